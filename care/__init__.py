@@ -1,0 +1,1 @@
+"""Worklists, patient pages, enrollment and results."""

@@ -1,0 +1,1 @@
+"""Tables and OMOP extracts in, typed patient tables out."""

@@ -1,0 +1,37 @@
+"""What a column is to the product: its kind, and the words that people know it by."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Blank parts are worked out from the column's name (see `rules.sentences`).
+
+    `label` is written as it would stand inside a sentence: "ED visits", "oxygen saturation".
+    `phrasing` places the range or category with `{value}`: "{value} ED visits in the past year".
+    `values` puts categories into words: {"D": "drowsy"}.
+    """
+
+    label: str = ""
+    unit: str = ""
+    phrasing: str = ""
+    values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    kind: Kind
+    wording: Wording = field(default_factory=Wording)
+    protected: bool = False
+
+
+def category_key(value: str) -> str:
+    """What makes two spellings one category: `Female`, `female ` and `FEMALE` share a key."""
+    return value.strip().casefold()

@@ -1,0 +1,1 @@
+"""The clinician's workbench: marks, interventions, wording and releases."""

@@ -1,0 +1,1 @@
+"""Items, rules and the reasons they give. No Django."""

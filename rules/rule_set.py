@@ -1,0 +1,116 @@
+"""The rules of one analysis, best first."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from pyroaring import BitMap, FrozenBitMap
+
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from asthma_portal.formats import Format
+from rules.items import Binning, Counts, Item
+
+RULE_SET = Format("rule set", 1, Binning)
+COLUMNS = ("strong", "expected_rate", "with_outcome", "matched")
+
+
+class Grade(StrEnum):
+    STRONG = "strong"
+    SUPPORTING = "supporting"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`expected_rate` is what to expect among new patients; `counts` is what was mined."""
+
+    items: tuple[Item, ...]
+    grade: Grade
+    expected_rate: float
+    counts: Counts
+
+
+@dataclass(frozen=True, eq=False)
+class RuleSet:
+    """One array entry per rule; `members` has its item numbers, ascending, then -1 as padding.
+
+    Rules are numbered by expected rate, then commonality, then brevity. So the best rule of any
+    bitmap is its `min()`, and the rules that reach a rate are those below some number.
+    """
+
+    binning: Binning
+    members: IntArray
+    strong: BoolArray
+    expected_rate: FloatArray
+    with_outcome: IntArray
+    matched: IntArray
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __getitem__(self, number: int) -> Rule:
+        return Rule(
+            items=tuple(self.binning.items[item] for item in self.items_in(number)),
+            grade=Grade.STRONG if self.strong[number] else Grade.SUPPORTING,
+            expected_rate=float(self.expected_rate[number]),
+            counts=Counts(int(self.with_outcome[number]), int(self.matched[number])),
+        )
+
+    def items_in(self, number: int) -> list[int]:
+        return [item for item in self.members[number].tolist() if item >= 0]
+
+    def best_first(self) -> Self:
+        lengths = (self.members >= 0).sum(axis=1)
+        order = np.lexsort((*self.members.T, lengths, -self.with_outcome, -self.expected_rate))
+        columns = {name: getattr(self, name)[order] for name in ("members", *COLUMNS)}
+        return type(self)(self.binning, **columns)
+
+    @cached_property
+    def everything(self) -> FrozenBitMap:
+        return FrozenBitMap(range(len(self)))
+
+    @cached_property
+    def strong_rules(self) -> FrozenBitMap:
+        return bitmap(np.flatnonzero(self.strong))
+
+    @cached_property
+    def with_item(self) -> list[FrozenBitMap]:
+        """The rules that hold each item."""
+        items = self.members.ravel()
+        order = np.argsort(items, kind="stable")
+        starts = np.searchsorted(items[order], np.arange(len(self.binning.items)))
+        return [bitmap(rules) for rules in np.split(order // self.members.shape[1], starts)[1:]]
+
+    @cached_property
+    def with_feature(self) -> dict[str, FrozenBitMap]:
+        return {name: self.with_any(items) for name, items in self.binning.items_of.items()}
+
+    def with_any(self, items: list[int]) -> FrozenBitMap:
+        return FrozenBitMap(BitMap().union(*(self.with_item[item] for item in items)))
+
+    def find(self, items: tuple[Item, ...]) -> int | None:
+        """The number of the rule with exactly these items, if there is one."""
+        if not set(items) <= set(self.binning.items):
+            return None
+        numbers = sorted(map(self.binning.items.index, items))
+        holders = self.everything.intersection(*(self.with_item[item] for item in numbers))
+        others = [item for item in range(len(self.binning.items)) if item not in numbers]
+        return next(iter(holders - self.with_any(others)), None)
+
+    def to_bytes(self) -> bytes:
+        members = {f"item_{place}": items for place, items in enumerate(self.members.T)}
+        columns = {name: getattr(self, name) for name in COLUMNS}
+        return RULE_SET.to_parquet(self.binning, pa.table(members | columns))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        binning, table = RULE_SET.from_parquet(data)
+        members = [items.to_numpy() for items in table.drop_columns(list(COLUMNS)).columns]
+        columns = {name: table[name].to_numpy() for name in COLUMNS}
+        return cls(binning, np.column_stack(members), **columns)
+
+
+def bitmap(numbers: IntArray) -> FrozenBitMap:
+    return FrozenBitMap(memoryview(np.ascontiguousarray(numbers, dtype=np.uint32)))

@@ -1,0 +1,1 @@
+"""Risk models, the stages of an analysis, and its report."""

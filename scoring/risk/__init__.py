@@ -1,0 +1,1 @@
+"""Models that turn a patient table into risks."""
