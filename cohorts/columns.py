@@ -1,14 +1,26 @@
 """The part that each column of a table plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
+
+from asthma_portal.formats import Format
+from cohorts.features import Wording
+
+DateOrder = Literal["month-first", "day-first"]
+DecimalMark = Literal[".", ","]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """The choices of the upload page, the command line and `--columns` alike."""
+    """The choices of the upload page, the command line and `--columns` alike.
+
+    A table of current patients may have no `outcome`. `category` and `number` overrule the kind
+    that a column's cells suggest, and `keep` saves a column from being left out. `missing` has
+    each column's own stand-ins for a blank, and `wording` is the data dictionary.
+    """
 
     id: str
-    outcome: str
+    outcome: str = ""
     positive: tuple[str, ...] = ()
     period: str | None = None
     age: str | None = None
@@ -18,3 +30,12 @@ class Columns:
     protected: tuple[str, ...] = ()
     subgroup: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    category: tuple[str, ...] = ()
+    number: tuple[str, ...] = ()
+    missing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    wording: dict[str, Wording] = field(default_factory=dict)
+
+
+COLUMNS = Format("columns", 1, Columns)

@@ -1,7 +1,10 @@
 """What a column is to the product: its kind, and the words that people know it by."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+_TYPOGRAPHY = str.maketrans("’–", "'-")
 
 
 class Kind(StrEnum):
@@ -26,12 +29,16 @@ class Wording:
 
 @dataclass(frozen=True)
 class Feature:
+    """`numbered` marks categories whose codes are whole numbers, so that `6.0` is read as `6`."""
+
     name: str
     kind: Kind
     wording: Wording = field(default_factory=Wording)
     protected: bool = False
+    numbered: bool = False
 
 
 def category_key(value: str) -> str:
     """What makes two spellings one category: `Female`, `female ` and `FEMALE` share a key."""
-    return value.strip().casefold()
+    plain = unicodedata.normalize("NFKC", value).translate(_TYPOGRAPHY)
+    return " ".join(plain.casefold().split()).removesuffix(".")

@@ -1,0 +1,81 @@
+"""The options that say which part each column plays, for every command that reads a table."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asthma_portal.errors import InputError
+
+if TYPE_CHECKING:
+    from cohorts.columns import Columns
+
+SINGLE = {
+    "id": "the patient ID",
+    "outcome": "the outcome; a row where it is blank is a current patient",
+    "period": "the year, quarter, month or date of each row",
+    "age": "age in years, to report on adults and children apart",
+}
+REPEATED = {
+    "ignore": "do not read this column",
+    "detail": "show this column, but never learn from it",
+    "protected": "keep this feature out of reasons until a clinician allows it",
+    "subgroup": "report results for each value of this column",
+    "keep": "learn from this column, though it would be left out",
+    "category": "read this column as categories",
+    "number": "read this column as numbers",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "columns", "Give --id and --outcome, or --columns. An option marked * may be repeated."
+    ).add_argument
+    for name, text in SINGLE.items():
+        add(f"--{name}", metavar="COL", help=text)
+    add("--positive", metavar="VALUE", action="append", help="* a poor outcome (default: 1, yes)")
+    add("--risk-column", dest="risk", metavar="COL", help="explain these scores, made elsewhere")
+    for name, text in REPEATED.items():
+        add(f"--{name}", metavar="COL", action="append", default=[], help=f"* {text}")
+    add(
+        "--missing",
+        metavar="COL=VALUE",
+        type=_column_and_value,
+        action="append",
+        default=[],
+        help="* a value that stands for a blank, such as hour=99",
+    )
+    add("--date-order", choices=["month-first", "day-first"], help="how to read 03/04/2020")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--dictionary", metavar="FILE", type=Path, help="a table of labels, units and value words")
+    add("--columns", metavar="FILE", type=Path, help="choices downloaded from a cohort's page")
+
+
+def columns_from(args: Namespace) -> "Columns":
+    """Options add to the lists in a `--columns` file, and replace its other choices."""
+    from cohorts.columns import COLUMNS, Columns
+    from cohorts.tables.dictionary import read_dictionary
+    from cohorts.tables.files import read_file
+
+    saved = COLUMNS.from_json(read_file(args.columns)) if args.columns else Columns(id="")
+    single = [*SINGLE, "risk", "date_order", "decimal"]
+    columns = replace(
+        saved,
+        positive=tuple(args.positive or saved.positive),
+        **{name: getattr(args, name) or getattr(saved, name) for name in single},
+        **{name: (*getattr(saved, name), *getattr(args, name)) for name in REPEATED},
+    )
+    if absent := [f"--{name}" for name in ("id", "outcome") if not getattr(columns, name)]:
+        raise InputError(f"Name the columns with {' and '.join(absent)}, or give --columns.")
+    missing = dict(saved.missing)
+    for name, value in args.missing:
+        missing[name] = (*missing.get(name, ()), value)
+    wording = read_dictionary(read_file(args.dictionary)) if args.dictionary else {}
+    return replace(columns, missing=missing, wording=saved.wording | wording)
+
+
+def _column_and_value(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise ArgumentTypeError("write the column and the value, as in hour=99")
+    return name, value

@@ -1,0 +1,63 @@
+"""A data dictionary: a table with a row per column, giving its label, unit and value words."""
+
+import re
+
+from asthma_portal.errors import InputError
+from cohorts.features import Wording
+from cohorts.tables.files import read_sheet
+from cohorts.tables.names import named_like
+from cohorts.tables.problems import Problem, TableError, quoted
+from cohorts.tables.sheet import Sheet
+
+HEADINGS = {
+    "column": r"(column|variable|field|variable field)( name)?|name",
+    "label": r"((column|variable|field) )?label",
+    "unit": r"units?",
+    "values": r"values|value labels|categories",
+}
+BETWEEN_VALUES = r"[;|\n]"
+
+
+def read_dictionary(data: bytes) -> dict[str, Wording]:
+    try:
+        return _entries(read_sheet(data))
+    except InputError as error:
+        raise InputError(f"The data dictionary cannot be read. {error}") from error
+
+
+def _entries(sheet: Sheet) -> dict[str, Wording]:
+    cells = _cells_by_heading(sheet)
+    wording = {}
+    for at, row in enumerate(sheet.rows.tolist()):
+        name, label, unit, values = (
+            cells[heading][at] if heading in cells else "" for heading in HEADINGS
+        )
+        if name in wording:
+            raise TableError(Problem(f"{quoted(name)} is described twice.", row=row))
+        if name:
+            wording[name] = Wording(label, unit, values=_value_words(values, row))
+    return wording
+
+
+def split_values(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, re.split(BETWEEN_VALUES, text))))
+
+
+def _cells_by_heading(sheet: Sheet) -> dict[str, list[str]]:
+    cells = {
+        heading: sheet.column(name).cells().to_pylist()
+        for name in reversed(sheet.cells.column_names)
+        for heading, pattern in HEADINGS.items()
+        if named_like(name, pattern)
+    }
+    if "column" not in cells or len(cells) == 1:
+        raise InputError('It needs the heading "column", and "label", "unit" or "values".')
+    return cells
+
+
+def _value_words(text: str, row: int) -> dict[str, str]:
+    pairs = [pair.rpartition("=") for pair in split_values(text)]
+    if not all(value and words for value, _, words in pairs):
+        text = f'Write {quoted(text)} as pairs, such as "D=drowsy; F=fully alert".'
+        raise TableError(Problem(text, "values", row))
+    return {value.strip(): words.strip() for value, _, words in pairs}

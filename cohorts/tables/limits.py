@@ -1,0 +1,36 @@
+"""How large a table may be. The paper's has 334,564 rows and 145 columns, in about 110 MB."""
+
+from dataclasses import dataclass
+
+from asthma_portal.errors import InputError
+
+MB = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.most:,} {self.unit}"
+
+    def check(self, amount: float) -> None:
+        if amount > self.most:
+            raise InputError(f"This file is past the limit of {self}. {self.advice}")
+
+
+FEWER = "Export fewer periods or columns."
+FILE_MB = Limit(2_000, "MB", "Compress it with gzip, or save it as Parquet.")
+UNPACKED_MB = Limit(2_000, "MB when unpacked", FEWER)
+ROWS = Limit(10_000_000, "rows", "Export fewer periods.")
+COLUMNS = Limit(2_000, "columns", "Export fewer columns.")
+CELLS = Limit(600_000_000, "cells", FEWER)
+WORKBOOK_CELLS = Limit(60_000_000, "cells in an Excel sheet", "Save it as CSV.")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    COLUMNS.check(columns)
+    ROWS.check(rows)
+    CELLS.check(rows * columns)

@@ -1,0 +1,97 @@
+"""Numbers as people write them: `1,234.5`, `1.234,5`, `$12`, `40%`, `(3)`."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from asthma_portal.arrays import BoolArray, FloatArray
+from cohorts.columns import DecimalMark
+from cohorts.tables.column import Column, matching
+from cohorts.tables.problems import Problem, refuse
+
+NO_NUMBER = r"|n/?a|none|null|nan|<na>|-+|[-+]?inf(inity)?"
+_NUMBER = r"[-+]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
+WITH_POINT = _NUMBER.format(group=",", mark=r"\.")
+WITH_COMMA = _NUMBER.format(group=r"\.", mark=",")
+EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+RESPELLINGS = [
+    (r"[$€£]\s?|\s?[%€]$", ""),
+    ("^\N{MINUS SIGN}", "-"),
+    (r"^\(([\d.,]+)\)$", r"-\1"),
+    (r"^([\d.,]+)-$", r"-\1"),
+    (r"(\d)[\p{Zs}'](\d{3})\b", r"\1\2"),
+    (r"(\d)[\p{Zs}'](\d{3})\b", r"\1\2"),  # Matches cannot overlap, so millions take two passes.
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A column's distinct texts as numbers, with NaN for the missing and for the `stray` ones.
+
+    `unsettled` marks texts such as `1,234` when nothing says which mark is the decimal one.
+    """
+
+    column: Column
+    values: FloatArray
+    stray: BoolArray
+    unsettled: BoolArray
+
+    @property
+    def known(self) -> BoolArray:
+        return ~np.isnan(self.values)
+
+    @property
+    def whole(self) -> bool:
+        values = self.values[self.known]
+        return not self.stray.any() and bool((values == np.floor(values)).all())
+
+    def problems(self) -> list[Problem]:
+        stray = "{} is not a number. Correct it, declare it missing, or make the column a category."
+        unsettled = "{} could hold thousands or decimals. Say which decimal mark the file uses."
+        return [
+            *self.column.problems(self.stray, stray, "--missing and --category"),
+            *self.column.problems(self.unsettled, unsettled, "--decimal")[:1],
+        ]
+
+    def by_row(self) -> FloatArray:
+        refuse(self.problems())
+        return self.values.take(self.column.codes)
+
+
+def read_numbers(column: Column) -> Numbers:
+    nowhere = np.zeros(len(column.texts), bool)
+    if column.decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return Numbers(column, _floats(column.texts, column.filled), nowhere, nowhere)
+    texts = _respelled(column.texts)
+    mark = decimal_mark(texts) or column.decimal
+    readable = matching(texts, WITH_COMMA if mark == "," else WITH_POINT)
+    plain = pc.replace_substring(texts, "." if mark == "," else ",", "")
+    return Numbers(
+        column,
+        values=_floats(pc.replace_substring(plain, ",", "."), readable),
+        stray=~readable & ~column.matches(NO_NUMBER),
+        unsettled=nowhere if mark else matching(texts, EITHER_WAY),
+    )
+
+
+def decimal_mark(texts: pa.Array) -> DecimalMark | None:
+    """The mark that more of the texts can only be read with; None if they do not tell."""
+    points, commas = matching(texts, WITH_POINT).sum(), matching(texts, WITH_COMMA).sum()
+    if points == commas:
+        return None
+    return "." if points > commas else ","
+
+
+def _respelled(texts: pa.Array) -> pa.Array:
+    for pattern, replacement in RESPELLINGS:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def _floats(texts: pa.Array, readable: BoolArray) -> FloatArray:
+    values = pc.if_else(readable, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(values), values, np.nan)
