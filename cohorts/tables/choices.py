@@ -21,9 +21,7 @@ EXCLUSIVE = [
 
 def check_choices(columns: Columns, names: Names) -> Columns:
     """Refuses a name that the table lacks: a mistyped `ignore` would let a column slip in."""
-    wanted = [name for role in SINGLE + SEVERAL for name in _chosen(columns, role)]
-    absent = dict.fromkeys(name for name in [*wanted, *columns.missing] if not names.find(name))
-    refuse([names.no_such(name) for name in absent])
+    refuse([names.no_such(name) for name in named_columns(columns) if not names.find(name)])
     columns = choices_found(columns, names)
     refuse([problem for roles in EXCLUSIVE for problem in _conflicts(columns, roles)])
     return columns
@@ -39,6 +37,11 @@ def choices_found(columns: Columns, names: Names) -> Columns:
         pairs = ((names.find(name), value) for name, value in getattr(columns, role).items())
         found[role] = {name: value for name, value in pairs if name}
     return replace(columns, **found)
+
+
+def named_columns(columns: Columns) -> list[str]:
+    chosen = [name for role in SINGLE + SEVERAL for name in _chosen(columns, role)]
+    return list(dict.fromkeys([*chosen, *columns.missing]))
 
 
 def feature_names(columns: Columns, names: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The outcome column as poor (1), good (0) or not known yet."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,19 +34,19 @@ def read_outcomes(column: Column, positive: Sequence[str]) -> IntArray:
     return np.where(keys == "", UNKNOWN, poor).astype(np.int8)[column.codes]
 
 
-def outcome_values(column: Column) -> dict[str, str]:
-    """Each value's key and one of its spellings, commonest first."""
-    values: dict[str, str] = {}
-    texts = column.texts.to_pylist()
-    for code in np.argsort(-column.counts, kind="stable")[: np.count_nonzero(column.counts)]:
-        values.setdefault(outcome_key(texts[code]), texts[code])
-    values.pop("", None)
-    return values
+def outcome_values(column: Column) -> dict[str, int]:
+    """The rows with each known outcome, under one of its spellings, commonest first."""
+    rows: Counter[str] = Counter()
+    spelling: dict[str, str] = {}
+    for text, count in zip(column.texts.to_pylist(), column.counts.tolist(), strict=True):
+        if count and (key := outcome_key(text)):
+            rows[spelling.setdefault(key, text)] += count
+    return dict(rows.most_common())
 
 
 def check_learnable(column: Column, positive: Sequence[str]) -> list[str]:
     """Refuses known outcomes that are all alike. Returns a notice if good values were pooled."""
-    values = outcome_values(column)
+    values = {outcome_key(text): text for text in outcome_values(column)}
     if not values:
         return []
     if len(values) == 1:
@@ -65,6 +66,6 @@ def check_learnable(column: Column, positive: Sequence[str]) -> list[str]:
 
 def _require_yes_or_no(column: Column, keys: np.ndarray) -> None:
     other = ~np.isin(keys, [YES, NO, ""])
-    values = listed(outcome_values(column).values())
+    values = listed(outcome_values(column))
     text = f"{{}} is neither yes nor no. Say which outcomes are poor, among {values}."
     refuse(column.problems(other, text, "--positive")[:1])

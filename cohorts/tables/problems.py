@@ -62,6 +62,10 @@ class Problems:
         refuse(self.found)
 
 
+def problems_of(error: InputError) -> tuple[Problem, ...]:
+    return error.problems if isinstance(error, TableError) else (Problem(str(error)),)
+
+
 def refuse(problems: Sequence[Problem]) -> None:
     if problems:
         raise TableError(*problems)

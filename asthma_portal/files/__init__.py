@@ -1,0 +1,1 @@
+"""Cohorts, models and rules as checksummed files behind Django's storage API."""

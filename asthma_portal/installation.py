@@ -1,0 +1,45 @@
+"""Where an installation keeps its data, and how a process gets ready to use it."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+SETTINGS = "asthma_portal.settings"
+
+
+def data_dir() -> Path:
+    """The folder that DATA_DIR names, made for its owner alone if it is new."""
+    folder = Path(os.environ.get("DATA_DIR") or "data").resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def secret_key() -> str:
+    """This installation's own key. Of two processes that start together, the first one's stays."""
+    path = data_dir() / "secret_key"
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.link(draft.name, path)
+    return path.read_text()
+
+
+def set_up() -> None:
+    """Load Django. Until PORTAL_URL says otherwise, the portal is plain HTTP on loopback."""
+    import django
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
+    os.environ.setdefault("PORTAL_URL", "http://localhost")
+    django.setup()
+
+
+def prepare() -> None:
+    """Load Django, and create the database or bring it up to date."""
+    from django.core.management import call_command
+
+    set_up()
+    call_command("migrate", verbosity=0, skip_checks=True)
+    call_command("createcachetable", verbosity=0)

@@ -1,0 +1,30 @@
+"""Celery carries job IDs to workers. It may lose or repeat one; the job row makes up for both."""
+
+import logging
+
+from celery import Celery
+from django.conf import settings
+from kombu.exceptions import OperationalError
+
+from asthma_portal.jobs.models import Job
+
+TASK = "asthma_portal.run_job"
+logger = logging.getLogger(__name__)
+
+app = Celery("asthma_portal", broker=settings.CELERY_BROKER_URL, fixups=[])
+app.conf.update(
+    broker_connection_max_retries=None,
+    broker_transport_options={} if "sqla" in settings.CELERY_BROKER_URL else {"max_retries": 0},
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+)
+
+
+def send(job: Job) -> None:
+    try:
+        app.send_task(TASK, args=[job.pk], queue=job.spec.queue)
+    except OperationalError:
+        logger.warning("The broker did not take job %s. It will be sent again.", job.pk)

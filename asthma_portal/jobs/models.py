@@ -1,0 +1,102 @@
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from asthma_portal.programs.models import Program, User
+
+QUEUES = ("short", "long")
+
+
+class Kind(NamedTuple):
+    title: str
+    handler: str
+    queue: str
+
+
+def lease() -> timedelta:
+    """How long a job or a worker may stay silent before it counts as lost."""
+    return timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+def lease_end() -> datetime:
+    return timezone.now() + lease()
+
+
+class Job(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued", "Waiting"
+        RUNNING = "running", "Running"
+        FINISHED = "finished", "Finished"
+        FAILED = "failed", "Failed"
+        CANCELED = "canceled", "Canceled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+    STOPPED = (Status.FAILED, Status.CANCELED)
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=50)
+    subject_id = models.BigIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)
+    losses = models.PositiveIntegerField(default=0, help_text="Attempts whose worker vanished.")
+    lease_until = models.DateTimeField(default=lease_end, help_text="When to send it again.")
+    stages = models.JSONField(default=list, help_text="The stages begun so far, in words.")
+    done = models.FloatField(default=0)
+    message = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.spec.title
+
+    @property
+    def spec(self) -> Kind:
+        return Kind(*settings.JOB_KINDS[self.kind])
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status == self.Status.FINISHED
+
+    @property
+    def is_stopped(self) -> bool:
+        """Failed or canceled, and so open to a retry."""
+        return self.status in self.STOPPED
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at is None:
+            return None
+        return ((self.ended_at or timezone.now()) - self.started_at).total_seconds()
+
+    @property
+    def lacks_worker(self) -> bool:
+        return self.is_active and self.spec.queue in unserved_queues()
+
+
+class Worker(models.Model):
+    """A worker process's sign of life."""
+
+    name = models.CharField(max_length=255, unique=True)
+    queue = models.CharField(max_length=10)
+    lease_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def unserved_queues() -> list[str]:
+    alive = Worker.objects.filter(lease_until__gt=timezone.now())
+    served = set(alive.values_list("queue", flat=True))
+    return [queue for queue in QUEUES if queue not in served]

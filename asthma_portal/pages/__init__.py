@@ -1,0 +1,1 @@
+"""What every page shares: navigation, form rendering, filters and response headers."""

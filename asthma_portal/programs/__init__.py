@@ -1,0 +1,1 @@
+"""Users, programs, and the roles that users hold in them."""

@@ -1,0 +1,62 @@
+from django.contrib.auth.models import AbstractUser
+from django.core.validators import MinValueValidator
+from django.db import models
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin", "Admin"
+    CLINICIAN = "clinician", "Clinician"
+    CARE_MANAGER = "care_manager", "Care manager"
+
+
+class User(AbstractUser):
+    """A superuser may create programs. Inside a program, only roles count."""
+
+    def __str__(self) -> str:
+        return self.get_full_name() or self.username
+
+    def roles_in(self, program: "Program") -> frozenset[Role]:
+        held = Membership.objects.filter(user=self, program=program, user__is_active=True)
+        return frozenset(map(Role, held.values_list("role", flat=True)))
+
+
+class Program(models.Model):
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(unique=True)
+    outcome_words = models.CharField(
+        "outcome in words",
+        max_length=200,
+        default="a hospital visit for asthma in the next year",
+        help_text="Completes the sentence “The risk of …” on every page.",
+    )
+    capacity = models.PositiveIntegerField(
+        default=500,
+        validators=[MinValueValidator(1)],
+        help_text="How many patients can be enrolled at one time; often about 3% of them.",
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def members(self, role: Role) -> models.QuerySet[User]:
+        holders = User.objects.filter(memberships__program=self, memberships__role=role)
+        return holders.filter(is_active=True).order_by("username")
+
+
+class Membership(models.Model):
+    """One role of one user in one program."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="memberships")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["program", "user", "role"], name="each_role_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} as {self.get_role_display().lower()}"

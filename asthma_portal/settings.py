@@ -1,0 +1,151 @@
+"""Settings. Each default is safe, and docs/deployment.md lists what the environment can change."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from csp.constants import NONE, SELF
+
+from asthma_portal.installation import data_dir, secret_key
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+DATA_DIR = data_dir()
+
+INSTALLED_APPS = [
+    "asthma_portal.pages",
+    "asthma_portal.programs",
+    "asthma_portal.audit",
+    "asthma_portal.files",
+    "asthma_portal.jobs",
+    "cohorts",
+    "scoring",
+    "curation",
+    "care",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "csp",
+    "django_filters",
+    "django_htmx",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "asthma_portal.pages.middleware.never_stored",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "asthma_portal.pages.middleware.idle_timeout",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+# Pages
+ROOT_URLCONF = "asthma_portal.urls"
+TIME_ZONE = env.str("TIME_ZONE", default="UTC")
+USE_I18N = False
+FORM_RENDERER = "asthma_portal.pages.forms.BootstrapRenderer"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000  # A wide table's form has several fields for each column.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": [
+                "asthma_portal.pages.templatetags.portal",
+                "django.templatetags.static",
+            ],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "asthma_portal.pages.navigation.navigation",
+            ],
+        },
+    }
+]
+
+# Data
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASE = env.db_url_config(env.str("DATABASE_URL", default="sqlite://"))
+if "sqlite" in DATABASE["ENGINE"]:
+    DATABASE["NAME"] = DATA_DIR / "portal.sqlite3"
+    DATABASE["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    }
+DATABASES = {"default": {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **DATABASE}}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+MEDIA_ROOT = env.str("FILES_DIR", default=str(DATA_DIR / "files"))
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+
+# Jobs. Each kind names its handler and its queue; short jobs never wait behind long ones.
+JOB_KINDS = {
+    "cohorts.import": ("Import a table", "cohorts.jobs.import_table", "short"),
+    "cohorts.omop": ("Build a cohort from OMOP", "cohorts.omop.jobs.build", "long"),
+    "scoring.analyze": ("Run an analysis", "scoring.jobs.analyze", "long"),
+    "care.build_worklist": ("Build the worklist", "care.jobs.build_worklist", "short"),
+    "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),
+}
+JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=60)
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default=f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3")
+
+# Transport
+SECRET_KEY = env.str("SECRET_KEY", default="") or secret_key()
+PORTAL_URL = urlsplit(env.str("PORTAL_URL", default="https://localhost"))
+ALLOWED_HOSTS = [PORTAL_URL.hostname, "localhost", "127.0.0.1"]
+CSRF_TRUSTED_ORIGINS = [f"{PORTAL_URL.scheme}://{PORTAL_URL.netloc}"]
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PORTAL_URL.scheme == "https"
+SECURE_REDIRECT_EXEMPT = ["^health$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],  # Bootstrap's icons and the TOTP code are data: images.
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
+
+# Sign-in
+AUTH_USER_MODEL = "programs.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_AGE = 60 * env.int("IDLE_MINUTES", default=30)
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True

@@ -1,0 +1,58 @@
+"""A first look at a file: its columns, their proposed roles, and what would go wrong with them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from asthma_portal.errors import InputError
+from cohorts.columns import Columns
+from cohorts.features import Wording
+from cohorts.patient_table import Layout
+from cohorts.tables.choices import choices_found
+from cohorts.tables.loading import from_sheet
+from cohorts.tables.problems import Problem, problems_of
+from cohorts.tables.profiles import Profile, profile
+from cohorts.tables.proposals import propose, propose_id
+from cohorts.tables.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`problems` are those that the table has under the choices in `columns`."""
+
+    rows: int
+    profiles: tuple[Profile, ...]
+    columns: Columns
+    problems: tuple[Problem, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def preview(sheet: Sheet, earlier: Layout | None, dictionary: dict[str, Wording]) -> Preview:
+    names = sheet.cells.column_names
+    id_column = propose_id(names, earlier)
+    patients = len(sheet.column(id_column).texts) if id_column else len(sheet.rows)
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        profiles = tuple(threads.map(lambda name: profile(sheet.column(name), patients), names))
+    columns = propose(profiles, earlier)
+    described = choices_found(Columns(id="", wording=dictionary), sheet.names).wording
+    columns = replace(columns, wording=columns.wording | described)
+    notices = list(sheet.notices)
+    if dictionary:
+        notices.append(f"The data dictionary describes {len(described)} of {len(names)} columns.")
+    if earlier and sheet.names.find(earlier.columns.id):
+        notices.append("Columns that the program's last cohort had keep the roles they had there.")
+    return Preview(len(sheet.rows), profiles, columns, _problems(sheet, columns), tuple(notices))
+
+
+def _problems(sheet: Sheet, columns: Columns) -> tuple[Problem, ...]:
+    """Choices that are still open, such as the poor outcome values, are not problems yet."""
+    if not columns.id:
+        return ()
+    if columns.outcome and not columns.positive:
+        columns = replace(columns, outcome="", ignore=(*columns.ignore, columns.outcome))
+    try:
+        from_sheet(sheet, columns)
+    except InputError as error:
+        return problems_of(error)
+    return ()

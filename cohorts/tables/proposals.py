@@ -1,0 +1,101 @@
+"""Proposed roles for a file's columns: as in the program's last table, or else by their names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cohorts.columns import Columns
+from cohorts.features import Kind
+from cohorts.patient_table import Layout
+from cohorts.tables.choices import choices_found, named_columns
+from cohorts.tables.names import Names, named_like
+from cohorts.tables.outcomes import NO, YES, outcome_key
+from cohorts.tables.profiles import Profile
+
+# Patterns for a name's words, the likeliest first.
+ID = [r"(patient|person|member|subject|pat|pt) ?(id|nbr|no|num|number|key)|mrn", "id|patient"]
+PERIOD = [r"period|(index|calendar|fiscal) (year|date|month)|year", "quarter|month"]
+OUTCOME = [r"outcome|target|label", r".*(next year|readmi).*", r".*\boutcome\b.*"]
+AGE = [r"(patient )?age( (in )?years)?"]
+DETAIL = (
+    r"((first|last|full|given|family|middle|patient|member) ?)?name|surname|mrn|dob"
+    r"|(.* )?((tele)?phone|mobile|e ?mail|address|street)( number)?|date of birth|birth ?date"
+    r"|(clinic|pcp|provider|physician|doctor)( name)?"
+)
+PROTECTED = r"(.* )?(race|ethnicity|ethnic|hispanic|sex|gender|religion)( .*)?"
+PRIVATE = r"ssn|social security( .*)?"
+MOST_SUBGROUPS = 12
+
+
+def propose_id(names: Sequence[str], earlier: Layout | None) -> str:
+    remembered = Names(names).find(earlier.columns.id) if earlier else None
+    return remembered or _named(names, ID) or ""
+
+
+def propose(profiles: Sequence[Profile], earlier: Layout | None) -> Columns:
+    """Columns that the earlier table had keep their roles and kinds; only new ones are guessed."""
+    by_name = {profile.name: profile for profile in profiles}
+    before = _remembered(by_name, earlier) if earlier else Columns(id="")
+    known = set(named_columns(before))
+    guess = _guessed([profile for profile in profiles if profile.name not in known])
+    outcome = before.outcome or guess.outcome
+    return replace(
+        before,
+        id=propose_id(list(by_name), earlier),
+        outcome=outcome,
+        positive=_positive(by_name[outcome], before.positive) if outcome else (),
+        period=before.period or guess.period,
+        age=before.age or guess.age,
+        ignore=before.ignore + guess.ignore,
+        detail=before.detail + guess.detail,
+        protected=before.protected + guess.protected,
+        subgroup=before.subgroup + guess.subgroup,
+    )
+
+
+def _remembered(profiles: dict[str, Profile], earlier: Layout) -> Columns:
+    names = Names(profiles)
+    features = {name: each for each in earlier.features if (name := names.find(each.name))}
+    columns = choices_found(earlier.columns, names)
+    return replace(
+        columns,
+        category=tuple(name for name, each in features.items() if each.kind == Kind.CATEGORY),
+        number=tuple(name for name, each in features.items() if each.kind == Kind.NUMBER),
+        keep=(*columns.keep, *(name for name in features if profiles[name].unfit)),
+        wording={name: each.wording for name, each in features.items()},
+    )
+
+
+def _guessed(profiles: Sequence[Profile]) -> Columns:
+    names = [profile.name for profile in profiles]
+    keys = {
+        "id": _named(names, ID),
+        "period": _named(names, PERIOD),
+        "outcome": _named([each.name for each in profiles if each.outcomes], OUTCOME),
+        "age": _named([each.name for each in profiles if each.kind == Kind.NUMBER], AGE),
+    }
+    others = [profile for profile in profiles if profile.name not in keys.values()]
+    details = [each.name for each in others if named_like(each.name, DETAIL)]
+    unfit = [each.name for each in others if each.unfit or named_like(each.name, PRIVATE)]
+    protected = [each for each in others if named_like(each.name, PROTECTED)]
+    return Columns(
+        id=keys["id"] or "",
+        outcome=keys["outcome"] or "",
+        period=keys["period"],
+        age=keys["age"],
+        detail=tuple(details),
+        ignore=tuple(name for name in unfit if name not in details),
+        protected=tuple(each.name for each in protected),
+        subgroup=tuple(each.name for each in protected if each.distinct <= MOST_SUBGROUPS),
+    )
+
+
+def _positive(outcome: Profile, before: Sequence[str]) -> tuple[str, ...]:
+    keys = {outcome_key(value) for value in before}
+    if not keys and {outcome_key(value) for value in outcome.outcomes} <= {YES, NO}:
+        keys = {YES}
+    return tuple(value for value in outcome.outcomes if outcome_key(value) in keys)
+
+
+def _named(names: Sequence[str], patterns: Sequence[str]) -> str | None:
+    found = (name for pattern in patterns for name in names if named_like(name, pattern))
+    return next(found, None)

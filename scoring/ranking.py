@@ -1,0 +1,78 @@
+"""Patients in order of risk. Lists and measures all take their ranks from here."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from asthma_portal.arrays import FloatArray
+from asthma_portal.formats import Format
+from cohorts.patient_table import Layout, PatientTable
+from rules.matching import Matches
+from rules.rule_set import RuleSet
+from scoring.risk.model import RiskModel
+
+FLAGGED_ONE_IN = 10
+
+
+@dataclass(frozen=True)
+class RankingFacts:
+    layout: Layout
+    from_test_rows: bool
+    notices: tuple[str, ...]
+
+
+RANKING = Format("ranking", 1, RankingFacts)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Row 0 of `table` has rank 1. Equal risks are in the order of their IDs."""
+
+    table: PatientTable
+    risk: FloatArray
+    from_test_rows: bool = False
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, table: PatientTable, risk: FloatArray, *, from_test_rows: bool = False) -> Self:
+        by_id = table.keys["id"].argsort(kind="stable").to_numpy()
+        order = by_id[np.argsort(-risk[by_id], kind="stable")]
+        return cls(table.take(order), risk[order], from_test_rows)
+
+    def __len__(self) -> int:
+        return len(self.risk)
+
+    @property
+    def flagged(self) -> int:
+        """How many rows, from the top, are flagged."""
+        return len(self) // FLAGGED_ONE_IN
+
+    def matches(self, rule_set: RuleSet, rows: slice | None = None) -> Matches:
+        """Of the flagged patients, unless other rows are given."""
+        rows = rows or slice(self.flagged)
+        return Matches(rule_set, self.table.values.iloc[rows], self.risk[rows])
+
+    def to_bytes(self) -> bytes:
+        facts = RankingFacts(self.table.layout, self.from_test_rows, self.notices)
+        rows = self.table.to_arrow().append_column("risk", pa.array(self.risk))
+        return RANKING.to_parquet(facts, rows)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        facts, rows = RANKING.from_parquet(data)
+        table = PatientTable.from_arrow(facts.layout, rows)
+        return cls(table, rows["risk"].to_numpy(), facts.from_test_rows, facts.notices)
+
+
+def rank(model: RiskModel, table: PatientTable) -> Ranking:
+    """Every patient of the table, once each, by their last row."""
+    patients = table.take(table.last_rows(np.ones(len(table), bool)))
+    ranking = Ranking.of(patients, model.risk(patients))
+    notices = tuple(
+        f"In “{name}”, {rows:,} of {len(patients):,} scored patients have a category that the "
+        "model has not seen. It counts as missing."
+        for name, rows in model.unseen(patients).items()
+    )
+    return Ranking(ranking.table, ranking.risk, notices=notices)

@@ -1,0 +1,169 @@
+"""Growing trees: a small search, with early stopping, over the folds of an analysis."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xgboost
+from scipy.special import logit
+
+from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.progress import Progress
+from cohorts.features import Feature
+from cohorts.patient_table import PatientTable
+from scoring.risk.encoding import Encoding
+from scoring.risk.forest import Forest
+from scoring.split import Split
+
+DEPTHS = (2, 4)
+MAX_ROUNDS = 500
+CHECK_EVERY = 10
+PATIENCE = 3
+SMALL_TABLE = 20_000
+OTHER_ROWS_PER_EVENT = 3
+LEAST_OTHER_ROWS = 30_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    depth: int
+    learning_rate: float
+    seed: int
+    rounds: int = 0
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {
+            "objective": "binary:logistic",
+            "base_score": 0.5,
+            "max_depth": self.depth,
+            "eta": self.learning_rate,
+            "subsample": 0.8,
+            "colsample_bytree": 0.4,
+            "min_child_weight": 3,
+            "lambda": 10 * self.depth,
+            "max_bin": 64,
+            "max_cat_threshold": 8,
+            "seed": self.seed,
+            "seed_per_iteration": True,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Encoded rows to learn from. `start` is the margin from which the trees go on."""
+
+    encoding: Encoding
+    matrix: FloatArray
+    target: FloatArray
+    start: FloatArray
+    fold: IntArray
+
+    @classmethod
+    def of(cls, table: PatientTable, split: Split, encoding: Encoding, rows: IntArray) -> Self:
+        target = table.outcome[rows].astype(float)
+        start = np.full(len(rows), logit((target.sum() + 1) / (len(rows) + 2)))
+        return cls(encoding, encoding.encode(table.values, rows), target, start, split.fold[rows])
+
+    def to_xgboost(self, rows: Any = slice(None)) -> xgboost.DMatrix:
+        return xgboost.QuantileDMatrix(
+            self.matrix[rows],
+            self.target[rows],
+            base_margin=self.start[rows],
+            feature_types=self.encoding.feature_types,
+            enable_categorical=True,
+            max_bin=64,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """The best recipe, and for each fold the trees that were grown without it."""
+
+    recipe: Recipe
+    encoding: Encoding
+    boosters: list[xgboost.Booster]
+
+    def unseen_margin(self, values: pd.DataFrame, split: Split) -> FloatArray:
+        """Out of fold for training rows, the mean of the folds' trees for test rows, else NaN."""
+        margin = np.full(len(values), np.nan)
+        matrix = self.encoding.encode(values)
+        forests = [Forest.from_booster(self.encoding, booster) for booster in self.boosters]
+        for fold, forest in enumerate(forests):
+            margin[split.fold == fold] = forest.margin(matrix[split.fold == fold])
+        margin[split.test] = np.mean([forest.margin(matrix[split.test]) for forest in forests], 0)
+        return margin
+
+
+def encoding_for(features: Iterable[Feature], table: PatientTable, split: Split) -> Encoding:
+    return Encoding.learn(features, table.values, split.training)
+
+
+def thinned(rows: IntArray, table: PatientTable) -> IntArray:
+    """Every row with the rarer outcome and, of a large table, a sample of the others.
+
+    Rows past a few per event add time and next to no accuracy. Sampling shifts all log odds by
+    one constant, which calibration takes out. `rows` must be in random order.
+    """
+    outcome = table.outcome[rows]
+    rare = outcome == (outcome.mean() <= 0.5)
+    wanted = max(LEAST_OTHER_ROWS, OTHER_ROWS_PER_EVENT * int(rare.sum()))
+    return rows[rare | (np.cumsum(~rare) <= wanted)]
+
+
+def cross_validate(examples: Examples, seed: int, progress: Progress) -> CrossValidation:
+    """Try each depth; a large table needs only its first fold to choose and to stop early."""
+    small = len(examples.target) < SMALL_TABLE
+    folds = [_Fold(examples, fold) for fold in range(int(examples.fold.max()) + 1)]
+    judges = folds if small else folds[:1]
+    trials = []
+    for number, depth in enumerate(DEPTHS):
+        progress("Fitting the model", number / (len(DEPTHS) + 1))
+        trials.append(_stop_early(Recipe(depth, 0.06 if small else 0.15, seed), judges))
+    _, recipe, boosters = min(trials, key=lambda trial: trial[0])
+    progress("Fitting the model", len(DEPTHS) / (len(DEPTHS) + 1))
+    boosters += [grow(fold.training, recipe) for fold in folds[len(judges) :]]
+    return CrossValidation(recipe, examples.encoding, boosters)
+
+
+def grow(data: xgboost.DMatrix, recipe: Recipe) -> xgboost.Booster:
+    return xgboost.train(recipe.params, data, recipe.rounds)
+
+
+def importance(encoding: Encoding, boosters: list[xgboost.Booster]) -> dict[str, float]:
+    """Each used feature's share of the total gain, highest first."""
+    gain = pd.Series(0.0, index=list(encoding.names))
+    for booster in boosters:
+        for column, value in booster.get_score(importance_type="total_gain").items():
+            gain.iloc[int(column.removeprefix("f"))] += value
+    shares = (gain[gain > 0] / gain.sum()).sort_values(ascending=False, kind="stable")
+    return {str(name): share for name, share in shares.items()}
+
+
+class _Fold:
+    def __init__(self, examples: Examples, fold: int) -> None:
+        held = examples.fold == fold
+        self.training = examples.to_xgboost(~held)
+        self.matrix, self.start = examples.matrix[held], examples.start[held]
+        self.sign = 2 * examples.target[held] - 1
+
+
+def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list[xgboost.Booster]]:
+    """Grow the folds' trees in step until their summed log loss on held-out rows stops falling."""
+    boosters = [xgboost.Booster(recipe.params, [fold.training]) for fold in folds]
+    margins = [fold.start.copy() for fold in folds]
+    losses: list[float] = []
+    for first in range(0, MAX_ROUNDS, CHECK_EVERY):
+        new = (first, first + CHECK_EVERY)
+        losses.append(0.0)
+        for fold, booster, margin in zip(folds, boosters, margins, strict=True):
+            for number in range(*new):
+                booster.update(fold.training, number)
+            margin += booster.inplace_predict(fold.matrix, new, predict_type="margin")
+            losses[-1] += float(np.logaddexp(0, -fold.sign * margin).sum())
+        if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > 0.9995 * min(losses[:-PATIENCE]):
+            break
+    rounds = CHECK_EVERY * (int(np.argmin(losses)) + 1)
+    return min(losses), replace(recipe, rounds=rounds), [booster[:rounds] for booster in boosters]

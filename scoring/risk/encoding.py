@@ -1,0 +1,81 @@
+"""Features as the numbers that XGBoost sees.
+
+Categories are coded here, from a stored vocabulary. XGBoost 3.2's own handling of pandas
+categories silently misreads text that is not ASCII.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.errors import InputError
+from cohorts.features import Feature, Kind, category_key
+
+MAX_CATEGORIES = 32
+MIN_CATEGORY_ROWS = 10
+LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Each common category has a code, and the rare ones share the next. Any other is missing."""
+
+    common: tuple[str, ...]
+    rare: tuple[str, ...] = ()
+
+    @classmethod
+    def learn(cls, column: pd.Series) -> Self:
+        counts = column.value_counts()
+        seen = sorted((-rows, category_key(str(name))) for name, rows in counts.items() if rows)
+        common = [name for rows, name in seen[:MAX_CATEGORIES] if -rows >= MIN_CATEGORY_ROWS]
+        return cls(tuple(common), tuple(sorted(name for _, name in seen[len(common) :])))
+
+    def encode(self, column: pd.Series) -> FloatArray:
+        codes = dict.fromkeys(self.rare, len(self.common))
+        codes |= {name: code for code, name in enumerate(self.common)}
+        by_position = [codes.get(category_key(name), np.nan) for name in column.cat.categories]
+        return np.array([*by_position, np.nan], np.float32)[column.cat.codes.to_numpy()]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Columns in the order of their names; those with a vocabulary are categories."""
+
+    names: tuple[str, ...]
+    vocabularies: dict[str, Vocabulary]
+
+    @classmethod
+    def learn(cls, features: Iterable[Feature], values: pd.DataFrame, rows: IntArray) -> Self:
+        kinds = dict(sorted((feature.name, feature.kind) for feature in features))
+        categories = (name for name, kind in kinds.items() if kind is Kind.CATEGORY)
+        return cls(tuple(kinds), {n: Vocabulary.learn(values[n].iloc[rows]) for n in categories})
+
+    @property
+    def feature_types(self) -> list[str]:
+        return ["c" if name in self.vocabularies else "q" for name in self.names]
+
+    def encode(self, values: pd.DataFrame, rows: IntArray | None = None) -> FloatArray:
+        """Rows by features, as float32. Infinities are missing."""
+        if missing := [name for name in self.names if name not in values]:
+            raise InputError(f"The model needs columns that this table lacks: {', '.join(missing)}.")
+        wanted = slice(None) if rows is None else rows
+        columns = np.empty((len(self.names), len(values) if rows is None else len(rows)), "f4")
+        for column, name in zip(columns, self.names, strict=True):
+            if name in self.vocabularies:
+                column[:] = self.vocabularies[name].encode(values[name])[wanted]
+            else:
+                numbers = values[name].to_numpy()[wanted]
+                column[:] = np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
+        return np.ascontiguousarray(columns.T)
+
+    def unseen(self, values: pd.DataFrame) -> dict[str, int]:
+        """By feature, the rows with a category that the training rows never had."""
+        counts = {
+            name: int((np.isnan(vocabulary.encode(values[name])) & values[name].notna()).sum())
+            for name, vocabulary in self.vocabularies.items()
+        }
+        return {name: rows for name, rows in counts.items() if rows}

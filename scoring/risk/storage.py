@@ -1,0 +1,27 @@
+"""Risk models as files."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from asthma_portal.formats import Format
+from scoring.risk.boosted import BoostedModel
+from scoring.risk.given import GivenModel
+from scoring.risk.model import RiskModel
+
+AnyModel = BoostedModel | GivenModel
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    model: AnyModel
+
+
+MODEL = Format("risk model", 1, StoredModel)
+
+
+def model_to_bytes(model: RiskModel) -> bytes:
+    return MODEL.to_json(StoredModel(cast(AnyModel, model)))
+
+
+def model_from_bytes(data: bytes) -> RiskModel:
+    return MODEL.from_json(data).model

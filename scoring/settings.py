@@ -1,0 +1,52 @@
+"""All that an analysis depends on, apart from its table."""
+
+from dataclasses import dataclass, field
+
+from asthma_portal.errors import InputError
+from rules.knowledge import Knowledge
+from rules.thresholds import Overrides
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    """Analyses of one cohort that agree on these share a model.
+
+    `top_features` is how many features rules may use; None lets them use all that the model does.
+    `outcome_months` is how long after a row's index date its outcome is watched for.
+    """
+
+    top_features: int | None = 50
+    outcome_months: int = 12
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.top_features is not None and self.top_features < 1:
+            raise InputError("Rules need at least one top feature.")
+        if not 0 <= self.outcome_months <= 120:
+            raise InputError("The outcome window must be between 0 and 120 months.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError("The seed must be a whole number from 0 to 2,147,483,647.")
+
+    def top_of(self, importance: dict[str, float]) -> tuple[str, ...]:
+        return tuple(importance)[: self.top_features]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """`paper` takes the ranges and thresholds of Luo et al. 2020, and mines strong rules only.
+
+    `sample_rows` mines a random sample of the training rows. `knowledge` supplies clinical cut
+    points and wording and, with `allowed_only`, limits mining to the items that it allows.
+    Without it the suggested marks stand in.
+    """
+
+    model: ModelSettings = field(default_factory=ModelSettings)
+    thresholds: Overrides = field(default_factory=Overrides)
+    paper: bool = False
+    sample_rows: int | None = None
+    allowed_only: bool = False
+    knowledge: Knowledge | None = None
+
+    def __post_init__(self) -> None:
+        if self.sample_rows is not None and self.sample_rows < 100:
+            raise InputError("A row sample needs at least 100 rows.")
