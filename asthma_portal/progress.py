@@ -8,3 +8,8 @@ Progress = Callable[[str, float], None]
 
 def silent(stage: str, done: float) -> None:
     """The progress of a caller who is not watching."""
+
+
+def within(progress: Progress, start: float, stop: float, name: str = "") -> Progress:
+    """The progress of a step that spans this part of the whole, under its own name if given."""
+    return lambda stage, done: progress(name or stage, start + (stop - start) * done)

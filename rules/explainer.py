@@ -57,7 +57,9 @@ class Explainer:
 
     def coverage(self, matches: Matches) -> Coverage:
         def reached_by(rules: FrozenBitMap) -> BitMap:
-            return BitMap([row for row, own in enumerate(matches.explaining) if own.intersect(rules)])
+            return BitMap(
+                [row for row, own in enumerate(matches.explaining) if own.intersect(rules)]
+            )
 
         return Coverage(reached_by(self.allowed), reached_by(self.actionable))
 

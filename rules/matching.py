@@ -1,5 +1,6 @@
 """Which rules fit which patients, whatever the marks."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from pyroaring import BitMap, FrozenBitMap
 
 from asthma_portal.arrays import FloatArray, IntArray
+from rules.reasons import Reason
 from rules.rule_set import RuleSet, bitmap
 
 EXPLAINED_SHARE = 0.5
@@ -44,6 +46,9 @@ class Matches:
         high_enough.remove_range(int(self._too_weak_from[row]), len(self.rule_set))
         return high_enough
 
+    def explained_by(self, row: int, reasons: Iterable[Reason]) -> bool:
+        return any(reason.expected_rate >= self._enough[row] for reason in reasons)
+
     @cached_property
     def explaining(self) -> list[BitMap]:
         """By patient. Kept, so that a recount under other marks is one intersection a patient."""
@@ -70,7 +75,10 @@ class Matches:
         return [slice(items[0], items[-1] + 1) for items in numbers if items]
 
     @cached_property
-    def _too_weak_from(self) -> IntArray:
+    def _enough(self) -> FloatArray:
         base_rate = self.rule_set.binning.base.rate
-        enough = base_rate + EXPLAINED_SHARE * (self.risk - base_rate)
-        return np.searchsorted(-self.rule_set.expected_rate, -enough, side="right")
+        return base_rate + EXPLAINED_SHARE * (self.risk - base_rate)
+
+    @cached_property
+    def _too_weak_from(self) -> IntArray:
+        return np.searchsorted(-self.rule_set.expected_rate, -self._enough, side="right")

@@ -47,6 +47,11 @@ class RuleSet:
     with_outcome: IntArray
     matched: IntArray
 
+    @classmethod
+    def empty(cls, binning: Binning) -> Self:
+        counts = np.empty(0, int)
+        return cls(binning, np.empty((0, 1), np.int32), counts > 0, np.empty(0), counts, counts)
+
     def __len__(self) -> int:
         return len(self.members)
 

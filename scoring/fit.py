@@ -40,13 +40,14 @@ class FitFacts:
 
 
 FIT = Format("model fit", 1, FitFacts)
-COLUMNS = ("fold", "unseen_risk", "top_features_risk", "baseline_score")
+COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     """Arrays have an entry per row of the table; `fold` is as in `Split`.
 
+    `turn` is a training row's place in a random order, and -1 for other rows.
     `unseen_risk` is out of fold for training rows, and from trees that never saw a test row for
     test rows. The last two arrays are NaN except at test rows.
     """
@@ -54,6 +55,7 @@ class Fit:
     model: RiskModel
     facts: FitFacts
     fold: IntArray
+    turn: IntArray
     unseen_risk: FloatArray
     top_features_risk: FloatArray
     baseline_score: FloatArray
@@ -65,6 +67,10 @@ class Fit:
     @property
     def test(self) -> BoolArray:
         return np.equal(self.fold, TEST)
+
+    def training_rows(self, at_most: int | None) -> IntArray:
+        """All of them, or a random sample."""
+        return np.flatnonzero(self.training & (self.turn < (at_most or len(self.turn))))
 
     def to_bytes(self) -> bytes:
         """All but the model, which is a file of its own."""
@@ -111,7 +117,9 @@ def fit_model(table: PatientTable, settings: ModelSettings, progress: Progress) 
     on_test_rows = np.full((2, len(table)), np.nan)
     baseline_score = baseline.score(table.values[baseline.name].iloc[split.test])
     on_test_rows[:, split.test] = trained.top_features_risk, baseline_score
-    return Fit(trained.model, facts, split.fold, trained.unseen_risk, *on_test_rows)
+    turn = np.full(len(table), -1, np.int32)
+    turn[split.training] = np.arange(len(split.training))
+    return Fit(trained.model, facts, split.fold, turn, trained.unseen_risk, *on_test_rows)
 
 
 def _leak(name: str) -> str:

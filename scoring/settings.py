@@ -1,6 +1,6 @@
 """All that an analysis depends on, apart from its table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from asthma_portal.errors import InputError
 from rules.knowledge import Knowledge
@@ -50,3 +50,13 @@ class Settings:
     def __post_init__(self) -> None:
         if self.sample_rows is not None and self.sample_rows < 100:
             raise InputError("A row sample needs at least 100 rows.")
+
+    def mines_like(self, other: "Settings") -> bool:
+        """Whether the two mine the same rules, though they may prune them differently."""
+        return self._for_mining() == other._for_mining()
+
+    def _for_mining(self) -> tuple[object, ...]:
+        cut_points = self.knowledge.cut_points if self.knowledge else {}
+        marks = (self.knowledge,) if self.allowed_only else ()
+        thresholds = replace(self.thresholds, tau=None)
+        return self.model, thresholds, self.paper, self.sample_rows, cut_points, marks

@@ -46,7 +46,8 @@ class Split:
 def split_rows(table: PatientTable, settings: ModelSettings) -> Split:
     """Test on the last labelled period or, where that leaves nothing to learn from, by patient."""
     _require_outcomes(table)
-    patient = pd.util.hash_array(table.keys["id"].to_numpy(object), f"{settings.seed:016}")
+    ids = table.keys["id"].to_numpy(object)
+    patient = pd.util.hash_array(ids, hash_key=f"{settings.seed:016}", categorize=False)
     test, training, description = _by_period(table, settings) or _by_patient(table, patient)
     fold = np.where(test, TEST, UNUSED).astype(np.int8)
     fold[training] = _folds(patient[training], table.outcome[training])

@@ -161,7 +161,9 @@ def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list
         for fold, booster, margin in zip(folds, boosters, margins, strict=True):
             for number in range(*new):
                 booster.update(fold.training, number)
-            margin += booster.inplace_predict(fold.matrix, new, predict_type="margin")
+            margin += booster.inplace_predict(
+                fold.matrix, iteration_range=new, predict_type="margin"
+            )
             losses[-1] += float(np.logaddexp(0, -fold.sign * margin).sum())
         if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > 0.9995 * min(losses[:-PATIENCE]):
             break

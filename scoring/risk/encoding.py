@@ -61,7 +61,9 @@ class Encoding:
     def encode(self, values: pd.DataFrame, rows: IntArray | None = None) -> FloatArray:
         """Rows by features, as float32. Infinities are missing."""
         if missing := [name for name in self.names if name not in values]:
-            raise InputError(f"The model needs columns that this table lacks: {', '.join(missing)}.")
+            raise InputError(
+                f"The model needs columns that this table lacks: {', '.join(missing)}."
+            )
         wanted = slice(None) if rows is None else rows
         columns = np.empty((len(self.names), len(values) if rows is None else len(rows)), "f4")
         for column, name in zip(columns, self.names, strict=True):

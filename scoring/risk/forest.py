@@ -128,7 +128,12 @@ class Forest:
             "feature_names": [],
             "feature_types": self.encoding.feature_types,
             "gradient_booster": {"name": "gbtree", "model": model},
-            "learner_model_param": {"base_score": "[5E-1]", "num_feature": str(features)},
+            "learner_model_param": {
+                "base_score": "[5E-1]",
+                "num_class": "0",
+                "num_feature": str(features),
+                "num_target": "1",
+            },
             "objective": {"name": "binary:logistic", "reg_loss_param": {"scale_pos_weight": "1"}},
         }
         saved = msgspec.json.encode({"learner": learner, "version": [3, 2, 0]})

@@ -1,0 +1,1 @@
+"""The commands that analyze a table. They need no database."""

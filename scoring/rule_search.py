@@ -1,0 +1,181 @@
+"""The middle stages of an analysis: plan the search for rules, then mine them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from asthma_portal.errors import InputError
+from asthma_portal.formats import Format
+from asthma_portal.progress import Progress, silent, within
+from cohorts.patient_table import PatientTable
+from rules.binning import bin_features
+from rules.items import Binning
+from rules.knowledge import resolve, suggested_knowledge
+from rules.mining import MinedRules, TooManyRules, merge, mine_items
+from rules.rates import Rows, fit_shrinkage
+from rules.rule_set import Grade
+from rules.thresholds import (
+    PAPER,
+    SUPPORTING_TAU,
+    Thresholds,
+    strong_thresholds,
+    supporting_thresholds,
+    tau_at_knee,
+)
+from scoring.fit import Fit
+from scoring.settings import Settings
+
+RULE_BUDGET = 2_000_000
+
+Mined = dict[Grade, MinedRules]
+MINED = Format("mined rules", 1, dict[Grade, int])
+
+
+@dataclass(frozen=True)
+class Search:
+    """One grade's thresholds, and the shrinkage that a trial of them called for."""
+
+    thresholds: Thresholds
+    shrinkage: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`items` are the numbers of those that rules may hold. Without searches there are no rules."""
+
+    binning: Binning
+    items: tuple[int, ...]
+    searches: dict[Grade, Search]
+
+
+PLAN = Format("search plan", 1, Plan)
+
+
+class Quarry:
+    """The training rows of a fit, or a sample of them, in terms of a plan's items."""
+
+    def __init__(self, table: PatientTable, fit: Fit, plan: Plan, settings: Settings) -> None:
+        rows = fit.training_rows(settings.sample_rows)
+        membership = plan.binning.membership(table.values).take(rows, axis=1)
+        membership[np.setdiff1d(np.arange(len(membership)), plan.items)] = False
+        self.rows = Rows(membership, table.outcome[rows], fit.unseen_risk[rows])
+        self.held_back = fit.fold[rows] == 0
+        sizes = [len(items) for items in plan.binning.items_of.values()]
+        self._groups = np.repeat(np.arange(len(sizes)), sizes)
+
+    def mine(self, thresholds: Thresholds, rows: Rows | None = None, **options: Any) -> MinedRules:
+        rows = rows or self.rows
+        return mine_items(
+            rows.membership,
+            self._groups,
+            rows.outcome,
+            max_items=thresholds.max_items,
+            min_commonality=thresholds.min_commonality,
+            min_count=thresholds.min_count,
+            min_confidence=thresholds.min_confidence,
+            **options,
+        )
+
+
+def plan_search(
+    table: PatientTable, fit: Fit, settings: Settings, progress: Progress = silent
+) -> Plan:
+    progress("Choosing value ranges", 0)
+    binning = _binning(table, fit, settings)
+    plan = Plan(binning, _minable(binning, settings), {})
+    if fit.facts.no_rules:
+        return plan
+
+    quarry = Quarry(table, fit, plan, settings)
+    rows = quarry.rows
+    if not rows.outcome.any():
+        raise InputError("No row of the sample has the outcome. Take a larger sample.")
+    strong = PAPER if settings.paper else strong_thresholds(rows.outcome, rows.risk)
+    wanted = {Grade.STRONG: strong.overridden(settings.thresholds)}
+    if not settings.paper:
+        wanted[Grade.SUPPORTING] = supporting_thresholds(rows.outcome)
+    mined_on, held_back = rows[~quarry.held_back], rows[quarry.held_back]
+    searches = {}
+    for number, (grade, thresholds) in enumerate(wanted.items()):
+        step = within(
+            progress, number / len(wanted), (number + 1) / len(wanted), "Trying thresholds"
+        )
+        thresholds, trial = _within_budget(quarry, mined_on, thresholds, step)
+        tau = tau_at_knee(trial) if grade is Grade.STRONG else SUPPORTING_TAU
+        searches[grade] = Search(thresholds, fit_shrinkage(trial.prune(tau), mined_on, held_back))
+    return replace(plan, searches=searches)
+
+
+def mine_rules(
+    table: PatientTable,
+    fit: Fit,
+    plan: Plan,
+    settings: Settings,
+    progress: Progress = silent,
+    shard: tuple[int, int] = (0, 1),
+) -> Mined:
+    """Shard i of n finds its own part of the rules; `merge_shards` puts the parts together."""
+    quarry, parts = Quarry(table, fit, plan, settings), len(plan.searches)
+    return {
+        grade: quarry.mine(
+            search.thresholds,
+            shard=shard,
+            progress=within(progress, part / parts, (part + 1) / parts, f"Mining {grade} rules"),
+        )
+        for part, (grade, search) in enumerate(plan.searches.items())
+    }
+
+
+def merge_shards(shards: Sequence[Mined]) -> Mined:
+    return {grade: merge([shard[grade] for shard in shards]) for grade in shards[0]}
+
+
+def mined_to_bytes(mined: Mined) -> bytes:
+    """One grade's rules after the other's. Where its rules are shorter, a grade has blanks."""
+    tables = [rules.to_arrow() for rules in mined.values()] or [pa.table({})]
+    counts = {grade: len(rules) for grade, rules in mined.items()}
+    return MINED.to_parquet(counts, pa.concat_tables(tables, promote_options="permissive"))
+
+
+def mined_from_bytes(data: bytes) -> Mined:
+    counts, table = MINED.from_parquet(data)
+    mined = {}
+    for grade, count in counts.items():
+        own, table = table.slice(0, count), table.slice(count)
+        filled = [name for name in own.column_names if not own[name].null_count]
+        mined[grade] = MinedRules.from_arrow(own.select(filled))
+    return mined
+
+
+def _binning(table: PatientTable, fit: Fit, settings: Settings) -> Binning:
+    named = {feature.name: feature for feature in table.layout.features}
+    return bin_features(
+        [named[name] for name in fit.facts.top_features],
+        table.values[list(fit.facts.top_features)].iloc[fit.training],
+        table.outcome[fit.training],
+        paper=settings.paper,
+        cut_points=settings.knowledge.cut_points if settings.knowledge else None,
+    )
+
+
+def _minable(binning: Binning, settings: Settings) -> tuple[int, ...]:
+    if not settings.allowed_only:
+        return tuple(range(len(binning.items)))
+    allowed = resolve(settings.knowledge or suggested_knowledge(binning), binning).allowed
+    return tuple(np.flatnonzero(allowed).tolist())
+
+
+def _within_budget(
+    quarry: Quarry, rows: Rows, thresholds: Thresholds, progress: Progress
+) -> tuple[Thresholds, MinedRules]:
+    while narrower := thresholds.narrowed(RULE_BUDGET):
+        try:
+            return thresholds, quarry.mine(
+                thresholds, rows, max_rules=RULE_BUDGET, progress=progress
+            )
+        except TooManyRules:
+            thresholds = narrower
+    return thresholds, quarry.mine(thresholds, rows, progress=progress)
