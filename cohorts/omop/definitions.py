@@ -1,0 +1,129 @@
+"""What a feature is: a choice among a patient's records, and a measure of those chosen.
+
+The cohort builder and the patient page both go through `Definition.chosen`, so a value and the
+records shown for it cannot disagree.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from asthma_portal.arrays import BoolArray, FloatArray
+from cohorts.features import Feature, Kind, Wording
+
+DAYS_IN_YEAR = 365.25
+Values = FloatArray | pd.Categorical
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`compute` takes the chosen records and the number of cohort rows, and gives a value a row.
+
+    Records have `row`, `days_ago`, `in_year`, `tags` and the `field`, and come by row, oldest first.
+    """
+
+    compute: Callable[[pd.DataFrame, int], Values]
+    field: str = "days_ago"
+    kind: Kind = Kind.NUMBER
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Chooses the records that have every tag in `of`, the first of which is the kind of record.
+
+    It looks back 12 months, unless it is cut to the last `days` or `ever` lifts the limit.
+    """
+
+    name: str
+    wording: Wording
+    measure: Measure
+    of: str
+    days: int | None = None
+    ever: bool = False
+
+    @property
+    def feature(self) -> Feature:
+        return Feature(self.name, self.measure.kind, self.wording)
+
+    def chosen(self, records: pd.DataFrame) -> BoolArray:
+        chosen = tagged(records, self.of)
+        if self.days:
+            return chosen & (records["days_ago"].to_numpy() < self.days)
+        return chosen if self.ever else chosen & records["in_year"].to_numpy()
+
+    def values(self, records: pd.DataFrame, rows: int) -> Values:
+        needed = records[["row", "tags", self.measure.field]]
+        return self.measure.compute(needed.take(np.flatnonzero(self.chosen(records))), rows)
+
+
+def tagged(records: pd.DataFrame, tags: str) -> BoolArray:
+    """Asks each distinct set of tags once, and spreads the answers over the records."""
+    column, wanted = records["tags"].cat, set(tags.split())
+    fits = np.array([wanted.issubset(each.split()) for each in column.categories.tolist()], bool)
+    return fits.take(column.codes.to_numpy())
+
+
+def _count(records: pd.DataFrame, rows: int) -> FloatArray:
+    return np.bincount(records["row"], minlength=rows).astype(float)
+
+
+def _summary(how: str, field: str, records: pd.DataFrame, rows: int) -> FloatArray:
+    known = records.dropna(subset=field).groupby("row")[field].agg(how)
+    values = np.full(rows, np.nan)
+    values[known.index] = known
+    return values
+
+
+def summary(how: str, field: str = "value") -> Measure:
+    """The min, max, mean or last of a field, to two decimals; missing where there is none."""
+    return Measure(lambda records, rows: _summary(how, field, records, rows).round(2), field)
+
+
+def _tally(how: str, field: str) -> Measure:
+    """0 without records, but missing where there are records and none has the field."""
+
+    def compute(records: pd.DataFrame, rows: int) -> FloatArray:
+        return np.where(_count(records, rows), _summary(how, field, records, rows).round(2), 0)
+
+    return Measure(compute, field)
+
+
+def total(field: str) -> Measure:
+    return _tally("sum", field)
+
+
+def distinct(field: str) -> Measure:
+    return _tally("nunique", field)
+
+
+def share(tag: str) -> Measure:
+    """The whole percent of the records that also have the tag; missing without records."""
+
+    def compute(records: pd.DataFrame, rows: int) -> FloatArray:
+        percent = records.assign(percent=100.0 * tagged(records, tag))
+        return _summary("mean", "percent", percent, rows).round()
+
+    return Measure(compute)
+
+
+def latest_of(categories: dict[str, str], otherwise: str | None = None) -> Measure:
+    """The category for the tag that the latest record has."""
+
+    def compute(records: pd.DataFrame, rows: int) -> pd.Categorical:
+        last = records.drop_duplicates("row", keep="last")
+        values = np.full(rows, otherwise, object)
+        for tag, category in categories.items():
+            values[last["row"][tagged(last, tag)]] = category
+        return pd.Categorical(values)
+
+    return Measure(compute, kind=Kind.CATEGORY)
+
+
+COUNT = Measure(_count)
+ANY = Measure(lambda records, rows: np.minimum(_count(records, rows), 1))
+DAYS_SINCE_LAST = summary("min", "days_ago")
+YEARS_SINCE_FIRST = Measure(
+    lambda records, rows: _summary("max", "days_ago", records, rows) // DAYS_IN_YEAR
+)
