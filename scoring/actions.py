@@ -1,0 +1,57 @@
+"""Starting and deleting analyses."""
+
+from django.db import models, transaction
+
+from asthma_portal import audit
+from asthma_portal.jobs.actions import enqueue
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Role, User
+from cohorts.models import Cohort
+from scoring.models import SETTINGS, Analysis, Output, Part
+from scoring.settings import Settings
+
+
+class Event(models.TextChoices):
+    STARTED = "scoring.started", "Started an analysis"
+    DELETED = "scoring.deleted", "Deleted an analysis"
+
+
+@transaction.atomic
+def start_analysis(
+    *, cohort: Cohort, by: User, settings: Settings | None = None, workers: int = 1
+) -> Analysis:
+    """Whatever an earlier analysis of the cohort did under the same settings is not done again."""
+    program = cohort.program
+    require_role(by, Role.ADMIN, program)
+    settings = settings or Settings()
+    analysis = Analysis.objects.create(
+        program=program,
+        cohort=cohort,
+        stored_settings=SETTINGS.to_json(settings).decode(),
+        workers=workers,
+        by=by,
+    )
+    Output.objects.bulk_create(
+        Output(analysis=analysis, part=output.part, file_id=output.file_id)
+        for output in _reusable(cohort, settings)
+    )
+    queue_stages(analysis)
+    audit.record(Event.STARTED, by=by, program=program, subject=analysis, cohort=cohort.pk)
+    return analysis
+
+
+def queue_stages(analysis: Analysis) -> None:
+    """Queue the job that runs whichever stages the analysis still lacks."""
+    analysis.job = enqueue(
+        "scoring.analyze", program=analysis.program, by=analysis.by, subject_id=analysis.pk
+    )
+    analysis.save(update_fields=["job"])
+
+
+def _reusable(cohort: Cohort, settings: Settings) -> list[Output]:
+    finished = Analysis.objects.finished().filter(cohort=cohort)
+    same_model = [each for each in finished if each.settings.model == settings.model]
+    same_rules = [each for each in same_model if each.settings.mines_like(settings)]
+    parts = [Part.MODEL, Part.FIT, Part.RANKING, *([Part.PLAN, Part.MINED] if same_rules else [])]
+    source = next(iter(same_rules or same_model), None)
+    return list(source.outputs.filter(part__in=parts)) if source else []

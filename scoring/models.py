@@ -1,0 +1,123 @@
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar, cast
+
+from django.db import models
+from django.urls import reverse
+
+from asthma_portal.files.models import StoredFile
+from asthma_portal.formats import Format
+from asthma_portal.jobs.models import Job
+from asthma_portal.programs.models import Program, User
+from cohorts.models import Cohort
+from rules.rule_set import RuleSet
+from scoring.ranking import Ranking
+from scoring.risk.model import RiskModel
+from scoring.settings import Settings
+
+Content = TypeVar("Content")
+SETTINGS = Format("analysis settings", 1, Settings)
+
+
+class Part(models.TextChoices):
+    """The files of an analysis, in the order in which its stages write them."""
+
+    MODEL = "model.json"
+    FIT = "fit.parquet"
+    PLAN = "plan.json"
+    MINED = "mined.parquet"
+    RULES = "rules.parquet"
+    RANKING = "ranking.parquet"
+    SUMMARY = "summary.json"
+
+
+class AnalysisQuerySet(models.QuerySet["Analysis"]):
+    def finished(self) -> "AnalysisQuerySet":
+        return self.filter(finished_at__isnull=False)
+
+
+class Analysis(models.Model):
+    """Once finished it never changes. `job` is the latest job that ran its stages."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    cohort = models.ForeignKey(Cohort, models.PROTECT, related_name="+")
+    stored_settings = models.TextField()
+    workers = models.PositiveSmallIntegerField(default=1, help_text="How many share the mining.")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    headline = models.JSONField(default=dict, help_text="The few figures that lists show.")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = AnalysisQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "analyses"
+
+    def __str__(self) -> str:
+        return f"Analysis {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("scoring:analysis", args=[self.program.slug, self.pk])
+
+    @cached_property
+    def settings(self) -> Settings:
+        return SETTINGS.from_json(self.stored_settings.encode())
+
+    def files(self) -> dict[str, StoredFile]:
+        return {output.part: output.file for output in self.outputs.select_related("file")}
+
+    def rule_set(self) -> RuleSet:
+        return self.load(Part.RULES, RuleSet.from_bytes)
+
+    def ranking(self) -> Ranking:
+        """Of the cohort's current patients or, where it has none, of its test rows."""
+        return self.load(Part.RANKING, Ranking.from_bytes)
+
+    def risk_model(self) -> RiskModel:
+        from scoring.risk.storage import model_from_bytes
+
+        return self.load(Part.MODEL, model_from_bytes)
+
+    def load(self, part: Part, parse: Callable[[bytes], Content]) -> Content:
+        """A file's content. The process keeps the last few, so treat it as read-only."""
+        file = self.outputs.select_related("file").get(part=part).file
+        return cast(Content, _parsed(file, file.sha256, parse))
+
+
+@lru_cache(maxsize=24)
+def _parsed(file: StoredFile, checksum: str, parse: Callable[[bytes], Any]) -> Any:
+    return parse(file.read())
+
+
+class Output(models.Model):
+    """Analyses that agree on a stage's settings point to the same file."""
+
+    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="outputs")
+    part = models.CharField(max_length=30)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["analysis", "part"], name="each_part_once")]
+
+    def __str__(self) -> str:
+        return self.part
+
+
+class Shard(models.Model):
+    """One worker's share of the mining. It is deleted once the shares are put together."""
+
+    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="shards")
+    number = models.PositiveSmallIntegerField(help_text="From 0.")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["analysis", "number"], name="each_shard_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"Share {self.number + 1} of the mining"
