@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
+from cohorts.features import Feature
 from cohorts.patient_table import Layout, PatientTable
 from cohorts.tables.categories import read_categories
 from cohorts.tables.choices import check_choices, choices_found, feature_names
 from cohorts.tables.files import read_file, read_sheet
 from cohorts.tables.keys import read_keys
+from cohorts.tables.names import Names
 from cohorts.tables.problems import Problem, Problems, TableError, listed
 from cohorts.tables.reading import Reading, read_known_feature, read_new_feature
 from cohorts.tables.sheet import Sheet
@@ -43,7 +45,10 @@ def from_sheet(sheet: Sheet, columns: Columns, like: Layout | None = None) -> Pa
     with problems.gathered():
         keys = read_keys(sheet, columns, to_learn=like is None)
     with problems.gathered():
-        readings = _known_features(sheet, columns, like) if like else _new_features(sheet, columns)
+        if like:
+            readings = known_features(sheet, columns, like.features)
+        else:
+            readings = _new_features(sheet, columns)
     problems.refuse_any()
 
     values = {each.feature.name: each.values for each in readings if each.values is not None}
@@ -67,8 +72,8 @@ def _new_features(sheet: Sheet, columns: Columns) -> list[Reading]:
     )
 
 
-def _known_features(sheet: Sheet, columns: Columns, like: Layout) -> list[Reading]:
-    features = {feature.name: feature for feature in like.features}
+def known_features(sheet: Sheet, columns: Columns, known: Sequence[Feature]) -> list[Reading]:
+    features = {feature.name: feature for feature in known}
     return _each(
         list(features), lambda name: read_known_feature(sheet.column(name, columns), features[name])
     )
@@ -88,11 +93,17 @@ def _each(names: Sequence[str], read: Callable[[str], Reading]) -> list[Reading]
 def _renamed_as(sheet: Sheet, like: Layout, columns: Columns) -> Sheet:
     needed = [columns.id, *(feature.name for feature in like.features)]
     needed += [columns.risk] if columns.risk else []
-    if absent := [name for name in needed if not sheet.names.find(name)]:
+    spelling = {spelled: name for name, spelled in require_columns(sheet.names, needed).items()}
+    return replace(sheet, cells=sheet.cells.rename_columns(spelling))
+
+
+def require_columns(names: Names, needed: Sequence[str]) -> dict[str, str]:
+    """How the table spells each column that a model needs."""
+    found = {name: spelled for name in needed if (spelled := names.find(name))}
+    if absent := [name for name in needed if name not in found]:
         text = f"The table lacks columns that the model needs: {listed(absent, most=50)}."
         raise TableError(Problem(text))
-    spelling = {sheet.names.find(name): name for name in needed}
-    return replace(sheet, cells=sheet.cells.rename_columns(spelling))
+    return found
 
 
 def _details(sheet: Sheet, columns: Columns, learned: list[str]) -> pd.DataFrame:

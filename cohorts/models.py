@@ -1,0 +1,122 @@
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from threading import Lock
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from django.db import models
+from django.urls import reverse
+
+from asthma_portal.files.models import StoredFile
+from asthma_portal.programs.models import Program, User
+
+if TYPE_CHECKING:
+    from cohorts.patient_table import Layout, PatientTable
+
+TABLES_CACHED = 2
+PATIENTS_PER_BATCH = 5_000
+
+
+class Cohort(models.Model):
+    """An imported table of patient-periods. It never changes.
+
+    Whatever needs a cohort refers to it with PROTECT, and so keeps it from being deleted.
+    """
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=200)
+    as_of = models.DateField("date of the data")
+    file = models.OneToOneField(StoredFile, models.PROTECT, related_name="+")
+    layout_json = models.TextField(help_text="As in the file, so that pages need not open it.")
+    rows = models.PositiveIntegerField()
+    patients = models.PositiveIntegerField()
+    labelled = models.PositiveIntegerField(help_text="Rows whose outcome is known.")
+    events = models.PositiveIntegerField(help_text="Rows with a poor outcome.")
+    periods = models.JSONField(help_text="Each period's label, rows, labelled rows and events.")
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("cohorts:cohort", args=[self.program.slug, self.pk])
+
+    @property
+    def current(self) -> int:
+        """Rows whose outcome is not known yet."""
+        return self.rows - self.labelled
+
+    @cached_property
+    def layout(self) -> "Layout":
+        from cohorts.patient_table import COHORT
+
+        return COHORT.from_json(self.layout_json.encode())
+
+    def table(self) -> "PatientTable":
+        """Shared by the whole process, so never change it in place."""
+        with _loading:
+            return _table(_Content(self.file.sha256, self.file))
+
+    def table_like(self, layout: "Layout") -> "PatientTable":
+        """The table with the features that a model learned from; refuses by name if any lack."""
+        from cohorts.tables.conforming import conformed
+
+        return conformed(self.table(), layout)
+
+
+@dataclass(frozen=True)
+class _Content:
+    """A cache key that stands for the bytes, whichever row holds them."""
+
+    sha256: str
+    file: StoredFile = field(compare=False)
+
+
+_loading = Lock()
+
+
+@lru_cache(TABLES_CACHED)
+def _table(content: _Content) -> "PatientTable":
+    from cohorts.patient_table import PatientTable
+
+    return PatientTable.from_bytes(content.file.read())
+
+
+class PatientManager(models.Manager["Patient"]):
+    def register(self, program: Program, ids: Iterable[str]) -> dict[str, int]:
+        """The primary key for each ID. Those who are new to the program are added."""
+        wanted = set(ids)
+        known = self._keys(program)
+        if new := sorted(wanted.difference(known)):
+            for start in range(0, len(new), PATIENTS_PER_BATCH):
+                batch = new[start : start + PATIENTS_PER_BATCH]
+                patients = [Patient(program_id=program.pk, site_id=each) for each in batch]
+                self.bulk_create(patients, ignore_conflicts=True)
+            known = self._keys(program)
+        return {site_id: known[site_id] for site_id in wanted}
+
+    def _keys(self, program: Program) -> dict[str, int]:
+        return dict(self.filter(program=program).values_list("site_id", "pk"))
+
+
+class Patient(models.Model):
+    """One person in a program. URLs and the audit log carry `key`, never the site's own ID."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
+    key = models.UUIDField(default=uuid4, unique=True, editable=False)
+    site_id = models.CharField("patient ID", max_length=200)
+
+    objects = PatientManager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["program", "site_id"], name="each_patient_once")
+        ]
+
+    def __str__(self) -> str:
+        return str(self.key)

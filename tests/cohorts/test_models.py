@@ -1,0 +1,78 @@
+from dataclasses import replace
+from datetime import date
+
+import pandas as pd
+import pytest
+from django.core.exceptions import PermissionDenied
+
+from asthma_portal.errors import InputError
+from asthma_portal.programs.models import Program
+from cohorts.actions import import_like, store_cohort
+from cohorts.columns import Columns
+from cohorts.models import Cohort, Patient
+from cohorts.tables import from_frame
+from tests.examples import COLUMNS, example_frame, example_table
+
+
+@pytest.fixture
+def stored(program, admin):
+    def store(frame, columns=COLUMNS):
+        return store_cohort(table=from_frame(frame, columns), name="New", program=program, by=admin)
+
+    return store
+
+
+def test_a_cohort_opens_as_it_was_stored(cohort):
+    opened, table = Cohort.objects.get().table(), example_table()
+    assert opened.layout == cohort.layout == table.layout
+    for part in ("keys", "values", "details"):
+        pd.testing.assert_frame_equal(getattr(opened, part), getattr(table, part))
+
+
+def test_a_cohort_counts_its_rows_and_is_dated_by_its_last_period(cohort):
+    assert (cohort.rows, cohort.patients, cohort.current) == (4_000, 1_000, 1_000)
+    assert cohort.events == example_frame()["hospital_visit"].sum()
+    assert cohort.periods[-1] == {"label": "2024", "rows": 1_000, "labelled": 0, "events": 0}
+    assert cohort.as_of == date(2024, 12, 31)
+
+
+def test_only_an_admin_stores_a_cohort(program, clinician):
+    with pytest.raises(PermissionDenied):
+        store_cohort(table=example_table(), name="New", program=program, by=clinician)
+
+
+def test_a_refresh_names_the_columns_that_it_lacks(cohort, stored):
+    later = stored(example_frame(200).drop(columns=["bmi", "smoker"]))
+    with pytest.raises(InputError, match='needs: "smoker", "bmi"'):
+        later.table_like(cohort.layout)
+
+
+def test_a_refresh_finds_respelled_columns_and_drops_new_ones(cohort, stored):
+    frame = example_frame(200)
+    later = stored(frame.rename(columns={"ed_visits": "ED Visits"}).assign(pets=1))
+    values = later.table_like(cohort.layout).values
+    pd.testing.assert_frame_equal(values, from_frame(frame, COLUMNS).values)
+
+
+def test_a_refresh_reads_each_feature_as_the_kind_that_the_model_knows(stored):
+    columns = Columns(id="id")
+    first = stored(pd.DataFrame({"id": [1, 2], "dx": ["428", "V57"], "bmi": [20.5, 31]}), columns)
+    frame = pd.DataFrame({"id": [1, 2], "dx": [428, None], "bmi": [22.125, 9]})
+    values = stored(frame, replace(columns, category=("bmi",))).table_like(first.layout).values
+    assert values["dx"].cat.categories.tolist() == ["428"]
+    assert values["bmi"].tolist() == [22.125, 9]
+
+
+def test_current_patients_need_no_outcome_column(cohort, program, admin):
+    data = example_frame(200).drop(columns="hospital_visit").to_csv(index=False).encode()
+    later = import_like(data=data, like=cohort.layout, name="New", program=program, by=admin)
+    assert (later.current, later.layout.features) == (200, cohort.layout.features)
+
+
+def test_patients_are_registered_once_in_each_program(program):
+    first = Patient.objects.register(program, ["007", "7", "7"])
+    again = Patient.objects.register(program, ["7", "8"])
+    other = Patient.objects.register(Program.objects.create(name="COPD", slug="copd"), ["7"])
+    assert first["007"] != first["7"] == again["7"] != other["7"]
+    assert Patient.objects.get(pk=again["8"]).site_id == "8"
+    assert len({patient.key for patient in Patient.objects.all()}) == 4
