@@ -6,7 +6,26 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from asthma_portal.errors import InputError
+
 SETTINGS = "asthma_portal.settings"
+OWN_VARIABLES = (
+    "DATABASE_URL",
+    "DJANGO_SETTINGS_MODULE",
+    "FILES_DIR",
+    "OIDC_SERVER_URL",
+    "PORTAL_URL",
+    "REQUIRE_TOTP",
+    "SECRET_KEY",
+)
+
+
+def checkout() -> Path:
+    """The source tree that this code runs from. An installed package has none."""
+    root = Path(__file__).resolve().parents[1]
+    if not (root / "requirements.txt").exists():
+        raise InputError("Tests and benchmarks run from a clone of the source, with ./run.")
+    return root
 
 
 def data_dir() -> Path:
@@ -14,6 +33,16 @@ def data_dir() -> Path:
     folder = Path(os.environ.get("DATA_DIR") or "data").resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def isolate(folder: Path) -> None:
+    """Make this process and its children a separate installation, whatever the environment says.
+
+    It may still share a Redis server, where each installation has its own keys.
+    """
+    os.environ["DATA_DIR"] = str(folder)
+    for name in OWN_VARIABLES:
+        os.environ.pop(name, None)
 
 
 def secret_key() -> str:

@@ -29,7 +29,6 @@ INSTALLED_APPS = [
     "care",
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -77,6 +76,7 @@ TEMPLATES = [
         "OPTIONS": {
             "builtins": [
                 "asthma_portal.pages.templatetags.portal",
+                "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],
             "context_processors": [
@@ -121,7 +121,9 @@ JOB_KINDS = {
     "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),
 }
 JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=60)
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default=f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3")
+CELERY_BROKER_URL = env.str(
+    "CELERY_BROKER_URL", default=f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3"
+)
 
 # Transport
 SECRET_KEY = env.str("SECRET_KEY", default="") or secret_key()
@@ -150,3 +152,12 @@ LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_AGE = 60 * env.int("IDLE_MINUTES", default=30)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator", "OPTIONS": options}
+    for name, options in [
+        ("MinimumLength", {"min_length": 12}),
+        ("CommonPassword", {}),
+        ("NumericPassword", {}),
+        ("UserAttributeSimilarity", {}),
+    ]
+]

@@ -1,9 +1,10 @@
 import hashlib
+from contextlib import suppress
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import models
+from django.db import models, transaction
 
 from asthma_portal.errors import InputError
 from asthma_portal.programs.models import Program
@@ -51,6 +52,12 @@ class StoredFile(models.Model):
         if checksum(data) != self.sha256:
             raise self._damaged("is damaged")
         return data
+
+    def discard(self) -> None:
+        """Delete the row now and the bytes on commit, unless another row still protects them."""
+        with suppress(models.ProtectedError):
+            self.delete()
+            transaction.on_commit(lambda: default_storage.delete(self.key), robust=True)
 
     def _damaged(self, how: str) -> DamagedFile:
         return DamagedFile(

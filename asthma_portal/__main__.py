@@ -1,0 +1,3 @@
+from asthma_portal.cli import main
+
+main()

@@ -1,0 +1,70 @@
+"""The asthma-portal command. It imports only the command asked for, so help is instant.
+
+A command is a module with `add_arguments(parser)` and `run(args)`. Other names go to Django.
+"""
+
+import os
+import sys
+from argparse import ArgumentParser
+from difflib import get_close_matches
+from importlib import import_module
+
+from asthma_portal import installation
+from asthma_portal.errors import InputError
+
+PROGRAM = "asthma-portal"
+COMMANDS = {
+    "demo": ("care.commands.demo", "start the portal on a synthetic program"),
+    "serve": ("asthma_portal.commands.serve", "start the portal on your own data"),
+    "worker": ("asthma_portal.commands.worker", "run background jobs for a portal"),
+    "analyze": ("scoring.commands.analyze", "turn a table into a report and a worklist"),
+    "omop_cohort": ("cohorts.commands.omop_cohort", "turn an OMOP extract into a table"),
+    "refresh": ("care.commands.refresh", "score new data with the published release"),
+    "backup": ("asthma_portal.commands.backup", "save the whole installation to one file"),
+    "restore": ("asthma_portal.commands.restore", "fill an empty installation from a backup"),
+    "test": ("asthma_portal.commands.test", "lint, check types and run the tests"),
+    "benchmark": ("asthma_portal.commands.benchmark", "measure each figure beside its target"),
+}
+INTERRUPTED = 130
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    try:
+        if name in ("-h", "--help"):
+            print(_overview())
+        elif name in COMMANDS:
+            _run(name, arguments)
+        else:
+            _pass_to_django(name, arguments)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        if error.strerror is None:
+            raise
+        sys.exit(f"Error: {error.strerror}" + (f": {error.filename}" if error.filename else "."))
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _overview() -> str:
+    lines = [f"  {name:<13}{summary}" for name, (_, summary) in COMMANDS.items()]
+    footer = "COMMAND --help explains one. Django's commands work too; `help` lists them."
+    return "\n".join([f"usage: {PROGRAM} COMMAND [OPTIONS]", "", *lines, "", footer])
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    command = import_module(COMMANDS[name][0])
+    parser = ArgumentParser(prog=f"{PROGRAM} {name}", description=command.__doc__)
+    command.add_arguments(parser)
+    command.run(parser.parse_args(arguments))
+
+
+def _pass_to_django(name: str, arguments: list[str]) -> None:
+    if close := get_close_matches(name, COMMANDS, n=1, cutoff=0.7):
+        raise InputError(f"There is no command {name}. Did you mean {close[0]}?")
+
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", installation.SETTINGS)
+    execute_from_command_line([PROGRAM, name, *arguments])

@@ -1,0 +1,51 @@
+"""Run each benchmark in a process and a data folder of its own, so none affects the next."""
+
+import multiprocessing
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.table import Table
+
+from asthma_portal.installation import isolate
+from benchmarks.figures import Figure
+
+
+def available() -> list[str]:
+    modules = sorted(Path(__file__).parent.glob("*.py"))
+    return [module.stem for module in modules if "\ndef measure(" in module.read_text()]
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(available()):
+        sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(available())}.")
+    if failed := [name for name in names or available() if not _holds(name)]:
+        sys.exit(f"Fell short: {', '.join(failed)}")
+
+
+def _holds(name: str) -> bool:
+    with TemporaryDirectory(prefix="benchmark-") as folder:
+        isolate(Path(folder))
+        os.environ.pop("CELERY_BROKER_URL", None)
+        process = multiprocessing.get_context("fork").Process(target=_report, args=[name])
+        process.start()
+        process.join()
+    return process.exitcode == 0
+
+
+def _report(name: str) -> None:
+    figures: list[Figure] = list(import_module(f"benchmarks.{name}").measure())
+    table = Table("Figure", "Measured", "Target", "", title=name, title_justify="left")
+    for figure in figures:
+        value = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
+        verdict = ("holds" if figure.holds else "FALLS SHORT") if figure.target else ""
+        table.add_row(figure.name, f"{value} {figure.unit}", figure.target, verdict)
+    Console(markup=False, width=None if sys.stdout.isatty() else 130).print(table)
+    sys.exit(not all(figure.holds for figure in figures))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

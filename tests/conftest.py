@@ -1,0 +1,12 @@
+"""Every module in tests/fixtures/ is a plugin, so its fixtures reach all tests."""
+
+import os
+from pathlib import Path
+
+# Two test processes and their workers share the cores, so idle threads must not spin.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+pytest_plugins = [
+    f"tests.fixtures.{module.stem}"
+    for module in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
+]
