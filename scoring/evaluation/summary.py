@@ -1,0 +1,195 @@
+"""All that is measured of an analysis, as one value: `summary.json`."""
+
+from dataclasses import dataclass
+
+from asthma_portal.arrays import BoolArray
+from asthma_portal.formats import Format
+from cohorts.features import Wording
+from cohorts.patient_table import PatientTable
+from rules.explainer import Explainer
+from rules.knowledge import Knowledge, resolve, suggested_knowledge
+from rules.rule_set import Grade
+from rules.sentences import label
+from rules.thresholds import Thresholds
+from scoring.analysis import Findings
+from scoring.auc import Estimate
+from scoring.evaluation.characteristics import Characteristic, characteristics
+from scoring.evaluation.claims import Claims, claims
+from scoring.evaluation.coverage import Coverage, coverage
+from scoring.evaluation.groupings import ages
+from scoring.evaluation.performance import Cutoff, Discrimination, RiskBand, risk_bands, yields
+from scoring.evaluation.shares import Share
+from scoring.fit import Fit
+from scoring.grading import Phases
+from scoring.ranking import Ranking
+
+
+@dataclass(frozen=True)
+class Rows:
+    patients: int
+    with_outcome: Share
+
+
+@dataclass(frozen=True)
+class Data:
+    outcome: str
+    split: str
+    features: int
+    training: Rows
+    test: Rows
+    scored: int
+
+
+@dataclass(frozen=True)
+class TopFeature:
+    name: str
+    label: str
+    importance: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """`baseline` is the one column that predicted best by itself in the training rows."""
+
+    description: str
+    top_features: tuple[TopFeature, ...]
+    baseline_label: str
+    cross_validated_auc: Estimate | None
+    with_all_features: Discrimination
+    with_top_features: Discrimination
+    baseline: Discrimination
+    cutoff: Cutoff
+    calibration: tuple[RiskBand, ...]
+    yields: dict[int, Cutoff]
+
+
+@dataclass(frozen=True)
+class GradedRules:
+    thresholds: Thresholds
+    phases: Phases
+    allowed: int
+    actionable: int
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`unreviewed_items` are allowed by suggestion alone. `items_used` are in allowed rules."""
+
+    paper: bool
+    sample_rows: int | None
+    allowed_only: bool
+    grades: dict[Grade, GradedRules]
+    items: int
+    allowed_items: int
+    unreviewed_items: int
+    items_used: int
+    features_used: int
+
+    @property
+    def allowed(self) -> int:
+        return sum(each.allowed for each in self.grades.values())
+
+    @property
+    def actionable(self) -> int:
+        return sum(each.actionable for each in self.grades.values())
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    notices: tuple[str, ...]
+    data: Data
+    model: Model
+    rules: Rules
+    coverage: Coverage
+    claims: Claims
+    characteristics: tuple[Characteristic, ...]
+
+
+SUMMARY = Format("summary", 1, Evaluation)
+
+
+def evaluate(
+    table: PatientTable, findings: Findings, knowledge: Knowledge | None = None
+) -> Evaluation:
+    """Measured on the test rows, by a model that never saw them.
+
+    Without `knowledge` the suggested marks stand in, and are counted as unreviewed.
+    """
+    fit, binning = findings.fit, findings.rule_set.binning
+    reviewed = resolve(knowledge or Knowledge(), binning)
+    explainer = Explainer(
+        findings.rule_set, resolve(knowledge or suggested_knowledge(binning), binning)
+    )
+    wording = {feature.name: feature.wording for feature in table.layout.features}
+    wording = table.layout.columns.wording | wording | explainer.resolution.wording
+
+    test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
+    matches, outcome = test.matches(findings.rule_set, slice(len(test))), test.table.outcome
+    return Evaluation(
+        notices=findings.notices,
+        data=_data(table, findings),
+        model=_model(table, fit, test, wording),
+        rules=_rules(findings, explainer, reviewed_items=sum(reviewed.allowed)),
+        coverage=coverage(explainer, matches, test.flagged, outcome, ages(test.table)),
+        claims=claims(explainer, matches, test.flagged, outcome),
+        characteristics=characteristics(
+            table, fit.training, fit.test, fit.facts.top_features, wording
+        ),
+    )
+
+
+def _data(table: PatientTable, findings: Findings) -> Data:
+    def rows(chosen: BoolArray) -> Rows:
+        return Rows(table.keys["id"][chosen].nunique(), Share.among(table.outcome[chosen]))
+
+    fit = findings.fit
+    return Data(
+        outcome=table.layout.columns.outcome,
+        split=fit.facts.split,
+        features=len(table.layout.features) - len(fit.facts.left_out),
+        training=rows(fit.training),
+        test=rows(fit.test),
+        scored=len(findings.ranking),
+    )
+
+
+def _model(table: PatientTable, fit: Fit, test: Ranking, wording: dict[str, Wording]) -> Model:
+    facts, outcome, in_order = fit.facts, table.outcome[fit.test], test.table.outcome
+    return Model(
+        description=facts.model,
+        top_features=tuple(
+            TopFeature(name, label(name, wording[name]), facts.importance[name])
+            for name in facts.top_features
+        ),
+        baseline_label=label(facts.baseline_feature, wording[facts.baseline_feature]),
+        cross_validated_auc=facts.cross_validated_auc,
+        with_all_features=Discrimination.of(in_order, test.risk),
+        with_top_features=Discrimination.of(outcome, fit.top_features_risk[fit.test]),
+        baseline=Discrimination.of(outcome, fit.baseline_score[fit.test]),
+        cutoff=Cutoff.at(test.flagged, in_order),
+        calibration=risk_bands(in_order, test.risk),
+        yields=yields(in_order),
+    )
+
+
+def _rules(findings: Findings, explainer: Explainer, reviewed_items: int) -> Rules:
+    rule_set, settings, allowed = findings.rule_set, findings.settings, explainer.allowed
+
+    def graded(grade: Grade) -> GradedRules:
+        strong = rule_set.strong_rules
+        own = strong if grade is Grade.STRONG else rule_set.everything - strong
+        thresholds, phases = findings.plan.searches[grade].thresholds, findings.phases[grade]
+        return GradedRules(thresholds, phases, len(allowed & own), len(explainer.actionable & own))
+
+    allowed_items = sum(explainer.resolution.allowed)
+    return Rules(
+        paper=settings.paper,
+        sample_rows=settings.sample_rows,
+        allowed_only=settings.allowed_only,
+        grades={grade: graded(grade) for grade in findings.phases},
+        items=len(rule_set.binning.items),
+        allowed_items=allowed_items,
+        unreviewed_items=allowed_items - reviewed_items,
+        items_used=sum(map(allowed.intersect, rule_set.with_item)),
+        features_used=sum(map(allowed.intersect, rule_set.with_feature.values())),
+    )

@@ -1,0 +1,65 @@
+"""What a report is made of. Every string here is plain text, and is escaped where it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from markupsafe import Markup
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    kind: ClassVar[str] = "paragraph"
+
+
+@dataclass(frozen=True)
+class Notices:
+    texts: Sequence[str]
+    kind: ClassVar[str] = "notices"
+
+
+@dataclass(frozen=True)
+class Headline:
+    value: str
+    name: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Headlines:
+    figures: Sequence[Headline]
+    kind: ClassVar[str] = "headlines"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row's first cell names it, and a row of one cell heads the rows below.
+
+    The other columns hold numbers, unless their positions are in `words`.
+    """
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A table, the sentence that says what it shows, and the chart of it if there is one."""
+
+    title: str
+    sentence: str
+    table: Table
+    chart: Markup | None = None
+    kind: ClassVar[str] = "figure"
+
+
+Block = Paragraph | Notices | Headlines | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: Sequence[Block]

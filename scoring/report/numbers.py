@@ -1,0 +1,50 @@
+"""Numbers as a report writes them."""
+
+from scoring.auc import Estimate
+from scoring.evaluation.shares import Share
+
+NOT_ESTIMABLE = "not estimable"
+NOTHING = "–"
+
+
+def percent(rate: float | None) -> str:
+    """Rounding never turns "nearly all" into 100%, or "a few" into 0%."""
+    if rate is None:
+        return NOTHING
+    return f"{min(max(rate, 0.001), 0.999):.1%}" if 0 < rate < 1 else f"{rate:.0%}"
+
+
+def counted(share: Share) -> str:
+    return f"{share.count:,} of {share.of:,}"
+
+
+def share_of(share: Share) -> str:
+    return f"{percent(share.rate)} ({counted(share)})" if share.of else NOTHING
+
+
+def percent_range(estimate: Estimate | None) -> str:
+    return f"{percent(estimate.low)} to {percent(estimate.high)}" if estimate else NOTHING
+
+
+def auc_value(auc: Estimate | None) -> str:
+    return f"{auc.value:.3f}" if auc else NOT_ESTIMABLE
+
+
+def auc_range(auc: Estimate | None) -> str:
+    return f"{auc.low:.3f} to {auc.high:.3f}" if auc else NOTHING
+
+
+def p_value(p: float | None) -> str:
+    """In the style of the paper's journal: no leading zero, and three places below .01."""
+    if p is None:
+        return NOT_ESTIMABLE
+    if p < 0.001:
+        return "<.001"
+    if p > 0.99:
+        return ">.99"
+    near_a_threshold = p < 0.01 or round(p, 2) == 0.05
+    return f"{p:.{3 if near_a_threshold else 2}f}".removeprefix("0")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,70 @@
+"""The figures that matter most, and all that a reader must be warned of."""
+
+from scoring.evaluation import Evaluation
+from scoring.evaluation.shares import Share
+from scoring.evaluation.summary import Data, Rules
+from scoring.report.blocks import Headline, Headlines, Notices, Paragraph, Section
+from scoring.report.numbers import auc_range, auc_value, counted, percent, plural, share_of
+
+FEW_TEST_EVENTS = 50
+
+
+def section(evaluation: Evaluation) -> Section:
+    notices = [*evaluation.notices, _few_events(evaluation.data), _unreviewed(evaluation.rules)]
+    blocks = (
+        Headlines(_headlines(evaluation)),
+        Notices(list(filter(None, notices))),
+        Paragraph(_rows(evaluation.data)),
+    )
+    return Section("overview", "Overview", blocks)
+
+
+def _headlines(evaluation: Evaluation) -> list[Headline]:
+    auc, found = evaluation.model.with_all_features.auc, evaluation.model.cutoff.sensitivity
+    flagged, claim = evaluation.coverage.flagged, evaluation.claims.overall
+    explained = Share(flagged.explained, flagged.rows)
+    headlines = [
+        Headline(auc_value(auc), "AUC", f"95% interval {auc_range(auc)}" if auc else ""),
+        Headline(percent(found.rate), "Outcomes found", f"{counted(found)}, in the top 10%"),
+        Headline(
+            percent(explained.rate),
+            "Flagged and explained",
+            f"{counted(explained)}, by {plural(evaluation.rules.allowed, 'rule')}",
+        ),
+    ]
+    if claim:
+        detail = f"where the rules shown claim {percent(claim.expected)}"
+        headlines.append(Headline(percent(claim.observed.value), "Observed rate", detail))
+    return headlines
+
+
+def _few_events(data: Data) -> str:
+    events = data.test.with_outcome.count
+    if events >= FEW_TEST_EVENTS:
+        return ""
+    return (
+        f"The test rows hold {plural(events, 'outcome')}, which is few. Read each figure below "
+        "with its interval."
+    )
+
+
+def _unreviewed(rules: Rules) -> str:
+    if not rules.unreviewed_items or not rules.grades:
+        return ""
+    some = f"{rules.unreviewed_items:,} of the {rules.allowed_items:,}"
+    return (
+        f"The marks on {'the' if rules.unreviewed_items == rules.allowed_items else some} value "
+        "ranges that rules may use here were suggested from the data. No clinician has reviewed "
+        "them."
+    )
+
+
+def _rows(data: Data) -> str:
+    training, test = data.training, data.test
+    return (
+        f"The outcome is “{data.outcome}”. {data.split} "
+        f"The outcome rate is {share_of(training.with_outcome)} in the training rows and "
+        f"{share_of(test.with_outcome)} in the test rows. Unless it says otherwise, each figure "
+        "is measured on the test rows, which had no part in the model or the rules measured. "
+        "The 10% with the highest risk are flagged."
+    )
