@@ -14,7 +14,7 @@ MIN_OUTCOME_ROWS = 5
 MAX_CATEGORIES = 20
 
 
-class NoItems(Exception):  # noqa: N818
+class NoItems(Exception):
     """Says why, in words for the clinician."""
 
 

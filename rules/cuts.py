@@ -12,7 +12,7 @@ from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from rules.items import Scale
 from rules.mdlp import mdlp_splits
 
-MAX_CUTS = 6
+MAX_CUTS = 4
 MOSTLY_ZERO = 0.5
 
 

@@ -67,7 +67,8 @@ class Explainer:
         """The rules to show a patient, picked one by one so that they differ.
 
         The first explains the patient, if any allowed rule does. Each pick prefers, in this order:
-        an actionable rule; no feature shown yet; no item shown yet; a strong rule; the best rate.
+        an actionable rule; a sound one; no feature shown yet; no item shown yet; a strong rule;
+        the best rate.
         """
         left = matches.fitting(row) & self.allowed
         candidates = matches.among_explaining(row, left) or left
@@ -96,6 +97,7 @@ class Explainer:
         shown = [item for rule in picked for item in rules.items_in(rule)]
         features = dict.fromkeys(rules.binning.items[item].feature for item in shown)
         candidates = candidates & self.actionable or candidates
+        candidates = candidates & rules.sound_rules or candidates
         candidates = _without(candidates, (rules.with_feature[name] for name in features))
         candidates = _without(candidates, (rules.with_item[item] for item in shown))
         return (candidates & rules.strong_rules or candidates).min()

@@ -10,6 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
+from scipy.special import logit
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from rules.mining import MinedRules
@@ -17,7 +19,9 @@ from rules.mining import MinedRules
 if TYPE_CHECKING:
     from rules.risk_sums import RiskBitmaps
 
-SHRINKAGES = (100_000, 3_000, 1_000, 300, 100)
+SHRINKAGES = (10_000, 3_000, 1_000, 300)
+SOUND_LOG_ODDS = 0.1
+SOUND_COUNT = 10
 TRIAL_RULES = 20_000
 
 
@@ -45,9 +49,16 @@ class Rows:
         return RiskBitmaps(self.membership, self.risk)
 
 
-def expected_rates(rules: MinedRules, rows: Rows, shrinkage: int) -> FloatArray:
+def rate_rules(rules: MinedRules, rows: Rows, shrinkage: int) -> tuple[FloatArray, BoolArray]:
+    """Each rule's expected rate, and whether it is sound.
+
+    A *sound* rule rests on enough outcomes, and each of its items raises the mean risk of its
+    rows. An item that the model gives no credit is there by luck, and would mislead a reader.
+    """
     _, mean_risk = rows.totals(rules.members)
-    return np.round(_shrunk(rules, mean_risk, shrinkage), 4)
+    gain = logit(mean_risk) - logit(_highest_risk_with_an_item_less(rules.members, rows))
+    sound = (gain >= SOUND_LOG_ODDS) & (rules.with_outcome >= SOUND_COUNT)
+    return np.round(_shrunk(rules, mean_risk, shrinkage), 4), sound
 
 
 def fit_shrinkage(rules: MinedRules, mined_on: Rows, held_back: Rows) -> int:
@@ -68,3 +79,18 @@ def fit_shrinkage(rules: MinedRules, mined_on: Rows, held_back: Rows) -> int:
 def _shrunk(rules: MinedRules, mean_risk: FloatArray, shrinkage: int) -> FloatArray:
     trust = rules.with_outcome / (rules.with_outcome + shrinkage)
     return np.asarray(mean_risk + trust * (rules.confidence - mean_risk))
+
+
+def _highest_risk_with_an_item_less(members: IntArray, rows: Rows) -> FloatArray:
+    """Zero for a rule of one item. Rules share most such subsets, so each is looked at once."""
+    highest = np.zeros(len(members))
+    longer = (members >= 0).sum(axis=1) > 1
+    rule, place = np.nonzero((members >= 0) & longer[:, None])
+    if len(rule):
+        kept = np.arange(members.shape[1] - 1)
+        subsets = pd.DataFrame(members[rule[:, None], kept + (kept >= place[:, None])])
+        number = subsets.groupby(list(kept)).ngroup().to_numpy()
+        distinct = np.empty((number.max() + 1, len(kept)), members.dtype)
+        distinct[number] = subsets
+        np.maximum.at(highest, rule, rows.totals(distinct)[1][number])
+    return highest

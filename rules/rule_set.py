@@ -14,7 +14,7 @@ from asthma_portal.formats import Format
 from rules.items import Binning, Counts, Item
 
 RULE_SET = Format("rule set", 1, Binning)
-COLUMNS = ("strong", "expected_rate", "with_outcome", "matched")
+COLUMNS = ("strong", "sound", "expected_rate", "with_outcome", "matched")
 
 
 class Grade(StrEnum):
@@ -43,14 +43,15 @@ class RuleSet:
     binning: Binning
     members: IntArray
     strong: BoolArray
+    sound: BoolArray
     expected_rate: FloatArray
     with_outcome: IntArray
     matched: IntArray
 
     @classmethod
     def empty(cls, binning: Binning) -> Self:
-        counts = np.empty(0, int)
-        return cls(binning, np.empty((0, 1), np.int32), counts > 0, np.empty(0), counts, counts)
+        members, flags, counts = np.empty((0, 1), np.int32), np.empty(0, bool), np.empty(0, int)
+        return cls(binning, members, flags, flags, np.empty(0), counts, counts)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -79,6 +80,11 @@ class RuleSet:
     @cached_property
     def strong_rules(self) -> FrozenBitMap:
         return bitmap(np.flatnonzero(self.strong))
+
+    @cached_property
+    def sound_rules(self) -> FrozenBitMap:
+        """See `rules.rates.rate_rules`."""
+        return bitmap(np.flatnonzero(self.sound))
 
     @cached_property
     def with_item(self) -> list[FrozenBitMap]:

@@ -1,6 +1,7 @@
 """The limits that a rule must meet, chosen from the training rows, each with its reason."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -8,13 +9,14 @@ import numpy as np
 
 from asthma_portal.arrays import BoolArray, FloatArray
 from asthma_portal.errors import InputError
-from rules.mining import MinedRules
+from rules.rule_set import Grade
 
 MOST_ITEMS = 10
 MANY_EVENTS = 200
 RISKIEST_SHARE = 0.02
 PAPER_TAU = 0.15
-SUPPORTING_TAU = 0.02
+SUPPORTING_TAU = 0.01
+PRUNED_BUDGET = 50_000
 TAUS = tuple(step / 100 for step in range(31))
 BY_ADMIN = "An admin set it."
 BY_PAPER = "It is the paper's value."
@@ -102,11 +104,12 @@ def strong_thresholds(outcome: BoolArray, risk: FloatArray) -> Thresholds:
             "rules that reached 50% would mostly be luck. A strong rule must match that rate, "
             "and double the base rate."
         )
-    count, why_count = _least_count(outcome)
+    events = int(outcome.sum())
+    count = 10 if events >= MANY_EVENTS else 5
     why = {
         "max_items": "It is the paper's starting point, and longer rules are hard to read.",
         "min_commonality": why_commonality,
-        "min_count": why_count,
+        "min_count": f"Of {events:,} rows with the outcome, under {count} could agree by luck.",
         "min_confidence": why_confidence,
     }
     return Thresholds(
@@ -120,37 +123,40 @@ def strong_thresholds(outcome: BoolArray, risk: FloatArray) -> Thresholds:
 
 def supporting_thresholds(outcome: BoolArray) -> Thresholds:
     base = float(outcome.mean())
-    count, why_count = _least_count(outcome)
     why = {
         "max_items": "Supporting rules are kept short.",
         "min_commonality": "It is low enough to reach patients whose risk has a rarer cause.",
-        "min_count": why_count,
+        "min_count": PAPER.why["min_count"],
         "min_confidence": f"It is clearly above the base rate of {base:.1%}.",
     }
     return Thresholds(
         max_items=3,
-        min_commonality=0.005,
-        min_count=count,
+        min_commonality=0.001,
+        min_count=PAPER.min_count,
         min_confidence=math.ceil(10_000 * min(1.25 * base, base + (1 - base) / 6)) / 10_000,
         why=why,
     )
 
 
-def _least_count(outcome: BoolArray) -> tuple[int, str]:
-    events = int(outcome.sum())
-    count = 10 if events >= MANY_EVENTS else 5
-    return count, f"Of {events:,} rows with the outcome, fewer than {count} could agree by luck."
-
-
-def tau_at_knee(mined: MinedRules) -> float:
-    """Where the curve of rules left lies farthest below the line that joins its ends."""
-    left = np.array(mined.count_by_tau(TAUS))
-    return TAUS[int(np.argmax(np.linspace(left[0], left[-1], len(left)) - left))]
-
-
-def strong_tau(mined: MinedRules, overrides: Overrides, *, paper: bool) -> tuple[float, str]:
-    if overrides.tau is not None:
+def choose_tau(
+    grade: Grade, left: Sequence[int], overrides: Overrides, *, paper: bool
+) -> tuple[float, str]:
+    """Tau and its reason, given how many rules each of TAUS would leave."""
+    if grade is Grade.SUPPORTING:
+        tau, why = SUPPORTING_TAU, "It is small, so that modest but real differences in risk stay."
+    elif overrides.tau is not None:
         return overrides.tau, BY_ADMIN
-    if paper:
+    elif paper:
         return PAPER_TAU, BY_PAPER
-    return tau_at_knee(mined), "It is the knee of the curve: a higher tau drops few more rules."
+    else:
+        tau, why = _knee(left), "It is the knee of the curve: a higher tau drops few more rules."
+    few_enough = (each for each, rules in zip(TAUS, left, strict=True) if rules <= PRUNED_BUDGET)
+    needed = min(next(few_enough, PAPER_TAU), PAPER_TAU)
+    if needed > tau:
+        return needed, f"It was raised to bring the rules left toward {PRUNED_BUDGET:,}."
+    return tau, why
+
+
+def _knee(left: Sequence[int]) -> float:
+    """Where the curve lies farthest below the line that joins its ends."""
+    return TAUS[int(np.argmax(np.linspace(left[0], left[-1], len(left)) - left))]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asthma_portal.arrays import BoolArray
 from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
 from rules.explainer import Explainer
@@ -26,14 +27,12 @@ class Contribution:
 def main_contributions(
     model: RiskModel, table: PatientTable, explainer: Explainer
 ) -> list[list[Contribution]]:
-    """For each row, the largest first. A protected feature shows only where its item is allowed."""
+    """For each row, the largest first. Values that may not appear in a rule do not appear here."""
     if not len(table):
         return []
     parts = model.contributions(table)
     features = {feature.name: feature for feature in table.layout.features}
-    for feature in features.values():
-        if feature.protected and feature.name in parts:
-            parts[feature.name] *= _allowed_rows(feature, table, explainer)
+    shown = np.array([_may_appear(features[name], table, explainer) for name in parts]).T
 
     def contribution(row: int, name: str, log_odds: float) -> Contribution:
         wording = explainer.resolution.wording.get(name, features[name].wording)
@@ -47,13 +46,15 @@ def main_contributions(
             for column in np.argsort(-own, kind="stable")[:SHOWN]
             if own[column] >= 0.001
         ]
-        for row, own in enumerate(parts.to_numpy())
+        for row, own in enumerate(parts.to_numpy() * shown)
     ]
 
 
-def _allowed_rows(feature: Feature, table: PatientTable, explainer: Explainer) -> np.ndarray:
-    binning, allowed = explainer.rule_set.binning, np.zeros(len(table), bool)
-    for item in binning.items_of.get(feature.name, []):
-        if explainer.resolution.allowed[item]:
-            allowed |= binning.items[item].fits(table.values[feature.name])
-    return allowed
+def _may_appear(feature: Feature, table: PatientTable, explainer: Explainer) -> BoolArray:
+    """Rows that fit an allowed item or, unless the feature is protected, no item at all."""
+    binning, allowed = explainer.rule_set.binning, explainer.resolution.allowed
+    items = binning.items_of.get(feature.name, [])
+    fits = np.array([binning.items[item].fits(table.values[feature.name]) for item in items], bool)
+    fits = fits.reshape(len(items), len(table))
+    unmarked = ~fits.any(axis=0) & (not feature.protected)
+    return np.asarray(fits[[allowed[item] for item in items]].any(axis=0) | unmarked)

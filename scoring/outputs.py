@@ -25,6 +25,7 @@ class Line:
     rank: int
     risk: float
     flagged: bool
+    explained: bool
     reasons: list[Reason]
     contributions: list[Contribution]
 
@@ -34,6 +35,7 @@ class Line:
             "rank": self.rank,
             "risk": self.risk,
             "flagged": self.flagged,
+            "explained": self.explained,
             "rules": [reason.to_json() for reason in self.reasons],
             "contributions": self.contributions,
         }
@@ -45,10 +47,19 @@ def worklist_lines(ranking: Ranking, model: RiskModel, explainer: Explainer) -> 
     gaps = [row for row, own in reasons.items() if not matches.explained_by(row, own)]
     found = main_contributions(model, ranking.table.take(np.array(gaps, int)), explainer)
     contributions = dict(zip(gaps, found, strict=True))
-    patients = enumerate(zip(ranking.table.ids, ranking.risk.tolist(), strict=True))
     return [
-        Line(id, row + 1, risk, row in reasons, reasons.get(row, []), contributions.get(row, []))
-        for row, (id, risk) in patients
+        Line(
+            id=patient,
+            rank=row + 1,
+            risk=risk,
+            flagged=row in reasons,
+            explained=row in reasons and row not in contributions,
+            reasons=reasons.get(row, []),
+            contributions=contributions.get(row, []),
+        )
+        for row, (patient, risk) in enumerate(
+            zip(ranking.table.ids, ranking.risk.tolist(), strict=True)
+        )
     ]
 
 
@@ -63,8 +74,7 @@ def worklist_csv(lines: list[Line], ranking: Ranking) -> bytes:
     header += [f"{name}_{place}" for place in places for name in ("reason", "expected_rate")]
     header += ["interventions", "model_contributions"]
     rows = (
-        [line.rank, line.id, *own, round(line.risk, 4), "yes" if line.flagged else "no"]
-        + _explanation(line)
+        [line.rank, line.id, *own, round(line.risk, 4), *_explanation(line)]
         for line, own in zip(lines, details.to_numpy().tolist(), strict=True)
     )
     return to_csv(header, rows)
@@ -91,6 +101,7 @@ def _explanation(line: Line) -> list[Cell]:
         cell for reason in line.reasons for cell in (reason.sentence, reason.expected_rate)
     ]
     return [
+        "yes" if line.flagged else "no",
         *cells,
         *[None] * (2 * REASONS_SHOWN - len(cells)),
         "; ".join(interventions_of(line.reasons)),

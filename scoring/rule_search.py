@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,13 @@ from rules.knowledge import resolve, suggested_knowledge
 from rules.mining import MinedRules, TooManyRules, merge, mine_items
 from rules.rates import Rows, fit_shrinkage
 from rules.rule_set import Grade
-from rules.thresholds import (
-    PAPER,
-    SUPPORTING_TAU,
-    Thresholds,
-    strong_thresholds,
-    supporting_thresholds,
-    tau_at_knee,
-)
+from rules.thresholds import PAPER, Thresholds, strong_thresholds, supporting_thresholds
 from scoring.fit import Fit
 from scoring.settings import Settings
 
-RULE_BUDGET = 2_000_000
+RULE_BUDGET = 1_000_000
+OUTCOME_ROWS_PER_TRIAL_SHARD = 1_000
+MOST_TRIAL_SHARDS = 8
 
 Mined = dict[Grade, MinedRules]
 MINED = Format("mined rules", 1, dict[Grade, int])
@@ -104,8 +100,7 @@ def plan_search(
             progress, number / len(wanted), (number + 1) / len(wanted), "Trying thresholds"
         )
         thresholds, trial = _within_budget(quarry, mined_on, thresholds, step)
-        tau = tau_at_knee(trial) if grade is Grade.STRONG else SUPPORTING_TAU
-        searches[grade] = Search(thresholds, fit_shrinkage(trial.prune(tau), mined_on, held_back))
+        searches[grade] = Search(thresholds, fit_shrinkage(trial, mined_on, held_back))
     return replace(plan, searches=searches)
 
 
@@ -171,11 +166,12 @@ def _minable(binning: Binning, settings: Settings) -> tuple[int, ...]:
 def _within_budget(
     quarry: Quarry, rows: Rows, thresholds: Thresholds, progress: Progress
 ) -> tuple[Thresholds, MinedRules]:
+    """A trial search. Of a large table, one shard tells enough about the whole."""
+    shards = min(1 + int(rows.outcome.sum()) // OUTCOME_ROWS_PER_TRIAL_SHARD, MOST_TRIAL_SHARDS)
+    trial = partial(quarry.mine, rows=rows, shard=(shards // 2, shards), progress=progress)
     while narrower := thresholds.narrowed(RULE_BUDGET):
         try:
-            return thresholds, quarry.mine(
-                thresholds, rows, max_rules=RULE_BUDGET, progress=progress
-            )
+            return thresholds, trial(thresholds, max_rules=RULE_BUDGET // shards)
         except TooManyRules:
             thresholds = narrower
-    return thresholds, quarry.mine(thresholds, rows, progress=progress)
+    return thresholds, trial(thresholds)

@@ -2,9 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from asthma_portal.errors import InputError
+from asthma_portal.progress import Progress, within
+from asthma_portal.terminal import progress_bar
 from cohorts.commands import column_options
 from scoring.commands import setting_options
+
+if TYPE_CHECKING:
+    from cohorts.columns import Columns
+
+FILES = ("report.html", "summary.json", "rules.csv", "worklist.csv", "worklist.jsonl")
+UNREVIEWED = "The reasons use the suggested marks. No clinician has reviewed them."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,8 +29,61 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    _require_room(args.out, [args.table, args.score])
     columns = column_options.columns_from(args)
+    with progress_bar() as progress:
+        progress("Reading the table", 0)
+        files, lines = _analyze(args, columns, progress)
+    args.out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name, content in zip(FILES, files, strict=True):
+        (args.out / name).write_bytes(content)
+    print(*lines, f"Wrote {', '.join(FILES)} to {args.out}.", sep="\n")
 
-    from scoring.commands.analyze_files import analyze_files
 
-    analyze_files(args, columns)
+def _require_room(folder: Path, inputs: list[Path | None]) -> None:
+    if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
+        raise InputError(f"--out needs a folder, and a file is in the way of {folder}.")
+    outputs = {(folder / name).resolve() for name in FILES}
+    if lost := [path for path in inputs if path and path.resolve() in outputs]:
+        raise InputError(f"The results would overwrite {lost[0]}. Choose another --out.")
+
+
+def _analyze(
+    args: Namespace, columns: "Columns", progress: Progress
+) -> tuple[list[bytes], list[str]]:
+    """The contents of FILES, and what to tell the user."""
+    from cohorts.tables import load_table
+    from cohorts.tables.files import read_file
+    from rules.explainer import Explainer
+    from rules.knowledge import read_knowledge, resolve, suggested_knowledge
+    from scoring import outputs
+    from scoring.analysis import analyze
+    from scoring.evaluation import SUMMARY, evaluate
+    from scoring.report import render
+
+    knowledge = read_knowledge(read_file(args.curation)) if args.curation else None
+    settings = setting_options.settings_from(args, knowledge)
+    table = load_table(args.table, columns)
+    current = load_table(args.score, table.layout.columns, table.layout) if args.score else None
+    findings = analyze(table, settings, within(progress, 0.1, 0.85), current=current)
+
+    progress("Writing the report and the worklist", 0.85)
+    evaluation = evaluate(table, findings, knowledge)
+    binning, ranking = findings.rule_set.binning, findings.ranking
+    resolution = resolve(knowledge or suggested_knowledge(binning), binning)
+    explainer = Explainer(findings.rule_set, resolution)
+    worklist = outputs.worklist_lines(ranking, findings.fit.model, explainer)
+    files = [
+        render(evaluation, subtitle=args.table.name).encode(),
+        SUMMARY.to_json(evaluation),
+        outputs.rules_csv(explainer),
+        outputs.worklist_csv(worklist, ranking),
+        outputs.worklist_jsonl(worklist),
+    ]
+    notices = [*findings.notices, *([] if knowledge else [UNREVIEWED])]
+    explained = sum(line.explained for line in worklist)
+    counts = (
+        f"Ranked {len(ranking):,} patients and flagged {ranking.flagged:,}. "
+        f"{explained:,} of those are explained, from {len(explainer.allowed):,} allowed rules."
+    )
+    return files, [*(f"Notice: {notice}" for notice in notices), counts]

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-import xgboost
 from scipy.special import logit
 
 from asthma_portal.arrays import FloatArray, IntArray
@@ -16,6 +15,9 @@ from cohorts.patient_table import PatientTable
 from scoring.risk.encoding import Encoding
 from scoring.risk.forest import Forest
 from scoring.split import Split
+
+if TYPE_CHECKING:
+    from xgboost import Booster, DMatrix
 
 DEPTHS = (2, 4)
 MAX_ROUNDS = 500
@@ -45,7 +47,9 @@ class Recipe:
             "min_child_weight": 3,
             "lambda": 10 * self.depth,
             "max_bin": 64,
-            "max_cat_threshold": 8,
+            # One category at a time: sets of them fit noise, which no rule could then explain.
+            "max_cat_to_onehot": 64,
+            "gamma": 3,
             "seed": self.seed,
             "seed_per_iteration": True,
         }
@@ -67,8 +71,10 @@ class Examples:
         start = np.full(len(rows), logit((target.sum() + 1) / (len(rows) + 2)))
         return cls(encoding, encoding.encode(table.values, rows), target, start, split.fold[rows])
 
-    def to_xgboost(self, rows: Any = slice(None)) -> xgboost.DMatrix:
-        return xgboost.QuantileDMatrix(
+    def to_xgboost(self, rows: Any = slice(None)) -> "DMatrix":
+        from xgboost import QuantileDMatrix
+
+        return QuantileDMatrix(
             self.matrix[rows],
             self.target[rows],
             base_margin=self.start[rows],
@@ -84,7 +90,7 @@ class CrossValidation:
 
     recipe: Recipe
     encoding: Encoding
-    boosters: list[xgboost.Booster]
+    boosters: list["Booster"]
 
     def unseen_margin(self, values: pd.DataFrame, split: Split) -> FloatArray:
         """Out of fold for training rows, the mean of the folds' trees for test rows, else NaN."""
@@ -128,11 +134,13 @@ def cross_validate(examples: Examples, seed: int, progress: Progress) -> CrossVa
     return CrossValidation(recipe, examples.encoding, boosters)
 
 
-def grow(data: xgboost.DMatrix, recipe: Recipe) -> xgboost.Booster:
-    return xgboost.train(recipe.params, data, recipe.rounds)
+def grow(data: "DMatrix", recipe: Recipe) -> "Booster":
+    from xgboost import train
+
+    return train(recipe.params, data, recipe.rounds)
 
 
-def importance(encoding: Encoding, boosters: list[xgboost.Booster]) -> dict[str, float]:
+def importance(encoding: Encoding, boosters: list["Booster"]) -> dict[str, float]:
     """Each used feature's share of the total gain, highest first."""
     gain = pd.Series(0.0, index=list(encoding.names))
     for booster in boosters:
@@ -150,9 +158,11 @@ class _Fold:
         self.sign = 2 * examples.target[held] - 1
 
 
-def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list[xgboost.Booster]]:
+def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list["Booster"]]:
     """Grow the folds' trees in step until their summed log loss on held-out rows stops falling."""
-    boosters = [xgboost.Booster(recipe.params, [fold.training]) for fold in folds]
+    from xgboost import Booster
+
+    boosters = [Booster(recipe.params, [fold.training]) for fold in folds]
     margins = [fold.start.copy() for fold in folds]
     losses: list[float] = []
     for first in range(0, MAX_ROUNDS, CHECK_EVERY):

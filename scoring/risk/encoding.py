@@ -15,7 +15,7 @@ from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.errors import InputError
 from cohorts.features import Feature, Kind, category_key
 
-MAX_CATEGORIES = 32
+MAX_CATEGORIES = 60
 MIN_CATEGORY_ROWS = 10
 LARGEST = float(np.finfo(np.float32).max)
 

@@ -6,14 +6,16 @@ in its JSON terms, checked whenever they are made or read, and only then handed 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
-import xgboost
 
 from asthma_portal.arrays import FloatArray
 from scoring.risk.encoding import LARGEST, MAX_CATEGORIES, Encoding
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 LEAF = -1
 NO_PARENT = 2**31 - 1
@@ -99,7 +101,7 @@ class Forest:
             tree.check(feature_types)
 
     @classmethod
-    def from_booster(cls, encoding: Encoding, booster: xgboost.Booster) -> Self:
+    def from_booster(cls, encoding: Encoding, booster: "Booster") -> Self:
         saved = msgspec.json.decode(booster.save_raw("json"))
         trees = saved["learner"]["gradient_booster"]["model"]["trees"]
         return cls(encoding, msgspec.convert(trees, tuple[Tree, ...]))
@@ -111,11 +113,15 @@ class Forest:
 
     def contributions(self, matrix: FloatArray) -> FloatArray:
         """Each feature's part in each row's margin (TreeSHAP)."""
-        data = xgboost.DMatrix(matrix, feature_types=self.encoding.feature_types)
+        from xgboost import DMatrix
+
+        data = DMatrix(matrix, feature_types=self.encoding.feature_types)
         return np.asarray(self._booster.predict(data, pred_contribs=True)[:, :-1], float)
 
     @cached_property
-    def _booster(self) -> xgboost.Booster:
+    def _booster(self) -> "Booster":
+        from xgboost import Booster
+
         features, count = len(self.encoding.names), len(self.trees)
         model = {
             "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(count)},
@@ -137,7 +143,7 @@ class Forest:
             "objective": {"name": "binary:logistic", "reg_loss_param": {"scale_pos_weight": "1"}},
         }
         saved = msgspec.json.encode({"learner": learner, "version": [3, 2, 0]})
-        return xgboost.Booster(model_file=bytearray(saved))
+        return Booster(model_file=bytearray(saved))
 
 
 def _require(holds: bool, what: str) -> None:
