@@ -1,28 +1,35 @@
-"""How many rules a search may hold."""
+"""How much a search may hold."""
 
 from asthma_portal.errors import InputError
-
-MEMORY_BUDGET = 1_000_000_000
+from rules.mining.options import Options
 
 
 class TooManyRules(InputError):
-    """The thresholds admit more rules than `max_rules` or the memory budget allows."""
+    """The thresholds admit more than `max_rules` or the memory budget allows."""
 
 
-def bytes_per_rule(max_items: int) -> int:
-    """The peak, while rules are sorted and their subsets looked up."""
-    return 64 + 16 * max_items
+def rule_limit(options: Options, width: int) -> int:
+    """Memory peaks while rules of up to `width` items are sorted and their subsets looked up."""
+    affordable = options.memory_budget // (64 + 16 * width)
+    return affordable if options.max_rules is None else min(options.max_rules, affordable)
 
 
-def rule_limit(max_items: int, max_rules: int | None, memory_budget: int) -> int:
-    affordable = memory_budget // bytes_per_rule(max_items)
-    return affordable if max_rules is None else min(max_rules, affordable)
-
-
-def too_many_rules(limit: int, max_rules: int | None, memory_budget: int) -> TooManyRules:
-    budget = f"the memory budget of {memory_budget / 1e6:,g} MB"
+def too_many_rules(options: Options, limit: int) -> TooManyRules:
+    bound = "the limit set" if limit == options.max_rules else _budget(options)
     return TooManyRules(
-        f"These thresholds yield more than {limit:,} rules, which is past "
-        f"{'the limit set' if limit == max_rules else budget}. Raise the minimum commonality or "
-        "confidence, allow fewer items per rule, or use fewer features."
+        f"These thresholds yield more than {limit:,} rules, which is past {bound}. Raise the "
+        "minimum commonality or confidence, allow fewer items per rule, or use fewer features."
     )
+
+
+def require_room(options: Options, items: int, rows: int) -> None:
+    """For a bit per item and row, and a bit per pair of items."""
+    if items * (rows + items) // 8 > options.memory_budget:
+        raise TooManyRules(
+            f"{items:,} or more items are common enough to search, which on {rows:,} rows is past "
+            f"{_budget(options)}. Raise the minimum commonality, or use fewer features or rows."
+        )
+
+
+def _budget(options: Options) -> str:
+    return f"the memory budget of {options.memory_budget / 1e6:,g} MB"

@@ -31,12 +31,14 @@ class MinedRules:
     labels: Sequence[Hashable] | None = None
 
     @classmethod
-    def of(cls, members: IntArray, with_outcome: IntArray, matched: IntArray) -> Self:
-        """Puts all the rules of a search in order, and looks up the best subset of each."""
-        from rules.mining.subsets import best_subsets, in_order
+    def of(cls, rules: IntArray) -> Self:
+        """Puts the rows of a search in order, overwriting them, and looks up their best subsets."""
+        from rules.mining.ordering import in_order
+        from rules.mining.subsets import best_subsets
 
-        members, with_outcome, matched = in_order(members, with_outcome, matched)
-        return cls(members, with_outcome, matched, *best_subsets(members, with_outcome, matched))
+        rules = in_order(rules)
+        best = best_subsets(rules)
+        return cls(rules[:, :-2].copy(), rules[:, -2].copy(), rules[:, -1].copy(), best[0], best[1])
 
     def __len__(self) -> int:
         return len(self.members)
@@ -97,6 +99,6 @@ def _exceeds(gain: IntArray, scale: IntArray, tau: float) -> BoolArray:
 
 def merge(shards: Sequence[MinedRules]) -> MinedRules:
     """All the unpruned shards of one search as its whole result."""
-    names = ("members", "with_outcome", "matched")
-    arrays = (np.concatenate([getattr(shard, name) for shard in shards]) for name in names)
-    return replace(MinedRules.of(*arrays), labels=shards[0].labels)
+    rows = (np.column_stack([part.members, part.with_outcome, part.matched]) for part in shards)
+    rules = np.ascontiguousarray(np.concatenate(list(rows)), np.int32)
+    return replace(MinedRules.of(rules), labels=shards[0].labels)

@@ -1,6 +1,5 @@
 """The two ways in: a frame of categories, or items that the caller has already made."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -8,47 +7,58 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray, IntArray
-from asthma_portal.progress import Progress, silent
-from rules.mining.budget import MEMORY_BUDGET, rule_limit, too_many_rules
+from asthma_portal.errors import InputError
 from rules.mining.mined_rules import MinedRules
-from rules.mining.ratios import ratio
+from rules.mining.options import Options
+from rules.mining.ratios import MAX_ROWS
 
 
 def mine(frame: pd.DataFrame, outcome: BoolArray, **options: Any) -> MinedRules:
-    """Rules whose items are `(column, category)`. Takes the options of `mine_items`."""
+    """Every rule over `(column, category)` items that meets the `Options`. A blank fits no item."""
+    from rules.mining.search import search
+
+    asked, outcome = Options(**options), _checked(outcome, len(frame))
+    if frame.columns.has_duplicates:
+        raise InputError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}.")
+    cases = np.flatnonzero(outcome)
     columns = [pd.Categorical(column) for _, column in frame.items()]
-    sizes = [len(column.categories) for column in columns]
-    groups = np.repeat(np.arange(len(columns)), sizes)
-    fits = [column.codes == code for column, size in zip(columns, sizes) for code in range(size)]
-    membership = np.array(fits, dtype=bool).reshape(len(groups), len(frame))
-    labels = [(name, value) for name, column in zip(frame, columns) for value in column.categories]
-    return replace(mine_items(membership, groups, outcome, **options), labels=labels)
+    items = [
+        (group, code)
+        for group, column in enumerate(columns)
+        for code in _common(column.codes[cases], asked.least(len(cases)))
+    ]
+    membership = (columns[group].codes == code for group, code in items)
+    groups = np.array([group for group, _ in items], np.int64)
+    labels = [(frame.columns[group], columns[group].categories[code]) for group, code in items]
+    return replace(MinedRules.of(search(membership, groups, outcome, asked)), labels=labels)
 
 
 def mine_items(
-    membership: BoolArray,
-    groups: IntArray,
-    outcome: BoolArray,
-    *,
-    max_items: int = 5,
-    min_commonality: float = 0.002,
-    min_count: int = 1,
-    min_confidence: float = 0.5,
-    max_rules: int | None = None,
-    memory_budget: int = MEMORY_BUDGET,
-    shard: tuple[int, int] = (0, 1),
-    progress: Progress = silent,
+    membership: BoolArray, groups: IntArray, outcome: BoolArray, **options: Any
 ) -> MinedRules:
-    """Every set of items, at most one from each group, that meets the thresholds."""
+    """Every set of items, at most one from each group, that meets the `Options`.
+
+    `membership[item, row]` says whether the row fits the item. Items may overlap freely.
+    """
     from rules.mining.search import search
 
-    outcome = np.asarray(outcome, dtype=bool)
-    common = math.ceil(ratio("min_commonality", min_commonality) * int(outcome.sum()))
-    confidence = ratio("min_confidence", min_confidence)
-    limit = rule_limit(max_items, max_rules, memory_budget)
-    groups = np.asarray(groups, dtype=np.int64)
-    least = max(1, min_count, common)
-    rows = search(membership, groups, outcome, max_items, least, confidence, limit, shard, progress)
-    if rows is None:
-        raise too_many_rules(limit, max_rules, memory_budget)
-    return MinedRules.of(rows[:, :-2], rows[:, -2], rows[:, -1])
+    membership, groups = np.asarray(membership), np.asarray(groups)
+    if membership.dtype != bool or membership.ndim != 2 or groups.shape != membership.shape[:1]:
+        raise InputError("membership must be booleans by item and row, with a group for each item.")
+    asked, outcome = Options(**options), _checked(outcome, membership.shape[1])
+    return MinedRules.of(search(membership, groups, outcome, asked))
+
+
+def _common(codes: IntArray, least: int) -> list[int]:
+    return np.flatnonzero(np.bincount(codes[codes >= 0]) >= least).tolist()
+
+
+def _checked(outcome: BoolArray, rows: int) -> BoolArray:
+    outcome = np.asarray(outcome)
+    if rows > MAX_ROWS:
+        raise InputError(f"The miner takes up to {MAX_ROWS:,} rows, not {rows:,}. Use a sample.")
+    if outcome.shape != (rows,):
+        raise InputError(f"outcome must have one value for each of the {rows:,} rows.")
+    if pd.isna(outcome).any() or not ((outcome == 0) | (outcome == 1)).all():
+        raise InputError("outcome must be true or false in every row.")
+    return outcome.astype(bool)
