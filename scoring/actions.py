@@ -3,6 +3,7 @@
 from django.db import models, transaction
 
 from asthma_portal import audit
+from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Role, User
@@ -13,6 +14,7 @@ from scoring.settings import Settings
 
 class Event(models.TextChoices):
     STARTED = "scoring.started", "Started an analysis"
+    DOWNLOADED = "scoring.downloaded", "Downloaded a file of an analysis"
     DELETED = "scoring.deleted", "Deleted an analysis"
 
 
@@ -38,6 +40,34 @@ def start_analysis(
     queue_stages(analysis)
     audit.record(Event.STARTED, by=by, program=program, subject=analysis, cohort=cohort.pk)
     return analysis
+
+
+@transaction.atomic
+def delete_analysis(*, analysis: Analysis, by: User) -> None:
+    """Refused while a release or a record rests on it. Files that others share are kept."""
+    require_role(by, Role.ADMIN, analysis.program)
+    analysis = Analysis.objects.select_for_update().get(pk=analysis.pk)
+    if any(job.is_active for job in analysis.unfinished_jobs):
+        raise InputError(f"{analysis} is still running. Cancel it first.")
+    audit.record(Event.DELETED, by=by, program=analysis.program, subject=analysis)
+    files = analysis.files().values()
+    drop_shards(analysis)
+    try:
+        analysis.delete()
+    except models.ProtectedError as error:
+        kinds = sorted({str(each._meta.verbose_name) for each in error.protected_objects})
+        raise InputError(
+            f"{analysis} cannot be deleted, because a {' and a '.join(kinds)} rests on it."
+        ) from None
+    for file in files:
+        file.discard()
+
+
+def drop_shards(analysis: Analysis) -> None:
+    for shard in analysis.shards.select_related("file"):
+        shard.delete()
+        if shard.file:
+            shard.file.discard()
 
 
 def queue_stages(analysis: Analysis) -> None:

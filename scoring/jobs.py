@@ -15,8 +15,9 @@ from asthma_portal.jobs.actions import enqueue
 from asthma_portal.jobs.running import Run
 from asthma_portal.progress import within
 from cohorts.patient_table import PatientTable
-from scoring.actions import queue_stages
+from scoring.actions import drop_shards, queue_stages
 from scoring.analysis import conclude
+from scoring.evaluation import SUMMARY, Evaluation, evaluate
 from scoring.fit import Fit, fit_model
 from scoring.models import Analysis, Part, Shard
 from scoring.risk.storage import model_to_bytes
@@ -47,10 +48,11 @@ def analyze(run: Run) -> None:
             _store(analysis, stages.new)
             _queue_shards(analysis)
         return
-    stages.conclude(fit, plan, stages.mined(fit, plan))
+    evaluation = stages.conclusion(fit, plan, stages.mined(fit, plan))
     with run.finishing():
         _store(analysis, stages.new)
-        analysis.finished_at = timezone.now()
+        drop_shards(analysis)
+        analysis.headline, analysis.finished_at = _headline(evaluation), timezone.now()
         analysis.save(update_fields=["headline", "finished_at"])
 
 
@@ -113,12 +115,26 @@ class Stages:
         self.new[Part.MINED] = mined_to_bytes(mined)
         return mined
 
-    def conclude(self, fit: Fit, plan: Plan, mined: Mined) -> None:
+    def conclusion(self, fit: Fit, plan: Plan, mined: Mined) -> Evaluation:
         step = within(self.progress, 0.85, 0.95)
-        findings = conclude(self.table, fit, plan, mined, self.settings, step)
+        ranking = self.analysis.ranking() if Part.RANKING in self.stored else None
+        findings = conclude(self.table, fit, plan, mined, self.settings, step, ranking=ranking)
         self.new[Part.RULES] = findings.rule_set.to_bytes()
-        if Part.RANKING not in self.stored:
+        if ranking is None:
             self.new[Part.RANKING] = findings.ranking.to_bytes()
+        self.progress("Measuring on the test rows", 0.95)
+        evaluation = evaluate(self.table, findings, self.settings.knowledge)
+        self.new[Part.SUMMARY] = SUMMARY.to_json(evaluation)
+        return evaluation
+
+
+def _headline(evaluation: Evaluation) -> dict[str, float | None]:
+    auc = evaluation.model.with_all_features.auc
+    return {
+        "auc": auc.value if auc else None,
+        "rules": evaluation.rules.allowed,
+        "explained": evaluation.coverage.flagged_explained.rate,
+    }
 
 
 def _store(analysis: Analysis, files: Mapping[Part, bytes]) -> None:

@@ -11,9 +11,12 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from cohorts.models import Cohort
 from rules.rule_set import RuleSet
+from scoring.evaluation import SUMMARY, Evaluation
 from scoring.ranking import Ranking
 from scoring.risk.model import RiskModel
+from scoring.risk.storage import model_from_bytes
 from scoring.settings import Settings
+from scoring.settings_words import in_words
 
 Content = TypeVar("Content")
 SETTINGS = Format("analysis settings", 1, Settings)
@@ -65,6 +68,17 @@ class Analysis(models.Model):
     def settings(self) -> Settings:
         return SETTINGS.from_json(self.stored_settings.encode())
 
+    @property
+    def settings_in_words(self) -> str:
+        return in_words(self.settings)
+
+    @property
+    def unfinished_jobs(self) -> list[Job]:
+        """Those that failed or were canceled come first."""
+        jobs = [self.job, *(shard.job for shard in self.shards.all())]
+        unfinished = [job for job in jobs if job and not job.is_finished]
+        return sorted(unfinished, key=lambda job: job.is_active)
+
     def files(self) -> dict[str, StoredFile]:
         return {output.part: output.file for output in self.outputs.select_related("file")}
 
@@ -76,9 +90,10 @@ class Analysis(models.Model):
         return self.load(Part.RANKING, Ranking.from_bytes)
 
     def risk_model(self) -> RiskModel:
-        from scoring.risk.storage import model_from_bytes
-
         return self.load(Part.MODEL, model_from_bytes)
+
+    def evaluation(self) -> Evaluation:
+        return self.load(Part.SUMMARY, SUMMARY.from_json)
 
     def load(self, part: Part, parse: Callable[[bytes], Content]) -> Content:
         """A file's content. The process keeps the last few, so treat it as read-only."""

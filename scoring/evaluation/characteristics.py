@@ -30,7 +30,7 @@ class Comparison:
 
     @classmethod
     def of(cls, counts: IntArray, *, ordered: bool) -> Self:
-        """The last row is of blanks. They are a group like any other, but have no place in order."""
+        """The last row is of blanks: a group like any other, but with no place in an order."""
         tested = counts[:-1] if ordered else counts
         sizes = tested.sum(axis=1)
         fewest = sizes[sizes > 0] * tested.sum(axis=0).min() / max(1, tested.sum())

@@ -10,6 +10,7 @@ from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from rules.explainer import Explainer
 from rules.matching import Matches
 from scoring.evaluation.groupings import ADULT
+from scoring.evaluation.shares import Share
 
 MOST_BARS = 13
 ROUND_NUMBERS = [step * 10**power for power in range(9) for step in (1, 2, 5)]
@@ -67,6 +68,10 @@ class Coverage:
     rules: Distribution
     actionable_rules: Distribution
     actionable_items: Distribution
+
+    @property
+    def flagged_explained(self) -> Share:
+        return Share(self.flagged.explained, self.flagged.rows)
 
 
 def coverage(

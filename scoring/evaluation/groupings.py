@@ -13,7 +13,7 @@ from rules.sentences import PLACEHOLDER, describe, describe_value
 
 ADULT = 18
 AGE_CUTS = (5.0, ADULT - 1.0, 64.0)
-MOST_CATEGORIES = 8
+MOST_CATEGORIES = 10
 BLANK = -1
 
 
@@ -76,7 +76,9 @@ def _categories(column: pd.Series, training: BoolArray, wording: Wording) -> Gro
     cells = column.astype("category")
     sizes = cells[training].value_counts().drop("", errors="ignore")
     commonest = sorted(sizes.index, key=lambda name: (-sizes[name], name))
-    shown = commonest if len(commonest) <= MOST_CATEGORIES else commonest[: MOST_CATEGORIES - 1]
+    shown = sorted(
+        commonest[:MOST_CATEGORIES], key=lambda name: (name.isdigit() and len(name), name)
+    )
     places = {"": BLANK} | {name: place for place, name in enumerate(shown)}
     by_code = np.array([*(places.get(name, len(shown)) for name in cells.cat.categories), BLANK])
     names = [describe_value(name, wording, None) for name in shown]

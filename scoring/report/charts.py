@@ -16,9 +16,9 @@ from scoring.report.html import fill
 
 WIDTH = 460
 PLOT_HEIGHT = 220
-ROW_HEIGHT = 22
-LETTER_WIDTH = 6.4
-LONGEST_LABEL = 30
+ROW_HEIGHT = 24
+LETTER_WIDTH = 7
+LONGEST_LABEL = 28
 MOST_STEPS = 6
 
 Point = tuple[float, float]
@@ -62,7 +62,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Row:
-    """`others` are up to two more values to mark beside the estimate."""
+    """`others` are up to two more values to mark, just above and just below the estimate."""
 
     label: str
     estimate: Estimate | None
@@ -79,7 +79,7 @@ def lines(
     marked: tuple[str, Point] | None = None,
 ) -> Markup:
     """Up to three series. `diagonal` names the line y = x, and `marked` names one point."""
-    left = 26 + round(LETTER_WIDTH * max(len(y.spell(tick)) for tick in y.ticks))
+    left = 30 + round(LETTER_WIDTH * max(len(y.spell(tick)) for tick in y.ticks))
     return fill(
         "lines.svg",
         **_frame(x, left, PLOT_HEIGHT, label),
@@ -92,7 +92,7 @@ def lines(
 
 
 def bars(rows: Sequence[tuple[str, float]], x: Axis, *, label: str) -> Markup:
-    frame = _rows_frame([name for name, _ in rows], x, label)
+    frame = _rows_frame([name for name, _ in rows], ROW_HEIGHT, x, label)
     return fill("bars.svg", **frame, values=[value for _, value in rows])
 
 
@@ -105,17 +105,18 @@ def intervals(
     reference: tuple[str, float] | None = None,
 ) -> Markup:
     """A forest plot. `names` are of the estimate and then of the others, for the legend."""
-    frame = _rows_frame([row.label for row in rows], x, label)
+    height = ROW_HEIGHT + 6 * max((len(row.others) for row in rows), default=0)
+    frame = _rows_frame([row.label for row in rows], height, x, label)
     return fill("intervals.svg", **frame, rows=rows, names=names, reference=reference)
 
 
-def _rows_frame(labels: Sequence[str], x: Axis, label: str) -> dict[str, object]:
+def _rows_frame(labels: Sequence[str], height: int, x: Axis, label: str) -> dict[str, object]:
     short = [
         text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…" for text in labels
     ]
     left = 14 + round(LETTER_WIDTH * max(map(len, short), default=0))
-    middles = [4 + ROW_HEIGHT * place + ROW_HEIGHT // 2 for place in range(len(short))]
-    frame = _frame(x, left, 8 + ROW_HEIGHT * len(short), label)
+    middles = [4 + height * place + height // 2 for place in range(len(short))]
+    frame = _frame(x, left, 8 + height * len(short), label)
     return frame | {"labels": short, "middles": middles}
 
 

@@ -11,7 +11,9 @@ def percent(rate: float | None) -> str:
     """Rounding never turns "nearly all" into 100%, or "a few" into 0%."""
     if rate is None:
         return NOTHING
-    return f"{min(max(rate, 0.001), 0.999):.1%}" if 0 < rate < 1 else f"{rate:.0%}"
+    if rate in (0, 1):
+        return f"{rate:.0%}"
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text := f"{rate:.1%}", text)
 
 
 def counted(share: Share) -> str:

@@ -9,9 +9,9 @@ from scoring.report.charts import Axis, Row, bars, intervals
 from scoring.report.numbers import counted, percent, percent_range, share_of
 
 MEANING = (
-    "A rule fits a patient who meets all its conditions; that is what the paper counts. It explains "
-    "the patient if its expected rate also covers at least half the distance from the base rate to "
-    "their risk. True positives are flagged rows that have the outcome."
+    "A rule fits a patient who meets all its conditions; that is what the paper counts. It "
+    "explains the patient if its expected rate also covers at least half the distance from the "
+    "base rate to their risk. True positives are flagged rows that have the outcome."
 )
 NO_RULES = (
     "There are no rules to show, so no patient is explained. Flagged patients are shown the "
@@ -112,7 +112,7 @@ def _examples(claims: Claims) -> Figure:
     ]
     return Figure(
         "The rules shown most often",
-        "Each has its counts in the training rows, the rate it claims, and the rate that came true.",
+        "Each has its counts in the training rows, the rate it claims, and what came true.",
         Table(("Rule", "Grade", "Shown to", "Mined", "Claimed", "Observed"), rows, words=(1,)),
     )
 

@@ -1,7 +1,6 @@
 """The figures that matter most, and all that a reader must be warned of."""
 
 from scoring.evaluation import Evaluation
-from scoring.evaluation.shares import Share
 from scoring.evaluation.summary import Data, Rules
 from scoring.report.blocks import Headline, Headlines, Notices, Paragraph, Section
 from scoring.report.numbers import auc_range, auc_value, counted, percent, plural, share_of
@@ -21,8 +20,7 @@ def section(evaluation: Evaluation) -> Section:
 
 def _headlines(evaluation: Evaluation) -> list[Headline]:
     auc, found = evaluation.model.with_all_features.auc, evaluation.model.cutoff.sensitivity
-    flagged, claim = evaluation.coverage.flagged, evaluation.claims.overall
-    explained = Share(flagged.explained, flagged.rows)
+    explained, claim = evaluation.coverage.flagged_explained, evaluation.claims.overall
     headlines = [
         Headline(auc_value(auc), "AUC", f"95% interval {auc_range(auc)}" if auc else ""),
         Headline(percent(found.rate), "Outcomes found", f"{counted(found)}, in the top 10%"),
@@ -33,7 +31,7 @@ def _headlines(evaluation: Evaluation) -> list[Headline]:
         ),
     ]
     if claim:
-        detail = f"where the rules shown claim {percent(claim.expected)}"
+        detail = f"where rules claim {percent(claim.expected)}"
         headlines.append(Headline(percent(claim.observed.value), "Observed rate", detail))
     return headlines
 

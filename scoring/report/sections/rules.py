@@ -62,7 +62,7 @@ def _phases(rules: Rules) -> Figure:
     counts = {
         "Mined": [each.phases.mined for each in graded],
         "After pruning with tau": [each.phases.pruned for each in graded],
-        "Expected rate clearly above the base rate": [each.phases.kept for each in graded],
+        "With an expected rate that holds up": [each.phases.kept for each in graded],
         "Made of allowed value ranges": [each.allowed for each in graded],
         "Actionable: linked to an intervention": [each.actionable for each in graded],
     }

@@ -1,0 +1,42 @@
+"""The files that an analysis's page offers. None lists patients: only a release may do that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from rules.explainer import Explainer
+from rules.knowledge import resolve, suggested_knowledge
+from scoring import report
+from scoring.models import Analysis, Part
+from scoring.outputs import rules_csv
+
+
+@dataclass(frozen=True)
+class Download:
+    label: str
+    content_type: str
+    content: Callable[[Analysis], bytes]
+
+
+def _report(analysis: Analysis) -> bytes:
+    day = timezone.localdate(analysis.created_at)
+    subtitle = f"{analysis.program} · {analysis.cohort} · {day:%B} {day.day}, {day.year}"
+    return report.render(analysis.evaluation(), str(analysis), subtitle).encode()
+
+
+def _rules(analysis: Analysis) -> bytes:
+    rule_set = analysis.rule_set()
+    knowledge = analysis.settings.knowledge or suggested_knowledge(rule_set.binning)
+    return rules_csv(Explainer(rule_set, resolve(knowledge, rule_set.binning)))
+
+
+def _summary(analysis: Analysis) -> bytes:
+    return analysis.files()[Part.SUMMARY].read()
+
+
+DOWNLOADS = {
+    "report.html": Download("Printable report", "text/html; charset=utf-8", _report),
+    "rules.csv": Download("Allowed rules", "text/csv; charset=utf-8", _rules),
+    "summary.json": Download("The report's numbers", "application/json", _summary),
+}

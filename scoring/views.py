@@ -1,0 +1,90 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from asthma_portal import audit
+from asthma_portal.errors import InputError
+from asthma_portal.files.models import DamagedFile
+from asthma_portal.programs.access import ProgramRequest, for_roles
+from asthma_portal.programs.models import Program, Role
+from cohorts.models import Cohort
+from scoring.actions import Event, delete_analysis, start_analysis
+from scoring.downloads import DOWNLOADS
+from scoring.forms import RemineForm, RulesForm, StartForm
+from scoring.models import Analysis
+from scoring.report import render_fragment
+
+ANALYSES_PER_PAGE = 25
+
+
+@for_roles(Role.ADMIN, Role.CLINICIAN)
+def analyses(request: ProgramRequest, program: Program) -> HttpResponse:
+    own = Analysis.objects.filter(program=program).select_related("cohort", "by", "job")
+    own = own.defer("cohort__layout_json").prefetch_related("shards__job")
+    page = Paginator(own, ANALYSES_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "scoring/analyses.html", {"page": page})
+
+
+@for_roles(Role.ADMIN, Role.CLINICIAN)
+def analysis(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    found = get_object_or_404(
+        Analysis.objects.select_related("cohort", "by"), program=program, pk=pk
+    )
+    context: dict[str, object] = {"analysis": found, "downloads": DOWNLOADS}
+    if found.finished_at:
+        try:
+            context["report"] = render_fragment(found.evaluation())
+        except DamagedFile as error:
+            context["damage"] = error
+    return render(request, "scoring/analysis.html", context)
+
+
+@for_roles(Role.ADMIN)
+def start(request: ProgramRequest, program: Program) -> HttpResponse:
+    form = StartForm(program, request.POST or None, initial={"cohort": request.GET.get("cohort")})
+    if form.is_valid():
+        return _started(request, form.cleaned_data["cohort"], form)
+    return render(request, "scoring/start.html", {"form": form})
+
+
+@for_roles(Role.ADMIN)
+def remine(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    earlier = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
+    form = RemineForm(earlier, request.POST or None)
+    if form.is_valid():
+        return _started(request, earlier.cohort, form)
+    return render(request, "scoring/remine.html", {"form": form, "earlier": earlier})
+
+
+@for_roles(Role.ADMIN, Role.CLINICIAN)
+def download(request: ProgramRequest, program: Program, pk: int, name: str) -> HttpResponse:
+    found = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
+    if name not in DOWNLOADS:
+        raise Http404
+    response = HttpResponse(DOWNLOADS[name].content(found), DOWNLOADS[name].content_type)
+    response["Content-Disposition"] = str(content_disposition_header(True, f"analysis-{pk}-{name}"))
+    audit.record(Event.DOWNLOADED, by=request.user, program=program, subject=found, file=name)
+    return response
+
+
+@for_roles(Role.ADMIN)
+@require_POST
+def delete(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    found = get_object_or_404(Analysis, program=program, pk=pk)
+    try:
+        delete_analysis(analysis=found, by=request.user)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(found)
+    messages.success(request, f"{found} was deleted.")
+    return redirect("scoring:analyses", program.slug)
+
+
+def _started(request: ProgramRequest, cohort: Cohort, form: RulesForm) -> HttpResponse:
+    workers = form.cleaned_data["workers"]
+    return redirect(
+        start_analysis(cohort=cohort, by=request.user, settings=form.settings, workers=workers)
+    )
