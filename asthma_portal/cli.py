@@ -6,6 +6,8 @@ A command is a module with `add_arguments(parser)` and `run(args)`. Other names 
 import os
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 
@@ -22,6 +24,8 @@ COMMANDS = {
     "refresh": ("care.commands.refresh", "score new data with the published release"),
     "backup": ("asthma_portal.commands.backup", "save the whole installation to one file"),
     "restore": ("asthma_portal.commands.restore", "fill an empty installation from a backup"),
+    "check_files": ("asthma_portal.commands.check_files", "find damaged and unused stored files"),
+    "reset_sign_in": ("asthma_portal.commands.reset_sign_in", "let a user choose a new password"),
     "test": ("asthma_portal.commands.test", "lint, check types and run the tests"),
     "benchmark": ("asthma_portal.commands.benchmark", "measure each figure beside its target"),
 }
@@ -45,10 +49,20 @@ def main() -> None:
         sys.exit(f"Error: {error.strerror}" + (f": {error.filename}" if error.filename else "."))
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    except Exception as error:
+        if not _is_database_down(error):
+            raise
+        sys.exit(f"Error: The database cannot be used: {error}")
+
+
+def _is_database_down(error: Exception) -> bool:
+    from django.db import OperationalError
+
+    return isinstance(error, OperationalError)
 
 
 def _overview() -> str:
-    lines = [f"  {name:<13}{summary}" for name, (_, summary) in COMMANDS.items()]
+    lines = [f"  {name:<15}{summary}" for name, (_, summary) in COMMANDS.items()]
     footer = "COMMAND --help explains one. Django's commands work too; `help` lists them."
     return "\n".join([f"usage: {PROGRAM} COMMAND [OPTIONS]", "", *lines, "", footer])
 
@@ -57,7 +71,19 @@ def _run(name: str, arguments: list[str]) -> None:
     command = import_module(COMMANDS[name][0])
     parser = ArgumentParser(prog=f"{PROGRAM} {name}", description=command.__doc__)
     command.add_arguments(parser)
-    command.run(parser.parse_args(arguments))
+    with _without_scikit_learn():
+        command.run(parser.parse_args(arguments))
+
+
+@contextmanager
+def _without_scikit_learn() -> Iterator[None]:
+    """XGBoost imports it if it is installed, which takes over a second, and nothing uses it."""
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules["sklearn"] is None:
+            del sys.modules["sklearn"]
 
 
 def _pass_to_django(name: str, arguments: list[str]) -> None:

@@ -65,6 +65,16 @@ def set_up() -> None:
     django.setup()
 
 
+def open_existing() -> None:
+    """Load Django on an installation that is in use. A mistyped DATA_DIR must not pass for one."""
+    set_up()
+
+    from django.db import connection
+
+    if "programs_user" not in connection.introspection.table_names():
+        raise InputError("There is no installation here. Check DATA_DIR and DATABASE_URL.")
+
+
 def prepare() -> None:
     """Load Django, and create the database or bring it up to date."""
     from django.core.management import call_command

@@ -36,6 +36,8 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "csp",
     "django_filters",
     "django_htmx",
@@ -52,7 +54,8 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "asthma_portal.pages.middleware.idle_timeout",
+    "asthma_portal.accounts.middleware.idle_timeout",
+    "asthma_portal.accounts.middleware.require_totp",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -108,12 +111,17 @@ CACHES = {
     }
 }
 MEDIA_ROOT = env.str("FILES_DIR", default=str(DATA_DIR / "files"))
+STORAGES = {
+    "default": {"BACKEND": "asthma_portal.files.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
 # Jobs. Each kind names its handler and its queue; short jobs never wait behind long ones.
 JOB_KINDS = {
-    "cohorts.import": ("Import a table", "cohorts.jobs.import_table", "short"),
+    "cohorts.preview": ("Preview a table", "cohorts.uploads.jobs.preview_table", "short"),
+    "cohorts.import": ("Import a table", "cohorts.uploads.jobs.import_table", "short"),
     "cohorts.omop": ("Build a cohort from OMOP", "cohorts.omop.jobs.build", "long"),
     "scoring.analyze": ("Run an analysis", "scoring.jobs.analyze", "long"),
     "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.mine_shard", "long"),
@@ -124,6 +132,21 @@ JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=60)
 CELERY_BROKER_URL = env.str(
     "CELERY_BROKER_URL", default=f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3"
 )
+
+# Logs
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "private": {
+            "class": "asthma_portal.logs.PrivateFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}
 
 # Transport
 SECRET_KEY = env.str("SECRET_KEY", default="") or secret_key()
@@ -161,3 +184,29 @@ AUTH_PASSWORD_VALIDATORS = [
         ("UserAttributeSimilarity", {}),
     ]
 ]
+PASSWORD_RESET_TIMEOUT = 3 * 24 * 3600
+REQUIRE_TOTP = env.bool("REQUIRE_TOTP", default=False)
+ACCOUNT_ADAPTER = "asthma_portal.accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_SESSION_REMEMBER = False
+ACCOUNT_SIGNUP_ENABLED = False
+# A whole hospital may share one address, so failures count against the account alone.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/15m/key", "reset_password_from_key": None}
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Asthma Portal"
+MFA_TOTP_TOLERANCE = 1
+
+# Single sign-on
+OIDC_USERNAME_CLAIM = env.str("OIDC_USERNAME_CLAIM", default="preferred_username")
+SOCIALACCOUNT_ADAPTER = "asthma_portal.accounts.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True  # form-action would stop a form's redirect to the provider.
+if env.str("OIDC_SERVER_URL", default=""):
+    OIDC = {
+        "provider_id": "sso",
+        "name": "single sign-on",
+        "client_id": env.str("OIDC_CLIENT_ID"),
+        "secret": env.str("OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": env.str("OIDC_SERVER_URL").rstrip("/")},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [OIDC], "OAUTH_PKCE_ENABLED": True}}

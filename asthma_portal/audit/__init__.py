@@ -1,5 +1,6 @@
 """The append-only record of who saw and who changed what."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -16,16 +17,18 @@ def record(
     program: "Program | None",
     subject: "Model | None" = None,
     patient: UUID | None = None,
+    listed: Iterable[UUID] = (),
     **details: object,
 ) -> None:
     """Add one line to the log, in the caller's transaction.
 
-    An event's label is what the user did: "Published a release". `patient` is the opaque key.
+    An event's label is what the user did: "Published a release". `patient` is the opaque key,
+    and `listed` holds the keys of all whom a list showed.
     Details are JSON values, and hold no patient data.
     """
-    from asthma_portal.audit.models import AuditEvent
+    from asthma_portal.audit.models import AuditEvent, Listing
 
-    AuditEvent.objects.create(
+    line = AuditEvent.objects.create(
         program=program,
         by=by,
         event=event.value,
@@ -34,3 +37,4 @@ def record(
         patient=patient,
         details=details,
     )
+    Listing.objects.bulk_create(Listing(event_id=line.pk, patient=key) for key in listed)

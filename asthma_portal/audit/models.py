@@ -5,6 +5,13 @@ from django.utils import timezone
 from asthma_portal.programs.models import Program, User
 
 
+class AuditEventManager(models.Manager["AuditEvent"]):
+    def of(self, program: Program) -> models.QuerySet["AuditEvent"]:
+        """What was done in the program, and its members' sign-ins, which belong to none."""
+        of_members = models.Q(program=None, by__in=program.memberships.values("user"))
+        return self.filter(models.Q(program=program) | of_members)
+
+
 class AuditEvent(models.Model):
     """One thing that someone did. Database triggers refuse to change or delete it.
 
@@ -20,8 +27,30 @@ class AuditEvent(models.Model):
     patient = models.UUIDField(null=True, db_index=True)
     details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
+    objects = AuditEventManager()
+
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def details_in_words(self) -> str:
+        return "; ".join(
+            f"{name.replace('_', ' ')}: {_words(value)}" for name, value in self.details.items()
+        )
+
+
+def _words(value: object) -> str:
+    return (", ".join(map(_words, value)) or "none") if isinstance(value, list) else str(value)
+
+
+class Listing(models.Model):
+    """One of the many patients that a page of a list, or an export, showed."""
+
+    event = models.ForeignKey(AuditEvent, models.PROTECT, related_name="+", db_index=False)
+    patient = models.UUIDField(db_index=True)
+
+    def __str__(self) -> str:
+        return str(self.patient)

@@ -1,19 +1,25 @@
 """Run background jobs from one queue. A portal needs a worker on each of the two queues."""
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from asthma_portal import installation
 
+NICENESS = {"short": 5, "long": 15}  # On a shared machine, pages come first.
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "queue", choices=["short", "long"], help="long for analyses and OMOP, short for the rest"
-    )
+    add = parser.add_argument
+    add("queue", choices=NICENESS, help="long for analyses and OMOP, short for the rest")
+    add("--supervised", action="store_true", help=SUPPRESS)
 
 
 def run(args: Namespace) -> None:
+    os.nice(NICENESS[args.queue])
+    # A numeric thread that spins while its partner waits for a core wastes that core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     installation.set_up()
 
     from asthma_portal.jobs.worker import work
 
-    work(args.queue)
+    work(args.queue, supervised=args.supervised)

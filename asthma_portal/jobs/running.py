@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -117,6 +117,8 @@ def _attempt(run: Run) -> None:
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return "The disk is full. Nothing was changed. Free some space, then retry."
+    if isinstance(error, OperationalError):
+        return "The database was full, busy or out of reach. Nothing was changed."
     if isinstance(error, MemoryError):
         return "The worker ran out of memory. Nothing was changed."
     return f"An unexpected error ({type(error).__name__}). The worker's log has the details."

@@ -1,4 +1,7 @@
+from typing import ClassVar
+
 from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import UserManager as BaseUserManager
 from django.core.validators import MinValueValidator
 from django.db import models
 
@@ -9,8 +12,23 @@ class Role(models.TextChoices):
     CARE_MANAGER = "care_manager", "Care manager"
 
 
+class UserManager(BaseUserManager["User"]):
+    use_in_migrations = False
+
+    def named(self, username: str) -> "User | None":
+        return self.filter(username__iexact=username).first()
+
+    def members_of(self, program: "Program") -> models.QuerySet["User"]:
+        """Each with `held`, their memberships in this program."""
+        held = models.Prefetch("memberships", program.memberships.order_by("pk"), to_attr="held")
+        members = self.filter(pk__in=program.memberships.values("user"))
+        return members.prefetch_related(held, "authenticator_set").order_by("username")
+
+
 class User(AbstractUser):
     """A superuser may create programs. Inside a program, only roles count."""
+
+    objects: ClassVar[UserManager] = UserManager()
 
     def __str__(self) -> str:
         return self.get_full_name() or self.username

@@ -5,17 +5,22 @@ from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 REFUSAL = "'The audit log is append-only.'"
+TABLES = ("audit_auditevent", "audit_listing")
 TRIGGERS = {
     "sqlite": [
-        f"CREATE TRIGGER audit_no_{verb} BEFORE {verb} ON audit_auditevent "
+        f"CREATE TRIGGER {table}_no_{verb} BEFORE {verb} ON {table} "
         f"BEGIN SELECT RAISE(ABORT, {REFUSAL}); END"
+        for table in TABLES
         for verb in ("update", "delete")
     ],
     "postgresql": [
         "CREATE FUNCTION audit_refuse() RETURNS trigger LANGUAGE plpgsql "
         f"AS $$ BEGIN RAISE {REFUSAL}; END $$",
-        "CREATE TRIGGER audit_no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_auditevent "
-        "EXECUTE FUNCTION audit_refuse()",
+        *(
+            f"CREATE TRIGGER no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
+            "EXECUTE FUNCTION audit_refuse()"
+            for table in TABLES
+        ),
     ],
 }
 

@@ -1,0 +1,1 @@
+"""Signing in. The portal sends no email: a new member gets a one-time link from an admin."""

@@ -1,0 +1,71 @@
+"""Where django-allauth asks what this product wants."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialLogin
+from django.conf import settings
+from django.db import models
+from django.http import HttpRequest
+from django.shortcuts import render
+
+from asthma_portal import audit
+from asthma_portal.accounts.invitations import is_unclaimed
+from asthma_portal.programs.models import User
+
+
+class Event(models.TextChoices):
+    SIGNED_IN = "accounts.signed_in", "Signed in"
+    SIGNED_OUT = "accounts.signed_out", "Signed out"
+    WRONG_PASSWORD = "accounts.wrong_password", "Gave a wrong password"
+    PASSWORD_CHANGED = "accounts.password_changed", "Changed their password"
+    PASSWORD_RESET = "accounts.password_reset", "Chose a password from a one-time link"
+    TOTP_ACTIVATED = "accounts.totp_activated", "Turned on two-factor authentication"
+    TOTP_DEACTIVATED = "accounts.totp_deactivated", "Turned off two-factor authentication"
+    RECOVERY_CODES_GENERATED = "accounts.recovery_codes_generated", "Made new recovery codes"
+    ACCOUNT_CONNECTED = "accounts.account_connected", "Claimed their account by single sign-on"
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "username_password_mismatch": "That username and password do not match.",
+        "too_many_login_attempts": "Too many failed attempts. Try again in 15 minutes.",
+    }
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        audit.record(Event.SIGNED_IN, by=user, program=None)
+
+    def logout(self, request: HttpRequest) -> None:
+        if isinstance(request.user, User):
+            audit.record(Event.SIGNED_OUT, by=request.user, program=None)
+        super().logout(request)
+
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        """An unknown username is not recorded: it is often a password in the wrong box."""
+        if user := User.objects.named(credentials.get("username", "")):
+            audit.record(Event.WRONG_PASSWORD, by=user, program=None)
+
+    def send_notification_mail(self, template: str, user: User, *args: Any, **kwargs: Any) -> None:
+        """What allauth would tell the user by email goes in the audit log instead."""
+        name = template.rpartition("/")[2].upper()
+        if name in Event.names:
+            audit.record(Event[name], by=user, program=None)
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """A new identity may claim the unclaimed account of its name, and never makes one.
+
+        From then on the provider's subject identifies it, so a reused name opens nothing.
+        """
+        if sociallogin.is_existing:
+            return
+        claims = sociallogin.account.extra_data
+        claims = claims.get("id_token", {}) | claims.get("userinfo", {})
+        user = User.objects.named(str(claims.get(settings.OIDC_USERNAME_CLAIM, "")))
+        if user is None or not is_unclaimed(user) or request.user.is_authenticated:
+            raise ImmediateHttpResponse(render(request, "account/no_account.html", status=403))
+        sociallogin.connect(request, user)

@@ -1,0 +1,58 @@
+import time
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from allauth.account.authentication import get_authentication_records
+from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+Respond = Callable[[HttpRequest], HttpResponse]
+SECONDS_BETWEEN_RENEWALS = 30
+
+
+def idle_timeout(get_response: Respond) -> Respond:
+    """A session lasts SESSION_COOKIE_AGE past the user's last action. Polling is no action."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        if request.user.is_authenticated and "X-Polling" not in request.headers:
+            _renew_session(request)
+        response = get_response(request)
+        if "HX-Request" in request.headers and _asks_to_sign_in(response):
+            page = urlsplit(request.headers.get("HX-Current-URL", "/")).path
+            return HttpResponseClientRedirect(redirect_to_login(page).url)
+        return response
+
+    return respond
+
+
+def _renew_session(request: HttpRequest) -> None:
+    """Saving a session moves its expiry. Not saving it every time keeps most pages read-only."""
+    if time.time() - request.session.get("renewed", 0) > SECONDS_BETWEEN_RENEWALS:
+        request.session["renewed"] = time.time()
+
+
+def _asks_to_sign_in(response: HttpResponse) -> bool:
+    return response.get("Location", "").startswith(reverse("account_login"))
+
+
+def require_totp(get_response: Respond) -> Respond:
+    """Under REQUIRE_TOTP, a password alone opens only the account pages."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        guarded = settings.REQUIRE_TOTP and not request.path.startswith("/accounts/")
+        if guarded and request.user.is_authenticated and _has_one_factor(request):
+            return redirect("mfa_activate_totp")
+        return get_response(request)
+
+    return respond
+
+
+def _has_one_factor(request: HttpRequest) -> bool:
+    """With single sign-on, the second factor is the identity provider's business."""
+    methods = {record["method"] for record in get_authentication_records(request)}
+    return "socialaccount" not in methods and not is_mfa_enabled(request.user)

@@ -1,0 +1,89 @@
+"""Narrow a program's audit log by patient, member, words and dates."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, time
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.apps import apps
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils.timezone import make_aware
+
+from asthma_portal.audit.models import AuditEvent, Listing
+from asthma_portal.programs.models import Program, User
+
+
+def patient_ids(program: Program, keys: Iterable[UUID | None]) -> dict[UUID, str]:
+    return dict(_patients(program).filter(key__in=keys).values_list("key", "site_id"))
+
+
+def _patients(program: Program) -> QuerySet[Any]:
+    """Patients belong to a later package, so they are reached by name."""
+    return apps.get_model("cohorts.Patient").objects.filter(program=program)
+
+
+def _day(label: str) -> forms.DateField:
+    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
+
+
+class Search(forms.Form):
+    patient = forms.CharField(label="Patient ID", required=False)
+    member = forms.CharField(label="Username", required=False)
+    words = forms.CharField(
+        label="What",
+        required=False,
+        max_length=200,
+        widget=forms.TextInput({"placeholder": "published, release 2, …"}),
+    )
+    since = _day("From")
+    until = _day("To")
+
+    def __init__(self, data: Any, program: Program) -> None:
+        super().__init__(data)
+        self.program = program
+
+    def clean_patient(self) -> UUID | None:
+        if not (site_id := self.cleaned_data["patient"]):
+            return None
+        if patient := _patients(self.program).filter(site_id=site_id).first():
+            return UUID(str(patient.key))
+        raise forms.ValidationError("No patient has this ID.")
+
+    def clean_member(self) -> User | None:
+        user = User.objects.named(self.cleaned_data["member"])
+        if self.cleaned_data["member"] and user is None:
+            raise forms.ValidationError("No one has this username.")
+        return user
+
+    def events(self) -> QuerySet[AuditEvent]:
+        """Newest first. A search that is not valid finds nothing."""
+        events = AuditEvent.objects.of(self.program).select_related("by")
+        if not self.is_valid():
+            return events.none()
+        asked = self.cleaned_data
+        if key := asked["patient"]:
+            seen = AuditEvent.objects.filter(patient=key).order_by().values("pk")
+            listed = Listing.objects.filter(patient=key).values("event")
+            events = events.filter(pk__in=seen.union(listed))
+        if asked["member"]:
+            events = events.filter(by=asked["member"])
+        if asked["words"]:
+            events = _mentioning(events, asked["words"])
+        if asked["since"]:
+            events = events.filter(at__gte=_moment(asked["since"], time.min))
+        if asked["until"]:
+            events = events.filter(at__lte=_moment(asked["until"], time.max))
+        return events
+
+
+def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent]:
+    """A subject must match whole, so that "release 1" does not find release 12."""
+    about = Q(subject__iexact=words) | Q(subject__istartswith=f"{words} ")
+    spelled_out = events.alias(text=Cast("details", TextField()))
+    return spelled_out.filter(about | Q(label__icontains=words) | Q(text__icontains=words))
+
+
+def _moment(day: date, at: time) -> datetime:
+    return make_aware(datetime.combine(day, at))

@@ -1,0 +1,146 @@
+"""A whole installation as one zip file: every table as JSON lines, and every stored file.
+
+The manifest names the migrations that shaped the tables. A restore builds that schema, fills it,
+and then migrates, so a backup opens in later releases, and in either kind of database.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+import msgspec
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from asthma_portal.errors import InputError
+from asthma_portal.files.models import DamagedFile, StoredFile
+from asthma_portal.formats import Format
+
+Migration = tuple[str, str]
+REMADE = ("auth.", "contenttypes.", "sessions.", "jobs.worker")
+ROWS_AT_ONCE = 5_000
+
+
+@dataclass(frozen=True)
+class Manifest:
+    migrations: list[Migration]
+    columns: dict[str, list[str]]
+
+
+MANIFEST = Format("backup", 1, Manifest)
+
+
+def back_up(file: IO[bytes]) -> list[DamagedFile]:
+    """Save one moment's state while the portal runs. Returns the files that had to be left out."""
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
+        applied = sorted(MigrationExecutor(connection).loader.applied_migrations)
+        models = _models(applied)
+        columns = {label: _save_table(archive, model) for label, model in models.items()}
+        archive.writestr("manifest.json", MANIFEST.to_json(Manifest(applied, columns)))
+        return list(_save_files(archive))
+
+
+def restore(archive: ZipFile) -> None:
+    """Fill an empty database. The caller then migrates it."""
+    manifest = MANIFEST.from_json(archive.read("manifest.json"))
+    _build_schema(manifest.migrations)
+    models = _models(manifest.migrations)
+    with transaction.atomic(), connection.cursor() as cursor:
+        for label, columns in manifest.columns.items():
+            _load_table(archive, models[label], columns)
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
+            cursor.execute(statement)
+        for key in models["files.storedfile"]._base_manager.values_list("key", flat=True):
+            _load_file(archive, key)
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """One unchanging view of every table, which holds up no writer."""
+    repeatable = " ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        cursor.execute(f"BEGIN{repeatable}")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _models(migrations: list[Migration]) -> dict[str, type[Model]]:
+    """The tables worth keeping, as these migrations left them."""
+    loader = MigrationExecutor(connection).loader
+    state = loader.project_state([node for node in migrations if node in loader.graph.nodes])
+    models = {model._meta.label_lower: model for model in state.apps.get_models(True)}
+    return {label: model for label, model in models.items() if not label.startswith(REMADE)}
+
+
+def _save_table(archive: ZipFile, model: type[Model]) -> list[str]:
+    columns = [field.attname for field in model._meta.concrete_fields]
+    rows = model._base_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE)
+    with archive.open(f"tables/{model._meta.label_lower}.jsonl", "w", force_zip64=True) as lines:
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
+            lines.write(msgspec.json.Encoder().encode_lines(batch))
+    return columns
+
+
+def _save_files(archive: ZipFile) -> Iterator[DamagedFile]:
+    for stored in StoredFile.objects.iterator():
+        try:
+            archive.writestr(f"files/{stored.key}", stored.read(), ZIP_STORED)
+        except DamagedFile as damage:
+            yield damage
+
+
+def _build_schema(migrations: list[Migration]) -> None:
+    executor = MigrationExecutor(connection)
+    applied = set(executor.loader.applied_migrations)
+    if not set(migrations) <= set(executor.loader.disk_migrations):
+        raise InputError("This backup comes from a later release. Upgrade the portal first.")
+    if not applied <= set(migrations) or _has_users(sorted(applied)):
+        raise InputError(
+            "This installation is not empty, and a restore never overwrites one. "
+            "Set DATA_DIR, and DATABASE_URL if you use it, to a new place."
+        )
+    executor.migrate(
+        [node for node in migrations if node in executor.loader.graph.nodes and node not in applied]
+    )
+
+
+def _has_users(applied: list[Migration]) -> bool:
+    users = _models(applied).get("programs.user") if applied else None
+    return users is not None and users._base_manager.exists()
+
+
+def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> None:
+    """Plain INSERTs, since saving a model would stamp it with today's date."""
+    fields: list[Any] = [model._meta.get_field(column) for column in columns]
+    quote = connection.ops.quote_name
+    names, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
+    insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({slots})"
+    database = transaction.get_connection()
+
+    def stored(line: bytes) -> list[object]:
+        pairs = zip(fields, json.loads(line), strict=True)
+        return [field.get_db_prep_save(field.to_python(value), database) for field, value in pairs]
+
+    with (
+        archive.open(f"tables/{model._meta.label_lower}.jsonl") as lines,
+        database.cursor() as cursor,
+    ):
+        while batch := list(islice(lines, ROWS_AT_ONCE)):
+            cursor.executemany(insert, list(map(stored, batch)))
+
+
+def _load_file(archive: ZipFile, key: str) -> None:
+    """A file that was damaged when the backup was made is not in it, and stays missing."""
+    if f"files/{key}" in archive.NameToInfo:
+        default_storage.delete(key)
+        default_storage.save(key, ContentFile(archive.read(f"files/{key}")))

@@ -1,0 +1,98 @@
+from collections.abc import Collection
+
+from django.core.exceptions import PermissionDenied
+from django.db import models, transaction
+
+from asthma_portal import audit
+from asthma_portal.accounts.invitations import forget_credentials
+from asthma_portal.errors import InputError
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Membership, Program, Role, User
+
+FIRST_ADMIN = "admin"
+
+
+class Event(models.TextChoices):
+    CREATED = "programs.created", "Created the program"
+    CHANGED = "programs.changed", "Changed the program's settings"
+    ACCOUNT_CREATED = "programs.account_created", "Created an account"
+    ROLES_SET = "programs.roles_set", "Set a member's roles"
+    SIGN_IN_RESET = "programs.sign_in_reset", "Reset a member's sign-in"
+
+
+@transaction.atomic
+def first_admin() -> User:
+    """The oldest account. An empty installation gets one: a superuser without a password."""
+    return User.objects.order_by("pk").first() or User.objects.create_superuser(FIRST_ADMIN)
+
+
+@transaction.atomic
+def create_program(*, program: Program, by: User) -> None:
+    """Save a new program, with its creator as its admin."""
+    if not by.is_superuser:
+        raise PermissionDenied("Only the installation's first admin can create a program.")
+    program.save()
+    Membership.objects.create(program=program, user=by, role=Role.ADMIN)
+    audit.record(Event.CREATED, by=by, program=program, subject=program)
+
+
+@transaction.atomic
+def change_program(*, program: Program, fields: Collection[str], by: User) -> None:
+    """Save these fields, which the caller has already changed on `program`."""
+    require_role(by, Role.ADMIN, program)
+    if changes := {field: getattr(program, field) for field in fields}:
+        program.save(update_fields=fields)
+        audit.record(Event.CHANGED, by=by, program=program, subject=program, **changes)
+
+
+@transaction.atomic
+def add_member(
+    *, program: Program, username: str, name: str, roles: Collection[Role], by: User
+) -> tuple[User, bool]:
+    """Give roles to the account of this name. Also says whether the account had to be made."""
+    require_role(by, Role.ADMIN, program)
+    user = User.objects.named(username)
+    is_new = user is None
+    if user is None:
+        user = User.objects.create_user(username.lower(), first_name=name)
+        audit.record(Event.ACCOUNT_CREATED, by=by, program=program, member=user.username)
+    elif user.roles_in(program):
+        raise InputError(f"{user.username} is already a member. Change their roles in the list.")
+    set_roles(program=program, user=user, roles=roles, by=by)
+    return user, is_new
+
+
+@transaction.atomic
+def set_roles(*, program: Program, user: User, roles: Collection[Role], by: User) -> None:
+    """No roles at all ends the membership. The account stays, for the records that name it."""
+    Program.objects.select_for_update(no_key=True).get(pk=program.pk)
+    require_role(by, Role.ADMIN, program)
+    program.memberships.filter(user=user).delete()
+    Membership.objects.bulk_create(Membership(program=program, user=user, role=r) for r in roles)
+    if not program.members(Role.ADMIN).exists():
+        raise InputError("A program needs an admin. Give that role to someone else first.")
+    audit.record(Event.ROLES_SET, by=by, program=program, member=user.username, roles=list(roles))
+
+
+@transaction.atomic
+def reset_sign_in(*, program: Program, user: User, by: User) -> None:
+    require_role(by, Role.ADMIN, program)
+    if not may_reset(user, by):
+        raise PermissionDenied("Only an admin of all this member's programs can reset the sign-in.")
+    forget_credentials(user)
+    audit.record(Event.SIGN_IN_RESET, by=by, program=program, member=user.username)
+
+
+@transaction.atomic
+def reset_sign_in_from_server(*, user: User) -> None:
+    """For whoever has a shell on the server. Each of the user's programs gets the line."""
+    forget_credentials(user)
+    for program in Program.objects.filter(memberships__user=user).distinct():
+        audit.record(Event.SIGN_IN_RESET, by=None, program=program, member=user.username)
+
+
+def may_reset(user: User, by: User) -> bool:
+    """Whoever resets an account can enter it, so that must give them no reach they lack."""
+    administered = by.memberships.filter(role=Role.ADMIN).values("program")
+    reaches_further = user.is_superuser or user.memberships.exclude(program__in=administered)
+    return user != by and not reaches_further

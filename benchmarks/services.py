@@ -1,0 +1,90 @@
+"""Throwaway Redis and PostgreSQL servers on loopback, for benchmarks and tests alike."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import psycopg
+
+Found = TypeVar("Found")
+# Debian keeps PostgreSQL's server programs off the PATH.
+PATH = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def wait_for(condition: Callable[[], Found | None], seconds: float = 180) -> Found:
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Still waiting after {seconds} s.")
+        time.sleep(0.05)
+    return found
+
+
+@contextmanager
+def process(
+    command: list[str], stop: int = signal.SIGTERM, **options: Any
+) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(command, text=True, **options) as started:
+        try:
+            yield started
+        finally:
+            started.send_signal(stop)
+
+
+@contextmanager
+def redis(port: int) -> Iterator[str]:
+    """It saves nothing and is killed at the end, so starting it again is a crash and a restart."""
+    command = [_program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with process(command, signal.SIGKILL, stdout=subprocess.DEVNULL):
+        wait_for(lambda: _listens(port), 30)
+        yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def postgresql() -> Iterator[str]:
+    """Yields a DATABASE_URL. PostgreSQL refuses to run as root, so root starts it as nobody."""
+    port = free_port()
+    user = "nobody" if os.geteuid() == 0 else None
+    with TemporaryDirectory(prefix="postgresql-") as folder:
+        if user:
+            shutil.chown(folder, user)
+        quietly: dict[str, Any] = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
+        create = ["--username=portal", "--auth=trust", "--encoding=UTF8", "--no-locale", "-N"]
+        subprocess.run([_program("initdb"), *create, folder], check=True, **quietly)
+        server = [_program("postgres"), "-D", folder, "-k", "", "-h", "127.0.0.1", "-p", str(port)]
+        with process(server, signal.SIGINT, stderr=subprocess.DEVNULL, **quietly):
+            url = f"postgres://portal@127.0.0.1:{port}/postgres"
+            wait_for(lambda: _answers(url), 60)
+            yield url
+
+
+def _program(name: str) -> str:
+    if found := shutil.which(name, path=PATH):
+        return found
+    raise FileNotFoundError(f"{name} is not installed.")
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _answers(url: str) -> bool:
+    try:
+        psycopg.connect(url).close()
+    except psycopg.OperationalError:
+        return False
+    return True

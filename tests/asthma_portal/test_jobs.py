@@ -1,0 +1,130 @@
+"""The job row's rules, in one process. test_faults.py tries them with real ones."""
+
+import logging
+
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.test import Client
+from django.utils import timezone
+
+from asthma_portal.errors import InputError
+from asthma_portal.jobs import actions, broker
+from asthma_portal.jobs.models import QUEUES, Job, Worker, lease_end
+from asthma_portal.jobs.recovery import MOST_LOSSES, recover_lost_jobs
+from asthma_portal.jobs.running import run_job
+from asthma_portal.logs import PrivateFormatter
+from asthma_portal.programs.models import Program
+
+steps = []
+
+
+def handle(run):
+    run.progress("Working", 0.5)
+    for step in steps:
+        step(run)
+    with run.finishing():
+        Program.objects.create(name="Result", slug=f"result-{run.job.attempt}")
+
+
+def results():
+    return Program.objects.filter(name="Result").count()
+
+
+def raising(error):
+    def step(run):
+        raise error
+
+    return step
+
+
+def lose(job):
+    Job.objects.filter(pk=job.pk).update(status=Job.Status.RUNNING, lease_until=timezone.now())
+    recover_lost_jobs()
+
+
+def ran(job):
+    run_job(job.pk)
+    job.refresh_from_db()
+    return job
+
+
+@pytest.fixture
+def job(settings, program, clinician):
+    steps.clear()
+    settings.JOB_KINDS = {"test": ("Test", f"{__name__}.handle", "short")}
+    return actions.enqueue("test", program=program, by=clinician, subject_id=1)
+
+
+def test_the_broker_hears_of_a_job_only_on_commit(
+    job, monkeypatch, django_capture_on_commit_callbacks
+):
+    sent = []
+    monkeypatch.setattr(broker, "send", sent.append)
+    with django_capture_on_commit_callbacks(execute=True):
+        second = actions.enqueue("test", program=job.program, by=job.by, subject_id=2)
+        assert sent == []
+    assert sent == [second]
+
+
+def test_an_attempt_that_lost_its_lease_stores_nothing(job):
+    def stall(run):
+        steps.clear()
+        lose(job)
+        run_job(job.pk)
+
+    steps.append(stall)
+    assert ran(job).is_finished
+    assert [program.slug for program in Program.objects.filter(name="Result")] == ["result-2"]
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(job):
+    for _ in range(MOST_LOSSES):
+        assert Job.objects.get().is_active
+        lose(job)
+    assert "The worker stopped 3 times" in Job.objects.get().message
+
+
+def test_a_job_canceled_at_the_last_moment_stores_nothing(job):
+    steps.append(lambda run: actions.cancel(job=job, by=job.by))
+    assert (ran(job).status, results()) == (Job.Status.CANCELED, 0)
+
+
+def test_a_failed_job_says_why_and_can_be_retried(job, client_for):
+    steps.append(raising(InputError("Row 4 is <odd>.")))
+    client, page = client_for(job.by), f"/asthma/jobs/{ran(job).pk}/"
+    assert "Row 4 is &lt;odd&gt;." in client.get(page).text
+    steps.clear()
+    client.post(f"{page}retry/")
+    assert (ran(job).status, job.message, results()) == (Job.Status.FINISHED, "", 1)
+
+
+def test_an_unexpected_error_shows_its_message_nowhere(job):
+    patient = "MRN-" + "4471"
+    steps.append(raising(KeyError(patient)))
+    with pytest.raises(KeyError) as caught:
+        run_job(job.pk)
+    record = logging.makeLogRecord({"exc_info": (KeyError, caught.value, caught.tb)})
+    for shown in (Job.objects.get().message, PrivateFormatter().format(record)):
+        assert "KeyError" in shown
+        assert patient not in shown
+
+
+def test_only_its_starter_and_admins_may_cancel_a_job(job, manager, admin):
+    with pytest.raises(PermissionDenied):
+        actions.cancel(job=job, by=manager)
+    actions.cancel(job=job, by=admin)
+    assert Job.objects.get().is_stopped
+
+
+def test_pages_and_health_say_when_no_worker_runs(job, admin, client_for):
+    def notices():
+        pages = [client_for(admin).get(f"/asthma/jobs/{tail}") for tail in ("", f"{job.pk}/")]
+        warned = {"No worker is running" in page.text for page in pages}
+        return warned, Client().get("/health").json()["status"]
+
+    assert notices() == ({True}, "degraded")
+    for queue in QUEUES:
+        Worker.objects.create(name=queue, queue=queue, lease_until=lease_end())
+    assert notices() == ({False}, "ok")
+    Worker.objects.update(lease_until=timezone.now())
+    assert notices() == ({True}, "degraded")
