@@ -15,7 +15,7 @@ INSURANCE = {"private": "private", "public": "public", "self_paid": "self-paid o
 SMOKING = {"current_smoker": "current smoker", "former_smoker": "former smoker"}
 
 CIRCUMSTANCES = (
-    Definition("insurance", Wording("insurance"), latest_of(INSURANCE), "coverage"),
+    Definition("insurance", Wording("insurance"), latest_of(INSURANCE), "coverage", days=31),
     count("insurance_plans", "different insurance plans", "coverage", distinct("item")),
     Definition(
         "smoking_status",

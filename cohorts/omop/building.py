@@ -1,0 +1,195 @@
+"""The first paper's cohort from an extract: who has asthma each year, and what came next."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from asthma_portal.errors import InputError
+from asthma_portal.progress import Progress, silent, within
+from cohorts.columns import Columns
+from cohorts.features import Feature
+from cohorts.omop import computing, notices, people
+from cohorts.omop.catalog import DEFINITIONS, FEATURES
+from cohorts.omop.codes.care import READINGS
+from cohorts.omop.codes.conditions import PRINCIPAL_MARKS
+from cohorts.omop.database import scratch_database, script
+from cohorts.omop.extract import File, find_tables
+from cohorts.omop.gaps import NO_RECORD, Gaps
+from cohorts.omop.meanings import tag_codes
+from cohorts.omop.options import Options
+from cohorts.omop.periods import Span
+from cohorts.omop.principal import PrincipalUnknown, doubt_about
+from cohorts.omop.reader import read_tables
+from cohorts.omop.record_file import About, RecordWriter
+from cohorts.omop.report import Omission, Report
+from cohorts.omop.schema import AREAS, DETAILS, TABLES
+from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
+from cohorts.tables.problems import quoted
+
+ID, PERIOD, OUTCOME = "patient_id", "year", "hospital_visit_next_year"
+SUBGROUPS = ("sex", "race", "ethnicity", "insurance")
+RESERVED = {ID, PERIOD, OUTCOME, *(feature.name for feature in FEATURES)}
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    """`records` is a `RecordFile`'s bytes."""
+
+    table: PatientTable
+    report: Report
+    records: bytes
+
+
+def build_cohort(
+    source: Path, options: Options, progress: Progress = silent, *, areas: File | None = None
+) -> Built:
+    """`source` is a folder or a zip. `areas` stands in for any area table that it holds."""
+    with scratch_database() as (db, scratch):
+        progress("Reading the tables", 0)
+        files = find_tables(source, scratch) | ({AREAS: [areas]} if areas else {})
+        tables = read_tables(db, files, options.date_order, within(progress, 0, 0.35))
+        progress("Finding the patients with asthma", 0.35)
+        span, gaps = _choose_rows(db, options)
+        rows = db.sql("FROM patient_years ORDER BY row").df()
+        measures = _area_measures(db, files, rows)
+        details = _details(files, rows)
+        values, records = _features(db, rows, gaps, within(progress, 0.5, 1))
+        values = pd.concat([people.demographics(rows), values, measures], axis="columns")
+        features = (*FEATURES, *map(people.area_feature, measures.columns))
+        said = (
+            *span.notices(db),
+            *notices.about_outcomes(rows["outcome"]),
+            *notices.about_tables(db, tables),
+            *notices.about_codes(db),
+            *(notices.about_areas(measures) if AREAS in files else ()),
+        )
+        layout = _layout(features, values, details, span, sorted(set(rows["year"])), said)
+        table = PatientTable(layout, _keys(rows), values, details)
+        return Built(table, _report(db, table, tables, span, gaps, options), records)
+
+
+def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps]:
+    _refuse_repeated_persons(db)
+    tag_codes(db)
+    db.execute("SET VARIABLE principal_marks = ?", [PRINCIPAL_MARKS])
+    db.execute(script("events"))
+    span = Span.of(db, options)
+    span.create_periods(db)
+    db.execute("SET VARIABLE index_date = ?", [span.index_date])
+    db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
+    db.execute(script("patient_years"))
+    if not _count(db, "patient_years"):
+        raise InputError(
+            f"No living person in the extract has an asthma diagnosis from {span.first_year} to "
+            f"{span.index_date}: ICD-9 493.0, 493.1, 493.8 or 493.9, ICD-10 J45, or their concepts."
+        )
+    marks = db.sql(script("marks")).df()
+    marks = marks[marks["year"] >= span.first_year]
+    if options.outcome_diagnosis == "principal" and (doubt := doubt_about(marks)):
+        raise PrincipalUnknown(doubt)
+    return span, Gaps.of(db, marks)
+
+
+def _refuse_repeated_persons(db: DuckDBPyConnection) -> None:
+    repeated = db.sql(
+        "SELECT min(id) FROM (SELECT DISTINCT * FROM person WHERE id IS NOT NULL) "
+        "GROUP BY person HAVING count() > 1 ORDER BY ALL LIMIT 1"
+    ).fetchall()
+    if repeated:
+        raise InputError(
+            f"The person table has different rows for person {quoted(repeated[0][0])}."
+        )
+
+
+def _area_measures(
+    db: DuckDBPyConnection, files: dict[str, list[File]], rows: pd.DataFrame
+) -> pd.DataFrame:
+    return people.area_measures(db, files[AREAS][0], rows) if AREAS in files else rows[[]]
+
+
+def _details(files: dict[str, list[File]], rows: pd.DataFrame) -> pd.DataFrame:
+    return people.details(files[DETAILS][0], rows, RESERVED) if DETAILS in files else rows[[]]
+
+
+def _features(
+    db: DuckDBPyConnection, rows: pd.DataFrame, gaps: Gaps, progress: Progress
+) -> tuple[pd.DataFrame, bytes]:
+    progress("Computing the features", 0)
+    db.execute(script("records"))
+    writer = RecordWriter(About({each.codes.tag: each.unit for each in READINGS}))
+    parts = []
+    for batch, records in computing.batches(db, len(rows)):
+        parts.append(computing.compute(records, len(batch)))
+        writer.write(records)
+        progress("Computing the features", batch.stop / len(rows))
+    values = pd.concat(parts, ignore_index=True)
+    return computing.with_gaps(values, rows["index_date"], gaps), writer.finish()
+
+
+def _keys(rows: pd.DataFrame) -> pd.DataFrame:
+    outcome = rows["outcome"].astype("Int8").fillna(UNKNOWN).to_numpy(np.int8)
+    period, _ = pd.factorize(rows["year"], sort=True)
+    return pd.DataFrame({"id": rows["id"].astype("str"), "period": period, "outcome": outcome})
+
+
+def _layout(
+    features: tuple[Feature, ...],
+    values: pd.DataFrame,
+    details: pd.DataFrame,
+    span: Span,
+    years: list[int],
+    said: tuple[str, ...],
+) -> Layout:
+    columns = Columns(
+        id=ID,
+        outcome=OUTCOME,
+        period=PERIOD,
+        age="age",
+        detail=tuple(details.columns),
+        protected=tuple(feature.name for feature in features if feature.protected),
+        subgroup=tuple(name for name in SUBGROUPS if values[name].notna().any()),
+        wording={feature.name: feature.wording for feature in features},
+    )
+    periods = tuple(Period(str(year), span.index_date_in(year)) for year in years)
+    return Layout(columns, features, periods, said)
+
+
+def _report(
+    db: DuckDBPyConnection,
+    table: PatientTable,
+    tables: dict[str, int],
+    span: Span,
+    gaps: Gaps,
+    options: Options,
+) -> Report:
+    omitted = defaultdict(list)
+    for feature in table.layout.features:
+        if table.values[feature.name].isna().all():
+            definition = DEFINITIONS.get(feature.name)
+            reason = gaps.reason(definition, span.index_date) if definition else None
+            omitted[reason or NO_RECORD].append(feature.wording.label)
+    return Report(
+        tables=tables,
+        absent=tuple(name for name in TABLES if name not in tables),
+        persons=_count(db, "(SELECT DISTINCT id FROM person WHERE id IS NOT NULL)"),
+        with_asthma=_count(db, "patients"),
+        patients=table.keys["id"].nunique(),
+        rows=len(table),
+        labelled=int(table.labelled.sum()),
+        events=int(table.outcome.sum()),
+        left_out_for_death=_count(db, "candidates") - len(table),
+        extract_end=span.extract_end,
+        index_date=span.index_date,
+        outcome_diagnosis=options.outcome_diagnosis,
+        features=len(table.layout.features),
+        omissions=tuple(Omission(reason, tuple(labels)) for reason, labels in omitted.items()),
+        notices=table.layout.notices,
+    )
+
+
+def _count(db: DuckDBPyConnection, rows: str) -> int:
+    return int(db.sql(f"SELECT count() FROM {rows}").fetchall()[0][0])

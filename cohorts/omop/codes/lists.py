@@ -1,0 +1,60 @@
+"""A code as an extract gives it, and a list that it may be on."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+MODEL_LABELLED = "Model-labelled; no clinician or coder has reviewed it"
+
+
+@dataclass(frozen=True)
+class Code:
+    """All that is known of one distinct code. Without vocabulary tables, less is.
+
+    `concepts` has its standard and source concepts, with their ancestors. `spellings` has its
+    source codes without points, and `name` its names in lower case. The qualifier is a drug's
+    route, or an observation's answer.
+    """
+
+    concepts: frozenset[int] = frozenset()
+    spellings: tuple[str, ...] = ()
+    name: str = ""
+    qualifier: int = 0
+    qualifier_name: str = ""
+
+
+@dataclass(frozen=True)
+class CodeList:
+    """`codes` matches from the start of a spelling, and `names` from the start of any word."""
+
+    tag: str
+    codes: str = ""
+    names: str = ""
+    concepts: tuple[int, ...] = ()
+    source: str = MODEL_LABELLED
+
+    def has(self, code: Code) -> bool:
+        return (
+            not code.concepts.isdisjoint(self.concepts)
+            or any(map(self._codes.match, code.spellings))
+            or self._names.search(code.name) is not None
+        )
+
+    @cached_property
+    def _codes(self) -> re.Pattern[str]:
+        return re.compile(self.codes or "(?!)")
+
+    @cached_property
+    def _names(self) -> re.Pattern[str]:
+        return re.compile(rf"\b(?:{self.names})" if self.names else r"\A(?!)")
+
+
+def tags_in(lists: Iterable[CodeList], code: Code) -> set[str]:
+    return {each.tag for each in lists if each.has(code)}
+
+
+def spelling(source_code: str) -> str:
+    """`J45909` for "j45.909 ", "ICD10CM:J45.909" and "J45.909 Asthma"; `49390` for "49390.0"."""
+    first, *_ = re.sub(r"^ICD[\w-]*[:|]", "", source_code.strip().upper()).split() or [""]
+    return re.sub(r"^(\d{4,})[.,]0$", r"\1", first).replace(".", "").replace(",", "")

@@ -1,0 +1,52 @@
+"""The catalog's values for every patient-year, a batch of rows at a time."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from cohorts.features import Kind
+from cohorts.omop.catalog import DEFINITIONS
+from cohorts.omop.database import script
+from cohorts.omop.definitions import COUNT, Definition, Values
+from cohorts.omop.gaps import Gaps, mostly_unread
+
+ROWS_PER_BATCH = 25_000
+MEASURED = ["row", "days_ago", "in_year", "tags"]
+FIELDS = ["value", "refills", "supply", "provider", "site", "item"]
+
+
+def batches(db: DuckDBPyConnection, rows: int) -> Iterator[tuple[range, pa.Table]]:
+    """Each batch's rows of the cohort, and their records, with `row` counted from the first."""
+    for start in range(0, rows, ROWS_PER_BATCH):
+        batch = range(start, min(start + ROWS_PER_BATCH, rows))
+        bounds = {"start": batch.start, "stop": batch.stop}
+        yield batch, db.sql(script("batch"), params=bounds).to_arrow_table()
+
+
+def compute(table: pa.Table, rows: int) -> pd.DataFrame:
+    records = table.select(MEASURED + FIELDS).to_pandas(categories=["tags"], split_blocks=True)
+    unread = cache(partial(mostly_unread, records, rows=rows))
+    values: dict[str, Values] = {}
+    for name, definition in DEFINITIONS.items():
+        values[name] = found = definition.values(records, rows)
+        kind, *tags = definition.of.split()
+        if tags and isinstance(found, np.ndarray) and unread(kind).any():
+            chosen = COUNT.compute(records[["row"]][definition.chosen(records)], rows)
+            found[unread(kind) & (np.asarray(chosen) == 0)] = np.nan
+    return pd.DataFrame(values, copy=False)
+
+
+def with_gaps(values: pd.DataFrame, index_dates: pd.Series, gaps: Gaps) -> pd.DataFrame:
+    period, dates = pd.factorize(index_dates)
+
+    def column(definition: Definition) -> pd.Series:
+        lacking = np.array([bool(gaps.reason(definition, day.date())) for day in dates])
+        known = values[definition.name]
+        known = known.mask(lacking[period]) if lacking.any() else known
+        return known.astype("category") if definition.measure.kind is Kind.CATEGORY else known
+
+    return pd.DataFrame({name: column(each) for name, each in DEFINITIONS.items()}, copy=False)

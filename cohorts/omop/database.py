@@ -1,0 +1,30 @@
+"""A private DuckDB database that downloads nothing, and spills to disk past its memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+MEMORY = "2GB"
+
+
+@contextmanager
+def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
+    """The database, and a folder for unpacked files. Both are gone afterward."""
+    with TemporaryDirectory(prefix="omop-") as folder:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "memory_limit": MEMORY,
+            "temp_directory": f"{folder}/spill",
+        }
+        with duckdb.connect(config=config) as db:
+            db.execute("SET enable_progress_bar = false")
+            yield db, Path(folder)
+
+
+def script(name: str) -> str:
+    return (files("cohorts.omop") / "sql" / f"{name}.sql").read_text(encoding="utf-8")

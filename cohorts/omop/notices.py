@@ -1,0 +1,58 @@
+"""What an admin should know of an extract before trusting its cohort."""
+
+from collections.abc import Collection, Iterator
+
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from cohorts.omop.meanings import TAGGERS
+
+UNREAD = {
+    "visit": "visits have a concept that says nothing of their setting",
+    "finding": "diagnoses have neither an ICD code nor a known name",
+    "drug": "drug records have no known name, or do not say if a steroid is inhaled",
+    "procedure": "procedures have neither a billing code nor a known name",
+    "coverage": "payer plan periods do not name their payer",
+}
+
+
+def about_tables(db: DuckDBPyConnection, found: Collection[str]) -> Iterator[str]:
+    if "death" not in found:
+        yield "There is no death table, so patients who have died cannot be left out."
+    for table in filter(found.__contains__, [*TAGGERS, "death"]):
+        [(lost, rows)] = db.sql(
+            f"SELECT count() FILTER (day IS NULL OR known.person IS NULL), count() FROM {table} "
+            "LEFT JOIN (SELECT DISTINCT person FROM person) AS known USING (person)"
+        ).fetchall()
+        if lost:
+            yield (
+                f"In {table}, {lost:,} of {rows:,} rows have no date, or a person_id that is not "
+                "in the person table. They are left out."
+            )
+
+
+def about_codes(db: DuckDBPyConnection) -> Iterator[str]:
+    counts = db.sql(
+        "SELECT split_part(tags, ' ', 1), sum(n) FILTER (has(tags, 'unread')), sum(n) "
+        "FROM (SELECT tags, count() AS n FROM records WHERE in_year GROUP BY ALL) "
+        "GROUP BY ALL ORDER BY ALL"
+    )
+    for kind, unread, records in counts.fetchall():
+        if unread:
+            yield (
+                f"{unread:,} of the cohort's {records:,} {UNREAD[kind]}. Where they are most of a "
+                "patient's, what they could hide is left blank. Adding the vocabulary's concept "
+                "and concept_ancestor tables may explain them."
+            )
+
+
+def about_outcomes(outcome: pd.Series) -> Iterator[str]:
+    if outcome.isna().all():
+        yield "No patient has a whole next year in the extract, so there is nothing to learn from."
+    elif not outcome.any():
+        yield "No patient has a poor outcome, so there is nothing to learn from."
+
+
+def about_areas(areas: pd.DataFrame) -> Iterator[str]:
+    if unmatched := int(areas.isna().all(axis="columns").sum()):
+        yield f"{unmatched:,} of {len(areas):,} patient-years have no place in the area table."

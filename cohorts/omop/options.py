@@ -1,0 +1,20 @@
+"""The choices of the OMOP page and of `omop_cohort` alike."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from cohorts.columns import DateOrder
+
+OutcomeDiagnosis = Literal["principal", "any"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """`extract_end` defaults to the latest visit, and `index_date` to `extract_end`."""
+
+    outcome_diagnosis: OutcomeDiagnosis = "principal"
+    index_date: date | None = None
+    extract_end: date | None = None
+    first_year: int | None = None
+    date_order: DateOrder | None = None

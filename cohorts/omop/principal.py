@@ -1,0 +1,43 @@
+"""Whether the extract tells principal diagnoses from the others. The outcome depends on it."""
+
+import pandas as pd
+
+from asthma_portal.errors import InputError
+
+ENOUGH_VISITS = 30
+NEARLY_ALL = 0.9
+
+
+class PrincipalUnknown(InputError):
+    """Not a fault in the extract, but a question that only its owner can answer."""
+
+    def __init__(self, doubt: str) -> None:
+        super().__init__(
+            f"{doubt} So a hospital visit mainly for asthma cannot be told from one that only "
+            "mentions it. Either mark principal diagnoses in condition_status_concept_id (32902), "
+            "or choose to count any asthma diagnosis (--outcome-diagnosis any)."
+        )
+
+
+def doubt_about(marks: pd.DataFrame) -> str | None:
+    """Why the counts of sql/marks.sql cannot be trusted, if they cannot."""
+    hospital = marks[marks["setting"] != "other"]
+    if not marks["marked"].any():
+        return "No diagnosis in the extract is marked as principal."
+    if len(hospital) and not hospital["marked"].any():
+        return "No diagnosis of an ED visit or a hospital stay is marked as principal."
+    telling = hospital if hospital["several"].any() else marks
+    several, all_marked = telling["several"].sum(), telling["all_marked"].sum()
+    if several and all_marked >= NEARLY_ALL * several:
+        return (
+            f"Every diagnosis is marked as principal or first in {all_marked:,} of the "
+            f"{several:,} visits that have several."
+        )
+    unmarked = hospital[(hospital["visits"] >= ENOUGH_VISITS) & (hospital["marked"] == 0)]
+    if len(unmarked):
+        last = unmarked.iloc[-1]
+        return (
+            f"None of the {last['visits']:,} {last['setting']} of {last['year']} has a diagnosis "
+            "marked as principal, and the cohort's first year is no later."
+        )
+    return None

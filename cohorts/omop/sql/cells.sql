@@ -1,0 +1,44 @@
+-- How a cell's text is read. Each gives NULL for text that it cannot read; the usual form is first.
+
+CREATE MACRO filled(cell) AS
+    CASE WHEN cell NOT IN ('', 'NULL', 'null', 'NA', 'N/A', '\N', 'NaN', 'nan', 'None', '.', '?')
+    THEN cell END;
+
+-- Spreadsheets and data frames write 7 as 7.0, and lose the digits of 7.1E+18.
+CREATE MACRO as_id(cell) AS CASE
+    WHEN NOT (contains(cell, '.') OR contains(cell, ',') OR contains(cell, '+')) THEN cell
+    WHEN regexp_full_match(cell, '-?[\d.,]+[eE]\+?\d+') THEN NULL
+    ELSE regexp_replace(cell, '^(-?\d+)[.,]0+$', '\1') END;
+
+CREATE MACRO as_whole(cell) AS CASE
+    WHEN NOT (contains(cell, '.') OR contains(cell, ',')) THEN try_cast(cell AS BIGINT)
+    WHEN regexp_full_match(cell, '-?\d+[.,]0{1,2}') THEN try_cast(replace(cell, ',', '.') AS BIGINT)
+    WHEN regexp_full_match(cell, '\d{1,3}([.,]\d{3})+')
+    THEN try_cast(translate(cell, '.,', '') AS BIGINT) END;
+
+CREATE MACRO as_number(cell, separator) AS CASE
+    WHEN NOT contains(cell, ',') THEN try_cast(cell AS DOUBLE)
+    WHEN separator != ';' AND regexp_full_match(cell, '-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?')
+    THEN try_cast(replace(cell, ',', '') AS DOUBLE)
+    WHEN regexp_full_match(cell, '-?[\d.]+,\d+')
+    THEN try_cast(replace(replace(cell, '.', ''), ',', '.') AS DOUBLE) END;
+
+-- A time and its zone are cut off, so that a day stays the day on which it was recorded.
+CREATE MACRO without_time(cell) AS regexp_replace(cell, '[ T:]\d{1,2}:\d\d.*|\.0$', '');
+
+CREATE MACRO spaced(cell) AS regexp_replace(without_time(cell), '[-/., ]+', ' ', 'g');
+
+CREATE MACRO as_date(cell, day_first) AS CASE
+    WHEN cell LIKE '____-__-__%' THEN try_cast(left(cell, 10) AS DATE)
+    WHEN regexp_full_match(without_time(cell), '\d{8}')
+    THEN try_strptime(without_time(cell), '%Y%m%d')::DATE
+    WHEN regexp_full_match(without_time(cell), '[2-6]\d{4}')  -- A spreadsheet's count of days.
+    THEN DATE '1899-12-30' + try_cast(without_time(cell) AS INTEGER)
+    WHEN regexp_matches(cell, '^\d\d?\.\d\d?\.') OR day_first AND regexp_matches(cell, '^\d\d?[-/]\d')
+    THEN try_strptime(spaced(cell), ['%d %m %y', '%d %m %Y'])::DATE
+    WHEN regexp_matches(cell, '^\d\d?[-/]\d')
+    THEN try_strptime(spaced(cell), ['%m %d %y', '%m %d %Y'])::DATE
+    ELSE try_strptime(
+        spaced(cell),
+        ['%d %b %y', '%d %b %Y', '%d%b%Y', '%d %B %Y', '%b %d %Y', '%B %d %Y', '%Y %m %d']
+    )::DATE END;
