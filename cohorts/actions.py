@@ -1,12 +1,15 @@
 """Storing and deleting cohorts."""
 
+from collections import Counter
 from datetime import date
 from typing import TYPE_CHECKING
 
-from django.db import models, transaction
+from django.contrib.admin.utils import NestedObjects
+from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.utils import timezone
 
 from asthma_portal import audit
+from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
@@ -35,13 +38,14 @@ def pack(cohort: Cohort, table: "PatientTable") -> bytes:
     This is the slow half of storing a cohort, so a job does it outside its transaction.
     """
     from cohorts.patient_table import COHORT
+    from cohorts.summary import counts_by_period, ranges
 
     cohort.name = cohort.name[:200]
     cohort.as_of = cohort.as_of or _date_of(table.layout)
     cohort.layout_json = COHORT.to_json(table.layout).decode()
     cohort.rows, cohort.patients = len(table), table.keys["id"].nunique()
     cohort.labelled, cohort.events = int(table.labelled.sum()), int(table.outcome.sum())
-    cohort.periods = _counts_by_period(table)
+    cohort.periods, cohort.ranges = counts_by_period(table), ranges(table)
     return table.to_bytes()
 
 
@@ -66,16 +70,40 @@ def import_like(
     return store_cohort(table=table, name=name, program=program, by=by, as_of=as_of)
 
 
+@transaction.atomic
+def delete_cohort(*, cohort: Cohort, by: User) -> None:
+    """Deletes the cohort with its files, unless anything still needs it."""
+    require_role(by, Role.ADMIN, cohort.program)
+    if uses := uses_of(cohort):
+        raise InputError(f"This cohort cannot be deleted, because it is used by {uses}.")
+    going = [row for rows in _dependents(cohort).model_objs.values() for row in rows]
+    files = [file for row in going for file in _files_of(row)]
+    audit.record(Event.DELETED, by=by, program=cohort.program, subject=cohort, rows=cohort.rows)
+    cohort.delete()
+    for file in files:
+        file.discard()
+
+
+def uses_of(cohort: Cohort) -> str:
+    """What keeps the cohort from being deleted, as in "2 analyses and 1 worklist"."""
+    counts = Counter(row._meta for row in _dependents(cohort).protected)
+    return " and ".join(
+        f"{count} {kind.verbose_name if count == 1 else kind.verbose_name_plural}"
+        for kind, count in sorted(counts.items(), key=str)
+    )
+
+
+def _dependents(cohort: Cohort) -> NestedObjects:
+    dependents = NestedObjects(using=DEFAULT_DB_ALIAS)
+    dependents.collect([cohort])
+    return dependents
+
+
+def _files_of(row: models.Model) -> list[StoredFile]:
+    names = [field.name for field in row._meta.fields if field.related_model is StoredFile]
+    return [file for name in names if (file := getattr(row, name))]
+
+
 def _date_of(layout: "Layout") -> date:
     today = timezone.localdate()
     return min(today, layout.periods[-1].end or today) if layout.periods else today
-
-
-def _counts_by_period(table: "PatientTable") -> list[dict[str, str | int]]:
-    counts = table.keys.assign(rows=1, labelled=table.labelled, events=table.outcome)
-    sums = counts.groupby("period")[["rows", "labelled", "events"]].sum()
-    labels = [period.label for period in table.layout.periods] or [""]
-    return [
-        {"label": labels[at], "rows": rows, "labelled": labelled, "events": events}
-        for at, rows, labelled, events in sums.reset_index().to_numpy().tolist()
-    ]

@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -9,13 +10,16 @@ from django.db import models
 from django.urls import reverse
 
 from asthma_portal.files.models import StoredFile
+from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 
 if TYPE_CHECKING:
     from cohorts.patient_table import Layout, PatientTable
+    from cohorts.tables.preview import Preview
 
 TABLES_CACHED = 2
 PATIENTS_PER_BATCH = 5_000
+UPLOAD_HOURS = 24
 
 
 class Cohort(models.Model):
@@ -34,6 +38,7 @@ class Cohort(models.Model):
     labelled = models.PositiveIntegerField(help_text="Rows whose outcome is known.")
     events = models.PositiveIntegerField(help_text="Rows with a poor outcome.")
     periods = models.JSONField(help_text="Each period's label, rows, labelled rows and events.")
+    ranges = models.JSONField(help_text="Each feature's missing rows, and its range in words.")
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -50,6 +55,10 @@ class Cohort(models.Model):
     def current(self) -> int:
         """Rows whose outcome is not known yet."""
         return self.rows - self.labelled
+
+    @property
+    def outcome_rate(self) -> float | None:
+        return self.events / self.labelled if self.labelled else None
 
     @cached_property
     def layout(self) -> "Layout":
@@ -85,6 +94,47 @@ def _table(content: _Content) -> "PatientTable":
     from cohorts.patient_table import PatientTable
 
     return PatientTable.from_bytes(content.file.read())
+
+
+class Upload(models.Model):
+    """A file on its way to becoming a cohort. It holds patient data, so it is not kept for long.
+
+    Only `job`, the latest, may act on it. The files and the preview go as soon as it is imported.
+    """
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=200)
+    as_of = models.DateField(null=True)
+    file = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
+    dictionary = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
+    preview_json = models.TextField(blank=True)
+    job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="+")
+    cohort = models.OneToOneField(Cohort, models.CASCADE, null=True, related_name="+")
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("cohorts:preview", args=[self.program.slug, self.pk])
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.created_at + timedelta(hours=UPLOAD_HOURS)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and self.job.is_active
+
+    @cached_property
+    def preview(self) -> "Preview | None":
+        from cohorts.tables.preview import PREVIEW
+
+        return PREVIEW.from_json(self.preview_json.encode()) if self.preview_json else None
 
 
 class PatientManager(models.Manager["Patient"]):

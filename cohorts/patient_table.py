@@ -90,8 +90,13 @@ class PatientTable:
 
     def to_arrow(self) -> pa.Table:
         parts = {"keys": self.keys, "values": self.values, "details": self.details}
+        # NaN is kept as it is, not as null, so that numbers pass both ways without a copy.
         return pa.table(
-            {f"{part}/{name}": frame[name] for part, frame in parts.items() for name in frame}
+            {
+                f"{part}/{name}": column.to_numpy() if column.dtype == float else column
+                for part, frame in parts.items()
+                for name, column in frame.items()
+            }
         )
 
     @classmethod
@@ -100,7 +105,7 @@ class PatientTable:
             names = [name for name in table.column_names if name.startswith(prefix)]
             part = table.select(names).to_pandas(split_blocks=True)
             part.columns = [name.removeprefix(prefix) for name in names]
-            return pd.DataFrame(part, index=pd.RangeIndex(len(table)))
+            return part if names else pd.DataFrame(index=pd.RangeIndex(len(table)), columns=[])
 
         return cls(layout, frame("keys/"), frame("values/"), frame("details/"))
 

@@ -23,8 +23,18 @@ def check_choices(columns: Columns, names: Names) -> Columns:
     """Refuses a name that the table lacks: a mistyped `ignore` would let a column slip in."""
     refuse([names.no_such(name) for name in named_columns(columns) if not names.find(name)])
     columns = choices_found(columns, names)
-    refuse([problem for roles in EXCLUSIVE for problem in _conflicts(columns, roles)])
+    refuse(conflicts(columns))
     return columns
+
+
+def conflicts(columns: Columns) -> list[Problem]:
+    return [
+        Problem(f"{quoted(name)} cannot be both {roles[one]} and {roles[other]}.")
+        for roles in EXCLUSIVE
+        for one, other in combinations(roles, 2)
+        for name in _chosen(columns, one)
+        if name in _chosen(columns, other)
+    ]
 
 
 def choices_found(columns: Columns, names: Names) -> Columns:
@@ -52,12 +62,3 @@ def feature_names(columns: Columns, names: list[str]) -> list[str]:
 def _chosen(columns: Columns, role: str) -> tuple[str, ...]:
     chosen = getattr(columns, role)
     return chosen if role in SEVERAL else (chosen,) * bool(chosen)
-
-
-def _conflicts(columns: Columns, roles: dict[str, str]) -> list[Problem]:
-    return [
-        Problem(f"{quoted(name)} cannot be both {roles[one]} and {roles[other]}.")
-        for one, other in combinations(roles, 2)
-        for name in _chosen(columns, one)
-        if name in _chosen(columns, other)
-    ]

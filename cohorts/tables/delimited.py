@@ -70,7 +70,7 @@ def read_rows(rows: Iterator[Row]) -> Sheet:
 def _utf8(data: bytes) -> bytes:
     encodings = ["utf_8", "utf_16", "cp1252"]
     text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
-    if text is None or "\0" in str(text).partition("\n")[0]:
+    if text is None or "\0" in str(text)[:TOP_BYTES].partition("\n")[0]:
         raise InputError(NOT_A_TABLE)
     return str(text).encode()
 

@@ -4,6 +4,7 @@ import re
 
 from asthma_portal.errors import InputError
 from cohorts.features import Wording
+from cohorts.tables import limits
 from cohorts.tables.files import read_sheet
 from cohorts.tables.names import named_like
 from cohorts.tables.problems import Problem, TableError, quoted
@@ -20,6 +21,7 @@ BETWEEN_VALUES = r"[;|\n]"
 
 def read_dictionary(data: bytes) -> dict[str, Wording]:
     try:
+        limits.DICTIONARY_MB.check(len(data) / limits.MB)
         return _entries(read_sheet(data))
     except InputError as error:
         raise InputError(f"The data dictionary cannot be read. {error}") from error

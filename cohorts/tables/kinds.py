@@ -10,6 +10,7 @@ from cohorts.tables.column import Column
 from cohorts.tables.names import named_like
 from cohorts.tables.numbers import Numbers
 from cohorts.tables.periods import SPREADSHEET_DAYS, TIME
+from cohorts.tables.problems import Problem
 
 CODE_NAME = r"(.* )?(id|code|cd|zip|zipcode|postcode|fips|npi|drg|icd|cpt)"
 DATE_NAME = r"(.* )?(date|dt|dob|birthdate)|date( .*)?"
@@ -35,8 +36,10 @@ class Unfit(StrEnum):
 
 @dataclass(frozen=True)
 class Guess:
+    """`why` is the cell that made categories of a column that is mostly numbers."""
+
     kind: Kind
-    notice: str = ""
+    why: Problem | None = None
 
 
 def guess_kind(numbers: Numbers) -> Guess:
@@ -52,7 +55,7 @@ def guess_kind(numbers: Numbers) -> Guess:
         return Guess(Kind.CATEGORY)
     if column.matches(CODE)[numbers.stray].all() or _common_answer(numbers):
         first = column.problems(numbers.stray, "{} is not a number, so all are read as categories.")
-        return Guess(Kind.CATEGORY, str(first[0]))
+        return Guess(Kind.CATEGORY, first[0])
     return Guess(Kind.NUMBER)
 
 

@@ -16,9 +16,13 @@ class Limit:
     def __str__(self) -> str:
         return f"{self.most:,} {self.unit}"
 
+    @property
+    def refusal(self) -> str:
+        return f"This file is past the limit of {self}. {self.advice}"
+
     def check(self, amount: float) -> None:
         if amount > self.most:
-            raise InputError(f"This file is past the limit of {self}. {self.advice}")
+            raise InputError(self.refusal)
 
 
 FEWER = "Export fewer periods or columns."
@@ -27,6 +31,7 @@ UNPACKED_MB = Limit(2_000, "MB when unpacked", FEWER)
 ROWS = Limit(10_000_000, "rows", "Export fewer periods.")
 COLUMNS = Limit(2_000, "columns", "Export fewer columns.")
 CELLS = Limit(600_000_000, "cells", FEWER)
+DICTIONARY_MB = Limit(20, "MB", "A data dictionary has one row for each column.")
 WORKBOOK_CELLS = Limit(60_000_000, "cells in an Excel sheet", "Save it as CSV.")
 
 

@@ -1,11 +1,13 @@
 """A first look at a file: its columns, their proposed roles, and what would go wrong with them."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
 from asthma_portal.errors import InputError
+from asthma_portal.formats import Format
 from cohorts.columns import Columns
 from cohorts.features import Wording
 from cohorts.patient_table import Layout
@@ -13,7 +15,7 @@ from cohorts.tables.choices import choices_found
 from cohorts.tables.loading import from_sheet
 from cohorts.tables.problems import Problem, problems_of
 from cohorts.tables.profiles import Profile, profile
-from cohorts.tables.proposals import propose, propose_id
+from cohorts.tables.proposals import most_alike, propose, propose_id
 from cohorts.tables.sheet import Sheet
 
 
@@ -28,8 +30,12 @@ class Preview:
     notices: tuple[str, ...] = ()
 
 
-def preview(sheet: Sheet, earlier: Layout | None, dictionary: dict[str, Wording]) -> Preview:
-    names = sheet.cells.column_names
+PREVIEW = Format("preview", 1, Preview)
+
+
+def preview(sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wording]) -> Preview:
+    """`layouts` are those of the program's cohorts, newest first."""
+    names, earlier = sheet.cells.column_names, most_alike(layouts, sheet.names)
     id_column = propose_id(names, earlier)
     patients = len(sheet.column(id_column).texts) if id_column else len(sheet.rows)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
@@ -40,8 +46,8 @@ def preview(sheet: Sheet, earlier: Layout | None, dictionary: dict[str, Wording]
     notices = list(sheet.notices)
     if dictionary:
         notices.append(f"The data dictionary describes {len(described)} of {len(names)} columns.")
-    if earlier and sheet.names.find(earlier.columns.id):
-        notices.append("Columns that the program's last cohort had keep the roles they had there.")
+    if earlier:
+        notices.append("The choices made for an earlier file are filled in. Check any new columns.")
     return Preview(len(sheet.rows), profiles, columns, _problems(sheet, columns), tuple(notices))
 
 

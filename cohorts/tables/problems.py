@@ -29,11 +29,14 @@ class Problem:
             return ""
         return f"{self.row:,}" + (f" and {self.count - 1:,} more" if self.count > 1 else "")
 
-    def __str__(self) -> str:
+    @property
+    def place(self) -> str:
         places = [self.column and f"column {quoted(self.column)}", self.rows and f"row {self.rows}"]
-        place = ", ".join(filter(None, places))
+        return ", ".join(filter(None, places))
+
+    def __str__(self) -> str:
         hint = f" (See {self.option}.)" if self.option else ""
-        return f"In {place}: {self.text}{hint}" if place else f"{self.text}{hint}"
+        return f"In {self.place}: {self.text}{hint}" if self.place else f"{self.text}{hint}"
 
 
 class TableError(InputError):

@@ -17,10 +17,14 @@ MOST_OUTCOME_VALUES = 50
 
 @dataclass(frozen=True)
 class Profile:
-    """`outcomes` has the rows per value, if the values are few enough for an outcome."""
+    """`outcomes` has the rows per value, if the values are few enough for an outcome.
+
+    `notice` says why a column that is mostly numbers is proposed as categories.
+    """
 
     name: str
     kind: Kind
+    notice: str
     unfit: Unfit | None
     blank: int
     distinct: int
@@ -30,12 +34,14 @@ class Profile:
 
 def profile(column: Column, patients: int) -> Profile:
     numbers = read_numbers(column)
-    kind = guess_kind(numbers).kind
+    guess = guess_kind(numbers)
+    kind = guess.kind
     missing = ~numbers.known & ~numbers.stray if kind == Kind.NUMBER else ~column.filled
     first = column.texts.take(np.flatnonzero(~missing)[:EXAMPLES]).to_pylist()
     return Profile(
         name=column.name,
         kind=kind,
+        notice=guess.why.text if guess.why else "",
         unfit=why_unfit(numbers, kind, patients),
         blank=column.rows_with(missing),
         distinct=int((~missing).sum()),

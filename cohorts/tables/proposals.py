@@ -1,6 +1,6 @@
-"""Proposed roles for a file's columns: as in the program's last table, or else by their names."""
+"""Proposed roles for a file's columns: as in an earlier table, or else by their names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from cohorts.columns import Columns
@@ -26,6 +26,16 @@ PRIVATE = r"ssn|social security( .*)?"
 MOST_SUBGROUPS = 12
 
 
+def most_alike(layouts: Iterable[Layout], names: Names) -> Layout | None:
+    """The first layout that shares the most columns with a file, its ID among them."""
+
+    def shared(layout: Layout) -> int:
+        had = {*named_columns(layout.columns), *(feature.name for feature in layout.features)}
+        return sum(names.find(name) is not None for name in had)
+
+    return max((each for each in layouts if names.find(each.columns.id)), key=shared, default=None)
+
+
 def propose_id(names: Sequence[str], earlier: Layout | None) -> str:
     remembered = Names(names).find(earlier.columns.id) if earlier else None
     return remembered or _named(names, ID) or ""
@@ -42,7 +52,7 @@ def propose(profiles: Sequence[Profile], earlier: Layout | None) -> Columns:
         before,
         id=propose_id(list(by_name), earlier),
         outcome=outcome,
-        positive=_positive(by_name[outcome], before.positive) if outcome else (),
+        positive=poor_values(by_name[outcome], before.positive) if outcome else (),
         period=before.period or guess.period,
         age=before.age or guess.age,
         ignore=before.ignore + guess.ignore,
@@ -89,7 +99,7 @@ def _guessed(profiles: Sequence[Profile]) -> Columns:
     )
 
 
-def _positive(outcome: Profile, before: Sequence[str]) -> tuple[str, ...]:
+def poor_values(outcome: Profile, before: Sequence[str]) -> tuple[str, ...]:
     keys = {outcome_key(value) for value in before}
     if not keys and {outcome_key(value) for value in outcome.outcomes} <= {YES, NO}:
         keys = {YES}

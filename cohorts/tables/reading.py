@@ -40,7 +40,8 @@ def read_new_feature(column: Column, columns: Columns, patients: int) -> Reading
         return Reading(feature, None, f"{quoted(name)} was left out, because it {unfit}.")
     if guess.kind == Kind.NUMBER:
         return Reading(feature, numbers.by_row())
-    return Reading(feature, read_categories(column, numbered=feature.numbered), guess.notice)
+    notice = str(guess.why) if guess.why else ""
+    return Reading(feature, read_categories(column, numbered=feature.numbered), notice)
 
 
 def read_known_feature(column: Column, feature: Feature) -> Reading:

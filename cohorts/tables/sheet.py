@@ -51,7 +51,8 @@ class Sheet:
         column = Column.of(name, self.cells[name], self.rows, self.decimal)
         if choices is None:
             return column
-        column = replace(column, decimal=choices.decimal or self.decimal)
+        if choices.decimal and not pa.types.is_floating(self.cells[name].type):
+            column = replace(column, decimal=choices.decimal)
         return column.without(choices.missing.get(name, ()))
 
 

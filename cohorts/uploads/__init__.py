@@ -1,0 +1,1 @@
+"""A table's way in through the browser: upload, preview, choose, import."""

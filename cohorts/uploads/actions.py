@@ -1,0 +1,98 @@
+from dataclasses import replace
+from datetime import date, timedelta
+
+from django.db import models, transaction
+from django.utils import timezone
+
+from asthma_portal import audit
+from asthma_portal.files.models import StoredFile
+from asthma_portal.jobs.actions import cancel, enqueue
+from asthma_portal.jobs.models import Job
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Program, Role, User
+from cohorts.columns import Columns
+from cohorts.models import UPLOAD_HOURS, Upload
+from cohorts.tables.preview import PREVIEW, Preview
+
+
+class Event(models.TextChoices):
+    UPLOADED = "cohorts.uploaded", "Uploaded a table"
+    PREVIEWED = "cohorts.previewed", "Viewed an uploaded table"
+    CHOSE = "cohorts.chose_columns", "Chose an uploaded table's columns"
+    DISCARDED = "cohorts.discarded", "Discarded an uploaded table"
+
+
+def upload_table(
+    *,
+    data: bytes,
+    name: str,
+    program: Program,
+    by: User,
+    as_of: date | None = None,
+    dictionary: bytes | None = None,
+) -> Upload:
+    """The upload's row comes first, so that `discard_abandoned` finds whatever a fault leaves."""
+    require_role(by, Role.ADMIN, program)
+    upload = Upload.objects.create(program=program, created_by=by, name=name[:200], as_of=as_of)
+    try:
+        if dictionary:
+            upload.dictionary = StoredFile.objects.store(program, "data dictionary", dictionary)
+        upload.file = StoredFile.objects.store(program, "uploaded table", data)
+    except OSError:
+        _delete(upload)
+        raise
+    with transaction.atomic():
+        upload.job = enqueue("cohorts.preview", program=program, by=by, subject_id=upload.pk)
+        upload.save()
+        audit.record(Event.UPLOADED, by=by, program=program, subject=upload, bytes=len(data))
+    return upload
+
+
+@transaction.atomic
+def start_import(*, upload: Upload, columns: Columns, by: User) -> None:
+    """Does nothing if the upload is being imported or has been, as after a double click."""
+    require_role(by, Role.ADMIN, upload.program)
+    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    if upload.preview and upload.file and not upload.is_busy:
+        upload.job = enqueue("cohorts.import", program=upload.program, by=by, subject_id=upload.pk)
+        save_preview(upload, replace(upload.preview, columns=columns, problems=()))
+        audit.record(Event.CHOSE, by=by, program=upload.program, subject=upload)
+
+
+@transaction.atomic
+def discard_upload(*, upload: Upload, by: User) -> None:
+    require_role(by, Role.ADMIN, upload.program)
+    if upload.job:
+        cancel(job=upload.job, by=by)
+    audit.record(Event.DISCARDED, by=by, program=upload.program, subject=upload)
+    _delete(upload)
+
+
+def discard_abandoned() -> None:
+    """Workers call this every few minutes."""
+    old = Upload.objects.filter(created_at__lt=timezone.now() - timedelta(hours=UPLOAD_HOURS))
+    for upload in old.exclude(job__status=Job.Status.RUNNING).defer("preview_json"):
+        with transaction.atomic():
+            if upload.file_id:
+                audit.record(Event.DISCARDED, by=None, program=upload.program, subject=upload)
+            _delete(upload)
+
+
+def save_preview(upload: Upload, preview: Preview) -> None:
+    upload.preview_json = PREVIEW.to_json(preview).decode()
+    upload.save()
+
+
+@transaction.atomic
+def drop_files(upload: Upload) -> None:
+    files = [file for file in (upload.file, upload.dictionary) if file]
+    upload.file = upload.dictionary = None
+    upload.save()
+    for file in files:
+        file.discard()
+
+
+@transaction.atomic
+def _delete(upload: Upload) -> None:
+    drop_files(upload)
+    upload.delete()

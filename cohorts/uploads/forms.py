@@ -1,0 +1,54 @@
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from asthma_portal.errors import InputError
+from cohorts.tables import limits
+
+
+class TableField(forms.FileField):
+    """A file within a limit of size, which the browser is told so that it can refuse first."""
+
+    def __init__(self, limit: limits.Limit, **options: Any) -> None:
+        attrs = {"data-most-bytes": limit.most * limits.MB, "data-refusal": limit.refusal}
+        super().__init__(widget=forms.FileInput(attrs), **options)
+        self.error_messages["empty"] = "This file is empty."
+        self.limit = limit
+
+    def validate(self, value: UploadedFile | None) -> None:
+        super().validate(value)
+        try:
+            self.limit.check((value.size or 0) / limits.MB if value else 0)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+class UploadForm(forms.Form):
+    file = TableField(limits.FILE_MB, label="Table", help_text="CSV, TSV, gzip, Excel or Parquet.")
+    name = forms.CharField(
+        label="Name (optional)",
+        required=False,
+        max_length=200,
+        help_text="If you leave it blank, the cohort takes the file's name.",
+    )
+    as_of = forms.DateField(
+        label="Date of the data (optional)",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text="The last day that the table covers. By default, the end of its last period.",
+    )
+    dictionary = TableField(
+        limits.DICTIONARY_MB,
+        label="Data dictionary (optional)",
+        required=False,
+        help_text="Labels and units for the columns, so that reasons read as plain sentences.",
+    )
+
+    def clean_as_of(self) -> date | None:
+        as_of: date | None = self.cleaned_data["as_of"]
+        if as_of and as_of > timezone.localdate():
+            raise forms.ValidationError("This date is in the future.")
+        return as_of

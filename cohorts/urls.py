@@ -1,0 +1,18 @@
+from django.urls import path
+
+from cohorts import views
+from cohorts.uploads import views as uploads
+
+app_name = "cohorts"
+urlpatterns = [
+    path("cohorts/", views.cohort_list, name="list"),
+    path("cohorts/<int:pk>/", views.cohort_page, name="cohort"),
+    path("cohorts/<int:pk>/columns.json", views.columns_file, name="columns"),
+    path("cohorts/<int:pk>/delete/", views.delete, name="delete"),
+    path("cohorts/sample.csv", views.sample_table, name="sample"),
+    path("cohorts/sample-dictionary.csv", views.sample_dictionary, name="sample_dictionary"),
+    path("cohorts/uploads/new/", uploads.new_upload, name="upload"),
+    path("cohorts/uploads/<int:pk>/", uploads.preview, name="preview"),
+    path("cohorts/uploads/<int:pk>/outcome/", uploads.outcome_values, name="outcome_values"),
+    path("cohorts/uploads/<int:pk>/discard/", uploads.discard, name="discard"),
+]
