@@ -19,7 +19,8 @@ from rules.mining import MinedRules
 if TYPE_CHECKING:
     from rules.risk_sums import RiskBitmaps
 
-SHRINKAGES = (10_000, 3_000, 1_000, 300)
+SHRINKAGES = (10_000, 3_000, 1_000, 300, 100)
+EVIDENCE = 300_000
 SOUND_LOG_ODDS = 0.1
 SOUND_COUNT = 10
 TRIAL_RULES = 20_000
@@ -62,7 +63,10 @@ def rate_rules(rules: MinedRules, rows: Rows, shrinkage: int) -> tuple[FloatArra
 
 
 def fit_shrinkage(rules: MinedRules, mined_on: Rows, held_back: Rows) -> int:
-    """The shrinkage under which these rules' rates best foretell rows that were not mined."""
+    """The shrinkage under which these rules' rates best foretell rows that were not mined.
+
+    A small trial is noisy, so the fewer outcomes are held back, the more shrinkage is required.
+    """
     rules = rules[:: 1 + len(rules) // TRIAL_RULES]
     _, mean_risk = mined_on.totals(rules.members)
     matched, held_risk = held_back.totals(rules.members)
@@ -73,7 +77,8 @@ def fit_shrinkage(rules: MinedRules, mined_on: Rows, held_back: Rows) -> int:
         foretold = _shrunk(rules, mean_risk, shrinkage) - mean_risk
         return float(matched @ (surprise - foretold) ** 2)
 
-    return min(SHRINKAGES, key=error)
+    least = min(SHRINKAGES[0], EVIDENCE / max(1, held_back.outcome.sum()))
+    return min((each for each in SHRINKAGES if each >= least), key=error)
 
 
 def _shrunk(rules: MinedRules, mean_risk: FloatArray, shrinkage: int) -> FloatArray:

@@ -13,7 +13,7 @@ from rules.rule_set import Grade
 
 MOST_ITEMS = 10
 MANY_EVENTS = 200
-RISKIEST_SHARE = 0.02
+RISKIEST_ROWS = 3_000
 PAPER_TAU = 0.15
 SUPPORTING_TAU = 0.01
 PRUNED_BUDGET = 50_000
@@ -86,7 +86,7 @@ PAPER = Thresholds(
 def strong_thresholds(outcome: BoolArray, risk: FloatArray) -> Thresholds:
     """By the paper's guideline: start at 1%, 50% and four items, and ease a hard outcome."""
     base = float(outcome.mean())
-    riskiest = float(np.sort(risk)[-max(20, round(RISKIEST_SHARE * len(risk))) :].mean())
+    riskiest = _risk_of_the_riskiest(risk)
     commonality, why_commonality = 0.01, "It is the paper's starting point."
     confidence, why_confidence = 0.5, "It is the paper's starting point."
     if base > 0.25:
@@ -119,6 +119,12 @@ def strong_thresholds(outcome: BoolArray, risk: FloatArray) -> Thresholds:
         min_confidence=confidence,
         why=why,
     )
+
+
+def _risk_of_the_riskiest(risk: FloatArray) -> float:
+    """Of 2% to 5% of the rows: strong rules must reach enough patients for their rates to hold."""
+    rows = np.clip(RISKIEST_ROWS, 0.02 * len(risk), 0.05 * len(risk))
+    return float(np.sort(risk)[-math.ceil(rows) :].mean())
 
 
 def supporting_thresholds(outcome: BoolArray) -> Thresholds:
