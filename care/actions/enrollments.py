@@ -1,0 +1,162 @@
+"""Moving a patient through the program. An `entry` is the line that the user had on screen."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from asthma_portal.programs.models import Role, User
+from care.actions.plans import add_to_plan
+from care.actions.recording import Refused, open_enrollment, record
+from care.explanations import decision_records
+from care.models import Activity, Enrollment, Entry
+from care.workflow import CLOSED, OPEN, OTHER, OWNED, Call, Move, Status
+
+Kind = Activity.Kind
+
+
+def decide(
+    *,
+    entry: Entry,
+    move: Move,
+    by: User,
+    reason: str = "",
+    note: str = "",
+    due: date | None = None,
+    interventions: Sequence[str] = (),
+    shown: bytes | None = None,
+) -> Activity:
+    """Make one move of the transition table. `shown` saves working the record out again."""
+    _check_reason(move, reason, note)
+    shown = shown or decision_records(entry.worklist, [entry])[0]
+    due = due or timezone.localdate() + timedelta(days=move.days)
+    with transaction.atomic():
+        enrollment = open_enrollment(entry, by)
+        _check_move(enrollment, move, by)
+        decision = record(
+            enrollment,
+            Kind.DECISION,
+            by,
+            status=move.target,
+            owner=None if move.target == Status.TO_REVIEW else by,
+            reason=reason if move.reasons else "",
+            note=note,
+            next_step=move.next_step,
+            due=due if move.next_step else None,
+            release=entry.worklist.release,
+            shown=shown,
+        )
+        if interventions:
+            add_to_plan(entry=entry, interventions=interventions, by=by)
+    return decision
+
+
+def refer(*, entry: Entry, by: User, note: str) -> Activity:
+    """A clinician asks the care managers to look at a patient, flagged or not."""
+    shown = decision_records(entry.worklist, [entry])[0]
+    with transaction.atomic():
+        enrollment = open_enrollment(entry, by, Role.CLINICIAN)
+        if enrollment.status == Status.ENROLLED:
+            raise Refused("This patient is already enrolled.")
+        return record(
+            enrollment,
+            Kind.REFERRAL,
+            by,
+            status=Status.TO_REVIEW if enrollment.status in CLOSED else "",
+            note=note,
+            next_step="Review the referral",
+            due=timezone.localdate(),
+            release=entry.worklist.release,
+            shown=shown,
+        )
+
+
+@transaction.atomic
+def assign(*, entry: Entry, owner: User, by: User, note: str = "") -> Activity:
+    enrollment = open_enrollment(entry, by)
+    if Role.CARE_MANAGER not in owner.roles_in(enrollment.program):
+        raise Refused(f"{owner} is not a care manager in this program.")
+    if enrollment.status not in OPEN:
+        raise Refused(f"This patient is “{enrollment.get_status_display()}”. Reopen them first.")
+    if enrollment.owner == owner:
+        raise Refused(f"This patient is already with {owner}.")
+    return record(enrollment, Kind.ASSIGNMENT, by, owner=owner, note=note)
+
+
+@transaction.atomic
+def record_call(
+    *, entry: Entry, result: Call, by: User, note: str = "", due: date | None = None
+) -> Activity:
+    """With `due`, another call becomes the next step."""
+    enrollment = open_enrollment(entry, by)
+    if enrollment.status not in OWNED:
+        raise Refused("Start contacting this patient before recording a call.")
+    next_step = "Call again" if due else ""
+    return record(enrollment, Kind.CALL, by, reason=result, note=note, next_step=next_step, due=due)
+
+
+@transaction.atomic
+def add_note(
+    *, entry: Entry, by: User, note: str = "", next_step: str = "", due: date | None = None
+) -> Activity:
+    """A note, a new next step with its date, or both."""
+    if next_step and not due:
+        raise Refused("Give the next step a date.")
+    if not note and not due:
+        raise Refused("Write a note, or give a next step and its date.")
+    next_step = next_step or ("Follow up" if due else "")
+    return record(open_enrollment(entry, by), Kind.NOTE, by, note=note, next_step=next_step, due=due)
+
+
+@transaction.atomic
+def complete_step(*, entry: Entry, next_step: str, by: User) -> Activity:
+    enrollment = open_enrollment(entry, by)
+    if not next_step or enrollment.next_step != next_step:
+        raise Refused("The next step has changed since this page was opened.")
+    return record(enrollment, Kind.TASK_DONE, by, reason=next_step)
+
+
+@transaction.atomic
+def correct(*, entry: Entry, activity_id: int, by: User, note: str) -> Activity:
+    """Strike a line out and undo what it did. The line stays in the history."""
+    enrollment = open_enrollment(entry, by)
+    history = list(enrollment.activities.with_people())
+    if activity_id not in {line.pk for line in correctable(enrollment, history, by)}:
+        raise Refused("That line can no longer be corrected. Correct later decisions first.")
+    return record(enrollment, Kind.CORRECTION, by, corrects_id=activity_id, note=note)
+
+
+def correctable(enrollment: Enrollment, history: Sequence[Activity], by: User) -> list[Activity]:
+    """Of a history, newest first: the user's own lines, or all if the patient is theirs.
+
+    Only the latest change of status can go, so that what is left follows the transition table.
+    """
+    standing = [line for line in history if not line.is_corrected]
+    earlier_moves = [line for line in standing if line.status][1:]
+    return [
+        line
+        for line in standing
+        if line.kind not in (Kind.PLAN, Kind.CORRECTION)
+        and line not in earlier_moves
+        and by.pk in (line.by_id, enrollment.owner_id)
+    ]
+
+
+def belongs_to_another(enrollment: Enrollment, user: User) -> bool:
+    return enrollment.status in OPEN and enrollment.owner_id not in (None, user.pk)
+
+
+def _check_reason(move: Move, reason: str, note: str) -> None:
+    if move.reasons and reason not in move.reasons:
+        raise Refused("Choose a reason.")
+    if move.reasons and reason == OTHER and not note:
+        raise Refused("Say in the note what the other reason is.")
+
+
+def _check_move(enrollment: Enrollment, move: Move, by: User) -> None:
+    if belongs_to_another(enrollment, by):
+        raise Refused(f"{enrollment.owner} already has this patient. Reassign them to take over.")
+    if enrollment.status not in move.sources:
+        status = enrollment.get_status_display()
+        raise Refused(f"“{move.label}” does not apply to a patient who is “{status}”.")

@@ -1,0 +1,37 @@
+"""Asking for new data to be scored, and for that to be undone."""
+
+from django.db import transaction
+
+from asthma_portal import audit
+from asthma_portal.errors import InputError
+from asthma_portal.jobs.actions import enqueue
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Role, User
+from care.building.live import lock
+from care.events import Event
+from care.models import Refresh, Worklist
+from cohorts.models import Cohort
+from curation.models import Release
+
+
+@transaction.atomic
+def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
+    program = lock(cohort.program)
+    require_role(by, Role.ADMIN, program)
+    if Release.objects.published(program) is None:
+        raise InputError("A refresh needs a published release, and this program has none yet.")
+    refresh = Refresh.objects.create(program=program, cohort=cohort, cohort_name=cohort.name, by=by)
+    refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
+    refresh.save()
+    audit.record(Event.REFRESH_STARTED, by=by, program=program, subject=refresh)
+    return refresh
+
+
+@transaction.atomic
+def start_undo(*, refresh: Refresh, by: User) -> None:
+    """Go back to the patients from before the refresh, under the release published now."""
+    program = lock(refresh.program)
+    require_role(by, Role.ADMIN, program)
+    refresh.require_undoable(Worklist.objects.live(program))
+    enqueue("care.undo_refresh", program=program, by=by, subject_id=refresh.pk)
+    audit.record(Event.UNDO_STARTED, by=by, program=program, subject=refresh)

@@ -1,0 +1,1 @@
+"""How a worklist comes to be: choose its patients, write its entries, put it live."""

@@ -1,0 +1,89 @@
+"""A ranking as lines of the worklist, written in batches."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+import pandas as pd
+from django.utils import timezone
+
+from asthma_portal.progress import Progress
+from care.building.live import BATCH
+from care.models import Entry, Worklist
+from care.names import display_name, folded
+from cohorts.features import Wording
+from cohorts.models import Patient
+from cohorts.patient_table import PatientTable
+from rules.sentences import capitalized, label
+from scoring.ranking import Ranking
+
+MOST_VALUES_IN_A_GROUP = 50
+NO_RULE = "No rule fits."
+
+Groups = list[tuple[str, list[str]]]
+
+
+def groups_of(table: PatientTable) -> Groups:
+    """The details that many patients share, such as a clinic, and so can be filtered by."""
+    values = {name: column.unique() for name, column in _details(table).items()}
+    most = min(MOST_VALUES_IN_A_GROUP, len(table) // 4)
+    return [
+        (str(name), sorted(filter(None, found)))
+        for name, found in values.items()
+        if 1 < len(found) <= most
+    ]
+
+
+def write_entries(
+    worklist: Worklist, ranking: Ranking, flagged_since: dict[int, datetime], progress: Progress
+) -> None:
+    """`flagged_since` has, by patient, when those who are flagged now were first flagged."""
+    entries = _entries(worklist, ranking, flagged_since)
+    for start in range(0, len(ranking), BATCH):
+        progress("Writing the worklist", start / len(ranking))
+        Entry.objects.bulk_create(islice(entries, BATCH))
+
+
+def _entries(
+    worklist: Worklist, ranking: Ranking, flagged_since: dict[int, datetime]
+) -> Iterator[Entry]:
+    patients = Patient.objects.register(worklist.program, ranking.table.ids)
+    details, now = _details(ranking.table), timezone.now()
+    labels, reasons = details.columns.tolist(), _first_reasons(worklist, ranking)
+    tokens = {
+        (name, value): f"|{group}.{place}|"
+        for group, (name, values) in enumerate(worklist.groups)
+        for place, value in enumerate(values)
+    }
+    lines = zip(ranking.table.ids, ranking.risk.tolist(), details.to_numpy().tolist(), strict=True)
+    for row, (id, risk, values) in enumerate(lines):
+        own = [pair for pair in zip(labels, values, strict=True) if pair[1]]
+        yield Entry(
+            worklist_id=worklist.pk,
+            patient_id=patients[id],
+            rank=row + 1,
+            risk=risk,
+            flagged_since=flagged_since.get(patients[id], now) if row < ranking.flagged else None,
+            groups="".join(tokens.get(pair, "") for pair in own),
+            search=folded(" ".join([id, *values])),
+            name=(display_name(own) or id)[:255],
+            details=own,
+            first_reason=next(reasons, ""),
+        )
+
+
+def _first_reasons(worklist: Worklist, ranking: Ranking) -> Iterator[str]:
+    explainer = worklist.release.explainer()
+    matches = ranking.matches(explainer.rule_set)
+    for row in range(len(matches)):
+        rules = explainer.ranked(matches, row)
+        yield explainer.sentence(rules[0]) if rules else NO_RULE
+
+
+def _details(table: PatientTable) -> pd.DataFrame:
+    """The columns that the admin chose to show, under their labels. A blank is ""."""
+    columns = table.layout.columns
+    shown = table.details[[name for name in columns.detail if name in table.details]]
+    labels = [capitalized(label(name, columns.wording.get(name, Wording()))) for name in shown]
+    unique = labels if len(set(labels)) == len(labels) else shown.columns
+    return shown.astype(object).fillna("").set_axis(unique, axis="columns")

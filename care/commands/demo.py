@@ -1,0 +1,75 @@
+"""Start the portal on a synthetic asthma program that is already analyzed and published."""
+
+import fcntl
+import secrets
+import shutil
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from asthma_portal import installation, serving
+from asthma_portal.errors import InputError
+from asthma_portal.terminal import progress_bar
+
+FOLDER = "demo"
+STATE = "demo-state"
+READY = "ready"
+LOGINS = {
+    "manager": "works the ranked list",
+    "clinician": "marks value ranges, attaches interventions and publishes",
+    "admin": "imports data, runs analyses and refreshes",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--port", type=int, default=8000, metavar="N", help="default: 8000")
+    add("--password", metavar="P", help="for every login (default: a new random one)")
+
+
+def run(args: Namespace) -> None:
+    folder = installation.data_dir() / FOLDER
+    password = args.password or secrets.token_hex(5)
+    _prepare(folder)
+
+    from care.demo.program import set_passwords
+
+    set_passwords(password)
+    serving.serve(args.port, lambda address: print(_welcome(address, password, folder)))
+
+
+def _prepare(folder: Path) -> None:
+    """Make the demo's own installation, unless an earlier start got all the way through."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / STATE).exists():
+        raise InputError(f"{folder} holds something other than the demo. Set another DATA_DIR.")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    installation.isolate(folder)
+    with (folder / STATE).open("a+") as state:
+        fcntl.flock(state, fcntl.LOCK_EX)
+        if (folder / STATE).read_text() == READY:
+            installation.prepare()
+        else:
+            _start_afresh(folder)
+            state.write(READY)
+
+
+def _start_afresh(folder: Path) -> None:
+    for leftover in set(folder.iterdir()) - {folder / STATE}:
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+    with progress_bar() as progress:
+        progress("Setting up the demo, which only the first start does", 0)
+        installation.prepare()
+
+        from care.demo.program import create_program
+
+        create_program(progress)
+
+
+def _welcome(address: str, password: str, folder: Path) -> str:
+    return "\n".join(
+        [
+            f"\nThe demo is at {address}  (Ctrl-C stops it)\n",
+            *(f"  {login:<11}{does}" for login, does in LOGINS.items()),
+            f"\nPassword for all three: {password}",
+            f"Every patient is synthetic. To start over, delete {folder}",
+        ]
+    )

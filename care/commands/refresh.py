@@ -1,0 +1,33 @@
+"""Score new data with a program's published release, and put the new worklist live.
+
+It needs no worker and never prompts, so it can be scheduled. If it fails, it says why, exits
+non-zero, and leaves the worklist as it was.
+"""
+
+from argparse import ArgumentParser, Namespace
+from datetime import date
+from pathlib import Path
+
+from asthma_portal import installation
+from asthma_portal.terminal import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, metavar="TABLE", help="a table; with --omop, a folder or a zip")
+    add("--omop", action="store_true", help="build current patients from an OMOP extract")
+    add("--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the date of the data")
+    add("--program", metavar="SLUG", help="needed if there are several programs")
+    add("--user", metavar="NAME", help="the admin whom the audit log names; needed if several")
+
+
+def run(args: Namespace) -> None:
+    installation.prepare()
+
+    from care.scheduled import admin_named, program_named, refresh_from, summary
+
+    program = program_named(args.program)
+    by = admin_named(args.user, program)
+    with progress_bar() as progress:
+        refresh = refresh_from(args.source, args.omop, args.as_of, program, by, progress)
+    print(summary(refresh))

@@ -1,0 +1,1 @@
+"""A synthetic asthma program, analyzed, published and in use."""

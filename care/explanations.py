@@ -1,0 +1,108 @@
+"""What the patient page says of a patient's risk. A decision keeps the same value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from pyroaring import BitMap
+
+from asthma_portal.formats import Format
+from care.models import Entry, Worklist
+from rules.matching import Matches
+from rules.reasons import Reason, interventions_of
+from scoring.contributions import Contribution, main_contributions
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`contributions` stand in where no reason has a rate high enough to explain the risk."""
+
+    risk: float
+    base_rate: float
+    rank: int
+    patients: int
+    flagged: bool
+    reasons: list[Reason]
+    explained: bool
+    contributions: list[Contribution]
+
+    @property
+    def interventions(self) -> list[str]:
+        return interventions_of(self.reasons)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`explanation` is None for a patient who was not in the data."""
+
+    release: int
+    as_of: str
+    outcome_words: str
+    explanation: Explanation | None
+
+
+SHOWN = Format("decision record", 1, Shown)
+
+
+class Scored:
+    """Some ranked patients of a worklist, against its release's rules. Rows count within them."""
+
+    def __init__(self, worklist: Worklist, ranks: Sequence[int]) -> None:
+        self.worklist = worklist
+        self.ranks = ranks
+        self.explainer = worklist.release.explainer()
+        ranking, rows = worklist.ranking(), np.array(ranks, int) - 1
+        self.table = ranking.table.take(rows)
+        self.matches = Matches(self.explainer.rule_set, self.table.values, ranking.risk[rows])
+
+    @cached_property
+    def explanations(self) -> list[Explanation]:
+        rows = range(len(self.ranks))
+        reasons = [self.explainer.reasons(self.matches, row) for row in rows]
+        gaps = [row for row in rows if not self.matches.explained_by(row, reasons[row])]
+        contributions = self._contributions(gaps)
+        return [
+            Explanation(
+                risk=float(self.matches.risk[row]),
+                base_rate=self.explainer.rule_set.binning.base.rate,
+                rank=rank,
+                patients=self.worklist.size,
+                flagged=rank <= self.worklist.flagged,
+                reasons=reasons[row],
+                explained=row not in contributions,
+                contributions=contributions.get(row, []),
+            )
+            for row, rank in enumerate(self.ranks)
+        ]
+
+    def shown_rules(self, row: int) -> list[int]:
+        return self.explainer.ranked(self.matches, row)
+
+    def age(self, row: int) -> str:
+        """Blank unless the cohort names its age column."""
+        name = self.table.layout.columns.age
+        if name not in self.table.values or pd.isna(age := self.table.values[name].iloc[row]):
+            return ""
+        return age if isinstance(age, str) else str(int(age))
+
+    def other_rules(self, row: int) -> BitMap:
+        """The allowed rules that fit, apart from the three reasons; best first."""
+        fitting = self.matches.fitting(row) & self.explainer.allowed
+        return fitting - BitMap(self.shown_rules(row))
+
+    def _contributions(self, rows: list[int]) -> dict[int, list[Contribution]]:
+        if not rows:
+            return {}
+        model = self.worklist.release.analysis.risk_model()
+        found = main_contributions(model, self.table.take(np.array(rows)), self.explainer)
+        return dict(zip(rows, found, strict=True))
+
+
+def decision_records(worklist: Worklist, entries: Sequence[Entry]) -> list[bytes]:
+    """What the worklist shows of each of these patients, ready to be stored."""
+    ranks = [entry.rank for entry in entries if entry.rank]
+    by_rank = dict(zip(ranks, Scored(worklist, ranks).explanations, strict=True))
+    context = worklist.release.number, worklist.as_of, worklist.program.outcome_words
+    return [SHOWN.to_json(Shown(*context, by_rank.get(entry.rank or 0))) for entry in entries]

@@ -1,0 +1,66 @@
+"""A list of patients as the rows of a spreadsheet."""
+
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import F
+
+from asthma_portal.spreadsheets import Cell
+from care.models import Enrollment, Entry, Worklist
+from care.workflow import Status
+
+BEFORE_DETAILS = ("Rank", "Patient ID")
+AFTER_DETAILS = ("Risk", "Flagged", "First reason", "Status", "Owner", "Next step", "Due")
+SOURCE = ("Data as of", "Release")
+UNTOUCHED = (Status.TO_REVIEW.label, "", "", "")
+KEYS_PER_QUERY = 10_000
+
+
+class Sheet(NamedTuple):
+    header: list[str]
+    rows: list[list[Cell]]
+    patients: list[UUID]
+
+
+def sheet(worklist: Worklist, keys: list[int]) -> Sheet:
+    """These entries, in this order."""
+    lines, work = _lines(keys), _work(worklist)
+    labels = list(dict.fromkeys(label for line in lines for label, _ in line["details"]))
+    as_of = f"{worklist.cohort.as_of}{' (test rows)' if worklist.from_test_rows else ''}"
+    rows = [
+        [
+            line["rank"],
+            line["site_id"],
+            *map(dict(line["details"]).get, labels),
+            line["risk"] and round(line["risk"], 4),
+            "yes" if line["rank"] and line["rank"] <= worklist.flagged else "no",
+            line["first_reason"],
+            *work.get(line["patient"], UNTOUCHED),
+            as_of,
+            worklist.release.number,
+        ]
+        for line in lines
+    ]
+    header = [*BEFORE_DETAILS, *labels, *AFTER_DETAILS, *SOURCE]
+    return Sheet(header, rows, [line["key"] for line in lines])
+
+
+def _lines(keys: list[int]) -> list[Any]:
+    fields = ("pk", "patient", "rank", "risk", "first_reason", "details")
+    entries = Entry.objects.values(*fields, site_id=F("patient__site_id"), key=F("patient__key"))
+    batches = (keys[start : start + KEYS_PER_QUERY] for start in range(0, len(keys), KEYS_PER_QUERY))
+    found = {line["pk"]: line for batch in batches for line in entries.filter(pk__in=batch)}
+    return [found[key] for key in keys]
+
+
+def _work(worklist: Worklist) -> dict[int, tuple[str, ...]]:
+    enrollments = Enrollment.objects.filter(program=worklist.program_id).select_related("owner")
+    return {
+        each.patient_id: (
+            each.get_status_display(),
+            str(each.owner or ""),
+            each.next_step,
+            str(each.due or ""),
+        )
+        for each in enrollments
+    }

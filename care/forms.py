@@ -1,0 +1,140 @@
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from asthma_portal.programs.models import Program, Role, User
+from care.listing import NOBODY, SORTS, Query, View
+from care.models import Worklist
+from care.workflow import MOVES, TRANSITIONS, Call, Status
+
+LONGEST_NOTE = 5_000
+
+
+class QueryForm(forms.Form):
+    """A value that no longer applies, such as an owner who has left, falls back to its default."""
+
+    search = forms.CharField(max_length=100)
+    view = forms.ChoiceField(choices=View)
+    status = forms.ChoiceField(choices=[("", "Any status"), *Status.choices])
+    owner = forms.ChoiceField()
+    sort = forms.ChoiceField(choices=[(way + name,) * 2 for name in SORTS for way in ("", "-")])
+    page = forms.IntegerField(min_value=1)
+
+    def __init__(self, data: Any, worklist: Worklist, managers: list[User]) -> None:
+        super().__init__(data)
+        owners = [(user.pk, str(user)) for user in managers]
+        self.fields["owner"] = forms.ChoiceField(
+            choices=[("", "Any owner"), (NOBODY, "No owner"), *owners]
+        )
+        for number, (label, values) in enumerate(worklist.groups):
+            anything = ("", f"{label}: any")
+            choices = [anything, *((value, value) for value in values)]
+            self.fields[f"group_{number}"] = forms.ChoiceField(label=label, choices=choices)
+        self.worklist = worklist
+
+    def chosen(self) -> dict[str, Any]:
+        self.is_valid()
+        return self.cleaned_data
+
+    def filters(self) -> list[dict[str, Any]]:
+        names = ["status", "owner", *(name for name in self.fields if name.startswith("group_"))]
+        return [
+            {"field": self[name], "choices": self.fields[name].widget.choices, "value": self.chosen().get(name)}
+            for name in names
+        ]
+
+    def query(self) -> Query:
+        chosen = self.chosen()
+        groups = [
+            f"{number}.{values.index(chosen[f'group_{number}'])}"
+            for number, (_, values) in enumerate(self.worklist.groups)
+            if f"group_{number}" in chosen
+        ]
+        plain = {name: value for name, value in chosen.items() if name in self.base_fields}
+        return Query(groups=groups, **plain)
+
+
+class DueField(forms.DateField):
+    def __init__(self) -> None:
+        super().__init__(label="Date", required=False)
+
+    def validate(self, value: date | None) -> None:
+        if value and value < timezone.localdate():
+            raise forms.ValidationError("It has already passed.")
+
+
+class NamesField(forms.Field):
+    """Any number of interventions: those that were ticked, and one that was written."""
+
+    widget = forms.MultipleHiddenInput
+
+    def clean(self, value: list[str] | None) -> list[str]:
+        names = map(forms.CharField(max_length=255, required=False).clean, value or [])
+        return [" ".join(name.split()) for name in names if name]
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(max_length=LONGEST_NOTE, required=False)
+
+
+class ReasonedForm(forms.Form):
+    note = forms.CharField(max_length=LONGEST_NOTE)
+
+
+class DecisionForm(NoteForm):
+    move = forms.ChoiceField(choices=[(move.name, move.label) for move in TRANSITIONS])
+    reason = forms.CharField(required=False)
+    due = DueField()
+    interventions = NamesField()
+
+    def clean_move(self) -> object:
+        return MOVES[self.cleaned_data["move"]]
+
+
+class CallForm(NoteForm):
+    result = forms.ChoiceField(choices=Call)
+    due = DueField()
+
+
+class FollowUpForm(NoteForm):
+    next_step = forms.CharField(max_length=100, required=False)
+    due = DueField()
+
+
+class StepForm(forms.Form):
+    next_step = forms.CharField(max_length=100)
+
+
+class AssignmentForm(NoteForm):
+    owner = forms.ModelChoiceField(User.objects.all())
+
+
+class CorrectionForm(ReasonedForm):
+    activity_id = forms.IntegerField()
+
+
+class PlanForm(forms.Form):
+    interventions = NamesField()
+
+
+class PlanItemForm(forms.Form):
+    item_id = forms.IntegerField()
+
+
+class DoneForm(PlanItemForm):
+    done = forms.BooleanField(required=False)
+
+
+class FeedbackForm(forms.Form):
+    rule = forms.IntegerField(min_value=0, max_value=2**31)
+    verdict = forms.ChoiceField(choices={"wrong": "Wrong", "unhelpful": "Not helpful"})
+
+
+def managers_of(program: Program) -> list[User]:
+    return list(program.members(Role.CARE_MANAGER))
+
+
+def problems(form: forms.Form) -> str:
+    return " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())

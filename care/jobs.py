@@ -1,0 +1,126 @@
+"""Publication, rollback, refresh and undo all build a worklist aside, then flip to it.
+
+A build starts from the published release and the live worklist. If either has changed by the
+time it is ready, it starts again from what is true then, so a late build never wins.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from asthma_portal.errors import InputError
+from asthma_portal.files.models import StoredFile
+from asthma_portal.jobs.running import Run
+from asthma_portal.programs.models import Program
+from asthma_portal.progress import within
+from care.building import sources
+from care.building.entries import groups_of, write_entries
+from care.building.live import flip, lock, tidy
+from care.building.reports import comparisons, refresh_report
+from care.models import Refresh, Worklist
+from cohorts.models import Cohort
+from curation.models import Release
+
+
+class Overtaken(Exception):
+    """What the build started from is no longer true."""
+
+
+@dataclass(frozen=True)
+class Basis:
+    release: Release
+    live: Worklist | None
+
+    @classmethod
+    def of(cls, program: Program) -> "Basis":
+        release = Release.objects.published(program)
+        if release is None:
+            raise InputError("This program has no published release.")
+        return cls(release, Worklist.objects.live(program))
+
+
+def build_worklist(run: Run) -> None:
+    def attempt(basis: Basis) -> None:
+        if basis.live is None or basis.live.release != basis.release:
+            source = sources.for_publication(basis.release, basis.live)
+            _go_live(run, basis, _write(run, basis.release, source, basis.live))
+
+    _until_live(run, attempt)
+
+
+def refresh(run: Run) -> None:
+    def attempt(basis: Basis) -> None:
+        request = Refresh.objects.get(pk=run.job.subject_id)
+        source = sources.scored(basis.release, _cohort_to_score(request, basis.live), request)
+        worklist = _write(run, basis.release, source, basis.live)
+        run.progress("Checking for drift", 0.9)
+        report = refresh_report(worklist, source.ranking, basis.live)
+        _go_live(run, basis, worklist, applied_at=timezone.now(), replaced=basis.live, report=report)
+
+    _until_live(run, attempt)
+
+
+def undo_refresh(run: Run) -> None:
+    def attempt(basis: Basis) -> None:
+        earlier = Refresh.objects.get(pk=run.job.subject_id).require_undoable(basis.live)
+        source = sources.same_patients(basis.release, earlier)
+        worklist = _write(run, basis.release, source, earlier)
+        _go_live(run, basis, worklist, undone_at=timezone.now())
+
+    _until_live(run, attempt)
+
+
+def _until_live(run: Run, attempt: Callable[[Basis], None]) -> None:
+    while True:
+        run.progress("Scoring the patients", 0)
+        with suppress(Overtaken):
+            attempt(Basis.of(run.job.program))
+            break
+    tidy(run.job.program)
+
+
+def _cohort_to_score(request: Refresh, live: Worklist | None) -> Cohort:
+    later = Refresh.objects.filter(program=request.program, pk__gt=request.pk)
+    newer_data = live and live.cohort.created_at > request.created_at
+    if newer_data or later.filter(applied_at__isnull=False, undone_at__isnull=True).exists():
+        raise InputError("Newer data has gone live since this refresh was started, and it stays.")
+    if request.cohort is None:
+        raise InputError(f"The cohort “{request.cohort_name}” has been deleted.")
+    return request.cohort
+
+
+def _write(run: Run, release: Release, source: sources.Source, after: Worklist | None) -> Worklist:
+    """A whole worklist that is not live yet. It takes up where `after` leaves off."""
+    program, ranking = run.job.program, source.ranking
+    worklist = Worklist(
+        program=program,
+        release=release,
+        cohort=source.cohort,
+        refresh=source.refresh,
+        job=run.job,
+        period=source.period,
+        from_test_rows=ranking.from_test_rows,
+        size=len(ranking),
+        flagged=ranking.flagged,
+        warning=source.warning,
+        groups=groups_of(ranking.table),
+        observed=comparisons(source.cohort, after),
+    )
+    if not source.is_own:
+        worklist.ranking_file = StoredFile.objects.store(program, "worklist", ranking.to_bytes())
+    worklist.save()
+    flagged_since = after.flagged_since() if after else {}
+    write_entries(worklist, ranking, flagged_since, within(run.progress, 0.3, 0.9))
+    return worklist
+
+
+def _go_live(run: Run, basis: Basis, worklist: Worklist, **refresh_fields: Any) -> None:
+    with run.finishing():
+        if Basis.of(lock(run.job.program)) != basis:
+            raise Overtaken
+        if refresh_fields:
+            Refresh.objects.filter(pk=run.job.subject_id).update(**refresh_fields)
+        flip(worklist)

@@ -1,0 +1,100 @@
+"""What the program has done so far. None of it measures what the program has prevented."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median, quantiles
+from typing import Any
+
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from asthma_portal.programs.models import Program, User
+from care.models import Activity, Enrollment, Entry, PlanItem, Worklist
+from care.workflow import CLOSED, Call, Status
+
+SECONDS_A_DAY = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Days from being flagged or referred. Nine in ten of `patients` waited `most` or fewer."""
+
+    name: str
+    patients: int
+    median: float
+    most: float
+
+
+def funnel(live: Worklist) -> list[tuple[str, int]]:
+    """How many patients have ever got as far as each stage. A corrected line does not count."""
+    reached = Q(kind=Activity.Kind.CALL, reason=Call.REACHED) | Q(status=Status.ENROLLED)
+    stages = {
+        "Reviewed": Q(kind=Activity.Kind.DECISION),
+        "Contact started": Q(status=Status.CONTACTING) | Q(kind=Activity.Kind.CALL),
+        "Reached": reached,
+        "Enrolled": Q(status=Status.ENROLLED),
+    }
+    counts = _standing(live.program).aggregate(
+        **{f"n{n}": Count("enrollment", filter=q, distinct=True) for n, q in enumerate(stages.values())}
+    )
+    return [("Flagged, referred or picked", _listed(live)), *zip(stages, counts.values(), strict=True)]
+
+
+def waits(program: Program) -> list[Wait]:
+    calls = _standing(program).filter(kind=Activity.Kind.CALL)
+    firsts = calls.values("enrollment", "enrollment__listed_at").annotate(
+        tried=Min("at"), reached=Min("at", filter=Q(reason=Call.REACHED))
+    )
+    spans = {
+        name: [_days(row["enrollment__listed_at"], row[key]) for row in firsts if row[key]]
+        for name, key in (("First call", "tried"), ("First reached", "reached"))
+    }
+    return [_wait(name, days) for name, days in spans.items() if days]
+
+
+def caseloads(program: Program) -> list[dict[str, Any]]:
+    """Everyone who owns open work, whether or not they are still a member."""
+    open_work = Enrollment.objects.filter(program=program, owner__isnull=False)
+    rows = open_work.exclude(status__in=CLOSED).values("owner").annotate(
+        **{status.value: Count("pk", filter=Q(status=status)) for status in Status if status not in CLOSED},
+        overdue=Count("pk", filter=Q(due__lt=timezone.localdate())),
+    )
+    owners = User.objects.in_bulk([row["owner"] for row in rows])
+    return sorted(({**row, "owner": str(owners[row["owner"]])} for row in rows), key=_owner)
+
+
+def interventions_used(program: Program) -> list[dict[str, Any]]:
+    items = PlanItem.objects.filter(enrollment__program=program).values("intervention")
+    counted = items.annotate(planned=Count("pk"), done=Count("done_at"))
+    return [dict(row) for row in counted.order_by("-planned", "intervention")]
+
+
+def closures(program: Program) -> list[tuple[str, str, int]]:
+    """Why patients did not enroll, or left: status, reason and how often, commonest first."""
+    closed = _standing(program).filter(status__in=CLOSED).values_list("status", "reason")
+    return [(Status(status).label, why, n) for (status, why), n in Counter(closed).most_common()]
+
+
+def _standing(program: Program) -> QuerySet[Activity]:
+    return Activity.objects.filter(enrollment__program=program, correction__isnull=True).order_by()
+
+
+def _listed(live: Worklist) -> int:
+    """Those who are flagged now, and those whom anyone has worked on."""
+    worked_on = Enrollment.objects.filter(program=live.program)
+    flagged = Entry.objects.filter(worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged)
+    return live.flagged + worked_on.filter(~Exists(flagged)).count()
+
+
+def _days(start: datetime, end: datetime) -> float:
+    return max(0.0, (end - start).total_seconds() / SECONDS_A_DAY)
+
+
+def _wait(name: str, days: list[float]) -> Wait:
+    most = quantiles(days, n=10, method="inclusive")[-1] if len(days) > 1 else days[0]
+    return Wait(name, len(days), median(days), most)
+
+
+def _owner(row: dict[str, Any]) -> str:
+    return str(row["owner"]).casefold()

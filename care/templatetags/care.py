@@ -1,0 +1,60 @@
+"""Wording and small figures for the care pages."""
+
+from typing import NamedTuple
+
+from django import template
+from django.template.loader import render_to_string
+
+from care.risk_words import one_in
+from care.workflow import Status
+from rules.sentences import capitalized
+
+register = template.Library()
+register.filter(one_in)
+register.filter(capitalized)
+
+TONES = {Status.CONTACTING: "info", Status.ENROLLED: "good", Status.DEFERRED: "warn"}
+DOTS_ACROSS, DOT_PITCH = 20, 10
+TREND_WIDTH, TREND_FLOOR, TREND_HEIGHT = 220, 50, 32
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+    of: object
+
+
+@register.simple_block_tag
+def dialog(content: str, name: str, title: str, **options: object) -> str:
+    """A form in a dialog: the block's fields, a note, and the buttons."""
+    context = {"fields": content, "name": name, "title": title, **options}
+    return render_to_string("care/_dialog.html", context)
+
+
+@register.filter
+def tone(status: Status) -> str:
+    return f"tag-{TONES[status]}" if status in TONES else ""
+
+
+@register.filter
+def dots(chance: float) -> list[Point]:
+    """A hundred people, column by column; `of` says whether each has the outcome."""
+    down = 100 // DOTS_ACROSS
+    return [
+        Point(DOT_PITCH * (n // down), DOT_PITCH * (n % down), n < round(100 * chance))
+        for n in range(100)
+    ]
+
+
+@register.filter
+def trend(history: list[dict[str, float]]) -> list[Point]:
+    """Risks evenly spaced, on a scale from zero. Small risks are not blown up to fill it."""
+    top = max(0.1, *(each["risk"] for each in history))
+    return [
+        Point(
+            round(TREND_WIDTH * (n + 0.5) / len(history)),
+            round(TREND_FLOOR - TREND_HEIGHT * each["risk"] / top),
+            each,
+        )
+        for n, each in enumerate(history)
+    ]

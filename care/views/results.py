@@ -1,0 +1,24 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from asthma_portal.programs.access import ProgramRequest, for_roles
+from asthma_portal.programs.models import Program, Role
+from care import results as figures
+from care.models import Enrollment, Worklist
+
+
+@for_roles(*Role)
+def results(request: ProgramRequest, program: Program) -> HttpResponse:
+    live = Worklist.objects.live(program)
+    if live is None:
+        return render(request, "care/results.html")
+    context = {
+        "worklist": live,
+        "enrolled": Enrollment.objects.filter(program=program, place__isnull=False).count(),
+        "funnel": figures.funnel(live),
+        "waits": figures.waits(program),
+        "caseloads": figures.caseloads(program),
+        "interventions": figures.interventions_used(program),
+        "closures": figures.closures(program),
+    }
+    return render(request, "care/results.html", context)

@@ -1,0 +1,134 @@
+"""The side of the patient page where work is recorded: status, care plan and history."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh, reswap, retarget
+
+from asthma_portal.errors import InputError
+from asthma_portal.programs.access import ProgramRequest, for_roles
+from asthma_portal.programs.models import Program, Role
+from care import forms as care_forms
+from care.actions import enrollments, plans
+from care.explanations import Explanation, Scored
+from care.models import Enrollment, Entry
+from care.workflow import OPEN, OWNED, Call, moves_from
+from curation.actions import give_feedback
+
+Verb = tuple[type[forms.Form], Callable[..., object]]
+VERBS: dict[str, Verb] = {
+    "decide": (care_forms.DecisionForm, enrollments.decide),
+    "assign": (care_forms.AssignmentForm, enrollments.assign),
+    "call": (care_forms.CallForm, enrollments.record_call),
+    "note": (care_forms.FollowUpForm, enrollments.add_note),
+    "complete": (care_forms.StepForm, enrollments.complete_step),
+    "correct": (care_forms.CorrectionForm, enrollments.correct),
+    "plan": (care_forms.PlanForm, plans.add_to_plan),
+    "done": (care_forms.DoneForm, plans.mark_done),
+    "unplan": (care_forms.PlanItemForm, plans.remove_from_plan),
+}
+STALE = "The worklist has changed since this page was opened. Reload it, and check the risk again."
+
+
+@for_roles(Role.CARE_MANAGER)
+@require_POST
+def act(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
+    if (verb := VERBS.get(request.POST.get("verb", ""))) is None:
+        raise Http404
+    return _do(request, key, verb)
+
+
+@for_roles(Role.CLINICIAN)
+@require_POST
+def refer(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
+    return _do(request, key, (care_forms.ReasonedForm, enrollments.refer))
+
+
+@for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
+@require_POST
+def feedback(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
+    form, entry = care_forms.FeedbackForm(request.POST), _on_screen(request, key)
+    if entry is None or not form.is_valid():
+        raise Http404
+    release, rule = entry.worklist.release, form.cleaned_data["rule"]
+    explainer = release.explainer()
+    if rule not in explainer.allowed:
+        raise Http404
+    items, verdict = explainer.rule_set[rule].items, form.cleaned_data["verdict"]
+    give_feedback(release=release, items=items, verdict=verdict, by=request.user)
+    return render(request, "care/_feedback_sent.html")
+
+
+def work_context(
+    request: ProgramRequest, entry: Entry, explanation: Explanation | None
+) -> dict[str, Any]:
+    found = Enrollment.objects.select_related("owner").filter(patient=entry.patient).first()
+    enrollment = found or Enrollment()
+    history = list(found.activities.with_people()) if found else []
+    plan = list(found.plan.all()) if found else []
+    planned = {item.intervention.casefold() for item in plan}
+    suggested = explanation.interventions if explanation else []
+    today = timezone.localdate()
+    may_move = not enrollments.belongs_to_another(enrollment, request.user)
+    moves = moves_from(enrollment.status) if may_move else []
+    return {
+        "entry": entry,
+        "enrollment": enrollment,
+        "history": history,
+        "correctable": enrollments.correctable(enrollment, history, request.user),
+        "plan": plan,
+        "suggested": [name for name in suggested if name.casefold() not in planned],
+        "moves": [(move, today + timedelta(days=move.days)) for move in moves],
+        "is_open": enrollment.status in OPEN,
+        "is_owned": enrollment.status in OWNED,
+        "managers": care_forms.managers_of(request.program),
+        "call_results": Call.values,
+        "today": today,
+    }
+
+
+def _do(request: ProgramRequest, key: UUID, verb: Verb) -> HttpResponse:
+    """A refusal goes into the form that was sent, so that nothing typed is lost."""
+    try:
+        _perform(request, key, verb)
+    except InputError as refusal:
+        if request.htmx:
+            response = render(request, "care/_problem.html", {"problem": refusal})
+            return reswap(retarget(response, "find .problem"), "innerHTML")
+        messages.error(request, str(refusal))
+    entry = Entry.objects.live(request.program, key)
+    if not request.htmx or entry is None:
+        return redirect("care:patient", request.program.slug, key)
+    if entry.pk != _seen(request):
+        return HttpResponseClientRefresh()
+    explanation = Scored(entry.worklist, [entry.rank]).explanations[0] if entry.rank else None
+    return render(request, "care/_work.html", work_context(request, entry, explanation))
+
+
+def _perform(request: ProgramRequest, key: UUID, verb: Verb) -> None:
+    form_class, action = verb
+    form, entry = form_class(request.POST), _on_screen(request, key)
+    if entry is None:
+        raise InputError(STALE)
+    if not form.is_valid():
+        raise InputError(care_forms.problems(form))
+    action(entry=entry, by=request.user, **form.cleaned_data)
+
+
+def _on_screen(request: ProgramRequest, key: UUID) -> Entry | None:
+    """The line that the page was drawn from. A refresh may have replaced it since."""
+    own = Entry.objects.filter(worklist__program=request.program, patient__key=key)
+    return own.in_full().filter(pk=_seen(request)).first()
+
+
+def _seen(request: ProgramRequest) -> int:
+    seen = request.POST.get("entry", "")
+    return int(seen) if seen.isdecimal() and len(seen) < 19 else 0

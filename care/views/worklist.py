@@ -1,0 +1,126 @@
+"""The ranked list: looking through it, acting on several patients, and exporting it."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
+
+from asthma_portal import audit
+from asthma_portal.jobs.models import Job
+from asthma_portal.programs.access import ProgramRequest, for_roles
+from asthma_portal.programs.models import Program, Role
+from asthma_portal.spreadsheets import to_csv, to_excel
+from care import bulk
+from care.events import Event
+from care.export import sheet
+from care.forms import QueryForm, managers_of
+from care.listing import Listing, View, lines
+from care.models import Worklist
+from curation.models import Release
+
+PER_PAGE = 25
+STEPS_REMEMBERED = 200
+COLUMNS = {
+    "rank": "Rank",
+    "name": "Patient",
+    "risk": "Risk",
+    "reason": "First reason",
+    "status": "Status",
+    "owner": "Owner",
+    "due": "Next step",
+}
+FORMATS = {
+    "csv": (to_csv, "text/csv; charset=utf-8"),
+    "xlsx": (to_excel, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+}
+
+
+@for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
+@vary_on_headers("HX-Request")
+def worklist(request: ProgramRequest, program: Program) -> HttpResponse:
+    """Queries come by POST, to keep names out of URLs. A GET shows the user's last one."""
+    live = Worklist.objects.live(program)
+    if live is None:
+        return render(request, "care/no_worklist.html", {"job": _awaited_job(program, live)})
+    return _list(request, live)
+
+
+@for_roles(Role.CARE_MANAGER)
+@require_POST
+def act_on_several(request: ProgramRequest, program: Program) -> HttpResponse:
+    live = live_or_404(program)
+    return _list(request, live, outcome=bulk.apply(request.POST, program, request.user))
+
+
+@for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
+@require_POST
+def export(request: ProgramRequest, program: Program) -> HttpResponse:
+    live = live_or_404(program)
+    query = QueryForm(request.POST, live, managers_of(program)).query()
+    extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
+    header, rows, listed = sheet(live, Listing(live, query, request.user)[:])
+    view = "search" if query.search else query.view
+    details = {"view": view, "rows": len(rows), "format": extension}
+    audit.record(Event.EXPORTED, by=request.user, program=program, listed=listed, **details)
+    write, content_type = FORMATS[extension]
+    name = f"{program.slug}-{view}-{live.cohort.as_of}.{extension}"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(write(header, rows), content_type, headers=headers)
+
+
+def live_or_404(program: Program) -> Worklist:
+    if live := Worklist.objects.live(program):
+        return live
+    raise Http404
+
+
+def remembered(request: ProgramRequest) -> dict[str, Any]:
+    """The user's last query, and the entries around its page, which patient pages step through."""
+    return dict(request.session.get(_session_key(request), {"query": {}, "order": []}))
+
+
+def _session_key(request: ProgramRequest) -> str:
+    return f"worklist of {request.program.pk}"
+
+
+def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpResponse:
+    managers = managers_of(request.program)
+    form = QueryForm(request.POST or remembered(request)["query"], live, managers)
+    query = form.query()
+    listing = Listing(live, query, request.user)
+    page = Paginator(range(len(listing)), PER_PAGE).get_page(query.page)
+    before = PER_PAGE if page.has_previous() else 0
+    start = (page.number - 1) * PER_PAGE - before
+    order = listing[start : start + STEPS_REMEMBERED]
+    request.session[_session_key(request)] = {"query": form.chosen(), "order": order}
+    entries, counts = lines(order[before : before + PER_PAGE]), listing.counts()
+    if listed := [entry.patient.key for entry in entries]:
+        audit.record(Event.WORKLIST_VIEWED, by=request.user, program=request.program, listed=listed)
+    context = {
+        "worklist": live,
+        "form": form,
+        "query": query,
+        "page": page,
+        "entries": entries,
+        "views": [(view, counts[view]) for view in View],
+        "enrolled": counts[View.ENROLLED],
+        "columns": COLUMNS,
+        "bulk_choices": bulk.choices(managers),
+        **extra,
+    }
+    if request.htmx:
+        return render(request, "care/_list_update.html", context)
+    job = _awaited_job(request.program, live)
+    return render(request, "care/worklist.html", context | {"job": job})
+
+
+def _awaited_job(program: Program, live: Worklist | None) -> Job | None:
+    """The build of the published release, if the worklist does not show that release yet."""
+    published = Release.objects.published(program)
+    if published is None or (live and live.release == published):
+        return None
+    return Job.objects.filter(program=program, kind="care.build_worklist").first()
