@@ -8,7 +8,8 @@ const columns = [...form.querySelectorAll(".columns tbody tr")].map((row, at) =>
   row,
   position: String(at),
   words: plain(row.cells[0].textContent),
-  noted: Boolean(row.querySelector("[data-note]")),
+  note: row.querySelector("[data-note]"),
+  problem: row.querySelector(".tag-bad"),
   tag: row.querySelector(".tag-info"),
   use: row.querySelector("[name^=use]"),
   kind: row.querySelector("[name^=kind]"),
@@ -32,7 +33,7 @@ const FILTERS = {
   categories: (column) => isFeature(column) && column.kind.value === "category",
   detail: usedAs("detail"),
   ignore: usedAs("ignore"),
-  noted: (column) => column.noted,
+  noted: (column) => column.problem || (column.note && !column.note.hidden),
 };
 
 function showControls() {
@@ -42,6 +43,7 @@ function showControls() {
     column.use.hidden = column.subgroup.hidden = Boolean(key);
     column.kind.hidden = column.protect.hidden = !isFeature(column);
     column.missing.hidden = ["Patient ID", "Period"].includes(key) || usedAs("ignore")(column);
+    if (column.note) column.note.hidden = Boolean(key) || column.use.value === "detail";
     column.row.classList.toggle("ignored", usedAs("ignore")(column));
   }
   document.getElementById("tally").textContent = [

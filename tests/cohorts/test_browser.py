@@ -5,8 +5,6 @@ from playwright.sync_api import expect
 from cohorts.models import Cohort
 from tests.examples import example_frame
 
-PREVIEW_CLIP = {"x": 0, "y": 0, "width": 1280, "height": 1130}
-
 
 def export():
     frame = example_frame(400).astype({"age": str})
@@ -33,7 +31,8 @@ def test_an_admin_imports_a_table_with_a_problem(page_for, admin, run_jobs, chec
     page.get_by_label("Outcome", exact=True).select_option(label="status")
     page.get_by_label("Admitted").check()
     check_axe(page)
-    screenshot(page, "upload-preview", full_page=True, clip=PREVIEW_CLIP)
+    page.set_viewport_size({"width": 1280, "height": 1150})
+    screenshot(page, "upload-preview")
     page.get_by_role("textbox", name="Also missing age").fill(">89")
     page.get_by_label("Find columns").fill("LAB")
     page.get_by_role("button", name="Ignored").click()
