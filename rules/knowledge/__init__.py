@@ -1,7 +1,21 @@
 """What clinicians know about items, and how it applies to the items of one analysis."""
 
-from rules.knowledge.resolution import Resolution, resolve
-from rules.knowledge.suggestions import suggested_knowledge
-from rules.knowledge.value import Knowledge
+from rules.knowledge.file import read_knowledge, unknown_features, write_knowledge
+from rules.knowledge.resolution import Resolution, resolve, successor_rules
+from rules.knowledge.suggestions import suggested_knowledge, with_suggestions
+from rules.knowledge.value import Block, Intervention, Knowledge, Mark
 
-__all__ = ["Knowledge", "Resolution", "resolve", "suggested_knowledge"]
+__all__ = [
+    "Block",
+    "Intervention",
+    "Knowledge",
+    "Mark",
+    "Resolution",
+    "read_knowledge",
+    "resolve",
+    "successor_rules",
+    "suggested_knowledge",
+    "unknown_features",
+    "with_suggestions",
+    "write_knowledge",
+]

@@ -1,29 +1,63 @@
 """Knowledge applied to the items of one analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 from cohorts.features import Wording
 from rules.items import Binning, Item
-from rules.knowledge.value import Knowledge
+from rules.knowledge.carrying import marks_for, successors
+from rules.knowledge.value import Knowledge, Mark
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """The first three have an entry per item, by its number."""
+    """The first three, and `marks`, have an entry per item, by its number."""
 
     allowed: tuple[bool, ...]
     interventions: tuple[tuple[str, ...], ...]
     implications: tuple[str, ...]
     wording: dict[str, Wording]
     blocked: tuple[tuple[Item, ...], ...]
+    marks: tuple[Mark, ...] = ()
 
 
 def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
-    marks = {mark.item: mark.allowed for mark in knowledge.marks}
-    return Resolution(
-        allowed=tuple(marks.get(item, False) for item in binning.items),
-        interventions=((),) * len(binning.items),
-        implications=("",) * len(binning.items),
-        wording={feature.name: feature.wording for feature in binning.features} | knowledge.wording,
-        blocked=(),
+    """Serves drafts, releases, carry-over and `--curation`. An undecided item is not allowed."""
+    marks = tuple(
+        mark
+        for name in binning.items_of
+        for mark in marks_for(
+            _items(binning, name), knowledge.marks_of.get(name, ()), binning.scales.get(name)
+        )
     )
+    return Resolution(
+        allowed=tuple(bool(mark.allowed) for mark in marks),
+        interventions=tuple(mark.interventions for mark in marks),
+        implications=tuple(mark.implication for mark in marks),
+        wording=_wording(knowledge, binning),
+        blocked=tuple(
+            rule for block in knowledge.blocked for rule in successor_rules(block.items, binning)
+        ),
+        marks=marks,
+    )
+
+
+def successor_rules(items: tuple[Item, ...], binning: Binning) -> list[tuple[Item, ...]]:
+    """The sets of this analysis's items that stand for a rule from any analysis."""
+    choices = (
+        successors(item, _items(binning, item.feature), binning.scales.get(item.feature))
+        for item in items
+    )
+    return list(product(*choices))
+
+
+def _items(binning: Binning, feature: str) -> list[Item]:
+    return [binning.items[number] for number in binning.items_of.get(feature, ())]
+
+
+def _wording(knowledge: Knowledge, binning: Binning) -> dict[str, Wording]:
+    """The clinician's replaces the table's, but categories that it leaves out keep their words."""
+    wording = {feature.name: feature.wording for feature in binning.features}
+    for name, own in knowledge.wording.items():
+        wording[name] = replace(own, values=wording.get(name, own).values | own.values)
+    return wording

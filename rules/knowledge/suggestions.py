@@ -1,15 +1,56 @@
-"""The marks that the data suggests."""
+"""The marks that the data and earlier decisions suggest, and why."""
 
-from rules.items import Binning
+import math
+from dataclasses import dataclass, replace
+
+from rules.items import Binning, Counts
+from rules.knowledge.resolution import resolve
 from rules.knowledge.value import Knowledge, Mark
+
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`allowed` is None where there is nothing to suggest."""
+
+    allowed: bool | None
+    why: str
+
+
+def suggest(number: int, mark: Mark, knowledge: Knowledge, binning: Binning) -> Suggestion:
+    """For an item and its resolved mark. A decision on a range like it outranks the data."""
+    if binning.feature_named[mark.item.feature].protected:
+        return Suggestion(None, "The feature is protected.")
+    earlier = knowledge.mark(mark.carried_from)
+    if mark.allowed is None and earlier and earlier.allowed is not None:
+        decided = "allowed" if earlier.allowed else "disallowed"
+        return Suggestion(earlier.allowed, f"The nearest earlier range was {decided}.")
+    return _from_rate(binning.counts[number], binning.base)
+
+
+def with_suggestions(knowledge: Knowledge, binning: Binning) -> Knowledge:
+    """As if the suggestion for every undecided item were accepted."""
+    return knowledge.with_marks(
+        replace(mark, allowed=suggest(number, mark, knowledge, binning).allowed)
+        if mark.allowed is None
+        else mark
+        for number, mark in enumerate(resolve(knowledge, binning).marks)
+    )
 
 
 def suggested_knowledge(binning: Binning) -> Knowledge:
-    """The suggested marks as if all were accepted, for work that no clinician has reviewed."""
-    return Knowledge(
-        tuple(
-            Mark(item, allowed=True)
-            for item, counts in zip(binning.items, binning.counts, strict=True)
-            if counts.rate > binning.base.rate and not binning.feature_named[item.feature].protected
-        )
-    )
+    """The suggested marks alone, for work that no clinician has reviewed."""
+    return with_suggestions(Knowledge(), binning)
+
+
+def _from_rate(counts: Counts, base: Counts) -> Suggestion:
+    """Clearly below: by the score test, which is when the 95% Wilson interval is wholly below."""
+    margin = Z_95 * math.sqrt(base.rate * (1 - base.rate) / max(counts.matched, 1))
+    if counts.rate > base.rate + margin:
+        return Suggestion(True, f"{counts.rate / base.rate:.1f} times the base rate.")
+    if counts.rate > base.rate:
+        return Suggestion(True, "Above the base rate, but within chance.")
+    if counts.rate < base.rate - margin:
+        return Suggestion(False, "Clearly below the base rate.")
+    return Suggestion(None, "Not above the base rate, nor clearly below.")
