@@ -50,10 +50,12 @@ def pack(cohort: Cohort, table: "PatientTable") -> bytes:
 
 
 @transaction.atomic
-def save_cohort(cohort: Cohort, data: bytes) -> Cohort:
+def save_cohort(cohort: Cohort, data: bytes, records: bytes | None = None) -> Cohort:
     program, by = cohort.program, cohort.created_by
     require_role(by, Role.ADMIN, program)
     cohort.file = StoredFile.objects.store(program, "cohort.parquet", data)
+    if records:
+        cohort.records = StoredFile.objects.store(program, "records.parquet", records)
     cohort.save()
     audit.record(Event.IMPORTED, by=by, program=program, subject=cohort, rows=cohort.rows)
     return cohort

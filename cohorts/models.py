@@ -14,6 +14,9 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 
 if TYPE_CHECKING:
+    from cohorts.omop.options import Options
+    from cohorts.omop.record_file import RecordFile
+    from cohorts.omop.report import Report
     from cohorts.patient_table import Layout, PatientTable
     from cohorts.tables.preview import Preview
 
@@ -32,6 +35,8 @@ class Cohort(models.Model):
     name = models.CharField(max_length=200)
     as_of = models.DateField("date of the data")
     file = models.OneToOneField(StoredFile, models.PROTECT, related_name="+")
+    records = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
+    report_json = models.TextField(blank=True, help_text="What was found in its OMOP extract.")
     layout_json = models.TextField(help_text="As in the file, so that pages need not open it.")
     rows = models.PositiveIntegerField()
     patients = models.PositiveIntegerField()
@@ -66,6 +71,16 @@ class Cohort(models.Model):
 
         return COHORT.from_json(self.layout_json.encode())
 
+    @cached_property
+    def report(self) -> "Report | None":
+        from cohorts.omop.report import REPORT
+
+        return REPORT.from_json(self.report_json.encode()) if self.report_json else None
+
+    def record_file(self) -> "RecordFile | None":
+        """The records behind the features. Only a cohort built from OMOP has them."""
+        return self.records and _record_file(_Content(self.records.sha256, self.records))
+
     def table(self) -> "PatientTable":
         """Shared by the whole process, so never change it in place."""
         with _loading:
@@ -96,6 +111,13 @@ def _table(content: _Content) -> "PatientTable":
     return PatientTable.from_bytes(content.file.read())
 
 
+@lru_cache(TABLES_CACHED)
+def _record_file(content: _Content) -> "RecordFile":
+    from cohorts.omop.record_file import RecordFile
+
+    return RecordFile(content.file.read())
+
+
 class Upload(models.Model):
     """A file on its way to becoming a cohort. It holds patient data, so it is not kept for long.
 
@@ -108,6 +130,8 @@ class Upload(models.Model):
     file = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     dictionary = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     preview_json = models.TextField(blank=True)
+    options_json = models.TextField(blank=True, help_text="Only an OMOP extract has options.")
+    refusal = models.TextField(blank=True, help_text="Why the extract could not be used.")
     job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="+")
     cohort = models.OneToOneField(Cohort, models.CASCADE, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -120,7 +144,8 @@ class Upload(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("cohorts:preview", args=[self.program.slug, self.pk])
+        page = "cohorts:extract" if self.options_json else "cohorts:preview"
+        return reverse(page, args=[self.program.slug, self.pk])
 
     @property
     def expires_at(self) -> datetime:
@@ -135,6 +160,12 @@ class Upload(models.Model):
         from cohorts.tables.preview import PREVIEW
 
         return PREVIEW.from_json(self.preview_json.encode()) if self.preview_json else None
+
+    @property
+    def options(self) -> "Options":
+        from cohorts.omop.options import OPTIONS
+
+        return OPTIONS.from_json(self.options_json.encode())
 
 
 class PatientManager(models.Manager["Patient"]):

@@ -31,6 +31,19 @@ class Migration(migrations.Migration):
                     "layout_json",
                     models.TextField(help_text="As in the file, so that pages need not open it."),
                 ),
+                (
+                    "records",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="files.storedfile",
+                    ),
+                ),
+                (
+                    "report_json",
+                    models.TextField(blank=True, help_text="What was found in its OMOP extract."),
+                ),
                 ("rows", models.PositiveIntegerField()),
                 ("patients", models.PositiveIntegerField()),
                 ("labelled", models.PositiveIntegerField(help_text="Rows whose outcome is known.")),
@@ -89,6 +102,14 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("as_of", models.DateField(null=True)),
                 ("preview_json", models.TextField(blank=True)),
+                (
+                    "options_json",
+                    models.TextField(blank=True, help_text="Only an OMOP extract has options."),
+                ),
+                (
+                    "refusal",
+                    models.TextField(blank=True, help_text="Why the extract could not be used."),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "cohort",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from asthma_portal.formats import Format
 from cohorts.columns import DateOrder
 
 OutcomeDiagnosis = Literal["principal", "any"]
@@ -18,3 +19,6 @@ class Options:
     extract_end: date | None = None
     first_year: int | None = None
     date_order: DateOrder | None = None
+
+
+OPTIONS = Format("OMOP options", 1, Options)

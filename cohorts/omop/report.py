@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from asthma_portal.formats import Format
+from cohorts.omop.options import OutcomeDiagnosis
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Report:
     left_out_for_death: int
     extract_end: date
     index_date: date
-    outcome_diagnosis: str
+    outcome_diagnosis: OutcomeDiagnosis
     features: int
     omissions: tuple[Omission, ...]
     notices: tuple[str, ...]

@@ -1,0 +1,45 @@
+"""Storing a cohort that was built from an extract, and sending an extract to be built."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Program, Role, User
+from asthma_portal.progress import Progress, silent
+from cohorts.actions import pack, save_cohort
+from cohorts.models import Cohort
+from cohorts.omop.options import Options
+from cohorts.omop.report import REPORT
+
+if TYPE_CHECKING:
+    from cohorts.omop.building import Built
+
+
+def import_extract(
+    *,
+    source: Path,
+    options: Options,
+    name: str,
+    program: Program,
+    by: User,
+    progress: Progress = silent,
+) -> Cohort:
+    """Builds the cohort of a folder or a zip at once, and stores it with its records."""
+    from cohorts.omop.building import build_cohort
+
+    require_role(by, Role.ADMIN, program)
+    built = build_cohort(source, options, progress)
+    cohort = Cohort(program=program, created_by=by, name=name)
+    return save_cohort(cohort, pack_built(cohort, built), built.records)
+
+
+def options_like(cohort: Cohort, index_date: date | None = None) -> Options:
+    """For a later extract from the same site: the outcome is defined as it was for `cohort`."""
+    diagnosis = cohort.report.outcome_diagnosis if cohort.report else "any"
+    return Options(outcome_diagnosis=diagnosis, index_date=index_date)
+
+
+def pack_built(cohort: Cohort, built: "Built") -> bytes:
+    cohort.report_json = REPORT.to_json(built.report).decode()
+    return pack(cohort, built.table)

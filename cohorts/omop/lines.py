@@ -1,0 +1,75 @@
+"""A record in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+KINDS = {
+    "visit": "Visit",
+    "finding": "Finding",
+    "diagnosis": "Diagnosis",
+    "drug": "Medication",
+    "procedure": "Procedure",
+    "measurement": "Measurement",
+    "coverage": "Insurance",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    day: date
+    kind: str
+    title: str
+    details: str
+
+
+def lines_of(records: pd.DataFrame, units: dict[str, str]) -> list[Line]:
+    """`units` has the unit of each measurement, by its tag."""
+    known = records.astype(object).where(records.notna(), None)
+    return [_line(record, units) for record in known.itertuples()]
+
+
+def _line(record: Any, units: dict[str, str]) -> Line:
+    kind, *tags = record.tags.split()
+    details = [*_amounts(record, kind, tags, units), record.site_name, record.provider_name]
+    title = _hospital_title(tags) if kind == "visit" and "hospital" in tags else record.title
+    return Line(
+        day=record.day,
+        kind=KINDS["diagnosis" if "diagnosis" in tags else kind],
+        title=title[:1].upper() + title[1:],
+        details=" · ".join(filter(None, details)),
+    )
+
+
+def _hospital_title(tags: list[str]) -> str:
+    if "ed" not in tags:
+        return "Hospital stay"
+    return "ED visit, then admitted" if "stay" in tags else "ED visit"
+
+
+def _amounts(record: Any, kind: str, tags: list[str], units: dict[str, str]) -> Iterator[str]:
+    if kind == "visit":
+        if "asthma" in tags:
+            yield "Mainly for asthma" if "principal" in tags else "With asthma"
+        if record.value is not None:
+            yield _counted(record.value, "day")
+    elif kind == "measurement":
+        yield f"{_number(record.value)} {units[tags[0]]}".replace(" %", "%").strip()
+    elif kind == "drug":
+        if record.value is not None:
+            yield f"Quantity {_number(record.value)}"
+        if record.supply is not None:
+            yield _counted(record.supply, "day")
+        if record.refills:
+            yield _counted(record.refills, "refill")
+
+
+def _counted(count: float, thing: str) -> str:
+    return f"{_number(count)} {thing}{'' if count == 1 else 's'}"
+
+
+def _number(value: float) -> str:
+    return f"{round(value, 2):,.10g}"
