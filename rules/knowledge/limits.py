@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 
 from asthma_portal.errors import InputError
+from rules.knowledge.value import Knowledge
 
 MAX_FILE_BYTES = 2_000_000
 MAX_RANGES = 1_000
+MAX_MARKS = 10_000
 MAX_INTERVENTIONS = 1_000
 MAX_BLOCKS = 1_000
 MAX_RULE_ITEMS = 10
@@ -26,3 +28,12 @@ def check_cut_points(cuts: Sequence[float]) -> None:
         raise InputError(f"A feature may have at most {MAX_CUT_POINTS} cut points.")
     if not all(map(math.isfinite, cuts)):
         raise InputError("A cut point must be a finite number.")
+
+
+def check_size(knowledge: Knowledge) -> None:
+    if len(knowledge.interventions) > MAX_INTERVENTIONS:
+        raise InputError(f"The library may have at most {MAX_INTERVENTIONS:,} interventions.")
+    if len(knowledge.blocked) > MAX_BLOCKS:
+        raise InputError(f"At most {MAX_BLOCKS:,} rules can be blocked. Disallow a range instead.")
+    if len(knowledge.marks) > MAX_MARKS:
+        raise InputError(f"A program may have marks on at most {MAX_MARKS:,} ranges.")

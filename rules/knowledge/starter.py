@@ -12,8 +12,9 @@ from typing import Literal
 import msgspec
 
 from cohorts.features import Wording, category_key
-from rules.items import Item
-from rules.knowledge.value import Intervention, Mark
+from rules.items import Binning, Item
+from rules.knowledge.resolution import resolve
+from rules.knowledge.value import Intervention, Knowledge, Mark
 from rules.sentences import describe_value, label
 
 ABSENT = re.compile(r"0|no|n|false|none|absent")
@@ -75,6 +76,22 @@ class Starter:
 def starters() -> tuple[Starter, ...]:
     text = files(__package__).joinpath("starter.toml").read_bytes()
     return msgspec.toml.decode(text, type=dict[str, tuple[Starter, ...]])["interventions"]
+
+
+def with_starter_library(knowledge: Knowledge) -> Knowledge:
+    """An intervention of the same name that is there already stays as it is."""
+    return Knowledge(interventions=tuple(each.intervention for each in starters())) | knowledge
+
+
+def with_starters_attached(knowledge: Knowledge, binning: Binning) -> Knowledge:
+    """The starter library, each attached to the allowed items that it fits."""
+    resolution = resolve(knowledge, binning)
+    marks = []
+    for mark in resolution.marks:
+        for starter in starters() if mark.allowed else ():
+            mark = starter.attached_to(mark, resolution.wording[mark.item.feature])
+        marks.append(mark)
+    return with_starter_library(knowledge).with_marks(marks)
 
 
 @lru_cache(maxsize=4096)

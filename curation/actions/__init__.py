@@ -1,0 +1,17 @@
+"""Every write to a draft, a release or feedback."""
+
+from curation.actions.drafts import Conflict, Seen, edit_draft, move_draft, undo
+from curation.actions.feedback import close_feedback, give_feedback
+from curation.actions.releases import publish, restore
+
+__all__ = [
+    "Conflict",
+    "Seen",
+    "close_feedback",
+    "edit_draft",
+    "give_feedback",
+    "move_draft",
+    "publish",
+    "restore",
+    "undo",
+]

@@ -1,0 +1,130 @@
+"""Edits to the draft. Each is kept and can be undone, and none overwrites work unseen."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from asthma_portal import audit
+from asthma_portal.errors import InputError
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Program, Role, User
+from curation.events import Event
+from curation.models import Draft, Edit, EditedFeature, stored
+from rules.knowledge import Knowledge
+from rules.knowledge.library import with_library
+from rules.knowledge.limits import check_size
+from scoring.models import Analysis
+
+
+class Conflict(InputError):
+    """Someone else got there first. Nothing was changed."""
+
+
+class Seen(NamedTuple):
+    """The state of the draft that a page was drawn from."""
+
+    version: int
+    analysis: int | None
+
+    @classmethod
+    def of(cls, draft: Draft) -> "Seen":
+        return cls(draft.version, draft.analysis_id)
+
+
+@transaction.atomic
+def edit_draft(
+    *,
+    program: Program,
+    change: Callable[[Knowledge], Knowledge],
+    summary: str,
+    by: User,
+    seen: Seen | None = None,
+) -> Edit | None:
+    """Apply the change to the draft as it is now. None if it changes nothing.
+
+    Refused if it touches an entry that someone else has edited since `seen`.
+    """
+    require_role(by, Role.CLINICIAN, program)
+    draft = Draft.objects.locked(program)
+    if seen:
+        require_same_analysis(draft, seen)
+    changed = with_library(change(draft.knowledge))
+    check_size(changed)
+    edit = _step(draft, changed, summary, by)
+    if not edit.touched:
+        return None
+    if seen and (rival := _rival(edit, since=seen.version)):
+        raise Conflict(
+            f"{rival.by} changed this while you had it open ({rival}). Yours was not saved. "
+            "Check what stands now, and repeat your change if you still want it."
+        )
+    return _save(draft, changed, edit)
+
+
+@transaction.atomic
+def undo(*, program: Program, by: User) -> Edit:
+    """Take back the user's own last edit, and return it. Again takes back the one before."""
+    require_role(by, Role.CLINICIAN, program)
+    draft = Draft.objects.locked(program)
+    last = undoable(program, by).first()
+    if last is None:
+        raise InputError("You have nothing to undo.")
+    now, left = draft.knowledge.entries, last.after.entries
+    if any(now.get(key) != left.get(key) for key in {*last.before.entries, *left}):
+        raise Conflict(f"Your last change ({last}) has been changed again since, so it stays.")
+    restored = with_library((draft.knowledge - last.after) | last.before)
+    edit = _step(draft, restored, f"Undid: {last}", by)
+    edit.undoes = last
+    _save(draft, restored, edit)
+    return last
+
+
+@transaction.atomic
+def move_draft(*, analysis: Analysis, by: User) -> None:
+    """Review on another analysis. The knowledge is not rewritten, so moving back loses nothing."""
+    require_role(by, Role.CLINICIAN, analysis.program)
+    draft = Draft.objects.locked(analysis.program)
+    if not Analysis.objects.finished().filter(pk=analysis.pk).exists():
+        raise InputError(f"{analysis} is not finished, or has been deleted.")
+    draft.analysis = analysis
+    edit = _step(draft, draft.knowledge, f"Moved the draft to {analysis}", by)
+    _save(draft, draft.knowledge, edit)
+
+
+def undoable(program: Program, user: User) -> QuerySet[Edit]:
+    nothing = stored(Knowledge())
+    own = Edit.objects.filter(program=program, by=user, undoes=None, undone_by=None)
+    return own.exclude(stored_before=nothing, stored_after=nothing)
+
+
+def require_same_analysis(draft: Draft, seen: Seen) -> None:
+    if draft.analysis_id != seen.analysis:
+        raise Conflict("The draft is now on another analysis. Nothing was saved: look again.")
+
+
+def _step(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:
+    return Edit(
+        program=draft.program,
+        version=draft.version + 1,
+        summary=summary,
+        stored_before=stored(draft.knowledge - changed),
+        stored_after=stored(changed - draft.knowledge),
+        by=by,
+    )
+
+
+def _rival(edit: Edit, since: int) -> Edit | None:
+    later = Edit.objects.filter(program=edit.program, version__gt=since).exclude(by=edit.by)
+    return next((other for other in later if other.touched & edit.touched), None)
+
+
+def _save(draft: Draft, knowledge: Knowledge, edit: Edit) -> Edit:
+    draft.stored_knowledge, draft.version = stored(knowledge), edit.version
+    draft.save()
+    edit.save()
+    names = (edit.before | edit.after).features
+    EditedFeature.objects.bulk_create(EditedFeature(edit=edit, name=name) for name in names)
+    audit.record(Event.EDITED, by=edit.by, program=edit.program, subject=edit, what=edit.summary)
+    return edit

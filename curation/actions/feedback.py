@@ -1,0 +1,37 @@
+from collections.abc import Collection
+
+from django.db import transaction
+from django.utils import timezone
+
+from asthma_portal import audit
+from asthma_portal.programs.access import require_role
+from asthma_portal.programs.models import Program, Role, User
+from curation.events import Event
+from curation.models import RULE_ITEMS, Draft, Feedback, Release
+from rules.items import Item
+
+
+@transaction.atomic
+def give_feedback(*, release: Release, items: tuple[Item, ...], verdict: str, by: User) -> Feedback:
+    """A person has one open verdict on a rule of a release, so a second click replaces it."""
+    program = release.program
+    require_role(by, (Role.CARE_MANAGER, Role.CLINICIAN), program)
+    Draft.objects.locked(program)
+    feedback, _ = Feedback.objects.update_or_create(
+        release=release,
+        stored_items=RULE_ITEMS.to_json(items).decode(),
+        by=by,
+        closed_at=None,
+        defaults={"verdict": Feedback.Verdict(verdict)},
+    )
+    audit.record(Event.GAVE_FEEDBACK, by=by, program=program, subject=feedback, verdict=verdict)
+    return feedback
+
+
+@transaction.atomic
+def close_feedback(*, program: Program, numbers: Collection[int], by: User) -> None:
+    """Only those named, so that feedback which came in meanwhile stays open."""
+    require_role(by, Role.CLINICIAN, program)
+    chosen = Feedback.objects.open(program).filter(pk__in=numbers)
+    if chosen.update(closed_by=by, closed_at=timezone.now()):
+        audit.record(Event.CLOSED_FEEDBACK, by=by, program=program, feedback=sorted(numbers))

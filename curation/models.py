@@ -1,0 +1,200 @@
+from functools import cached_property, lru_cache
+
+from django.db import models
+from django.urls import reverse
+
+from asthma_portal.formats import Format
+from asthma_portal.jobs.models import Job
+from asthma_portal.programs.models import Program, User
+from rules.explainer import Explainer
+from rules.items import Item
+from rules.knowledge import Knowledge, resolve
+from rules.rule_set import RuleSet
+from scoring.models import Analysis
+
+KNOWLEDGE = Format("knowledge", 1, Knowledge)
+RULE_ITEMS = Format("rule", 1, tuple[Item, ...])
+
+
+def stored(knowledge: Knowledge) -> str:
+    return KNOWLEDGE.to_json(knowledge).decode()
+
+
+@lru_cache(maxsize=64)
+def _knowledge(text: str) -> Knowledge:
+    return KNOWLEDGE.from_json(text.encode()) if text else Knowledge()
+
+
+@lru_cache(maxsize=8)
+def _explainer(rule_set: RuleSet, text: str) -> Explainer:
+    return Explainer(rule_set, resolve(_knowledge(text), rule_set.binning))
+
+
+class DraftManager(models.Manager["Draft"]):
+    def of(self, program: Program) -> "Draft":
+        """Blank, and not yet saved, until someone edits it."""
+        draft = self.select_related("analysis").filter(program=program).first() or Draft()
+        draft.program = program
+        if draft.analysis is None:
+            draft.analysis = Analysis.objects.finished().filter(program=program).first()
+        return draft
+
+    def locked(self, program: Program) -> "Draft":
+        """Edits and publications take turns, until the caller's transaction ends."""
+        Program.objects.select_for_update(no_key=True).get(pk=program.pk)
+        return self.of(program)
+
+
+class Draft(models.Model):
+    """The knowledge that a program's clinicians share, and the analysis that they review it on.
+
+    It follows the newest analysis until the first edit. After that a clinician moves it on.
+    """
+
+    program = models.OneToOneField(Program, models.PROTECT, related_name="+")
+    analysis = models.ForeignKey(Analysis, models.SET_NULL, null=True, related_name="+")
+    stored_knowledge = models.TextField()
+    version = models.PositiveIntegerField(default=0, help_text="That of its last edit.")
+
+    objects = DraftManager()
+
+    def __str__(self) -> str:
+        return "The draft"
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return _knowledge(self.stored_knowledge)
+
+    def explainer(self, rule_set: RuleSet) -> Explainer:
+        return _explainer(rule_set, self.stored_knowledge)
+
+
+def draft_knowledge(program: Program) -> Knowledge | None:
+    """What a new analysis takes into its settings. `scoring` reaches this by name."""
+    knowledge = Draft.objects.of(program).knowledge
+    return knowledge if knowledge.entries else None
+
+
+class Edit(models.Model):
+    """One step of a draft: the entries that it took out, and those that it put in."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    version = models.PositiveIntegerField()
+    summary = models.TextField()
+    stored_before = models.TextField()
+    stored_after = models.TextField()
+    undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [
+            models.UniqueConstraint(fields=["program", "version"], name="each_version_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.summary
+
+    @cached_property
+    def before(self) -> Knowledge:
+        return KNOWLEDGE.from_json(self.stored_before.encode())
+
+    @cached_property
+    def after(self) -> Knowledge:
+        return KNOWLEDGE.from_json(self.stored_after.encode())
+
+    @property
+    def touched(self) -> set[object]:
+        return {*self.before.entries, *self.after.entries}
+
+
+class EditedFeature(models.Model):
+    """Finds a feature's history without reading every edit."""
+
+    edit = models.ForeignKey(Edit, models.CASCADE, related_name="features")
+    name = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ReleaseManager(models.Manager["Release"]):
+    def published(self, program: Program) -> "Release | None":
+        return self.filter(program=program).select_related("analysis", "by").first()
+
+
+class Release(models.Model):
+    """Never changed or deleted. The last is the published one, so restoring adds a copy.
+
+    `job` builds its worklist.
+    """
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    analysis = models.ForeignKey(Analysis, models.PROTECT, related_name="+")
+    stored_knowledge = models.TextField()
+    note = models.TextField()
+    restored_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ReleaseManager()
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["program", "number"], name="each_release_number_once"),
+            models.CheckConstraint(condition=~models.Q(note=""), name="releases_have_a_note"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Release {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("curation:release", args=[self.program.slug, self.number])
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return _knowledge(self.stored_knowledge)
+
+    def explainer(self) -> Explainer:
+        """The process keeps the last few."""
+        return _explainer(self.analysis.rule_set(), self.stored_knowledge)
+
+    def holds(self, analysis: Analysis, knowledge: Knowledge) -> bool:
+        return self.analysis_id == analysis.pk and self.knowledge.entries == knowledge.entries
+
+
+class FeedbackQuerySet(models.QuerySet["Feedback"]):
+    def open(self, program: Program) -> "FeedbackQuerySet":
+        return self.filter(release__program=program, closed_at=None)
+
+
+class Feedback(models.Model):
+    """Someone's verdict on a reason. It names the rule, and never the patient."""
+
+    class Verdict(models.TextChoices):
+        WRONG = "wrong", "Wrong"
+        UNHELPFUL = "unhelpful", "Not helpful"
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="+")
+    stored_items = models.TextField()
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    closed_at = models.DateTimeField(null=True)
+
+    objects = FeedbackQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.get_verdict_display()
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return RULE_ITEMS.from_json(self.stored_items.encode())
