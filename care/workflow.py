@@ -19,6 +19,7 @@ OWNED = (Status.CONTACTING, Status.ENROLLED, Status.DEFERRED)
 OPEN = (Status.TO_REVIEW, *OWNED)
 CLOSED = (Status.DECLINED, Status.NOT_SUITABLE, Status.DISCHARGED)
 OTHER = "Other"
+CALL_STEPS = FIRST_CALL, NEXT_CALL = "Call the patient", "Call again"
 
 
 class Call(models.TextChoices):
@@ -52,7 +53,7 @@ TRANSITIONS = (
         "Start contacting",
         (Status.TO_REVIEW, Status.DEFERRED),
         Status.CONTACTING,
-        next_step="Call the patient",
+        next_step=FIRST_CALL,
     ),
     Move("enroll", "Enroll", (Status.CONTACTING,), Status.ENROLLED, next_step="Check in", days=14),
     Move(

@@ -1,0 +1,178 @@
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.deletion import Collector
+from django.utils import dateformat
+
+from asthma_portal.errors import InputError
+from asthma_portal.files.models import StoredFile
+from asthma_portal.jobs.models import Job
+from asthma_portal.programs.models import Program, User
+from care.models.enrollments import Enrollment
+from care.names import is_part_of_name
+from cohorts.models import Cohort, Patient
+from curation.models import Release
+from scoring.ranking import Ranking
+
+LONGEST_NAME = 255
+
+
+def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:
+    """A past worklist lets its cohort be deleted. One that is live or being built does not."""
+    if in_use := worklists.filter(Q(is_live=True) | Q(job__status=Job.Status.RUNNING)):
+        models.PROTECT(collector, field, in_use, using)
+    models.SET_NULL(collector, field, worklists, using)
+
+
+class WorklistManager(models.Manager["Worklist"]):
+    def live(self, program: Program) -> "Worklist | None":
+        return self.select_related("release").filter(program=program, is_live=True).first()
+
+    def history(self, program: Program) -> models.QuerySet["Worklist"]:
+        return self.filter(program=program, in_history=True).order_by("dated", "pk")
+
+
+class Worklist(models.Model):
+    """A release applied to current patients.
+
+    `in_history` marks the last worklist of each cohort whose refresh was not undone. Those are
+    kept, for each patient's past risks and to set beside the outcomes when they arrive.
+    """
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    release = models.ForeignKey(Release, models.PROTECT, related_name="+")
+    cohort = models.ForeignKey(Cohort, protect_while_in_use, null=True, related_name="+")
+    refresh = models.ForeignKey("Refresh", models.PROTECT, null=True, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    ranking_file = models.OneToOneField(
+        StoredFile, models.PROTECT, null=True, related_name="+", help_text="Or the analysis's own."
+    )
+    dated = models.DateField("date of the data")
+    period = models.TextField(blank=True)
+    from_test_rows = models.BooleanField()
+    size = models.PositiveIntegerField()
+    flagged = models.PositiveIntegerField()
+    warning = models.TextField(blank=True)
+    groups = models.JSONField(help_text="Each detail that can be filtered by, with its values.")
+    observed = models.JSONField(help_text="Earlier worklists against the outcomes known now.")
+    is_live = models.BooleanField(default=False)
+    in_history = models.BooleanField(default=False)
+    went_live_at = models.DateTimeField(null=True)
+
+    objects = WorklistManager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["program"], condition=Q(is_live=True), name="one_live_worklist"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Worklist as of {self.as_of}"
+
+    @property
+    def as_of(self) -> str:
+        return dateformat.format(self.dated, "M j, Y")
+
+    def require_cohort(self) -> Cohort:
+        if self.cohort is None:
+            raise InputError(f"The cohort behind the worklist of {self.as_of} has been deleted.")
+        return self.cohort
+
+    def ranking(self) -> Ranking:
+        """Shared by the whole process, so never change it in place."""
+        if file := self.ranking_file:
+            return _ranking(file, file.sha256)
+        return self.release.analysis.ranking()
+
+    def flagged_since(self) -> dict[int, datetime]:
+        """By patient, for those who are flagged."""
+        flagged = self.entries.filter(rank__lte=self.flagged)
+        return {key: at for key, at in flagged.values_list("patient", "flagged_since") if at}
+
+
+@lru_cache(maxsize=3)
+def _ranking(file: StoredFile, checksum: str) -> Ranking:
+    return Ranking.from_bytes(file.read())
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def in_full(self) -> "EntryQuerySet":
+        related = ("program", "release__analysis", "ranking_file")
+        return self.select_related("patient", *(f"worklist__{name}" for name in related))
+
+    def live(self, program: Program, key: UUID) -> "Entry | None":
+        own = self.filter(worklist__program=program, worklist__is_live=True, patient__key=key)
+        return own.in_full().first()
+
+
+class Entry(models.Model):
+    """One patient's line. Someone with an enrollment whom the data no longer has is unranked."""
+
+    worklist = models.ForeignKey(Worklist, models.CASCADE, related_name="entries", db_index=False)
+    patient = models.ForeignKey(Patient, models.PROTECT, related_name="+", db_index=False)
+    rank = models.PositiveIntegerField(null=True)
+    risk = models.FloatField(null=True)
+    flagged_since = models.DateTimeField(null=True)
+    groups = models.TextField(blank=True, help_text="|2.5| is the worklist's group 2, value 5.")
+    search = models.TextField(help_text="The ID and details, folded for searching.")
+    name = models.CharField(max_length=LONGEST_NAME)
+    details = models.JSONField(help_text="Pairs of a label and a value.")
+    first_reason = models.TextField(blank=True)
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        indexes = [models.Index(fields=["worklist", "name", "rank"], name="entries_by_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["patient", "worklist"], name="each_patient_one_line"),
+            models.UniqueConstraint(fields=["worklist", "rank"], name="each_rank_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Entry {self.pk}"
+
+    @property
+    def enrollment(self) -> Enrollment | None:
+        return getattr(self.patient, "enrollment", None)
+
+    @property
+    def other_details(self) -> list[tuple[str, str]]:
+        return [(label, value) for label, value in self.details if not is_part_of_name(label)]
+
+
+class Refresh(models.Model):
+    """A request to score a cohort with the published release, and what came of it."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    cohort = models.ForeignKey(Cohort, models.SET_NULL, null=True, related_name="+")
+    cohort_name = models.CharField(max_length=200)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    applied_at = models.DateTimeField(null=True)
+    undone_at = models.DateTimeField(null=True)
+    replaced = models.ForeignKey(Worklist, models.PROTECT, null=True, related_name="+")
+    report = models.JSONField(default=dict, help_text="See `care.building.reports`.")
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "refreshes"
+
+    def __str__(self) -> str:
+        return f"Refresh {self.pk}"
+
+    def require_undoable(self, live: Worklist | None) -> Worklist:
+        """The worklist to go back to."""
+        if live is None or live.refresh_id != self.pk:
+            raise InputError("Only the refresh that the worklist shows now can be undone.")
+        if self.replaced is None:
+            raise InputError("There was no worklist before this refresh to go back to.")
+        self.replaced.require_cohort()
+        return self.replaced
