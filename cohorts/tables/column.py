@@ -79,6 +79,8 @@ class Column:
     def problems(self, which: BoolArray, text: str, option: str = "") -> list[Problem]:
         """A problem for each of the first few texts chosen. `{}` in `text` stands for the cell."""
         chosen = np.flatnonzero(which)
+        if not len(chosen):
+            return []
         return [
             Problem(
                 text.replace("{}", quoted(self.texts[code].as_py())),

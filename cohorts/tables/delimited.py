@@ -52,8 +52,9 @@ def read_delimited(data: bytes) -> Sheet:
     tops = {separator: _top(data, separator) for separator in SEPARATORS}
     separator = max(tops, key=lambda separator: _regularity(tops[separator]))
     header = Header.among(tops[separator])
-    limits.check_shape(data.count(b"\n") - header.row, len(header.names))
-    sheet = _regular(data, separator, header) or read_rows(_rows(data, separator))
+    lines = data.count(b"\n") + (not data.endswith(b"\n")) - header.row
+    limits.check_shape(lines, len(header.names))
+    sheet = _regular(data, separator, header, lines) or read_rows(_rows(data, separator))
     return replace(sheet, decimal=_decimal(sheet, separator))
 
 
@@ -70,9 +71,11 @@ def read_rows(rows: Iterator[Row]) -> Sheet:
 def _utf8(data: bytes) -> bytes:
     encodings = ["utf_8", "utf_16", "cp1252"]
     text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
-    if text is None or "\0" in str(text)[:TOP_BYTES].partition("\n")[0]:
+    if text and (text.encoding != "utf_8" or text.bom):
+        data = str(text).encode()
+    if text is None or b"\0" in data[:TOP_BYTES].partition(b"\n")[0]:
         raise InputError(NOT_A_TABLE)
-    return str(text).encode()
+    return data
 
 
 def _rows(data: bytes, separator: str, *, strict: bool = True) -> Iterator[Row]:
@@ -100,7 +103,7 @@ def _regularity(rows: Sequence[Row]) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def _regular(data: bytes, separator: str, header: Header) -> Sheet | None:
+def _regular(data: bytes, separator: str, header: Header, lines: int) -> Sheet | None:
     """The sheet, if each line is one full row. An open quote would swallow lines unnoticed."""
     if b'"' in data and f'{separator} "'.encode() in data:
         return None
@@ -108,8 +111,7 @@ def _regular(data: bytes, separator: str, header: Header) -> Sheet | None:
         cells = _parsed(data, separator, header.names, skip=header.row)
     except pa.ArrowInvalid:
         return None
-    lines = data.count(b"\n") + (not data.endswith(b"\n"))
-    return Sheet.of(cells, first_row=header.row + 1) if len(cells) == lines - header.row else None
+    return Sheet.of(cells, first_row=header.row + 1) if len(cells) == lines else None
 
 
 def _parsed(data: bytes, separator: str, names: Row, skip: int = 0) -> pa.Table:

@@ -58,7 +58,7 @@ class Numbers:
 
     def by_row(self) -> FloatArray:
         refuse(self.problems())
-        return self.values.take(self.column.codes)
+        return pa.array(self.values).take(self.column.codes).to_numpy()
 
 
 def read_numbers(column: Column) -> Numbers:
