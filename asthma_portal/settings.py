@@ -127,6 +127,7 @@ JOB_KINDS = {
     "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.mine_shard", "long"),
     "care.build_worklist": ("Build the worklist", "care.jobs.build_worklist", "short"),
     "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),
+    "care.undo_refresh": ("Undo a refresh", "care.jobs.undo_refresh", "short"),
 }
 JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=60)
 CELERY_BROKER_URL = env.str(

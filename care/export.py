@@ -26,7 +26,7 @@ def sheet(worklist: Worklist, keys: list[int]) -> Sheet:
     """These entries, in this order."""
     lines, work = _lines(keys), _work(worklist)
     labels = list(dict.fromkeys(label for line in lines for label, _ in line["details"]))
-    as_of = f"{worklist.cohort.as_of}{' (test rows)' if worklist.from_test_rows else ''}"
+    as_of = f"{worklist.dated}{' (test rows)' if worklist.from_test_rows else ''}"
     rows = [
         [
             line["rank"],
@@ -48,7 +48,9 @@ def sheet(worklist: Worklist, keys: list[int]) -> Sheet:
 def _lines(keys: list[int]) -> list[Any]:
     fields = ("pk", "patient", "rank", "risk", "first_reason", "details")
     entries = Entry.objects.values(*fields, site_id=F("patient__site_id"), key=F("patient__key"))
-    batches = (keys[start : start + KEYS_PER_QUERY] for start in range(0, len(keys), KEYS_PER_QUERY))
+    batches = (
+        keys[start : start + KEYS_PER_QUERY] for start in range(0, len(keys), KEYS_PER_QUERY)
+    )
     found = {line["pk"]: line for batch in batches for line in entries.filter(pk__in=batch)}
     return [found[key] for key in keys]
 

@@ -41,7 +41,11 @@ class QueryForm(forms.Form):
     def filters(self) -> list[dict[str, Any]]:
         names = ["status", "owner", *(name for name in self.fields if name.startswith("group_"))]
         return [
-            {"field": self[name], "choices": self.fields[name].widget.choices, "value": self.chosen().get(name)}
+            {
+                "field": self[name],
+                "choices": self.fields[name].widget.choices,
+                "value": self.chosen().get(name),
+            }
             for name in names
         ]
 

@@ -16,6 +16,7 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import Run
 from asthma_portal.programs.models import Program
 from asthma_portal.progress import within
+from care.actions.refreshes import release_to_refresh
 from care.building import sources
 from care.building.entries import groups_of, write_entries
 from care.building.live import flip, lock, tidy
@@ -36,10 +37,7 @@ class Basis:
 
     @classmethod
     def of(cls, program: Program) -> "Basis":
-        release = Release.objects.published(program)
-        if release is None:
-            raise InputError("This program has no published release.")
-        return cls(release, Worklist.objects.live(program))
+        return cls(release_to_refresh(program), Worklist.objects.live(program))
 
 
 def build_worklist(run: Run) -> None:
@@ -58,7 +56,9 @@ def refresh(run: Run) -> None:
         worklist = _write(run, basis.release, source, basis.live)
         run.progress("Checking for drift", 0.9)
         report = refresh_report(worklist, source.ranking, basis.live)
-        _go_live(run, basis, worklist, applied_at=timezone.now(), replaced=basis.live, report=report)
+        _go_live(
+            run, basis, worklist, applied_at=timezone.now(), replaced=basis.live, report=report
+        )
 
     _until_live(run, attempt)
 
@@ -84,7 +84,7 @@ def _until_live(run: Run, attempt: Callable[[Basis], None]) -> None:
 
 def _cohort_to_score(request: Refresh, live: Worklist | None) -> Cohort:
     later = Refresh.objects.filter(program=request.program, pk__gt=request.pk)
-    newer_data = live and live.cohort.created_at > request.created_at
+    newer_data = live and live.require_cohort().created_at > request.created_at
     if newer_data or later.filter(applied_at__isnull=False, undone_at__isnull=True).exists():
         raise InputError("Newer data has gone live since this refresh was started, and it stays.")
     if request.cohort is None:
@@ -101,6 +101,7 @@ def _write(run: Run, release: Release, source: sources.Source, after: Worklist |
         cohort=source.cohort,
         refresh=source.refresh,
         job=run.job,
+        dated=source.cohort.as_of,
         period=source.period,
         from_test_rows=ranking.from_test_rows,
         size=len(ranking),

@@ -113,7 +113,9 @@ class Listing:
 
     def _filters(self) -> list[Q]:
         query = self.query
-        filters = [Q(search__contains=word) for word in search_words(query.search)] or [self._view()]
+        filters = [Q(search__contains=word) for word in search_words(query.search)] or [
+            self._view()
+        ]
         filters += [Q(groups__contains=f"|{group}|") for group in query.groups]
         if query.status == Status.TO_REVIEW:
             filters.append(~self._among(~Q(status=Status.TO_REVIEW)))

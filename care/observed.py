@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from cohorts.patient_table import UNKNOWN, PatientTable
+from scoring.evaluation.shares import wilson_interval
 from scoring.ranking import FLAGGED_ONE_IN, Ranking
 
 # Each band ends at this percentile of the ranking, counted from the top.
@@ -53,6 +53,6 @@ def _band(name: str, patients: pd.DataFrame) -> Band | None:
     if known.empty:
         return None
     events = int(known["outcome"].sum())
-    low, high = binomtest(events, len(known)).proportion_ci(method="wilson")
-    rates = (known["risk"].mean(), events / len(known), low, high)
+    observed = wilson_interval(events / len(known), len(known))
+    rates = (known["risk"].mean(), observed.value, observed.low, observed.high)
     return Band(name, len(patients), len(known), events, *map(float, rates))

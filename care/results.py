@@ -36,9 +36,15 @@ def funnel(live: Worklist) -> list[tuple[str, int]]:
         "Enrolled": Q(status=Status.ENROLLED),
     }
     counts = _standing(live.program).aggregate(
-        **{f"n{n}": Count("enrollment", filter=q, distinct=True) for n, q in enumerate(stages.values())}
+        **{
+            f"n{n}": Count("enrollment", filter=q, distinct=True)
+            for n, q in enumerate(stages.values())
+        }
     )
-    return [("Flagged, referred or picked", _listed(live)), *zip(stages, counts.values(), strict=True)]
+    return [
+        ("Flagged, referred or picked", _listed(live)),
+        *zip(stages, counts.values(), strict=True),
+    ]
 
 
 def waits(program: Program) -> list[Wait]:
@@ -56,9 +62,17 @@ def waits(program: Program) -> list[Wait]:
 def caseloads(program: Program) -> list[dict[str, Any]]:
     """Everyone who owns open work, whether or not they are still a member."""
     open_work = Enrollment.objects.filter(program=program, owner__isnull=False)
-    rows = open_work.exclude(status__in=CLOSED).values("owner").annotate(
-        **{status.value: Count("pk", filter=Q(status=status)) for status in Status if status not in CLOSED},
-        overdue=Count("pk", filter=Q(due__lt=timezone.localdate())),
+    rows = (
+        open_work.exclude(status__in=CLOSED)
+        .values("owner")
+        .annotate(
+            **{
+                status.value: Count("pk", filter=Q(status=status))
+                for status in Status
+                if status not in CLOSED
+            },
+            overdue=Count("pk", filter=Q(due__lt=timezone.localdate())),
+        )
     )
     owners = User.objects.in_bulk([row["owner"] for row in rows])
     return sorted(({**row, "owner": str(owners[row["owner"]])} for row in rows), key=_owner)
@@ -83,7 +97,9 @@ def _standing(program: Program) -> QuerySet[Activity]:
 def _listed(live: Worklist) -> int:
     """Those who are flagged now, and those whom anyone has worked on."""
     worked_on = Enrollment.objects.filter(program=live.program)
-    flagged = Entry.objects.filter(worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged)
+    flagged = Entry.objects.filter(
+        worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged
+    )
     return live.flagged + worked_on.filter(~Exists(flagged)).count()
 
 

@@ -1,4 +1,20 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from care.views import patient, refresh, results, work, worklist
 
 app_name = "care"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("worklist/", worklist.worklist, name="worklist"),
+    path("worklist/several/", worklist.act_on_several, name="act_on_several"),
+    path("worklist/export/", worklist.export, name="export"),
+    path("worklist/<uuid:key>/", patient.patient, name="patient"),
+    path("worklist/<uuid:key>/rules/", patient.other_rules, name="other_rules"),
+    path("worklist/<uuid:key>/records/", patient.records, name="records"),
+    path("worklist/<uuid:key>/decisions/<int:pk>/", patient.decision, name="decision"),
+    path("worklist/<uuid:key>/act/", work.act, name="act"),
+    path("worklist/<uuid:key>/refer/", work.refer, name="refer"),
+    path("worklist/<uuid:key>/feedback/", work.feedback, name="feedback"),
+    path("refresh/", refresh.refresh, name="refresh"),
+    path("refresh/<int:pk>/undo/", refresh.undo, name="undo"),
+    path("results/", results.results, name="results"),
+]

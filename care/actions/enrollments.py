@@ -11,7 +11,7 @@ from care.actions.plans import add_to_plan
 from care.actions.recording import Refused, open_enrollment, record
 from care.explanations import decision_records
 from care.models import Activity, Enrollment, Entry
-from care.workflow import CLOSED, OPEN, OTHER, OWNED, Call, Move, Status
+from care.workflow import CLOSED, NEXT_CALL, OPEN, OTHER, OWNED, Call, Move, Status
 
 Kind = Activity.Kind
 
@@ -92,7 +92,7 @@ def record_call(
     enrollment = open_enrollment(entry, by)
     if enrollment.status not in OWNED:
         raise Refused("Start contacting this patient before recording a call.")
-    next_step = "Call again" if due else ""
+    next_step = NEXT_CALL if due else ""
     return record(enrollment, Kind.CALL, by, reason=result, note=note, next_step=next_step, due=due)
 
 
@@ -106,7 +106,9 @@ def add_note(
     if not note and not due:
         raise Refused("Write a note, or give a next step and its date.")
     next_step = next_step or ("Follow up" if due else "")
-    return record(open_enrollment(entry, by), Kind.NOTE, by, note=note, next_step=next_step, due=due)
+    return record(
+        open_enrollment(entry, by), Kind.NOTE, by, note=note, next_step=next_step, due=due
+    )
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.programs.access import require_role
-from asthma_portal.programs.models import Role, User
+from asthma_portal.programs.models import Program, Role, User
 from care.building.live import lock
 from care.events import Event
 from care.models import Refresh, Worklist
@@ -14,12 +14,17 @@ from cohorts.models import Cohort
 from curation.models import Release
 
 
+def release_to_refresh(program: Program) -> Release:
+    if release := Release.objects.published(program):
+        return release
+    raise InputError("A refresh needs a published release, and this program has none yet.")
+
+
 @transaction.atomic
 def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
     program = lock(cohort.program)
     require_role(by, Role.ADMIN, program)
-    if Release.objects.published(program) is None:
-        raise InputError("A refresh needs a published release, and this program has none yet.")
+    release_to_refresh(program)
     refresh = Refresh.objects.create(program=program, cohort=cohort, cohort_name=cohort.name, by=by)
     refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
     refresh.save()

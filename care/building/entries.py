@@ -10,6 +10,7 @@ from django.utils import timezone
 from asthma_portal.progress import Progress
 from care.building.live import BATCH
 from care.models import Entry, Worklist
+from care.models.worklists import LONGEST_NAME
 from care.names import display_name, folded
 from cohorts.features import Wording
 from cohorts.models import Patient
@@ -66,7 +67,7 @@ def _entries(
             flagged_since=flagged_since.get(patients[id], now) if row < ranking.flagged else None,
             groups="".join(tokens.get(pair, "") for pair in own),
             search=folded(" ".join([id, *values])),
-            name=(display_name(own) or id)[:255],
+            name=(display_name(own) or id)[:LONGEST_NAME],
             details=own,
             first_reason=next(reasons, ""),
         )

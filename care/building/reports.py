@@ -25,7 +25,11 @@ def refresh_report(worklist: Worklist, ranking: Ranking, before: Worklist | None
         "reference_risk": float(reference.risk.mean()),
         "features": len(reference.table.layout.features),
         "shifts": [asdict(shift) for shift in notable_shifts(reference.table, ranking.table)],
-        "notices": [*ranking.notices, *_going_back(worklist, before)],
+        "notices": [
+            *filter(None, [worklist.warning]),
+            *ranking.notices,
+            *_going_back(worklist, before),
+        ],
     }
 
 
@@ -53,6 +57,6 @@ def _patients(worklist: Worklist) -> set[int]:
 
 
 def _going_back(worklist: Worklist, before: Worklist | None) -> list[str]:
-    if before and worklist.cohort.as_of < before.cohort.as_of:
+    if before and worklist.dated < before.dated:
         return [f"This data is older than what it replaced, which was as of {before.as_of}."]
     return []

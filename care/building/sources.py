@@ -39,7 +39,7 @@ def for_publication(release: Release, live: Worklist | None) -> Source:
         return same_patients(release, live)
     except InputError as error:
         warning = (
-            f"Release {release.number} cannot score “{live.cohort.name}”, so the worklist shows "
+            f"Release {release.number} cannot score “{live.cohort}”, so the worklist shows "
             f"the patients of its own analysis until the next refresh. {error}"
         )
         return replace(own, warning=warning)
@@ -48,7 +48,7 @@ def for_publication(release: Release, live: Worklist | None) -> Source:
 def same_patients(release: Release, worklist: Worklist) -> Source:
     if worklist.cohort == release.analysis.cohort or worklist.from_test_rows:
         return replace(_own(release), refresh=worklist.refresh)
-    return scored(release, worklist.cohort, worklist.refresh)
+    return scored(release, worklist.require_cohort(), worklist.refresh)
 
 
 def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> Source:
@@ -69,4 +69,4 @@ def _is_fresher(live: Worklist, release: Release, own: Source) -> bool:
         return not live.from_test_rows
     if live.refresh and live.refresh.created_at > release.analysis.created_at:
         return True
-    return (live.cohort.as_of, live.cohort.pk) > (own.cohort.as_of, own.cohort.pk)
+    return (live.dated, live.require_cohort().pk) > (own.cohort.as_of, own.cohort.pk)

@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 
 from asthma_portal import installation
+from asthma_portal.progress import within
 from asthma_portal.terminal import progress_bar
 
 
@@ -22,12 +23,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    installation.prepare()
+    installation.open_existing()
 
-    from care.scheduled import admin_named, program_named, refresh_from, summary
+    from care.scheduled import admin_named, import_for_refresh, program_named, refresh_now, summary
 
     program = program_named(args.program)
     by = admin_named(args.user, program)
     with progress_bar() as progress:
-        refresh = refresh_from(args.source, args.omop, args.as_of, program, by, progress)
+        reading = within(progress, 0, 0.5)
+        cohort = import_for_refresh(args.source, args.omop, args.as_of, program, by, reading)
+        refresh = refresh_now(cohort, by, within(progress, 0.5, 1))
     print(summary(refresh))

@@ -48,7 +48,9 @@ def _tell(ending: str, entry: Entry, shown: bytes, by: User, rng: random.Random)
         decide(entry=entry, move=MOVES["claim"], by=by, shown=shown)
         if ending == "calling" or rng.random() < 0.4:
             missed = rng.choice([Call.NO_ANSWER, Call.LEFT_MESSAGE])
-            record_call(entry=entry, result=missed, by=by, due=today + timedelta(rng.randint(-1, 2)))
+            record_call(
+                entry=entry, result=missed, by=by, due=today + timedelta(rng.randint(-1, 2))
+            )
         if ending == "calling":
             return
         record_call(entry=entry, result=Call.REACHED, by=by)

@@ -103,8 +103,9 @@ def _ranking(file: StoredFile, checksum: str) -> Ranking:
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def in_full(self) -> "EntryQuerySet":
-        related = ("program", "release__analysis", "ranking_file")
-        return self.select_related("patient", *(f"worklist__{name}" for name in related))
+        related = ("program", "release__analysis", "ranking_file", "cohort")
+        whole = self.select_related("patient", *(f"worklist__{name}" for name in related))
+        return whole.defer("worklist__cohort__ranges", "worklist__observed")
 
     def live(self, program: Program, key: UUID) -> "Entry | None":
         own = self.filter(worklist__program=program, worklist__is_live=True, patient__key=key)
@@ -139,8 +140,9 @@ class Entry(models.Model):
         return f"Entry {self.pk}"
 
     @property
-    def enrollment(self) -> Enrollment | None:
-        return getattr(self.patient, "enrollment", None)
+    def enrollment(self) -> Enrollment:
+        """Blank, and not saved, for a patient whom nobody has worked on."""
+        return getattr(self.patient, "enrollment", None) or Enrollment()
 
     @property
     def other_details(self) -> list[tuple[str, str]]:

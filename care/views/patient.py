@@ -14,10 +14,11 @@ from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care.events import Event
 from care.explanations import SHOWN, Scored
-from care.models import Activity, Entry, Worklist
+from care.models import Activity, Entry
 from care.views.work import work_context
 from care.views.worklist import remembered
 from cohorts.models import Patient
+from cohorts.omop.history import features_with_records, history_of
 
 READERS = (Role.CARE_MANAGER, Role.CLINICIAN)
 RULES_PER_PAGE = 10
@@ -41,7 +42,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
             "reasons": list(zip(scored.shown_rules(0), explanation.reasons, strict=True)),
             "other_rules": len(scored.other_rules(0)),
             "age": scored.age(0),
-            "recorded": features_with_records(entry.worklist.cohort),
+            "recorded": features_with_records(entry.worklist.require_cohort()),
         }
     context |= work_context(request, entry, explanation)
     return render(request, "care/patient.html", context | {"explanation": explanation})
@@ -62,7 +63,9 @@ def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpRes
 def records(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
     """With `feature`, the records behind that value; without, the year as a timeline."""
     entry = _ranked_entry(program, key)
-    history = history_of(entry.worklist.cohort, entry.patient.site_id)
+    worklist = entry.worklist
+    period = worklist.period if worklist.from_test_rows else None
+    history = history_of(worklist.require_cohort(), entry.patient.site_id, period)
     if history is None:
         raise Http404
     _audit(request, Event.RECORDS_VIEWED, entry.patient)
@@ -70,7 +73,7 @@ def records(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
         if (listing := history.behind(feature)) is None:
             raise Http404
         return render(request, "cohorts/omop/_records.html", {"listing": listing})
-    return render(request, "cohorts/omop/_timeline.html", {"timeline": history.timeline})
+    return render(request, "cohorts/omop/_timeline.html", {"history": history})
 
 
 @for_roles(*READERS)
@@ -82,7 +85,9 @@ def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> H
     shown = SHOWN.from_json(bytes(activity.shown or b""))
     reasons = [(None, reason) for reason in shown.explanation.reasons] if shown.explanation else []
     context = {"activity": activity, "shown": shown, "reasons": reasons}
-    return render(request, "care/decision.html", context | {"entry": Entry.objects.live(program, key)})
+    return render(
+        request, "care/decision.html", context | {"entry": Entry.objects.live(program, key)}
+    )
 
 
 def _ranked_entry(program: Program, key: UUID) -> Entry:
@@ -99,7 +104,7 @@ def _audit(request: ProgramRequest, event: Event, patient: Patient) -> None:
 def _risks(entry: Entry) -> list[dict[str, Any]]:
     """The patient's risk in each of the last few cohorts that had them, oldest first."""
     own = Entry.objects.filter(patient=entry.patient, worklist__in_history=True, rank__gt=0)
-    dated = own.values("risk", as_of=F("worklist__cohort__as_of"), release=F("worklist__release__number"))
+    dated = own.values("risk", as_of=F("worklist__dated"), release=F("worklist__release__number"))
     return list(dated.order_by("-as_of", "-pk")[:REFRESHES_SHOWN])[::-1]
 
 

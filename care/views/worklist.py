@@ -67,7 +67,7 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
     details = {"view": view, "rows": len(rows), "format": extension}
     audit.record(Event.EXPORTED, by=request.user, program=program, listed=listed, **details)
     write, content_type = FORMATS[extension]
-    name = f"{program.slug}-{view}-{live.cohort.as_of}.{extension}"
+    name = f"{program.slug}-{view}-{live.dated}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(write(header, rows), content_type, headers=headers)
 

@@ -35,7 +35,9 @@ def test_a_change_of_unit_and_a_column_gone_blank_are_reported():
 def test_a_new_category_has_drifted_and_a_new_spelling_has_not():
     table = example_table()
     payers = table.values["insurance"].cat
-    assert notable_shifts(table, changed(table, insurance=payers.rename_categories(str.upper))) == []
+    assert (
+        notable_shifts(table, changed(table, insurance=payers.rename_categories(str.upper))) == []
+    )
     renamed = payers.rename_categories({"Public": "Medicaid"})
     assert [shift.label for shift in notable_shifts(table, changed(table, insurance=renamed))] == [
         "insurance"

@@ -1,0 +1,92 @@
+"""The demo's past: an analysis and a release a year ago, and a refresh every half year since."""
+
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.contrib.auth.hashers import make_password
+from django.utils import timezone
+
+from asthma_portal.programs import actions as programs
+from asthma_portal.programs.models import Program, Role, User
+from asthma_portal.progress import Progress, silent, within
+from care.demo.activity import work_the_list
+from care.models import Worklist
+from care.scheduled import refresh_now, see_through
+from cohorts.models import Cohort
+from cohorts.omop.actions import import_extract
+from cohorts.omop.options import Options
+from cohorts.omop.synthetic import write_extract
+from curation.actions import edit_draft, publish
+from rules.knowledge import with_suggestions
+from rules.knowledge.starter import with_starters_attached
+from scoring.actions import start_analysis
+from scoring.models import Analysis
+
+PERSONS = 9_000
+YEARS = 6
+PLACES_PER_PERSON = 0.03
+MEMBERS = {
+    "clinician": ("Demo Clinician", Role.CLINICIAN),
+    "manager": ("Demo Manager", Role.CARE_MANAGER),
+    "colleague": ("Demo Colleague", Role.CARE_MANAGER),
+}
+NOTE = "Every suggested mark, with the starter interventions. No clinician has reviewed them."
+
+
+def create_program(progress: Progress = silent, persons: int = PERSONS) -> Program:
+    admin = programs.first_admin()
+    places = round(persons * PLACES_PER_PERSON)
+    program = Program(name="Asthma demo (synthetic)", slug="demo", capacity=places)
+    programs.create_program(program=program, by=admin)
+    clinician, *managers = (
+        programs.add_member(program=program, username=login, name=name, roles=[role], by=admin)[0]
+        for login, (name, role) in MEMBERS.items()
+    )
+    first, *later = _cohorts(program, admin, persons, within(progress, 0, 0.3))
+    analysis = start_analysis(cohort=first, by=admin)
+    see_through(analysis.job, within(progress, 0.3, 0.85))
+    progress("Publishing, and refreshing with newer data", 0.85)
+    _publish(analysis, clinician)
+    for cohort in later:
+        refresh_now(cohort, admin)
+    progress("Enrolling the first patients", 0.95)
+    work_the_list(Worklist.objects.get(program=program, is_live=True), managers, clinician)
+    return program
+
+
+def set_passwords(password: str) -> None:
+    """Hashing is slow on purpose, so the logins share one hash as they share the password."""
+    logins = User.objects.filter(username__in=[programs.FIRST_ADMIN, *MEMBERS])
+    logins.update(password=make_password(password))
+
+
+def _cohorts(program: Program, admin: User, persons: int, progress: Progress) -> list[Cohort]:
+    year = timezone.localdate().year - 1
+    days = [date(year - 1, 12, 31), date(year, 6, 30), date(year, 12, 31)]
+    cohorts = []
+    with TemporaryDirectory() as folder:
+        progress("Generating synthetic OMOP records", 0)
+        write_extract(Path(folder), persons, years=YEARS, last_year=year)
+        for number, day in enumerate(days, start=1):
+            progress("Building cohorts from the records", number / (len(days) + 1))
+            # A refresh needs only the current rows, and the year whose outcomes have arrived.
+            options = Options(index_date=day, first_year=year - 1 if cohorts else None)
+            name = f"Synthetic OMOP extract, {day:%B %Y}"
+            cohorts.append(
+                import_extract(
+                    source=Path(folder), options=options, name=name, program=program, by=admin
+                )
+            )
+    return cohorts
+
+
+def _publish(analysis: Analysis, clinician: User) -> None:
+    binning = analysis.rule_set().binning
+    edit_draft(
+        program=analysis.program,
+        change=lambda draft: with_starters_attached(with_suggestions(draft, binning), binning),
+        summary="Accepted every suggestion",
+        by=clinician,
+    )
+    see_through(publish(program=analysis.program, note=NOTE, by=clinician).job)

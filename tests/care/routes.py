@@ -1,0 +1,18 @@
+from asthma_portal.programs.models import Role
+
+READERS = {Role.CARE_MANAGER, Role.CLINICIAN}
+ROLES = {
+    "care:worklist": READERS,
+    "care:export": READERS,
+    "care:patient": READERS,
+    "care:other_rules": READERS,
+    "care:records": READERS,
+    "care:decision": READERS,
+    "care:feedback": READERS,
+    "care:act": {Role.CARE_MANAGER},
+    "care:act_on_several": {Role.CARE_MANAGER},
+    "care:refer": {Role.CLINICIAN},
+    "care:refresh": {Role.ADMIN},
+    "care:undo": {Role.ADMIN},
+    "care:results": set(Role),
+}
