@@ -1,6 +1,7 @@
 from django.urls import path
 
 from cohorts import views
+from cohorts.omop import views as omop
 from cohorts.uploads import views as uploads
 
 app_name = "cohorts"
@@ -11,6 +12,8 @@ urlpatterns = [
     path("cohorts/<int:pk>/delete/", views.delete, name="delete"),
     path("cohorts/sample.csv", views.sample_table, name="sample"),
     path("cohorts/sample-dictionary.csv", views.sample_dictionary, name="sample_dictionary"),
+    path("cohorts/extracts/new/", omop.new_extract, name="omop"),
+    path("cohorts/extracts/<int:pk>/", omop.extract, name="extract"),
     path("cohorts/uploads/new/", uploads.new_upload, name="upload"),
     path("cohorts/uploads/<int:pk>/", uploads.preview, name="preview"),
     path("cohorts/uploads/<int:pk>/outcome/", uploads.outcome_values, name="outcome_values"),

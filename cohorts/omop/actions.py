@@ -35,9 +35,9 @@ def import_extract(
 
 
 def options_like(cohort: Cohort, index_date: date | None = None) -> Options:
-    """For a later extract from the same site: the outcome is defined as it was for `cohort`."""
-    diagnosis = cohort.report.outcome_diagnosis if cohort.report else "any"
-    return Options(outcome_diagnosis=diagnosis, index_date=index_date)
+    """For a later extract from the same site: it is read as `cohort`'s was."""
+    options = cohort.report.options if cohort.report else Options()
+    return options.for_later_extract(index_date)
 
 
 def pack_built(cohort: Cohort, built: "Built") -> bytes:

@@ -44,13 +44,11 @@ class Built:
     records: bytes
 
 
-def build_cohort(
-    source: Path, options: Options, progress: Progress = silent, *, areas: File | None = None
-) -> Built:
-    """`source` is a folder or a zip. `areas` stands in for any area table that it holds."""
+def build_cohort(source: Path | bytes, options: Options, progress: Progress = silent) -> Built:
+    """`source` is a folder, a zip, or the bytes of a zip."""
     with scratch_database() as (db, scratch):
         progress("Reading the tables", 0)
-        files = find_tables(source, scratch) | ({AREAS: [areas]} if areas else {})
+        files = find_tables(source, scratch)
         tables = read_tables(db, files, options.date_order, within(progress, 0, 0.35))
         progress("Finding the patients with asthma", 0.35)
         span, gaps = _choose_rows(db, options)
@@ -184,7 +182,7 @@ def _report(
         left_out_for_death=_count(db, "candidates") - len(table),
         extract_end=span.extract_end,
         index_date=span.index_date,
-        outcome_diagnosis=options.outcome_diagnosis,
+        options=options,
         features=len(table.layout.features),
         omissions=tuple(Omission(reason, tuple(labels)) for reason, labels in omitted.items()),
         notices=table.layout.notices,

@@ -1,6 +1,7 @@
 """Finding an extract's tables in a folder or a zip."""
 
 import gzip
+import io
 import re
 import zipfile
 import zlib
@@ -8,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from asthma_portal.errors import InputError
@@ -41,12 +42,12 @@ class _Member:
     path: Path | None = None
 
 
-def find_tables(source: Path, scratch: Path) -> dict[str, list[File]]:
+def find_tables(source: Path | bytes, scratch: Path) -> dict[str, list[File]]:
     """Each table's files: `PERSON.csv`, `cdm.person.csv.gz`, `person_01.csv`, `person/*.parquet`."""
     try:
-        if source.is_dir():
+        if isinstance(source, Path) and source.is_dir():
             return _Unpacker(scratch).tables(_in_folder(source))
-        with zipfile.ZipFile(source) as archive:
+        with zipfile.ZipFile(source if isinstance(source, Path) else io.BytesIO(source)) as archive:
             return _Unpacker(scratch).tables(_in_archive(archive))
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
@@ -74,7 +75,7 @@ def _in_archive(archive: zipfile.ZipFile) -> Iterable[_Member]:
         yield _Member(name, info.file_size, partial(archive.open, info))
 
 
-def _table_of(name: PurePosixPath) -> str | None:
+def table_of(name: PurePath) -> str | None:
     stem, is_table = re.subn(ENDING, "", name.name.lower())
     if not is_table or stem.startswith((".", "_", "~")):
         return None
@@ -87,7 +88,7 @@ def _by_table(members: Iterable[_Member]) -> dict[str, list[_Member]]:
     tables = defaultdict(list)
     for count, member in enumerate(members, start=1):
         FILES.check(count)
-        if member.size and (table := _table_of(member.name)):
+        if member.size and (table := table_of(member.name)):
             tables[table].append(member)
     if absent := [table for table in REQUIRED if table not in tables]:
         raise InputError(

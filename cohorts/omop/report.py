@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from asthma_portal.formats import Format
-from cohorts.omop.options import OutcomeDiagnosis
+from cohorts.omop.options import Options
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Report:
     left_out_for_death: int
     extract_end: date
     index_date: date
-    outcome_diagnosis: OutcomeDiagnosis
+    options: Options
     features: int
     omissions: tuple[Omission, ...]
     notices: tuple[str, ...]
@@ -42,7 +42,7 @@ class Report:
     @property
     def facts(self) -> list[tuple[str, str]]:
         """The same lines for the page and the terminal."""
-        diagnosis = "a principal" if self.outcome_diagnosis == "principal" else "any"
+        diagnosis = "a principal" if self.options.outcome_diagnosis == "principal" else "any"
         return [
             ("Persons", f"{self.persons:,}, of whom {self.with_asthma:,} have had asthma"),
             ("Cohort", f"{self.rows:,} patient-years of {self.patients:,} patients"),

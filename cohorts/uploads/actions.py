@@ -12,6 +12,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from cohorts.columns import Columns
 from cohorts.models import UPLOAD_HOURS, Upload
+from cohorts.omop.options import OPTIONS, Options
 from cohorts.tables.preview import PREVIEW, Preview
 
 
@@ -19,6 +20,7 @@ class Event(models.TextChoices):
     UPLOADED = "cohorts.uploaded", "Uploaded a table"
     PREVIEWED = "cohorts.previewed", "Viewed an uploaded table"
     CHOSE = "cohorts.chose_columns", "Chose an uploaded table's columns"
+    CHOSE_OPTIONS = "cohorts.chose_options", "Chose how to read an uploaded extract"
     DISCARDED = "cohorts.discarded", "Discarded an uploaded table"
 
 
@@ -30,8 +32,12 @@ def upload_table(
     by: User,
     as_of: date | None = None,
     dictionary: bytes | None = None,
+    options: Options | None = None,
 ) -> Upload:
-    """The upload's row comes first, so that `discard_abandoned` finds whatever a fault leaves."""
+    """With `options`, the file is a zip of OMOP tables, and its cohort is built at once.
+
+    The upload's row comes first, so that `discard_abandoned` finds whatever a fault leaves.
+    """
     require_role(by, Role.ADMIN, program)
     upload = Upload.objects.create(program=program, created_by=by, name=name[:200], as_of=as_of)
     try:
@@ -42,7 +48,9 @@ def upload_table(
         _delete(upload)
         raise
     with transaction.atomic():
-        upload.job = enqueue("cohorts.preview", program=program, by=by, subject_id=upload.pk)
+        kind = "cohorts.omop" if options else "cohorts.preview"
+        upload.options_json = OPTIONS.to_json(options).decode() if options else ""
+        upload.job = enqueue(kind, program=program, by=by, subject_id=upload.pk)
         upload.save()
         audit.record(Event.UPLOADED, by=by, program=program, subject=upload, bytes=len(data))
     return upload
@@ -57,6 +65,18 @@ def start_import(*, upload: Upload, columns: Columns, by: User) -> None:
         upload.job = enqueue("cohorts.import", program=upload.program, by=by, subject_id=upload.pk)
         save_preview(upload, replace(upload.preview, columns=columns, problems=()))
         audit.record(Event.CHOSE, by=by, program=upload.program, subject=upload)
+
+
+@transaction.atomic
+def build_again(*, upload: Upload, options: Options, by: User) -> None:
+    """For an extract that was refused. As `start_import`, it does nothing on a double click."""
+    require_role(by, Role.ADMIN, upload.program)
+    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    if upload.file and not upload.is_busy:
+        upload.options_json, upload.refusal = OPTIONS.to_json(options).decode(), ""
+        upload.job = enqueue("cohorts.omop", program=upload.program, by=by, subject_id=upload.pk)
+        upload.save()
+        audit.record(Event.CHOSE_OPTIONS, by=by, program=upload.program, subject=upload)
 
 
 @transaction.atomic

@@ -26,6 +26,16 @@ class TableField(forms.FileField):
             raise forms.ValidationError(str(error)) from error
 
 
+class PastDateField(forms.DateField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+        super().__init__(required=False, widget=widget, **options)
+
+    def validate(self, value: date | None) -> None:
+        if value and value > timezone.localdate():
+            raise forms.ValidationError("This date is in the future.")
+
+
 class UploadForm(forms.Form):
     file = TableField(limits.FILE_MB, label="Table", help_text="CSV, TSV, gzip, Excel or Parquet.")
     name = forms.CharField(
@@ -34,10 +44,8 @@ class UploadForm(forms.Form):
         max_length=200,
         help_text="If you leave it blank, the cohort takes the file's name.",
     )
-    as_of = forms.DateField(
+    as_of = PastDateField(
         label="Date of the data (optional)",
-        required=False,
-        widget=forms.DateInput({"type": "date"}),
         help_text="The last day that the table covers. By default, the end of its last period.",
     )
     dictionary = TableField(
@@ -46,9 +54,3 @@ class UploadForm(forms.Form):
         required=False,
         help_text="Labels and units for the columns, so that reasons read as plain sentences.",
     )
-
-    def clean_as_of(self) -> date | None:
-        as_of: date | None = self.cleaned_data["as_of"]
-        if as_of and as_of > timezone.localdate():
-            raise forms.ValidationError("This date is in the future.")
-        return as_of

@@ -19,7 +19,7 @@ GONE = "This upload was discarded or has been taken further since. Nothing was c
 
 
 def preview_table(run: Run) -> None:
-    upload = _upload_of(run)
+    upload = upload_of(run)
     if upload.file is None:
         raise InputError(GONE)
     run.progress("Reading the file", 0.05)
@@ -32,11 +32,11 @@ def preview_table(run: Run) -> None:
     cohorts = Cohort.objects.filter(program=upload.program)[:COHORTS_REMEMBERED]
     seen = preview(sheet, [cohort.layout for cohort in cohorts], dictionary)
     with run.finishing():
-        save_preview(_upload_of(run), seen)
+        save_preview(upload_of(run), seen)
 
 
 def import_table(run: Run) -> None:
-    upload = _upload_of(run)
+    upload = upload_of(run)
     if upload.file is None or upload.preview is None:
         raise InputError(GONE)
     run.progress("Reading the file", 0.05)
@@ -52,13 +52,13 @@ def import_table(run: Run) -> None:
     )
     data = pack(cohort, table)
     with run.finishing():
-        upload = _upload_of(run)
+        upload = upload_of(run)
         upload.cohort, upload.preview_json = save_cohort(cohort, data), ""
         drop_files(upload)
 
 
 @transaction.atomic
-def _upload_of(run: Run) -> Upload:
+def upload_of(run: Run) -> Upload:
     if upload := Upload.objects.select_for_update().filter(job=run.job).first():
         return upload
     raise InputError(GONE)
@@ -70,7 +70,7 @@ def _refused(run: Run, error: InputError, seen: Preview) -> InputError:
 
     A file that is not a table is dropped at once, as no choice of columns can save it.
     """
-    upload, problems = _upload_of(run), problems_of(error)
+    upload, problems = upload_of(run), problems_of(error)
     save_preview(upload, replace(seen, problems=problems))
     if not seen.profiles:
         drop_files(upload)

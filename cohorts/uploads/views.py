@@ -38,7 +38,7 @@ def new_upload(request: ProgramRequest, program: Program) -> HttpResponse:
 @for_roles(Role.ADMIN)
 def preview(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     """One address for every step: reading, choosing, importing, and then on to the cohort."""
-    upload = _upload(program, pk)
+    upload = upload_in(program, pk)
     if upload.cohort:
         return redirect(upload.cohort)
     if upload.is_busy or not (upload.preview and upload.preview.profiles):
@@ -54,7 +54,7 @@ def preview(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
 
 @for_roles(Role.ADMIN)
 def outcome_values(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    if (seen := _upload(program, pk).preview) is None:
+    if (seen := upload_in(program, pk).preview) is None:
         raise Http404
     outcome = choices.profile_at(seen, request.GET.get("outcome", ""))
     return render(request, "cohorts/_outcome_values.html", choices.outcome_choices(seen, outcome))
@@ -63,12 +63,12 @@ def outcome_values(request: ProgramRequest, program: Program, pk: int) -> HttpRe
 @for_roles(Role.ADMIN)
 @require_POST
 def discard(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    actions.discard_upload(upload=_upload(program, pk), by=request.user)
+    actions.discard_upload(upload=upload_in(program, pk), by=request.user)
     messages.success(request, "The upload is discarded, and its file is deleted.")
     return redirect("cohorts:list", program.slug)
 
 
-def _upload(program: Program, pk: int) -> Upload:
+def upload_in(program: Program, pk: int) -> Upload:
     return get_object_or_404(
         Upload.objects.select_related("program", "job"), program=program, pk=pk
     )

@@ -1,0 +1,56 @@
+from dataclasses import asdict
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+
+from asthma_portal.programs.access import ProgramRequest, for_roles
+from asthma_portal.programs.models import Program, Role
+from cohorts.models import UPLOAD_HOURS, Cohort
+from cohorts.omop import schema
+from cohorts.omop.forms import ZIP_MB, ExtractForm, OptionsForm
+from cohorts.omop.options import Options
+from cohorts.uploads import actions
+from cohorts.uploads.views import upload_in
+
+
+@for_roles(Role.ADMIN)
+def new_extract(request: ProgramRequest, program: Program) -> HttpResponse:
+    if request.method == "POST":
+        form = ExtractForm(request.POST, request.FILES)
+    else:
+        form = ExtractForm(initial=asdict(_remembered(program)))
+    if not form.is_valid():
+        optional = [table for table in schema.TABLES if table not in schema.REQUIRED]
+        context = {"schema": schema, "optional": optional, "limit": ZIP_MB, "hours": UPLOAD_HOURS}
+        return render(request, "cohorts/omop/new.html", {"form": form, **context})
+    file = form.cleaned_data["file"]
+    upload = actions.upload_table(
+        data=file.read(),
+        name=form.cleaned_data["name"] or file.name,
+        options=form.options(),
+        program=program,
+        by=request.user,
+    )
+    return redirect(upload)
+
+
+@for_roles(Role.ADMIN)
+def extract(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    """One address while the cohort is built, if it is refused, and then on to the cohort."""
+    upload = upload_in(program, pk)
+    if not upload.options_json:
+        raise Http404
+    if upload.cohort:
+        return redirect(upload.cohort)
+    if upload.is_busy or not upload.refusal:
+        return render(request, "cohorts/reading.html", {"upload": upload})
+    form = OptionsForm(request.POST or None, initial=asdict(upload.options))
+    if not form.is_valid():
+        return render(request, "cohorts/omop/refused.html", {"upload": upload, "form": form})
+    actions.build_again(upload=upload, options=form.options(), by=request.user)
+    return redirect(upload)
+
+
+def _remembered(program: Program) -> Options:
+    latest = Cohort.objects.filter(program=program).exclude(report_json="").first()
+    return latest.report.options.for_later_extract() if latest and latest.report else Options()
