@@ -32,6 +32,10 @@ class Explanation:
     def interventions(self) -> list[str]:
         return interventions_of(self.reasons)
 
+    @property
+    def has_implications(self) -> bool:
+        return any(each.implication for reason in self.reasons for each in reason.conditions)
+
 
 @dataclass(frozen=True)
 class Shown:
@@ -86,6 +90,12 @@ class Scored:
         if name not in self.table.values or pd.isna(age := self.table.values[name].iloc[row]):
             return ""
         return age if isinstance(age, str) else str(int(age))
+
+    def earlier_period(self, row: int) -> str:
+        """The label of the patient's last period, if the worklist has a later one."""
+        periods = self.table.layout.periods
+        own = periods[self.table.period[row]].label if periods else ""
+        return "" if own == self.worklist.period else own
 
     def other_rules(self, row: int) -> BitMap:
         """The allowed rules that fit, apart from the three reasons; best first."""

@@ -58,7 +58,7 @@ class Query:
 
 
 class Listing:
-    """The primary keys of the entries that answer a query, as a sequence that a paginator slices."""
+    """The primary keys of the entries that answer a query, as a sequence to slice."""
 
     def __init__(self, worklist: Worklist, query: Query, user: User) -> None:
         self.worklist, self.query, self.user = worklist, query, user

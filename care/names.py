@@ -24,7 +24,7 @@ def is_part_of_name(label: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """Without case, accents or punctuation, so that "obrien" finds O’Brien."""
+    """Without case, accents or punctuation, so that "obrien" finds O'Brien."""
     return IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 

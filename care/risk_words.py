@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-SPOKEN = [Fraction(text) for text in "1/4 1/3 2/5 1/2 3/5 2/3 3/4 4/5 9/10".split()]
+SPOKEN = list(map(Fraction, ["1/4", "1/3", "2/5", "1/2", "3/5", "2/3", "3/4", "4/5", "9/10"]))
 
 
 def one_in(chance: float) -> str:

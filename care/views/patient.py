@@ -42,6 +42,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
             "reasons": list(zip(scored.shown_rules(0), explanation.reasons, strict=True)),
             "other_rules": len(scored.other_rules(0)),
             "age": scored.age(0),
+            "earlier_period": scored.earlier_period(0),
             "recorded": features_with_records(entry.worklist.require_cohort()),
         }
     context |= work_context(request, entry, explanation)

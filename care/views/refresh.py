@@ -21,7 +21,7 @@ PER_PAGE = 15
 
 class CohortField(forms.ModelChoiceField[Cohort]):
     def label_from_instance(self, cohort: Cohort) -> str:
-        return f"{cohort.name} (as of {cohort.as_of}, {cohort.current:,} current rows)"
+        return f"{cohort.name} (as of {cohort.as_of:%b %-d, %Y}, {cohort.current:,} current rows)"
 
 
 class RefreshForm(forms.Form):

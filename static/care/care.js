@@ -32,7 +32,7 @@ on("click", "[data-opens]", ({ dataset }) => {
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 on("click", "#print", () => print());
 
-on("click", ".values [aria-controls]", (button) => {
+on("click", "button.value", (button) => {
   const records = document.getElementById(button.getAttribute("aria-controls"));
   records.hidden = !records.hidden;
   button.ariaExpanded = !records.hidden;
