@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,7 @@ def build_cohort(source: Path | bytes, options: Options, progress: Progress = si
         values = pd.concat([people.demographics(rows), values, measures], axis="columns")
         features = (*FEATURES, *map(people.area_feature, measures.columns))
         said = (
-            *span.notices(db),
+            *span.notices(db, options),
             *notices.about_outcomes(rows["outcome"]),
             *notices.about_tables(db, tables),
             *notices.about_codes(db),
@@ -78,6 +79,7 @@ def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps]:
     span = Span.of(db, options)
     span.create_periods(db)
     db.execute("SET VARIABLE index_date = ?", [span.index_date])
+    db.execute("SET VARIABLE alive_on = ?", [options.index_date or date.max])
     db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
     db.execute(script("patient_years"))
     if not _count(db, "patient_years"):

@@ -1,3 +1,5 @@
+import re
+
 from django.db import transaction
 
 from asthma_portal.errors import InputError
@@ -9,6 +11,8 @@ from cohorts.omop.actions import pack_built
 from cohorts.omop.building import build_cohort
 from cohorts.uploads.actions import drop_files
 from cohorts.uploads.jobs import GONE, upload_of
+
+COMMAND_OPTION = re.compile(r" \(--[a-z -]+\)")
 
 
 def build(run: Run) -> None:
@@ -32,6 +36,6 @@ def build(run: Run) -> None:
 def _refused(run: Run, error: InputError) -> InputError:
     """The cause may quote a cell, so it is kept on the upload and not on the job."""
     upload = upload_of(run)
-    upload.refusal = str(error)
+    upload.refusal = COMMAND_OPTION.sub("", str(error))
     upload.save()
     return InputError("No cohort could be built from the extract. Its page says why.")

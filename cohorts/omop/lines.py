@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from cohorts.tables.problems import counted
+
 KINDS = {
     "visit": "Visit",
     "finding": "Finding",
@@ -55,20 +57,16 @@ def _amounts(record: Any, kind: str, tags: list[str], units: dict[str, str]) -> 
         if "asthma" in tags:
             yield "Mainly for asthma" if "principal" in tags else "With asthma"
         if record.value is not None:
-            yield _counted(record.value, "day")
+            yield counted(record.value, "day")
     elif kind == "measurement":
         yield f"{_number(record.value)} {units[tags[0]]}".replace(" %", "%").strip()
     elif kind == "drug":
         if record.value is not None:
             yield f"Quantity {_number(record.value)}"
         if record.supply is not None:
-            yield _counted(record.supply, "day")
+            yield counted(record.supply, "day")
         if record.refills:
-            yield _counted(record.refills, "refill")
-
-
-def _counted(count: float, thing: str) -> str:
-    return f"{_number(count)} {thing}{'' if count == 1 else 's'}"
+            yield counted(record.refills, "refill")
 
 
 def _number(value: float) -> str:

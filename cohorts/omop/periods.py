@@ -1,5 +1,6 @@
 """The periods of a cohort: calendar years, and then the 12 months up to the index date."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -7,9 +8,12 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
+from cohorts.omop.database import script
 from cohorts.omop.options import Options
 
 EARLIEST_YEAR = 1900
+QUARTER_DAYS = 90
+STRAY_SHARE = 0.001
 THINNED = 0.25
 ENOUGH_VISITS = 1000
 
@@ -25,7 +29,8 @@ class Span:
 
     @classmethod
     def of(cls, db: DuckDBPyConnection, options: Options) -> "Span":
-        [(latest_visit,)] = db.sql("SELECT max(day) FROM encounters").fetchall()
+        limits = {"today": date.today(), "gap": QUARTER_DAYS, "share": STRAY_SHARE}
+        [(latest_visit,)] = db.sql(script("latest_visit"), params=limits).fetchall()
         if latest_visit is None:
             raise InputError("No visit in the extract has both a date and a known person_id.")
         end = options.extract_end or latest_visit
@@ -52,21 +57,32 @@ class Span:
         }
         db.from_arrow(pa.table(periods)).create("periods")
 
-    def notices(self, db: DuckDBPyConnection) -> list[str]:
-        """One mistyped or scheduled visit can put the default end long after the real one."""
-        last = "day > $end - 90 AND day <= $end"
-        [(recent, visits, days)] = db.execute(
-            f"SELECT count() FILTER ({last}), count(), max(day) - median(day)::DATE FROM encounters",
-            {"end": max(self.extract_end, self.index_date)},
+    def notices(self, db: DuckDBPyConnection, options: Options) -> Iterator[str]:
+        end = max(self.extract_end, self.index_date)
+        [(later, recent, visits, days)] = db.execute(
+            "SELECT count() FILTER (day > $end), count() FILTER (day > $end - $gap AND day <= $end),"
+            " count(), $end - median(day)::DATE FROM encounters",
+            {"end": end, "gap": QUARTER_DAYS},
         ).fetchall()
-        usual = visits / 2 * 90 / max(days, 90)
-        if visits < ENOUGH_VISITS or recent >= THINNED * usual:
-            return []
-        return [
-            f"The 90 days up to {max(self.extract_end, self.index_date)} have only {recent:,} of "
-            f"the {visits:,} visits. If the extract really ends earlier, set its end date; "
-            "otherwise time with no data counts as time with no hospital visit."
-        ]
+        usual = visits / 2 * QUARTER_DAYS / max(days, QUARTER_DAYS)
+        if visits >= ENOUGH_VISITS and recent < THINNED * usual:
+            yield (
+                f"The {QUARTER_DAYS} days up to {end} have only {recent:,} of the {visits:,} "
+                "visits. If the extract really ends earlier, set its end date; otherwise time "
+                "with no data counts as time with no hospital visit."
+            )
+        if options.extract_end or options.index_date:
+            return
+        if later:
+            yield (
+                f"The extract is taken to end on {end}. Visits after that ({later:,}) lie in the "
+                "future or long after all the others. If they are real, set its end date."
+            )
+        if end.month == 12 and end.day < 31:
+            yield (
+                f"The latest visit is on {end}, so the outcomes of {end.year} are not complete. "
+                f"If the extract covers the whole year, set its end date to {end.year}-12-31."
+            )
 
 
 def year_before(day: date) -> date:

@@ -5,6 +5,7 @@ from datetime import date
 
 from asthma_portal.formats import Format
 from cohorts.omop.options import Options
+from cohorts.tables.problems import counted
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,15 @@ class Report:
         """The same lines for the page and the terminal."""
         diagnosis = "a principal" if self.options.outcome_diagnosis == "principal" else "any"
         return [
-            ("Persons", f"{self.persons:,}, of whom {self.with_asthma:,} have had asthma"),
-            ("Cohort", f"{self.rows:,} patient-years of {self.patients:,} patients"),
-            ("Left out for death", f"{self.left_out_for_death:,} patient-years"),
+            ("Persons", f"{self.persons:,}, of whom {self.with_asthma:,} with asthma at some time"),
+            (
+                "Cohort",
+                f"{counted(self.rows, 'patient-year')} of {counted(self.patients, 'patient')}",
+            ),
+            ("Left out for death", counted(self.left_out_for_death, "patient-year")),
             ("Outcome", f"An ED visit or a stay next year with {diagnosis} diagnosis of asthma"),
             ("Poor outcomes", f"{self.events:,} of {self.labelled:,} whose next year is covered"),
-            ("Outcome not known yet", f"{self.rows - self.labelled:,} patient-years"),
+            ("Outcome not known yet", counted(self.rows - self.labelled, "patient-year")),
             ("Extract ends", self.extract_end.isoformat()),
             ("Index date", self.index_date.isoformat()),
             ("Features", f"{self.computed} of {self.features} computed"),

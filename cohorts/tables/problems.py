@@ -82,3 +82,7 @@ def listed(texts: Iterable[str], most: int = MOST_SHOWN) -> str:
     every = list(texts)
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(map(quoted, every[:most])) + more
+
+
+def counted(count: float, thing: str) -> str:
+    return f"{count:,.10g} {thing}{'' if count == 1 else 's'}"

@@ -101,24 +101,28 @@ ROUTES = (
 )
 NEBULIZED = CodeList("nebulized", names=r"neb|duoneb|inhal\w+ (solution|suspension)")
 
-# Common US products by RxNorm code, for extracts that name no drug. Model-labelled.
-PRODUCTS = {
-    "albuterol inhaler": "745679 745752 746763 859088 2123111",
-    "albuterol inhalation solution": "245314 351136 351137 630208",
-    "albuterol and ipratropium inhalation solution": "1437702",
-    "ipratropium inhalation solution": "836358",
-    "fluticasone inhaler": "895994 895996 895999 896001 896004 896006",
-    "fluticasone and salmeterol inhaler": "896209",
-    "budesonide and formoterol inhaler": "1246288 1246304 1246306",
-    "budesonide inhalation suspension": "349094 351109",
-    "tiotropium inhaler": "485032",
-    "fluticasone nasal spray": "1797907",
-    "montelukast tablet": "200224 242438 311759",
-    "prednisone tablet": "198145 198148 312615 312617",
-    "prednisolone oral solution": "283077",
-    "methylprednisolone tablet": "259966 762675",
-}
-PRODUCT_NAMES = {code: name for name, codes in PRODUCTS.items() for code in codes.split()}
+
+def _product(name: str, rxnorm: str, *concepts: int) -> CodeList:
+    return CodeList(name, f"({rxnorm})$", concepts=concepts)
+
+
+# Common US products, for extracts that name no drug.
+PRODUCTS = (
+    _product("albuterol inhaler", "745679|745752|746763|859088|2123111", 1511248, 19131111),
+    _product("albuterol inhalation solution", "245314|35113[67]|630208", 1154380, 19123989),
+    _product("albuterol and ipratropium inhalation solution", "1437702", 43560451),
+    _product("ipratropium inhalation solution", "836358", 1113076),
+    _product("fluticasone inhaler", "89599[469]|89600[146]", 40169216, 40169217, 40169231),
+    _product("fluticasone and salmeterol inhaler", "896209", 40169281),
+    _product("budesonide and formoterol inhaler", "1246288|124630[46]"),
+    _product("budesonide inhalation suspension", "349094|351109"),
+    _product("tiotropium inhaler", "485032", 19121580),
+    _product("fluticasone nasal spray", "1797907"),
+    _product("montelukast tablet", "200224|242438|311759"),
+    _product("prednisone tablet", "19814[58]|31261[57]", 1551170, 1551192),
+    _product("prednisolone oral solution", "283077"),
+    _product("methylprednisolone tablet", "259966|762675"),
+)
 
 INHALED = {"saba", "sama", "laba", "lama"}
 CONTROLLERS = {"ics", "laba", "lama", "leukotriene", "mast_cell", "xanthine", "biologic"}
@@ -144,7 +148,7 @@ def drug_tags(code: Code) -> set[str]:
 
 
 def product_name(code: Code) -> str:
-    return next(filter(None, map(PRODUCT_NAMES.get, code.spellings)), "")
+    return next((each.tag for each in PRODUCTS if each.has(code)), "")
 
 
 def _route(code: Code) -> str | None:

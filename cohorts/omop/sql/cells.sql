@@ -4,17 +4,23 @@ CREATE MACRO filled(cell) AS
     CASE WHEN cell NOT IN ('', 'NULL', 'null', 'NA', 'N/A', '\N', 'NaN', 'nan', 'None', '.', '?')
     THEN cell END;
 
+-- R writes 1200000 as 1.2e+06, and loses none.
+CREATE MACRO from_r(cell) AS CASE
+    WHEN regexp_full_match(cell, '\d(\.\d{1,4})?e\+(0[5-9]|1[0-4])')
+    THEN try_cast(cell AS DOUBLE)::BIGINT END;
+
 -- Spreadsheets and data frames write 7 as 7.0, and lose the digits of 7.1E+18.
 CREATE MACRO as_id(cell) AS CASE
     WHEN NOT (contains(cell, '.') OR contains(cell, ',') OR contains(cell, '+')) THEN cell
-    WHEN regexp_full_match(cell, '-?[\d.,]+[eE]\+?\d+') THEN NULL
+    WHEN regexp_full_match(cell, '-?[\d.,]+[eE]\+?\d+') THEN from_r(cell)::VARCHAR
     ELSE regexp_replace(cell, '^(-?\d+)[.,]0+$', '\1') END;
 
 CREATE MACRO as_whole(cell) AS CASE
     WHEN NOT (contains(cell, '.') OR contains(cell, ',')) THEN try_cast(cell AS BIGINT)
     WHEN regexp_full_match(cell, '-?\d+[.,]0{1,2}') THEN try_cast(replace(cell, ',', '.') AS BIGINT)
     WHEN regexp_full_match(cell, '\d{1,3}([.,]\d{3})+')
-    THEN try_cast(translate(cell, '.,', '') AS BIGINT) END;
+    THEN try_cast(translate(cell, '.,', '') AS BIGINT)
+    ELSE from_r(cell) END;
 
 CREATE MACRO as_number(cell, separator) AS CASE
     WHEN NOT contains(cell, ',') THEN try_cast(cell AS DOUBLE)

@@ -15,7 +15,10 @@ SELECT DISTINCT ON (person, visit)
     person, visit, day, CASE WHEN ended >= day THEN ended END AS ended, meaning,
     nullif(provider, '0') AS provider, nullif(site, '0') AS site,
     has(tags, 'ed') AS ed, has(tags, 'stay') AS stay
-FROM understood('visit_occurrence')
+FROM (
+    SELECT * REPLACE (coalesce(visit, hash(day, meaning)) AS visit)
+    FROM understood('visit_occurrence')
+)
 ORDER BY day, meaning;
 
 -- A stay continues the hospital visit that it begins in: the ED visit before it, or a transfer.

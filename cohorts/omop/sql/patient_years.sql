@@ -28,4 +28,4 @@ JOIN (
         (coalesce(nullif(month, 0), month(born), 7), coalesce(nullif(day, 0), day(born), 1)) AS birthday
     FROM person
 ) USING (person)
-WHERE died IS NULL OR died > CASE WHEN followed THEN index_date ELSE getvariable('index_date') END;
+WHERE died IS NULL OR died > CASE WHEN followed THEN index_date ELSE getvariable('alive_on') END;

@@ -1,0 +1,88 @@
+"""Importing a table of the paper's size, and building a cohort from a large OMOP extract."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from asthma_portal import installation
+from benchmarks.figures import Figure, seconds
+from benchmarks.paper_table import COLUMNS, paper_frame
+from cohorts.tables import load_table
+
+PERSONS = 200_000
+GENERATE = (
+    "import sys, pathlib; from cohorts.omop.synthetic import write_extract; "
+    "print(write_extract(pathlib.Path(sys.argv[1]), int(sys.argv[2]), csv=True))"
+)
+
+
+def measure() -> Iterator[Figure]:
+    with TemporaryDirectory() as folder:
+        # A child's peak memory starts from its parent's, so the parent stays small until later.
+        yield from _extracts(Path(folder))
+        yield from _table(Path(folder))
+
+
+def _extracts(folder: Path) -> Iterator[Figure]:
+    fewer, quick, _ = _built(folder / "small", PERSONS // 4)
+    records, taken, peak = _built(folder / "large", PERSONS)
+    yield Figure(f"Records of {PERSONS:,} persons, as CSV", records, at_least=10_000_000)
+    yield Figure("omop_cohort", taken, "s", at_most=60)
+    yield Figure("omop_cohort, peak memory", peak, "GB", at_most=4)
+    growth = (taken / records) / (quick / fewer)
+    yield Figure("Time per record, over that with a quarter of them", growth, "x", at_most=1.3)
+
+
+def _built(extract: Path, persons: int) -> tuple[int, float, float]:
+    """The records in a new extract, and the seconds and gigabytes that its cohort took."""
+    records = int(subprocess.check_output([sys.executable, "-c", GENERATE, extract, str(persons)]))
+    command = [sys.executable, "-m", "asthma_portal", "omop_cohort", extract]
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [*command, "--out", f"{extract}.csv"], stdout=subprocess.DEVNULL
+    ) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError("omop_cohort failed.")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return records, time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+
+
+def _table(folder: Path) -> Iterator[Figure]:
+    installation.prepare()
+
+    from asthma_portal.jobs.running import run_waiting_jobs
+    from asthma_portal.programs.models import Membership, Program, Role, User
+    from cohorts.uploads.actions import start_import, upload_table
+
+    program, admin = Program.objects.create(slug="asthma"), User.objects.create_user("admin")
+    Membership.objects.create(program=program, user=admin, role=Role.ADMIN)
+    path = folder / "paper.csv"
+    pyarrow.csv.write_csv(pa.Table.from_pandas(paper_frame()), path)
+
+    def job() -> float:
+        [done] = run_waiting_jobs()
+        if not (done.is_finished and done.seconds):
+            raise RuntimeError(done.message)
+        return done.seconds
+
+    def previewed_and_imported() -> tuple[float, float]:
+        upload = upload_table(data=path.read_bytes(), name="Paper", program=program, by=admin)
+        previewed = job()
+        start_import(upload=upload, columns=COLUMNS, by=admin)
+        return previewed, job()
+
+    plain = seconds(lambda: pq.write_table(pyarrow.csv.read_csv(path), folder / "plain"), 3)
+    previewed, imported = map(min, zip(*(previewed_and_imported() for _ in range(3)), strict=True))
+    yield Figure("pyarrow: read_csv and a Parquet write", plain, "s")
+    yield Figure("The import job, over pyarrow", imported / plain, "x", at_most=3)
+    yield Figure("The preview job, over pyarrow", previewed / plain, "x")
+    yield Figure("load_table", seconds(lambda: load_table(path, COLUMNS), 3), "s")
