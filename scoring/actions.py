@@ -1,6 +1,10 @@
 """Starting and deleting analyses."""
 
+from dataclasses import replace
+
+from django.conf import settings as site
 from django.db import models, transaction
+from django.utils.module_loading import import_string
 
 from asthma_portal import audit
 from asthma_portal.errors import InputError
@@ -26,6 +30,8 @@ def start_analysis(
     program = cohort.program
     require_role(by, Role.ADMIN, program)
     settings = settings or Settings()
+    if settings.knowledge is None:
+        settings = replace(settings, knowledge=import_string(site.PROGRAM_KNOWLEDGE)(program))
     analysis = Analysis.objects.create(
         program=program,
         cohort=cohort,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from rules.explainer import Explainer
-from rules.knowledge import resolve, suggested_knowledge
+from rules.knowledge import Knowledge, resolve, with_suggestions
 from scoring import report
 from scoring.models import Analysis, Part
 from scoring.outputs import rules_csv
@@ -27,7 +27,7 @@ def _report(analysis: Analysis) -> bytes:
 
 def _rules(analysis: Analysis) -> bytes:
     rule_set = analysis.rule_set()
-    knowledge = analysis.settings.knowledge or suggested_knowledge(rule_set.binning)
+    knowledge = with_suggestions(analysis.settings.knowledge or Knowledge(), rule_set.binning)
     return rules_csv(Explainer(rule_set, resolve(knowledge, rule_set.binning)))
 
 

@@ -123,7 +123,7 @@ class Stages:
         if ranking is None:
             self.new[Part.RANKING] = findings.ranking.to_bytes()
         self.progress("Measuring on the test rows", 0.95)
-        evaluation = evaluate(self.table, findings, self.settings.knowledge)
+        evaluation = evaluate(self.table, findings, self.settings.knowledge, draft=True)
         self.new[Part.SUMMARY] = SUMMARY.to_json(evaluation)
         return evaluation
 

@@ -7,7 +7,7 @@ from asthma_portal.formats import Format
 from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
 from rules.explainer import Explainer
-from rules.knowledge import Knowledge, resolve, suggested_knowledge
+from rules.knowledge import Knowledge, resolve, with_suggestions
 from rules.rule_set import Grade
 from rules.sentences import label
 from rules.thresholds import Thresholds
@@ -109,17 +109,18 @@ SUMMARY = Format("summary", 1, Evaluation)
 
 
 def evaluate(
-    table: PatientTable, findings: Findings, knowledge: Knowledge | None = None
+    table: PatientTable, findings: Findings, knowledge: Knowledge | None = None, draft: bool = False
 ) -> Evaluation:
     """Measured on the test rows, by a model that never saw them.
 
-    Without `knowledge` the suggested marks stand in, and are counted as unreviewed.
+    Without `knowledge`, or where a `draft` is undecided, the suggested marks stand in, and are
+    counted as unreviewed.
     """
     fit, binning = findings.fit, findings.rule_set.binning
     reviewed = resolve(knowledge or Knowledge(), binning)
-    explainer = Explainer(
-        findings.rule_set, resolve(knowledge or suggested_knowledge(binning), binning)
-    )
+    if draft or knowledge is None:
+        knowledge = with_suggestions(knowledge or Knowledge(), binning)
+    explainer = Explainer(findings.rule_set, resolve(knowledge, binning))
     wording = {feature.name: feature.wording for feature in table.layout.features}
     wording = table.layout.columns.wording | wording | explainer.resolution.wording
 
