@@ -49,7 +49,7 @@ def edit_draft(
     require_role(by, Role.CLINICIAN, program)
     draft = Draft.objects.locked(program)
     if seen:
-        require_same_analysis(draft, seen)
+        require_same_analysis(draft.analysis_id, seen)
     changed = with_library(change(draft.knowledge))
     check_size(changed)
     edit = _step(draft, changed, summary, by)
@@ -99,8 +99,8 @@ def undoable(program: Program, user: User) -> QuerySet[Edit]:
     return own.exclude(stored_before=nothing, stored_after=nothing)
 
 
-def require_same_analysis(draft: Draft, seen: Seen) -> None:
-    if draft.analysis_id != seen.analysis:
+def require_same_analysis(analysis: int | None, seen: Seen) -> None:
+    if analysis != seen.analysis:
         raise Conflict("The draft is now on another analysis. Nothing was saved: look again.")
 
 

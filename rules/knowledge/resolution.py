@@ -24,11 +24,7 @@ class Resolution:
 def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
     """Serves drafts, releases, carry-over and `--curation`. An undecided item is not allowed."""
     marks = tuple(
-        mark
-        for name in binning.items_of
-        for mark in marks_for(
-            _items(binning, name), knowledge.marks_of.get(name, ()), binning.scales.get(name)
-        )
+        mark for name in binning.items_of for mark in marks_of_feature(knowledge, binning, name)
     )
     return Resolution(
         allowed=tuple(bool(mark.allowed) for mark in marks),
@@ -40,6 +36,11 @@ def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
         ),
         marks=marks,
     )
+
+
+def marks_of_feature(knowledge: Knowledge, binning: Binning, feature: str) -> list[Mark]:
+    own = knowledge.marks_of.get(feature, ())
+    return marks_for(_items(binning, feature), own, binning.scales.get(feature))
 
 
 def successor_rules(items: tuple[Item, ...], binning: Binning) -> list[tuple[Item, ...]]:

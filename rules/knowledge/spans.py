@@ -57,6 +57,14 @@ def identity(item: Item, scale: Scale | None) -> Hashable:
     return span_of(item, scale) or (item.above, item.up_to, *map(category_key, item.values))
 
 
+def overlap(one: Item, other: Item, scale: Scale | None) -> bool:
+    """Whether some value fits both of these items of one feature."""
+    first, second = span_of(one, scale), span_of(other, scale)
+    if first and second:
+        return first.overlaps(second)
+    return identity(one, scale) == identity(other, scale)
+
+
 def _point(values: tuple[str, ...], scale: Scale) -> Span | None:
     try:
         (number,) = map(float, values)

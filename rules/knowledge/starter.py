@@ -4,17 +4,19 @@ A language model wrote `starter.toml`. No clinician has reviewed it.
 """
 
 import re
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from importlib.resources import files
+from itertools import product
 from typing import Literal
 
 import msgspec
 
 from cohorts.features import Wording, category_key
 from rules.items import Binning, Item
+from rules.knowledge.editing import with_attached
 from rules.knowledge.resolution import resolve
-from rules.knowledge.value import Intervention, Knowledge, Mark
+from rules.knowledge.value import Intervention, Knowledge
 from rules.sentences import describe_value, label
 
 ABSENT = re.compile(r"0|no|n|false|none|absent")
@@ -60,22 +62,22 @@ class Starter:
     def intervention(self) -> Intervention:
         return Intervention(self.name, self.description, model_written=True)
 
-    def fit(self, item: Item, wording: Wording) -> Fit | None:
-        return next((fit for fit in self.fits if fit.applies(item, wording)), None)
-
-    def attached_to(self, mark: Mark, wording: Wording) -> Mark:
-        """With its implication too, unless the mark has one. Unchanged where it does not fit."""
-        fit = self.fit(mark.item, wording)
-        if fit is None:
-            return mark
-        names = tuple(dict.fromkeys([*mark.interventions, self.name]))
-        return replace(mark, interventions=names, implication=mark.implication or fit.implies)
+    def implies(self, item: Item, wording: Wording) -> str | None:
+        """What the item suggests about the patient; None where this does not fit it."""
+        return next((fit.implies for fit in self.fits if fit.applies(item, wording)), None)
 
 
 @cache
 def starters() -> tuple[Starter, ...]:
     text = files(__package__).joinpath("starter.toml").read_bytes()
     return msgspec.toml.decode(text, type=dict[str, tuple[Starter, ...]])["interventions"]
+
+
+def starter_named(name: str) -> Starter | None:
+    """Whatever the letter case."""
+    return next(
+        (each for each in starters() if category_key(each.name) == category_key(name)), None
+    )
 
 
 def with_starter_library(knowledge: Knowledge) -> Knowledge:
@@ -85,13 +87,12 @@ def with_starter_library(knowledge: Knowledge) -> Knowledge:
 
 def with_starters_attached(knowledge: Knowledge, binning: Binning) -> Knowledge:
     """The starter library, each attached to the allowed items that it fits."""
-    resolution = resolve(knowledge, binning)
-    marks = []
-    for mark in resolution.marks:
-        for starter in starters() if mark.allowed else ():
-            mark = starter.attached_to(mark, resolution.wording[mark.item.feature])
-        marks.append(mark)
-    return with_starter_library(knowledge).with_marks(marks)
+    wording = resolve(knowledge, binning).wording
+    knowledge = with_starter_library(knowledge)
+    for name, starter in product(binning.items_of, starters()):
+        implies = partial(starter.implies, wording=wording[name])
+        knowledge = with_attached(knowledge, binning, name, starter.intervention, implies)
+    return knowledge
 
 
 @lru_cache(maxsize=4096)

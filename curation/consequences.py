@@ -1,0 +1,83 @@
+"""What knowledge does for an analysis's flagged patients. The process keeps the last few."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from pyroaring import BitMap
+
+from rules.explainer import Explainer
+from rules.knowledge import resolve, suggested_knowledge
+from rules.rule_set import RuleSet
+from scoring.ranking import Ranking
+
+
+class Flagged:
+    """An analysis's flagged patients, whatever the marks."""
+
+    def __init__(self, rule_set: RuleSet, ranking: Ranking) -> None:
+        self.rule_set = rule_set
+        self.matches = ranking.matches(rule_set)
+        self.ids: list[str] = ranking.table.keys["id"].iloc[: ranking.flagged].tolist()
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    @cached_property
+    def dependents(self) -> Counter[str]:
+        """By feature, the patients whose reasons would name it under the suggested marks.
+
+        The draft plays no part, so the order of review holds still while a clinician works.
+        """
+        binning = self.rule_set.binning
+        suggested = Explainer(self.rule_set, resolve(suggested_knowledge(binning), binning))
+        shown = (suggested.ranked(self.matches, row) for row in range(len(self)))
+        return Counter(name for rules in shown for name in self.features_in(rules))
+
+    def features_in(self, rules: list[int]) -> set[str]:
+        items = self.rule_set.binning.items
+        return {items[item].feature for rule in rules for item in self.rule_set.items_in(rule)}
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`wanting` has the rows of those who are explained, but by no rule with an intervention."""
+
+    rules: int
+    explained: int
+    with_action: int
+    wanting: BitMap
+
+
+@lru_cache(maxsize=3)
+def flagged_of(rule_set: RuleSet, ranking: Ranking) -> Flagged:
+    return Flagged(rule_set, ranking)
+
+
+@lru_cache(maxsize=4)
+def tally(explainer: Explainer, flagged: Flagged) -> Tally:
+    reached = explainer.coverage(flagged.matches)
+    return Tally(
+        rules=len(explainer.allowed),
+        explained=len(reached.explained),
+        with_action=len(reached.with_action),
+        wanting=reached.explained - reached.with_action,
+    )
+
+
+@lru_cache(maxsize=4)
+def action_gains(explainer: Explainer, flagged: Flagged) -> Counter[str]:
+    """By feature, how many more patients an intervention on it would give an action, at least.
+
+    It is a lower bound because only each patient's best rule is looked at.
+    """
+    explaining = flagged.matches.explaining
+    wanting = tally(explainer, flagged).wanting
+    best = ((explaining[row] & explainer.allowed).min() for row in wanting)
+    return Counter(name for rule in best for name in flagged.features_in([rule]))
+
+
+@lru_cache(maxsize=4)
+def shown_rules(explainer: Explainer, flagged: Flagged) -> list[list[int]]:
+    """Each flagged patient's reasons, as rule numbers."""
+    return [explainer.ranked(flagged.matches, row) for row in range(len(flagged))]

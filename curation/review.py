@@ -1,0 +1,127 @@
+"""One feature's page: its ranges against the base rate, example rules, and what might help."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from curation.workbench import Topic, Workbench
+from rules.items import Counts
+from rules.knowledge import Mark
+from rules.knowledge.editing import is_in_prospect
+from rules.knowledge.starter import Starter, starters, with_starter_library
+from rules.knowledge.suggestions import Suggestion, suggest
+from scoring.auc import Estimate
+from scoring.evaluation.shares import wilson_interval
+
+EXAMPLES = 3
+OFFERS = 3
+TICK_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
+MOST_TICKS = 4
+
+
+@dataclass(frozen=True)
+class Range:
+    """`at` places its rate and interval across the chart, in percent of the width."""
+
+    number: int
+    text: str
+    mark: Mark
+    carried_from: str
+    suggestion: Suggestion
+    counts: Counts
+    rate: Estimate
+    at: Estimate
+    rules: int
+
+
+class Review:
+    def __init__(self, bench: Workbench, topic: Topic) -> None:
+        self.bench, self.topic = bench, topic
+        self.numbers = bench.binning.items_of[topic.name]
+        self.place = bench.topics.index(topic)
+        self.previous = bench.topics[self.place - 1] if self.place else None
+        self.following = next(iter(bench.topics[self.place + 1 :]), None)
+
+    @cached_property
+    def ranges(self) -> list[Range]:
+        return [self._range(number) for number in self.numbers]
+
+    @cached_property
+    def base_at(self) -> float:
+        return self._across(self.bench.binning.base.rate)
+
+    @cached_property
+    def ticks(self) -> list[tuple[str, float]]:
+        return [(f"{100 * rate:g}%", self._across(rate)) for rate in self._tick_rates]
+
+    @property
+    def to_allow(self) -> int:
+        """How many undecided ranges accepting would allow."""
+        return sum(self._prospects[n] for n in self.numbers if self.bench.marks[n].allowed is None)
+
+    @property
+    def to_disallow(self) -> int:
+        return self.topic.undecided - self.to_allow
+
+    @property
+    def takes_interventions(self) -> bool:
+        return any(self._prospects[number] for number in self.numbers)
+
+    @property
+    def examples(self) -> list[int]:
+        """The best rules that hinge on this feature: one for each range first, then the next."""
+        bench, rule_set = self.bench, self.bench.rule_set
+        others = (n for n, hoped in enumerate(self._prospects) if not (hoped or n in self.numbers))
+        barred = rule_set.with_any(list(others)) | bench.explainer.blocked
+        wanted = [number for number in self.numbers if self._prospects[number]] or self.numbers
+        best = [list((rule_set.with_item[number] - barred)[:EXAMPLES]) for number in wanted]
+        in_turn = sorted((place, rule) for own in best for place, rule in enumerate(own))
+        return sorted(rule for _, rule in in_turn[:EXAMPLES])
+
+    @cached_property
+    def offers(self) -> list[tuple[Starter, str]]:
+        """Starter interventions that fit a range in prospect, with what they say it implies."""
+        wording = self.bench.words.wording[self.topic.name]
+        items = [self.bench.binning.items[n] for n in self.numbers if self._prospects[n]]
+        implied = ((each, each.implies(item, wording)) for each in starters() for item in items)
+        return list({starter: text for starter, text in implied if text}.items())[:OFFERS]
+
+    @property
+    def library(self) -> list[str]:
+        """The names to choose from while typing."""
+        library = with_starter_library(self.bench.knowledge).interventions
+        return sorted(each.name for each in library)
+
+    @cached_property
+    def _prospects(self) -> list[bool]:
+        bench = self.bench
+        numbered = enumerate(bench.marks)
+        return [is_in_prospect(n, mark, bench.knowledge, bench.binning) for n, mark in numbered]
+
+    @cached_property
+    def _rates(self) -> dict[int, Estimate]:
+        counts = self.bench.binning.counts
+        return {n: wilson_interval(counts[n].rate, max(counts[n].matched, 1)) for n in self.numbers}
+
+    @cached_property
+    def _tick_rates(self) -> list[float]:
+        top = max(self.bench.binning.base.rate, *(rate.high for rate in self._rates.values()))
+        step = next(step for step in TICK_STEPS if top <= MOST_TICKS * step)
+        return [round(step * tick, 3) for tick in range(math.ceil(top / step) + 1)]
+
+    def _across(self, rate: float) -> float:
+        return round(100 * rate / self._tick_rates[-1], 2)
+
+    def _range(self, number: int) -> Range:
+        bench, mark, rate = self.bench, self.bench.marks[number], self._rates[number]
+        return Range(
+            number=number,
+            text=bench.words.item(mark.item),
+            mark=mark,
+            carried_from=bench.words.item(mark.carried_from) if mark.carried_from else "",
+            suggestion=suggest(number, mark, bench.knowledge, bench.binning),
+            counts=bench.binning.counts[number],
+            rate=rate,
+            at=Estimate(*map(self._across, (rate.value, rate.low, rate.high))),
+            rules=len(bench.rule_set.with_item[number]),
+        )

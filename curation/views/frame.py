@@ -1,0 +1,90 @@
+"""What the workbench's pages share."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from asthma_portal.errors import InputError
+from asthma_portal.files.models import DamagedFile
+from asthma_portal.programs.access import ProgramRequest, View, for_roles
+from asthma_portal.programs.models import Program, Role
+from curation.actions import Seen, edit_draft
+from curation.actions.drafts import require_same_analysis
+from curation.forms import SeenForm
+from curation.models import Draft, Edit
+from curation.workbench import Workbench
+from rules.knowledge import Knowledge
+from scoring.models import Analysis
+
+Thing = TypeVar("Thing")
+Change = Callable[[Knowledge], Knowledge]
+
+
+def at_workbench(view: View) -> View:
+    """For clinicians. The view gets `bench` in place of the program."""
+
+    @for_roles(Role.CLINICIAN)
+    @wraps(view)
+    def guarded(request: ProgramRequest, program: Program, **kwargs: Any) -> HttpResponseBase:
+        draft = Draft.objects.of(program)
+        if draft.analysis is None:
+            return render(request, "curation/unavailable.html")
+        try:
+            return view(request, Workbench(draft, draft.analysis), **kwargs)
+        except DamagedFile as error:
+            context = {"damage": error, "analyses": finished_analyses(program)}
+            return render(request, "curation/unavailable.html", context)
+
+    return guarded
+
+
+def page(request: ProgramRequest, bench: Workbench, name: str, **context: object) -> HttpResponse:
+    return render(request, f"curation/{name}.html", {"bench": bench} | context)
+
+
+def finished_analyses(program: Program) -> list[Analysis]:
+    own = Analysis.objects.finished().filter(program=program).select_related("cohort")
+    return list(own.defer("stored_settings", "cohort__layout_json"))
+
+
+def numbered(things: Sequence[Thing], number: int) -> Thing:
+    if not 0 <= number < len(things):
+        raise Http404
+    return things[number]
+
+
+def seen_by(request: ProgramRequest) -> Seen:
+    form = SeenForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest("The form does not say which draft it was drawn from.")
+    return Seen(**form.cleaned_data)
+
+
+def edit(request: ProgramRequest, bench: Workbench, summary: str, change: Change) -> Edit | None:
+    """The page's numbers for items and rules hold only in the analysis that it was drawn from."""
+    seen = seen_by(request)
+    require_same_analysis(bench.analysis.pk, seen)
+    program, user = request.program, request.user
+    return edit_draft(program=program, change=change, summary=summary, by=user, seen=seen)
+
+
+def saved(
+    request: ProgramRequest, bench: Workbench, form: forms.Form | None, summary: str, change: Change
+) -> bool:
+    """Make the edit and say so. A refusal goes into the form, so that nothing typed is lost."""
+    try:
+        made = edit(request, bench, summary, change)
+    except InputError as refusal:
+        if form is None:
+            messages.error(request, str(refusal))
+        else:
+            form.add_error(None, str(refusal))
+        return False
+    messages.success(request, f"{summary}." if made else "Nothing needed to change.")
+    return True

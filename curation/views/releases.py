@@ -1,0 +1,133 @@
+"""Publishing the draft, and looking back at releases."""
+
+from collections.abc import Callable
+from functools import partial
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from asthma_portal import audit
+from asthma_portal.errors import InputError
+from asthma_portal.programs.access import ProgramRequest
+from asthma_portal.programs.models import Program
+from cohorts.models import Patient
+from curation import actions
+from curation.consequences import Flagged, flagged_of, tally
+from curation.differences import PatientChanges, as_applied, differences, reasons_by_patient
+from curation.events import Event
+from curation.forms import SignForm
+from curation.models import Release
+from curation.views.frame import at_workbench, page, saved, seen_by
+from curation.words import Words
+from curation.workbench import Workbench
+from rules.explainer import Explainer
+from rules.knowledge import Knowledge
+from scoring.models import Analysis
+
+RELEASES_PER_PAGE = 25
+PATIENTS_PER_PAGE = 10
+
+
+@at_workbench
+def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
+    form = SignForm(request.POST or None)
+    if form.is_valid():
+        sign = partial(actions.publish, program=bench.program, seen=seen_by(request))
+        if signed := _signed(request, form, sign):
+            return redirect(signed)
+        bench = bench.reloaded()
+    comparison = _comparison(bench.live, bench.explainer, bench.knowledge, bench.analysis)
+    return page(request, bench, "publish", form=form, **comparison)
+
+
+@at_workbench
+def releases(request: ProgramRequest, bench: Workbench) -> HttpResponse:
+    own = Release.objects.filter(program=bench.program).select_related("by", "restored_from")
+    own = own.defer("stored_knowledge", "restored_from__stored_knowledge")
+    listed = Paginator(own, RELEASES_PER_PAGE).get_page(request.GET.get("page"))
+    return page(request, bench, "releases", page=listed)
+
+
+@at_workbench
+def release(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
+    found, form = _release(bench.program, number), SignForm(request.POST or None)
+    if form.is_valid():
+        if signed := _signed(request, form, partial(actions.restore, release=found)):
+            return redirect(signed)
+        bench = bench.reloaded()
+    comparison = _comparison(_baseline(found), found.explainer(), found.knowledge, found.analysis)
+    return page(request, bench, "release", release=found, form=form, **comparison)
+
+
+@at_workbench
+@require_POST
+def reset(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
+    found = _release(bench.program, number)
+    saved(request, bench, None, f"Reset the draft to {found}", lambda _: found.knowledge)
+    return redirect("curation:workbench", bench.program.slug)
+
+
+@at_workbench
+def patients(request: ProgramRequest, bench: Workbench, number: int | None = None) -> HttpResponse:
+    """Whose reasons the draft, or a release, changes. Pages load this after the rest."""
+    if number is None:
+        before, explainer, flagged = bench.live, bench.explainer, bench.flagged
+    else:
+        found = _release(bench.program, number)
+        before, explainer, flagged = _baseline(found), found.explainer(), _flagged(found.analysis)
+    if before is None:
+        raise Http404
+    changes = PatientChanges.between(
+        reasons_by_patient(before.explainer(), _flagged(before.analysis)),
+        reasons_by_patient(explainer, flagged),
+    )
+    listed = Paginator(changes.changed, PATIENTS_PER_PAGE).get_page(request.GET.get("page"))
+    shown = Patient.objects.filter(program=bench.program, site_id__in=[each.id for each in listed])
+    keys = shown.values_list("key", flat=True)
+    audit.record(Event.COMPARED, by=request.user, program=bench.program, listed=keys)
+    return page(request, bench, "_patients", changes=changes, page=listed, before=before)
+
+
+def _signed(
+    request: ProgramRequest, form: SignForm, sign: Callable[..., Release]
+) -> Release | None:
+    try:
+        signed = sign(by=request.user, **form.cleaned_data)
+    except InputError as refusal:
+        form.add_error(None, str(refusal))
+        return None
+    messages.success(request, f"{signed} is published.")
+    return signed
+
+
+def _release(program: Program, number: int) -> Release:
+    own = Release.objects.select_related("analysis", "by", "job", "program")
+    return get_object_or_404(own, program=program, number=number)
+
+
+def _baseline(release: Release) -> Release | None:
+    """The published release is compared with the one before it, and any other with it."""
+    others = Release.objects.filter(program=release.program).exclude(pk=release.pk)
+    return others.select_related("analysis").first()
+
+
+def _flagged(analysis: Analysis) -> Flagged:
+    return flagged_of(analysis.rule_set(), analysis.ranking())
+
+
+def _comparison(
+    before: Release | None, explainer: Explainer, knowledge: Knowledge, analysis: Analysis
+) -> dict[str, object]:
+    binning, flagged = explainer.rule_set.binning, _flagged(analysis)
+    sides = {"now": (tally(explainer, flagged), len(flagged))}
+    earlier = before.knowledge if before else Knowledge()
+    if before:
+        flagged = _flagged(before.analysis)
+        sides["then"] = (tally(before.explainer(), flagged), len(flagged))
+    changes = differences(
+        as_applied(earlier, binning), as_applied(knowledge, binning), Words.of(explainer)
+    )
+    return {"before": before, "analysis": analysis, "differences": changes, **sides}

@@ -1,0 +1,90 @@
+"""The words for a feature, and for one of its ranges."""
+
+from functools import partial
+from itertools import pairwise
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from asthma_portal.programs.access import ProgramRequest
+from curation.differences import Difference, differences
+from curation.forms import RangeForm, WordingForm
+from curation.models import Edit
+from curation.review import Review
+from curation.views.frame import at_workbench, numbered, page, saved
+from curation.words import Words
+from curation.workbench import Topic, Workbench
+from rules.items import Item
+from rules.knowledge import Knowledge, resolve
+from rules.knowledge.editing import with_details, with_wording
+from rules.knowledge.spans import overlap
+
+
+@at_workbench
+def wording(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
+    """Typing posts the form through htmx for a preview. Only the button saves."""
+    topic = numbered(bench.features, number)
+    form, knowledge = WordingForm(bench, topic, request.POST or None), bench.knowledge
+    if form.is_valid():
+        cuts = form.cleaned_data.get("cut_points", knowledge.cut_points.get(topic.name, ()))
+        change = partial(with_wording, feature=topic.name, wording=form.wording(), cut_points=cuts)
+        summary = f"Changed the wording or cut points of “{topic.label}”"
+        if not request.htmx and saved(request, bench, form, summary, change):
+            return redirect(topic.url)
+        knowledge = change(knowledge)
+    template = "_preview" if request.htmx else "wording"
+    preview = _preview(bench, topic, knowledge)
+    return page(request, bench, template, topic=topic, form=form, **preview)
+
+
+def _preview(bench: Workbench, topic: Topic, knowledge: Knowledge) -> dict[str, object]:
+    words = Words(resolve(knowledge, bench.binning).wording, bench.binning.scales)
+    examples = Review(bench, topic).examples[:1] if topic.marks else []
+    cuts, scale = knowledge.cut_points.get(topic.name, ()), bench.binning.scales.get(topic.name)
+    inside = [cut for cut in cuts if scale and scale.lowest <= cut < scale.highest]
+    bounds = pairwise([None, *inside, None]) if inside else ()
+    return {
+        "ranges": [words.item(mark.item) for mark in topic.marks],
+        "examples": [words.rule(bench.rule_set[rule].items) for rule in examples],
+        "bands": [words.item(Item(topic.name, *ends)) for ends in bounds],
+        "outside": [cut for cut in cuts if cut not in inside],
+        "scale": scale,
+    }
+
+
+@at_workbench
+def range_(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
+    mark = numbered(bench.marks, number)
+    topic, text = bench.topic_named[mark.item.feature], bench.words.item(mark.item)
+    form = RangeForm(bench, mark, request.POST or None)
+    if form.is_valid():
+        chosen, implication = form.chosen(), form.cleaned_data["implication"]
+
+        def change(knowledge: Knowledge) -> Knowledge:
+            names = tuple(each.name for each in chosen)
+            stocked = Knowledge(interventions=chosen) | knowledge
+            return with_details(stocked, bench.binning, number, names, implication)
+
+        if saved(request, bench, form, f"Edited “{text}”", change):
+            return redirect(topic.url)
+    history = _history(bench, mark.item)
+    return page(
+        request, bench, "range", topic=topic, text=text, mark=mark, form=form, history=history
+    )
+
+
+def _history(bench: Workbench, item: Item) -> list[tuple[Edit, Difference]]:
+    """Of the range, and of the ranges that overlapped it in other analyses."""
+    scale = bench.binning.scales.get(item.feature)
+    others = set(bench.binning.items) - {item}
+
+    def about(knowledge: Knowledge) -> Knowledge:
+        own = (mark for mark in knowledge.marks_of.get(item.feature, ()) if mark.item not in others)
+        return Knowledge(tuple(mark for mark in own if overlap(mark.item, item, scale)))
+
+    edits = Edit.objects.filter(program=bench.program, features__name=item.feature)
+    return [
+        (edit, difference)
+        for edit in edits.select_related("by")
+        for difference in differences(about(edit.before), about(edit.after), bench.words)
+    ]

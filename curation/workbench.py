@@ -1,0 +1,134 @@
+"""A program's draft, applied to the analysis that it is being reviewed on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.urls import reverse
+
+from asthma_portal.programs.models import User
+from curation.actions import Seen
+from curation.consequences import Tally, flagged_of, tally
+from curation.models import Draft, Edit, EditedFeature, Feedback, Release
+from curation.words import Words
+from rules.knowledge import Mark
+from scoring.models import Analysis
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One feature, as a step of the review. `number` is its place in the analysis."""
+
+    number: int
+    name: str
+    label: str
+    url: str
+    protected: bool
+    dependents: int
+    marks: list[Mark]
+
+    @property
+    def allowed(self) -> int:
+        return sum(bool(mark.allowed) for mark in self.marks)
+
+    @property
+    def undecided(self) -> int:
+        return sum(mark.allowed is None for mark in self.marks)
+
+    @property
+    def carried(self) -> int:
+        return sum(mark.allowed is not None and bool(mark.carried_from) for mark in self.marks)
+
+    @property
+    def interventions(self) -> list[str]:
+        return list(dict.fromkeys(name for mark in self.marks for name in mark.interventions))
+
+
+class Workbench:
+    """It lasts for one request, and shows the draft as it was when this was made."""
+
+    def __init__(self, draft: Draft, analysis: Analysis) -> None:
+        self.program, self.analysis, self.knowledge = draft.program, analysis, draft.knowledge
+        self.seen = Seen.of(draft)
+        self.rule_set = analysis.rule_set()
+        self.binning = self.rule_set.binning
+        self.explainer = draft.explainer(self.rule_set)
+        self.flagged = flagged_of(self.rule_set, analysis.ranking())
+        self.marks = self.explainer.resolution.marks
+        self.words = Words.of(self.explainer)
+
+    def reloaded(self) -> "Workbench":
+        draft = Draft.objects.of(self.program)
+        return Workbench(draft, draft.analysis or self.analysis)
+
+    @cached_property
+    def tally(self) -> Tally:
+        return tally(self.explainer, self.flagged)
+
+    @cached_property
+    def features(self) -> list[Topic]:
+        """All of the analysis's, by number."""
+        root = reverse("curation:workbench", args=[self.program.slug])
+        return [
+            Topic(
+                number=number,
+                name=feature.name,
+                label=self.words.feature(feature.name),
+                url=f"{root}features/{number}/",
+                protected=feature.protected,
+                dependents=self.flagged.dependents[feature.name],
+                marks=[self.marks[item] for item in self.binning.items_of[feature.name]],
+            )
+            for number, feature in enumerate(self.binning.features)
+        ]
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        """Those that have ranges, in the order of review."""
+        with_ranges = (topic for topic in self.features if topic.marks)
+        return sorted(with_ranges, key=lambda topic: -topic.dependents)
+
+    @cached_property
+    def topic_named(self) -> dict[str, Topic]:
+        return {topic.name: topic for topic in self.topics}
+
+    @property
+    def reviewed(self) -> int:
+        return sum(not topic.undecided for topic in self.topics)
+
+    @property
+    def undecided(self) -> int:
+        return sum(mark.allowed is None for mark in self.marks)
+
+    @property
+    def carried(self) -> int:
+        return sum(topic.carried for topic in self.topics)
+
+    def open_from(self, place: int) -> Topic | None:
+        """The first with an undecided range, from this place in the order and round again."""
+        in_turn = self.topics[place:] + self.topics[:place]
+        return next((topic for topic in in_turn if topic.undecided), None)
+
+    def resumption(self, user: User) -> Topic | None:
+        """Where the user left off: at the feature that they last edited, or after it."""
+        own = Edit.objects.filter(program=self.program, by=user).values("pk")[:1]
+        names = EditedFeature.objects.filter(edit__in=own).values_list("name", flat=True)[:2]
+        last = self.topic_named.get(names[0]) if len(names) == 1 else None
+        return self.open_from(self.topics.index(last) if last else 0)
+
+    @cached_property
+    def live(self) -> Release | None:
+        return Release.objects.published(self.program)
+
+    @property
+    def is_published(self) -> bool:
+        return self.live is not None and self.live.holds(self.analysis, self.knowledge)
+
+    @cached_property
+    def open_feedback(self) -> int:
+        """How many rules have some."""
+        return Feedback.objects.open(self.program).values("stored_items").distinct().count()
+
+    @cached_property
+    def newer(self) -> Analysis | None:
+        finished = Analysis.objects.finished().filter(program=self.program)
+        return finished.filter(pk__gt=self.analysis.pk).defer("stored_settings").first()
