@@ -54,10 +54,14 @@ def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpRes
     entry = _ranked_entry(program, key)
     _audit(request, Event.PATIENT_VIEWED, entry.patient)
     scored = Scored(entry.worklist, [entry.rank or 0])
-    rules = scored.other_rules(0).to_array()
-    page = Paginator(rules, RULES_PER_PAGE).get_page(request.GET.get("page"))
-    reasons = [scored.explainer.reason(rule, scored.matches, 0) for rule in page]
-    return render(request, "care/_other_rules.html", {"key": key, "page": page, "reasons": reasons})
+    others = scored.other_rules(0).to_array()
+    page = Paginator(others, RULES_PER_PAGE).get_page(request.GET.get("page"))
+    rules, seen = [], set(scored.explanations[0].interventions)
+    for rule in page:
+        reason = scored.explainer.reason(rule, scored.matches, 0)
+        rules.append((reason, [name for name in reason.interventions if name not in seen]))
+        seen.update(reason.interventions)
+    return render(request, "care/_other_rules.html", {"key": key, "page": page, "rules": rules})
 
 
 @for_roles(*READERS)
