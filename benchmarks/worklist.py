@@ -1,0 +1,83 @@
+"""The care manager's pages and a refresh, at the paper's size and at ten times that.
+
+Pages are timed through Django's test client on SQLite: sign-in, audit and rendering, no network.
+"""
+
+import random
+import time
+from collections.abc import Iterator
+from functools import partial
+from statistics import quantiles
+from typing import TYPE_CHECKING
+
+from asthma_portal import installation
+from benchmarks.figures import Figure, seconds
+
+if TYPE_CHECKING:
+    from benchmarks.worklist_program import BusyProgram
+
+PAPER_SIZE = 19_000
+MILLISECONDS = {PAPER_SIZE: 100, 10 * PAPER_SIZE: 200}
+REQUESTS = 60
+LIST = "/benchmark/worklist/"
+
+Request = tuple[str, dict[str, object] | None]
+
+
+def measure() -> Iterator[Figure]:
+    installation.prepare()
+    from benchmarks.worklist_program import BusyProgram
+
+    program = BusyProgram(max(MILLISECONDS))
+    yield Figure("Rules in the release", len(program.release.explainer().allowed), at_least=200_000)
+    for patients, target in MILLISECONDS.items():
+        yield from _refreshing(program, patients)
+        program.fill_the_places()
+        for name, requests in _pages(program, patients).items():
+            taken = _p95(program, requests)
+            yield Figure(f"{patients:,} patients: {name}, p95", taken, "ms", at_most=target)
+
+
+def _refreshing(program: "BusyProgram", patients: int) -> Iterator[Figure]:
+    data = program.export_of(patients)
+    taken = seconds(lambda: program.refresh(program.imported(data)))
+    target = 10 if patients == PAPER_SIZE else None
+    yield Figure(f"{patients:,} patients: refresh, from CSV to live", taken, "s", at_most=target)
+
+
+def _pages(program: "BusyProgram", patients: int) -> dict[str, list[Request]]:
+    from care.listing import SORTS, View
+
+    rng, worklist = random.Random(0), program.worklist
+    many = partial(rng.choices, k=REQUESTS)
+    ranks = [*many(range(1, worklist.flagged + 1))[10:], *many(range(1, patients + 1))[:10]]
+    keys = worklist.entries.filter(rank__in=ranks).values_list("patient__key", flat=True)
+    sorts = [way + name for name in SORTS for way in ("", "-")]
+    filters = [{}, {"status": "to_review"}, {"owner": "nobody"}, {"group_0": "Clinic 7"}]
+    lists = zip(many(View.values), many(sorts), many(filters), many(range(1, 5)), strict=True)
+    searches = ["synth", "nobody", *(f"{each}{rng.randrange(patients)}" for each in ("P", "pat "))]
+    return {
+        "opening the list": [(LIST, None)] * REQUESTS,
+        "views, sorts, filters and pages": [
+            (LIST, {"view": view, "sort": sort, "page": page, **only})
+            for view, sort, only, page in lists
+        ],
+        "search": [(LIST, {"search": words}) for words in many(searches)],
+        "a patient": [(f"{LIST}{key}/", None) for key in keys],
+        "their other rules": [(f"{LIST}{key}/rules/", None) for key in keys],
+        "results": [("/benchmark/results/", None)] * 20,
+    }
+
+
+def _p95(program: "BusyProgram", requests: list[Request]) -> float:
+    """The first request is sent twice, and its first time, which loads the files, is left out."""
+    from django.test import Client
+
+    client, taken = Client(SERVER_NAME="localhost"), []
+    client.force_login(program.managers[0])
+    for path, form in [requests[0], *requests]:
+        start = time.perf_counter()
+        response = client.post(path, form, HTTP_HX_REQUEST="true") if form else client.get(path)
+        taken.append(1000 * (time.perf_counter() - start))
+        assert response.status_code == 200
+    return quantiles(taken[1:], n=20, method="inclusive")[-1]
