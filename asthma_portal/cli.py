@@ -33,6 +33,8 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    # On a busy machine, XGBoost's idle threads would spin and slow a fit several times over.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         if name in ("-h", "--help"):

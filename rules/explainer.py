@@ -67,15 +67,17 @@ class Explainer:
         """The rules to show a patient, picked one by one so that they differ.
 
         The first explains the patient, if any allowed rule does. Each pick prefers, in this order:
-        an actionable rule; a sound one; no feature shown yet; no item shown yet; a strong rule;
-        the best rate.
+        an actionable rule; no feature shown yet; no item shown yet; a sound rule; a strong one;
+        the best rate. Rules that would only repeat are passed over, so fewer than three may be left.
         """
         left = matches.fitting(row) & self.allowed
         candidates = matches.among_explaining(row, left) or left
         picked: list[int] = []
         while candidates and len(picked) < REASONS_SHOWN:
-            picked.append(self._best(candidates, picked))
-            left.remove(picked[-1])
+            rule = self._best(candidates, picked)
+            if not self._repeats(rule, picked):
+                picked.append(rule)
+            left.remove(rule)
             candidates = left
         return picked
 
@@ -95,12 +97,22 @@ class Explainer:
     def _best(self, candidates: BitMap, picked: list[int]) -> int:
         rules = self.rule_set
         shown = [item for rule in picked for item in rules.items_in(rule)]
-        features = dict.fromkeys(rules.binning.items[item].feature for item in shown)
+        features = self._features(picked)
         candidates = candidates & self.actionable or candidates
-        candidates = candidates & rules.sound_rules or candidates
         candidates = _without(candidates, (rules.with_feature[name] for name in features))
         candidates = _without(candidates, (rules.with_item[item] for item in shown))
+        candidates = candidates & rules.sound_rules or candidates
         return (candidates & rules.strong_rules or candidates).min()
+
+    def _repeats(self, rule: int, picked: list[int]) -> bool:
+        """Whether it brings no new feature, or is a shown rule with more conditions."""
+        items_in = self.rule_set.items_in
+        extends = any({*items_in(shown)} <= {*items_in(rule)} for shown in picked)
+        return extends or self._features([rule]).keys() <= self._features(picked).keys()
+
+    def _features(self, rules: list[int]) -> dict[str, None]:
+        items, items_in = self.rule_set.binning.items, self.rule_set.items_in
+        return dict.fromkeys(items[item].feature for rule in rules for item in items_in(rule))
 
     def _condition(self, number: int, matches: Matches, row: int) -> Condition:
         item = self.rule_set.binning.items[number]

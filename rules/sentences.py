@@ -27,7 +27,10 @@ def label(feature: str, wording: Wording) -> str:
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", feature).replace("_", " ").split()
     plain = (word.lower() if word.istitle() and word.isalpha() else word for word in words)
     spelled = " ".join(word.upper() if word in ABBREVIATIONS else word for word in plain)
-    return COUNT_PREFIX.sub("number of ", spelled) or feature
+    counted = COUNT_PREFIX.sub("", spelled)
+    if counted == spelled:
+        return spelled or feature
+    return f"number of {counted}" if PLURAL.search(counted) else f"{counted} count"
 
 
 def describe(item: Item, wording: Wording, scale: Scale | None) -> str:
@@ -35,7 +38,8 @@ def describe(item: Item, wording: Wording, scale: Scale | None) -> str:
     name = label(item.feature, wording)
     if item.values:
         value = " or ".join(describe_value(value, wording, scale) for value in item.values)
-        plain = f"{name}: {value}" if value in ("yes", "no") else f"{name} is {value}"
+        answer = value.lower()
+        plain = f"{name}: {answer}" if answer in YES_OR_NO.values() else f"{name} is {value}"
         return wording.phrasing.replace(PLACEHOLDER, value) or plain
     counted = _is_count(name, wording, scale)
     value = _count_range(item) if counted else _number_range(item, wording.unit, scale)

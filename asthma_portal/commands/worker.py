@@ -16,8 +16,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     os.nice(NICENESS[args.queue])
-    # A numeric thread that spins while its partner waits for a core wastes that core.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     installation.set_up()
 
     from asthma_portal.jobs.worker import work

@@ -34,6 +34,7 @@ class Recipe:
     learning_rate: float
     seed: int
     rounds: int = 0
+    column_share: float = 0.4
 
     @property
     def params(self) -> dict[str, Any]:
@@ -43,7 +44,7 @@ class Recipe:
             "max_depth": self.depth,
             "eta": self.learning_rate,
             "subsample": 0.8,
-            "colsample_bytree": 0.4,
+            "colsample_bytree": self.column_share,
             "min_child_weight": 3,
             "lambda": 10 * self.depth,
             "max_bin": 64,

@@ -92,7 +92,8 @@ def _stand_in(
     start = float(logit(risk[rows].mean()))
     examples = Examples.of(table, split, encoding, rows)
     examples = replace(examples, target=risk[rows], start=np.full(len(rows), start))
-    booster = grow(examples.to_xgboost(), Recipe(4, 0.15, settings.seed, rounds=100))
+    # Every tree sees every column, or those that only resemble the scores' inputs get the credit.
+    booster = grow(examples.to_xgboost(), Recipe(4, 0.15, settings.seed, 100, column_share=1))
     model = BoostedModel(Forest.from_booster(encoding, booster), Calibration(1.0, start))
     return model, importance(encoding, [booster])
 

@@ -1,0 +1,172 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cohorts.tables import from_frame
+from rules.explainer import Explainer
+from rules.knowledge import Knowledge, Mark, resolve, suggested_knowledge
+from rules.rule_set import Grade
+from rules.thresholds import PAPER, Overrides
+from scoring.analysis import analyze
+from scoring.outputs import worklist_lines
+from scoring.settings import ModelSettings, Settings
+from scoring.split import TEST, split_rows
+from tests.examples import COLUMNS, example_findings, example_frame, example_table
+
+
+def analyzed(frame, **columns):
+    return analyze(from_frame(frame, replace(COLUMNS, **columns)), Settings())
+
+
+def lines(findings, knowledge=None):
+    binning = findings.rule_set.binning
+    resolution = resolve(knowledge or suggested_knowledge(binning), binning)
+    explainer = Explainer(findings.rule_set, resolution)
+    return worklist_lines(findings.ranking, findings.fit.model, explainer)
+
+
+def remined(**settings):
+    return analyze(example_table(), Settings(**settings), earlier=example_findings())
+
+
+def test_the_planted_causes_are_found_and_flagged_patients_explained():
+    findings = example_findings()
+    flagged = [line for line in lines(findings) if line.flagged]
+    assert findings.fit.facts.top_features[0] == "ed_visits"
+    assert len(flagged) == 100
+    assert sum(line.explained for line in flagged) >= 98
+
+
+def test_expected_rates_hold_on_new_patients_where_mined_confidences_do_not():
+    findings, new = example_findings(), example_table(60_000, seed=1)
+    new = new.take(new.labelled)
+    rules, membership = findings.rule_set, findings.rule_set.binning.membership(new.values)
+    strong = np.flatnonzero(rules.strong)
+    fits = [membership[rules.items_in(rule)].all(axis=0) for rule in strong]
+    observed = np.mean([new.outcome[rows].mean() for rows in fits])
+    assert rules.expected_rate[strong].mean() == pytest.approx(observed, abs=0.05)
+    assert (rules.with_outcome / rules.matched)[strong].mean() > observed + 0.05
+
+
+def test_an_analysis_repeats_exactly_even_on_shuffled_rows():
+    again = analyzed(example_frame().sample(frac=1, random_state=0))
+    assert again.rule_set.to_bytes() == example_findings().rule_set.to_bytes()
+    assert lines(again) == lines(example_findings())
+
+
+def test_test_rows_change_no_cut_threshold_or_rule():
+    frame, other = example_frame(), example_frame(seed=5)
+    tested = frame["year"] == 2023
+    other["hospital_visit"] = 1 - other["hospital_visit"]
+    other["ed_visits"] *= 7
+    frame.loc[tested] = other.loc[tested]
+    findings, original = analyzed(frame), example_findings()
+    assert (findings.plan, findings.phases) == (original.plan, original.phases)
+    assert findings.rule_set.to_bytes() == original.rule_set.to_bytes()
+
+
+def test_marks_change_no_risk_or_rank():
+    original = example_findings()
+    items = original.rule_set.binning.items
+    knowledge = Knowledge(tuple(Mark(item, item.feature == "smoker") for item in items))
+    curated = analyze(example_table(), Settings(knowledge=knowledge, allowed_only=True))
+    before, after = lines(original), lines(curated, knowledge)
+    assert [(line.id, line.risk) for line in after] == [(line.id, line.risk) for line in before]
+    assert [line.reasons for line in after] != [line.reasons for line in before]
+
+
+def test_where_no_rule_explains_a_patient_the_models_own_contributions_are_given():
+    findings = remined(thresholds=Overrides(min_confidence=1, min_count=500))
+    items = findings.rule_set.binning.items
+    marks = (Mark(item, False) for item in items if item.feature != "missed_appointments")
+    knowledge = suggested_knowledge(findings.rule_set.binning).with_marks(marks)
+    gaps = [line for line in lines(findings, knowledge) if line.flagged and not line.explained]
+    given = {each.feature for line in gaps for each in line.contributions}
+    assert "missed_appointments" in given
+    assert "ed_visits" not in given
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_random_outcome_no_rule_claims_15_percent(seed):
+    frame = example_frame(8_000, seed)
+    random = np.random.default_rng(seed + 100).random(len(frame)) < 0.1
+    findings = analyzed(frame.assign(hospital_visit=random.astype(int)))
+    assert not (findings.rule_set.expected_rate >= 0.15).any()
+    assert any("cannot be told from chance" in notice for notice in findings.notices)
+
+
+def test_with_too_few_events_everyone_is_scored_and_no_rule_is_invented():
+    findings = analyzed(example_frame(240))
+    assert (len(findings.rule_set), len(findings.ranking)) == (0, 60)
+    assert any("too few" in notice for notice in findings.notices)
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda outcome, noise: 3 * outcome + noise,
+        lambda outcome, noise: np.where(outcome * noise > 0.3, "admitted", None),
+    ],
+)
+def test_a_column_that_gives_the_outcome_away_is_named_and_left_out_unless_kept(leak):
+    frame = example_frame(2_000)
+    outcome = frame["hospital_visit"].fillna(0).to_numpy(int)
+    frame["billed"] = leak(outcome, np.random.default_rng(1).random(len(frame)).round(2))
+    findings = analyzed(frame)
+    assert "billed" not in findings.fit.facts.importance
+    assert any("“billed” gives the outcome away" in notice for notice in findings.notices)
+    assert "billed" in analyzed(frame, keep=("billed",)).fit.facts.importance
+
+
+@pytest.mark.parametrize("scale", [lambda x: x, lambda x: x / (1 + x)], ids=["points", "shares"])
+def test_scores_made_elsewhere_keep_their_order_and_are_explained(scale):
+    frame = example_frame()
+    jitter = np.random.default_rng(1).random(len(frame))
+    frame["score"] = scale(2 * frame["ed_visits"] + frame["smoker"] + jitter)
+    findings = analyzed(frame, risk="score")
+    expected = frame[frame["year"] == 2024].sort_values("score", ascending=False)
+    assert findings.ranking.table.ids == expected["patient_id"].tolist()
+    assert findings.fit.facts.top_features[:2] == ("ed_visits", "smoker")
+    assert sum(line.explained for line in lines(findings)) >= 95
+
+
+def test_paper_settings_mine_only_strong_rules_at_the_papers_thresholds():
+    findings = remined(paper=True)
+    assert list(findings.plan.searches) == [Grade.STRONG]
+    assert findings.plan.searches[Grade.STRONG].thresholds == PAPER
+    assert findings.phases[Grade.STRONG].tau == 0.15
+
+
+def test_other_thresholds_refit_nothing_and_another_tau_mines_nothing():
+    original = example_findings()
+    stricter = remined(thresholds=Overrides(min_confidence=0.7))
+    pruned = remined(thresholds=Overrides(tau=0.3))
+    assert stricter.fit is original.fit
+    assert stricter.mined[Grade.STRONG].confidence.min() >= 0.7
+    assert pruned.mined is original.mined
+    assert pruned.phases[Grade.STRONG].pruned < original.phases[Grade.STRONG].pruned
+
+
+def test_a_row_sample_and_top_features_narrow_the_search():
+    assert remined(sample_rows=500).rule_set.matched.max() <= 500
+    narrow = remined(model=ModelSettings(top_features=2)).rule_set.binning
+    assert len(narrow.features) == 2
+
+
+def test_the_last_labelled_period_is_the_test_set():
+    split = split_rows(example_table(), ModelSettings())
+    assert ((split.fold == TEST) == (example_frame()["year"] == 2023)).all()
+
+
+def test_training_outcomes_end_before_the_test_rows_begin():
+    split = split_rows(example_table(), ModelSettings(outcome_months=24))
+    assert set(example_frame()["year"][split.training]) == {2021}
+
+
+def test_without_a_period_a_patients_rows_stay_together_and_the_worklist_has_the_last():
+    frame = example_frame().dropna(subset="hospital_visit").reset_index(drop=True)
+    findings = analyzed(frame, period=None)
+    assert frame.assign(fold=findings.fit.fold).groupby("patient_id")["fold"].nunique().max() == 1
+    assert findings.ranking.from_test_rows
+    assert set(findings.ranking.table.values["year"]) == {2023}
