@@ -19,7 +19,11 @@ from scoring.models import Analysis
 
 
 class Conflict(InputError):
-    """Someone else got there first. Nothing was changed."""
+    """Someone else got there first. Nothing was changed. `rival` is their edit."""
+
+    def __init__(self, message: str, rival: Edit | None = None) -> None:
+        super().__init__(message)
+        self.rival = rival
 
 
 class Seen(NamedTuple):
@@ -57,8 +61,9 @@ def edit_draft(
         return None
     if seen and (rival := _rival(edit, since=seen.version)):
         raise Conflict(
-            f"{rival.by} changed this while you had it open ({rival}). Yours was not saved. "
-            "Check what stands now, and repeat your change if you still want it."
+            f"{rival.by} changed this while you had it open ({rival}). Your change was not "
+            "saved. Repeat it if you still want it.",
+            rival,
         )
     return _save(draft, changed, edit)
 
@@ -101,7 +106,7 @@ def undoable(program: Program, user: User) -> QuerySet[Edit]:
 
 def require_same_analysis(analysis: int | None, seen: Seen) -> None:
     if analysis != seen.analysis:
-        raise Conflict("The draft is now on another analysis. Nothing was saved: look again.")
+        raise Conflict("The draft is now on another analysis. Your change was not saved.")
 
 
 def _step(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:

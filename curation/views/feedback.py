@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -12,7 +11,7 @@ from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
 from curation.actions import close_feedback
 from curation.models import Feedback
-from curation.views.frame import at_workbench, page
+from curation.views.frame import at_workbench, page, page_of
 from curation.workbench import Workbench
 
 REASONS_PER_PAGE = 25
@@ -49,7 +48,7 @@ def feedback(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     for each in still_open:
         by_rule.setdefault(each.stored_items, []).append(each)
     most_first = sorted(by_rule.values(), key=len, reverse=True)
-    listed = Paginator(most_first, REASONS_PER_PAGE).get_page(request.GET.get("page"))
+    listed = page_of(request, most_first, REASONS_PER_PAGE)
     questioned = [_questioned(bench, own) for own in listed]
     return page(request, bench, "feedback", page=listed, questioned=questioned)
 

@@ -7,21 +7,26 @@ from typing import Any, TypeVar
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
+from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
 
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import DamagedFile
 from asthma_portal.programs.access import ProgramRequest, View, for_roles
 from asthma_portal.programs.models import Program, Role
-from curation.actions import Seen, edit_draft
+from curation.actions import Conflict, Seen, edit_draft
 from curation.actions.drafts import require_same_analysis
+from curation.differences import differences
 from curation.forms import SeenForm
 from curation.models import Draft, Edit
 from curation.workbench import Workbench
 from rules.knowledge import Knowledge
 from scoring.models import Analysis
 
+CHANGES_QUOTED = 6
 Thing = TypeVar("Thing")
 Change = Callable[[Knowledge], Knowledge]
 
@@ -40,6 +45,9 @@ def at_workbench(view: View) -> View:
         except DamagedFile as error:
             context = {"damage": error, "analyses": finished_analyses(program)}
             return render(request, "curation/unavailable.html", context)
+        except Conflict as conflict:
+            messages.error(request, str(conflict))
+            return go_to(request, reverse("curation:workbench", args=[program.slug]))
 
     return guarded
 
@@ -48,12 +56,25 @@ def page(request: ProgramRequest, bench: Workbench, name: str, **context: object
     return render(request, f"curation/{name}.html", {"bench": bench} | context)
 
 
+def page_of(request: ProgramRequest, things: Any, per_page: int) -> Page[Any]:
+    return Paginator(things, per_page).get_page(request.GET.get("page"))
+
+
 def finished_analyses(program: Program) -> list[Analysis]:
     own = Analysis.objects.finished().filter(program=program).select_related("cohort")
     return list(own.defer("stored_settings", "cohort__layout_json"))
 
 
-def numbered(things: Sequence[Thing], number: int) -> Thing:
+def go_to(request: ProgramRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def numbered(
+    request: ProgramRequest, bench: Workbench, things: Sequence[Thing], number: int
+) -> Thing:
+    """A feature's, range's or rule's number holds only in the analysis that a page was drawn from."""
+    if request.method == "POST":
+        require_same_analysis(bench.analysis.pk, seen_by(request))
     if not 0 <= number < len(things):
         raise Http404
     return things[number]
@@ -66,11 +87,8 @@ def seen_by(request: ProgramRequest) -> Seen:
     return Seen(**form.cleaned_data)
 
 
-def edit(request: ProgramRequest, bench: Workbench, summary: str, change: Change) -> Edit | None:
-    """The page's numbers for items and rules hold only in the analysis that it was drawn from."""
-    seen = seen_by(request)
-    require_same_analysis(bench.analysis.pk, seen)
-    program, user = request.program, request.user
+def edit(request: ProgramRequest, summary: str, change: Change) -> Edit | None:
+    program, user, seen = request.program, request.user, seen_by(request)
     return edit_draft(program=program, change=change, summary=summary, by=user, seen=seen)
 
 
@@ -79,12 +97,20 @@ def saved(
 ) -> bool:
     """Make the edit and say so. A refusal goes into the form, so that nothing typed is lost."""
     try:
-        made = edit(request, bench, summary, change)
+        made = edit(request, summary, change)
     except InputError as refusal:
         if form is None:
             messages.error(request, str(refusal))
         else:
-            form.add_error(None, str(refusal))
+            form.add_error(None, " ".join([str(refusal), *_theirs(refusal, bench)]))
         return False
     messages.success(request, f"{summary}." if made else "Nothing needed to change.")
     return True
+
+
+def _theirs(refusal: InputError, bench: Workbench) -> list[str]:
+    """The form goes on showing what this user typed, so the other's text is quoted."""
+    rival = refusal.rival if isinstance(refusal, Conflict) else None
+    changes = differences(rival.before, rival.after, bench.words) if rival else []
+    quoted = (f"{each.aspect}: “{each.after}”." for each in changes[:CHANGES_QUOTED])
+    return list(dict.fromkeys(["They set:", *quoted])) if changes else []

@@ -1,7 +1,6 @@
 """The list of features, the draft's history, and the choice of analysis."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -14,11 +13,12 @@ from curation.actions.drafts import undoable
 from curation.advice import advise
 from curation.differences import differences
 from curation.models import Edit
-from curation.views.frame import at_workbench, finished_analyses, page
+from curation.views.frame import at_workbench, finished_analyses, page, page_of
 from curation.workbench import Workbench
 from scoring.models import Analysis
 
 EDITS_PER_PAGE = 30
+CHANGES_PER_PAGE = 100
 
 
 @at_workbench
@@ -52,7 +52,7 @@ def move(request: ProgramRequest, program: Program) -> HttpResponse:
 @at_workbench
 def history(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     edits = Edit.objects.filter(program=bench.program).select_related("by", "undone_by")
-    listed = Paginator(edits, EDITS_PER_PAGE).get_page(request.GET.get("page"))
+    listed = page_of(request, edits, EDITS_PER_PAGE)
     last = undoable(bench.program, request.user).first()
     return page(request, bench, "history", page=listed, last=last)
 
@@ -61,7 +61,9 @@ def history(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 def edit(request: ProgramRequest, bench: Workbench, version: int) -> HttpResponse:
     found = get_object_or_404(Edit, program=bench.program, version=version)
     changes = differences(found.before, found.after, bench.words)
-    return page(request, bench, "edit", edit=found, differences=changes)
+    return page(
+        request, bench, "edit", edit=found, page=page_of(request, changes, CHANGES_PER_PAGE)
+    )
 
 
 @for_roles(Role.CLINICIAN)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -20,7 +19,7 @@ from curation.differences import PatientChanges, as_applied, differences, reason
 from curation.events import Event
 from curation.forms import SignForm
 from curation.models import Release
-from curation.views.frame import at_workbench, page, saved, seen_by
+from curation.views.frame import at_workbench, page, page_of, saved, seen_by
 from curation.words import Words
 from curation.workbench import Workbench
 from rules.explainer import Explainer
@@ -28,6 +27,7 @@ from rules.knowledge import Knowledge
 from scoring.models import Analysis
 
 RELEASES_PER_PAGE = 25
+CHANGES_PER_PAGE = 25
 PATIENTS_PER_PAGE = 10
 
 
@@ -39,7 +39,7 @@ def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         if signed := _signed(request, form, sign):
             return redirect(signed)
         bench = bench.reloaded()
-    comparison = _comparison(bench.live, bench.explainer, bench.knowledge, bench.analysis)
+    comparison = _comparison(request, bench.live, bench.explainer, bench.knowledge, bench.analysis)
     return page(request, bench, "publish", form=form, **comparison)
 
 
@@ -47,7 +47,7 @@ def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 def releases(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     own = Release.objects.filter(program=bench.program).select_related("by", "restored_from")
     own = own.defer("stored_knowledge", "restored_from__stored_knowledge")
-    listed = Paginator(own, RELEASES_PER_PAGE).get_page(request.GET.get("page"))
+    listed = page_of(request, own, RELEASES_PER_PAGE)
     return page(request, bench, "releases", page=listed)
 
 
@@ -58,7 +58,9 @@ def release(request: ProgramRequest, bench: Workbench, number: int) -> HttpRespo
         if signed := _signed(request, form, partial(actions.restore, release=found)):
             return redirect(signed)
         bench = bench.reloaded()
-    comparison = _comparison(_baseline(found), found.explainer(), found.knowledge, found.analysis)
+    comparison = _comparison(
+        request, _baseline(found), found.explainer(), found.knowledge, found.analysis
+    )
     return page(request, bench, "release", release=found, form=form, **comparison)
 
 
@@ -84,9 +86,9 @@ def patients(request: ProgramRequest, bench: Workbench, number: int | None = Non
         reasons_by_patient(before.explainer(), _flagged(before.analysis)),
         reasons_by_patient(explainer, flagged),
     )
-    listed = Paginator(changes.changed, PATIENTS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = Patient.objects.filter(program=bench.program, site_id__in=[each.id for each in listed])
-    keys = shown.values_list("key", flat=True)
+    listed = page_of(request, changes.changed, PATIENTS_PER_PAGE)
+    shown = Patient.objects.register(bench.program, [each.id for each in listed])
+    keys = Patient.objects.filter(pk__in=shown.values()).values_list("key", flat=True)
     audit.record(Event.COMPARED, by=request.user, program=bench.program, listed=keys)
     return page(request, bench, "_patients", changes=changes, page=listed, before=before)
 
@@ -119,7 +121,11 @@ def _flagged(analysis: Analysis) -> Flagged:
 
 
 def _comparison(
-    before: Release | None, explainer: Explainer, knowledge: Knowledge, analysis: Analysis
+    request: ProgramRequest,
+    before: Release | None,
+    explainer: Explainer,
+    knowledge: Knowledge,
+    analysis: Analysis,
 ) -> dict[str, object]:
     binning, flagged = explainer.rule_set.binning, _flagged(analysis)
     sides = {"now": (tally(explainer, flagged), len(flagged))}
@@ -130,4 +136,5 @@ def _comparison(
     changes = differences(
         as_applied(earlier, binning), as_applied(knowledge, binning), Words.of(explainer)
     )
-    return {"before": before, "analysis": analysis, "differences": changes, **sides}
+    listed = page_of(request, changes, CHANGES_PER_PAGE)
+    return {"before": before, "analysis": analysis, "page": listed, **sides}

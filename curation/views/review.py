@@ -9,18 +9,17 @@ from django.core.exceptions import BadRequest
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django_htmx.http import HttpResponseClientRedirect, push_url
+from django_htmx.http import push_url
 
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest
 from curation import actions
-from curation.actions.drafts import require_same_analysis
 from curation.advice import advise, counted
 from curation.browsing import lines
 from curation.forms import NameForm
 from curation.models import Edit
 from curation.review import Review
-from curation.views.frame import at_workbench, edit, numbered, page, seen_by
+from curation.views.frame import at_workbench, edit, go_to, numbered, page
 from curation.words import DECISIONS
 from curation.workbench import Topic, Workbench
 from rules.knowledge import Intervention, editing
@@ -40,7 +39,7 @@ class Done:
 
 @at_workbench
 def feature(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
-    topic = numbered(bench.features, number)
+    topic = numbered(request, bench, bench.features, number)
     if not topic.marks:
         return redirect("curation:wording", bench.program.slug, number)
     if request.method != "POST":
@@ -49,7 +48,6 @@ def feature(request: ProgramRequest, bench: Workbench, number: int) -> HttpRespo
     if verb not in VERBS:
         raise BadRequest("There is no such verb.")
     try:
-        require_same_analysis(bench.analysis.pk, seen_by(request))
         done = VERBS[verb](request, bench, topic, subject)
     except InputError as refusal:
         now = bench.reloaded()
@@ -73,7 +71,7 @@ def _go_on(request: ProgramRequest, before: Workbench, done: Done) -> HttpRespon
 def _leave(request: ProgramRequest, said: str, level: int, to: Topic | None = None) -> HttpResponse:
     messages.add_message(request, level, said)
     url = to.url if to else reverse("curation:workbench", args=[request.program.slug])
-    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    return go_to(request, url)
 
 
 def _review(
@@ -103,7 +101,7 @@ def _decide(
     verb = "Reopened" if allowed is None else DECISIONS[allowed]
     summary = f"{verb} “{bench.words.item(bench.binning.items[number])}”"
     change = partial(editing.with_decision, binning=bench.binning, number=number, allowed=allowed)
-    edit(request, bench, summary, change)
+    edit(request, summary, change)
     return Done(f"{summary}.", topic.name, number)
 
 
@@ -112,7 +110,7 @@ def _accept(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
     review = Review(bench, topic)
     summary = f"Accepted {counted(topic.undecided, 'mark')} for “{topic.label}”"
     change = partial(editing.with_accepted, binning=bench.binning, feature=topic.name)
-    made = edit(request, bench, summary, change)
+    made = edit(request, summary, change)
     following = bench.open_from(review.place + 1)
     if following in (None, topic):
         following = None if made else review.following
@@ -137,14 +135,14 @@ def _attach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
     if starter and subject:
         change = partial(change, implies=partial(starter.implies, wording=wording))
     summary = f"Attached “{intervention.name}” to “{topic.label}”"
-    made = edit(request, bench, summary, change)
+    made = edit(request, summary, change)
     return Done(f"{summary}." if made else "It is attached already.", topic.name)
 
 
 def _detach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
     summary = f"Took “{subject}” off “{topic.label}”"
     change = partial(editing.with_detached, binning=bench.binning, feature=topic.name, name=subject)
-    edit(request, bench, summary, change)
+    edit(request, summary, change)
     return Done(f"{summary}.", topic.name)
 
 

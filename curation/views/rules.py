@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -11,7 +10,7 @@ from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
 from curation.forms import BlockForm, RuleSearch
 from curation.models import RULE_ITEMS
-from curation.views.frame import at_workbench, numbered, page, saved
+from curation.views.frame import at_workbench, numbered, page, page_of, saved
 from curation.workbench import Workbench
 from rules.items import Item
 from rules.knowledge import Block, Knowledge, successor_rules
@@ -26,7 +25,7 @@ def rules(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     asked = dict(form.cleaned_data)
     order = asked.pop("order", "")
     found = browsing.in_order(bench.rule_set, browsing.find(bench, **asked), order)
-    listed = Paginator(found, RULES_PER_PAGE).get_page(request.GET.get("page"))  # type: ignore[arg-type]
+    listed = page_of(request, found, RULES_PER_PAGE)
     shown = browsing.lines(bench, listed.object_list)
     template = "_found" if request.htmx else "rules"
     return page(request, bench, template, form=form, page=listed, lines=shown)
@@ -34,7 +33,8 @@ def rules(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 
 @at_workbench
 def rule(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
-    [line] = browsing.lines(bench, [numbered(range(len(bench.rule_set)), number)])
+    numbered(request, bench, range(len(bench.rule_set)), number)
+    [line] = browsing.lines(bench, [number])
     form = BlockForm(request.POST or None)
     if form.is_valid():
         block = Knowledge(blocked=(Block(line.rule.items, form.cleaned_data["reason"]),))
@@ -70,9 +70,7 @@ class BlockLine:
 @at_workbench
 def blocks(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     if request.method != "POST":
-        listed = Paginator(bench.knowledge.blocked, RULES_PER_PAGE).get_page(
-            request.GET.get("page")
-        )
+        listed = page_of(request, bench.knowledge.blocked, RULES_PER_PAGE)
         shown = [_block_line(bench, block) for block in listed]
         return page(request, bench, "blocks", page=listed, blocks=shown)
     for block in bench.knowledge.blocked:

@@ -23,7 +23,7 @@ from rules.knowledge.spans import overlap
 @at_workbench
 def wording(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
     """Typing posts the form through htmx for a preview. Only the button saves."""
-    topic = numbered(bench.features, number)
+    topic = numbered(request, bench, bench.features, number)
     form, knowledge = WordingForm(bench, topic, request.POST or None), bench.knowledge
     if form.is_valid():
         cuts = form.cleaned_data.get("cut_points", knowledge.cut_points.get(topic.name, ()))
@@ -54,7 +54,7 @@ def _preview(bench: Workbench, topic: Topic, knowledge: Knowledge) -> dict[str, 
 
 @at_workbench
 def range_(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
-    mark = numbered(bench.marks, number)
+    mark = numbered(request, bench, bench.marks, number)
     topic, text = bench.topic_named[mark.item.feature], bench.words.item(mark.item)
     form = RangeForm(bench, mark, request.POST or None)
     if form.is_valid():
