@@ -1,5 +1,6 @@
 """An analysis, stage by stage: fit, plan, mine, conclude. Jobs and commands both run these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from asthma_portal.progress import Progress, silent, within
@@ -10,6 +11,7 @@ from scoring.grading import Phases, grade_rules
 from scoring.ranking import Ranking, rank
 from scoring.rule_search import Mined, Plan, Quarry, mine_rules, plan_search
 from scoring.settings import Settings
+from scoring.sites.bundle import Bundle
 
 NO_CURRENT_ROWS = (
     "The table has no current patients, so the worklist shows the test rows. Their outcomes are "
@@ -39,6 +41,7 @@ def analyze(
     *,
     current: PatientTable | None = None,
     earlier: Findings | None = None,
+    bundles: Sequence[Bundle] = (),
 ) -> Findings:
     """Scores `current`, else the table's own current rows.
 
@@ -47,7 +50,7 @@ def analyze(
     if earlier and earlier.settings.model == settings.model:
         fit = earlier.fit
     else:
-        fit = fit_model(table, settings.model, within(progress, 0, 0.55))
+        fit = fit_model(table, settings.model, within(progress, 0, 0.55), bundles)
     if earlier and earlier.settings.mines_like(settings):
         plan, mined = earlier.plan, earlier.mined
     else:

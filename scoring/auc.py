@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asthma_portal.arrays import BoolArray, FloatArray
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 
 Z_95 = 1.959964
 
@@ -27,6 +27,29 @@ def auc_interval(outcome: BoolArray, risk: FloatArray) -> Estimate | None:
     return Estimate(auc, max(0.0, auc - margin), min(1.0, auc + margin))
 
 
+def auc_gain(
+    outcome: BoolArray, new: FloatArray, old: FloatArray, patient: IntArray
+) -> Estimate | None:
+    """The paired difference in AUC, with a 95% interval that allows for a patient's several rows.
+
+    `patient` numbers each row's patient from 0. The variance is Obuchowski's (Biometrics 1997).
+    """
+    if min(outcome.sum(), (~outcome).sum()) < 2:
+        return None
+    pairs = zip(placements(outcome, new), placements(outcome, old), strict=True)
+    cases, controls = (after - before for after, before in pairs)
+    gain, influence = float(cases.mean()), np.empty(len(outcome))
+    for rows, own in ((outcome, cases), (~outcome, controls)):
+        influence[rows] = (own - gain) / np.sqrt(len(own) * (len(own) - 1))
+    margin = Z_95 * float(np.linalg.norm(np.bincount(patient, influence)))
+    return Estimate(gain, gain - margin, gain + margin)
+
+
+def beats_chance(auc: Estimate | None) -> bool:
+    """Of a cross-validated AUC. Its interval is widened by half, as the folds chose the trees."""
+    return auc is not None and auc.value - 1.5 * (auc.value - auc.low) > 0.5
+
+
 def placements(outcome: BoolArray, risk: FloatArray) -> tuple[FloatArray, FloatArray]:
     """For each case, and for each control, the share of its pairs that the risks order rightly."""
     cases, controls = risk[outcome], risk[~outcome]
@@ -34,7 +57,7 @@ def placements(outcome: BoolArray, risk: FloatArray) -> tuple[FloatArray, FloatA
 
 
 def standard_error(cases: FloatArray, controls: FloatArray) -> float:
-    """Of an AUC from its placements, or of a difference in AUC from the difference in theirs."""
+    """Of an AUC, from its placements."""
     return float(np.sqrt(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)))
 
 

@@ -1,5 +1,6 @@
 """The first stage of an analysis: split the rows, screen the columns, train a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,14 +11,18 @@ from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.errors import InputError
 from asthma_portal.formats import Format
 from asthma_portal.progress import Progress
+from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
-from scoring.auc import Estimate, auc_interval
-from scoring.risk.boosted import train_boosted
-from scoring.risk.given import train_given
+from scoring.auc import Estimate, auc_interval, beats_chance
+from scoring.risk.boosted import Lesson
 from scoring.risk.model import RiskModel
 from scoring.settings import ModelSettings
-from scoring.single_columns import single_columns
-from scoring.split import TEST, split_rows
+from scoring.single_columns import SingleColumn, single_columns
+from scoring.sites.bundle import Bundle
+from scoring.sites.transfer import TransferFacts
+from scoring.split import TEST, Split, split_rows
+from scoring.subgroups.second_model import SecondModelFacts
+from scoring.training import train
 
 LEAST_EVENTS = 30
 FEW_EVENTS = 200
@@ -37,6 +42,8 @@ class FitFacts:
     left_out: tuple[str, ...]
     no_rules: str
     notices: tuple[str, ...]
+    transfer: TransferFacts | None = None
+    second_model: SecondModelFacts | None = None
 
 
 FIT = Format("model fit", 1, FitFacts)
@@ -82,26 +89,44 @@ class Fit:
         return cls(model, facts, *(table[name].to_numpy() for name in COLUMNS))
 
 
-def fit_model(table: PatientTable, settings: ModelSettings, progress: Progress) -> Fit:
-    progress("Checking the columns", 0.0)
-    split = split_rows(table, settings)
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """The features to learn from, the best single one, and those that give the outcome away."""
+
+    features: list[Feature]
+    baseline: SingleColumn
+    left_out: tuple[str, ...]
+
+    @property
+    def notices(self) -> list[str]:
+        return [_leak(name) for name in self.left_out]
+
+
+def screen(table: PatientTable, split: Split) -> Screened:
     columns = single_columns(table, split)
     keep = table.layout.columns.keep
     left_out = tuple(c.name for c in columns if c.gives_outcome_away and c.name not in keep)
     features = [feature for feature in table.layout.features if feature.name not in left_out]
     if not features:
         raise InputError(" ".join(["No column is left to learn from.", *map(_leak, left_out)]))
+    return Screened(features, next(c for c in columns if c.name not in left_out), left_out)
 
-    if table.layout.columns.risk:
-        trained = train_given(table, split, features, settings)
-    else:
-        trained = train_boosted(table, split, features, settings, progress)
 
-    baseline = next(column for column in columns if column.name not in left_out)
+def fit_model(
+    table: PatientTable, settings: ModelSettings, progress: Progress, bundles: Sequence[Bundle] = ()
+) -> Fit:
+    """`bundles` holds those that the settings name as sources."""
+    progress("Checking the columns", 0.0)
+    split = split_rows(table, settings)
+    screened = screen(table, split)
+    lesson = Lesson(table, split, screened.features, settings.seed)
+    training = train(lesson, settings, bundles, progress)
+
+    trained, baseline = training.trained, screened.baseline
     outcome = table.outcome[split.training]
     auc = auc_interval(outcome, trained.unseen_risk[split.training])
-    no_rules = _why_no_rules(int(outcome.sum()), auc)
-    notices = [*map(_leak, left_out), no_rules or _few_events(int(outcome.sum()))]
+    no_rules = _why_no_rules(int(outcome.sum()), auc, borrowed=training.borrowed)
+    notices = [*screened.notices, *training.notices, no_rules or _few_events(int(outcome.sum()))]
     facts = FitFacts(
         settings=settings,
         split=split.description,
@@ -110,9 +135,11 @@ def fit_model(table: PatientTable, settings: ModelSettings, progress: Progress) 
         top_features=settings.top_of(trained.importance),
         baseline_feature=baseline.name,
         cross_validated_auc=auc,
-        left_out=left_out,
+        left_out=screened.left_out,
         no_rules=no_rules,
         notices=tuple(filter(None, notices)),
+        transfer=training.transfer,
+        second_model=training.second_model,
     )
     on_test_rows = np.full((2, len(table)), np.nan)
     baseline_score = baseline.score(table.values[baseline.name].iloc[split.test])
@@ -129,14 +156,14 @@ def _leak(name: str) -> str:
     )
 
 
-def _why_no_rules(events: int, auc: Estimate | None) -> str:
+def _why_no_rules(events: int, auc: Estimate | None, *, borrowed: bool) -> str:
     if events < LEAST_EVENTS or auc is None:
+        doubt = "check the sources' risks here" if borrowed else "trust the risks"
         return (
-            f"Only {events} training rows have the outcome. That is too few to trust the risks, "
-            f"and no rules were mined: they need at least {LEAST_EVENTS}."
+            f"Only {events} training rows have the outcome. That is too few to {doubt}, and no "
+            f"rules were mined: they need at least {LEAST_EVENTS}."
         )
-    # Half as wide again as the interval, as these same folds chose the depth and the trees.
-    if auc.value - 1.5 * (auc.value - auc.low) <= 0.5:
+    if not beats_chance(auc):
         return (
             f"The model cannot be told from chance (cross-validated AUC {auc.value:.2f}, 95% "
             f"interval {auc.low:.2f} to {auc.high:.2f}). Do not rely on its ranking. No rules "

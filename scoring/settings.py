@@ -1,10 +1,47 @@
 """All that an analysis depends on, apart from its table."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from asthma_portal.errors import InputError
 from rules.knowledge import Knowledge
 from rules.thresholds import Overrides
+from scoring.subgroups.definition import Subgroup
+
+MOST_SOURCES = 20
+MOST_TARGETS = 8
+
+
+class Method(StrEnum):
+    """The candidates of a site that has sources."""
+
+    LOCAL = "local"
+    STACKING = "stacking"
+    BOOSTING = "boosting"
+    RECALIBRATED = "recalibrated"
+
+
+@dataclass(frozen=True, order=True)
+class Source:
+    """Another site's bundle. Its checksum fixes its content."""
+
+    site: str
+    checksum: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Targeting:
+    """Whom to train a second model for: these subgroups and, if `proposed`, the weak ones."""
+
+    subgroups: tuple[Subgroup, ...] = ()
+    proposed: bool = False
+    by_outcome: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.subgroups or self.proposed):
+            raise InputError("A second model needs a target subgroup.")
+        if len(self.subgroups) > MOST_TARGETS:
+            raise InputError(f"A second model takes at most {MOST_TARGETS} target subgroups.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,13 +50,21 @@ class ModelSettings:
 
     `top_features` is how many features rules may use; None lets them use all that the model does.
     `outcome_months` is how long after a row's index date its outcome is watched for.
+    `transfer` forces one use of the sources; None lets cross-validation choose.
     """
 
     top_features: int | None = 50
     outcome_months: int = 12
     seed: int = 0
+    sources: tuple[Source, ...] = ()
+    transfer: Method | None = None
+    targeting: Targeting | None = None
 
     def __post_init__(self) -> None:
+        if len(self.sources) > MOST_SOURCES:
+            raise InputError(f"An analysis takes at most {MOST_SOURCES} sources.")
+        if self.transfer and not self.sources:
+            raise InputError("A way to use the sources was chosen, but no source.")
         if self.top_features is not None and self.top_features < 1:
             raise InputError("Rules need at least one top feature.")
         if not 0 <= self.outcome_months <= 120:

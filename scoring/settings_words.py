@@ -1,6 +1,6 @@
 """Settings in a line, so that analyses can be told apart."""
 
-from scoring.settings import ModelSettings, Settings
+from scoring.settings import ModelSettings, Settings, Targeting
 
 
 def in_words(settings: Settings) -> str:
@@ -19,9 +19,17 @@ def in_words(settings: Settings) -> str:
         ("top {} features", _changed(model, "top_features")),
         ("a {}-month outcome window", _changed(model, "outcome_months")),
         ("seed {}", _changed(model, "seed")),
+        ("with {}", " and ".join(source.site for source in model.sources) or None),
+        ("method: {}", model.transfer),
+        ("a second model for {}", model.targeting and _targets(model.targeting)),
     ]
     words = ", ".join(text.format(value) for text, value in parts if value is not None)
-    return words.capitalize() or "Default settings"
+    return words[:1].upper() + words[1:] or "Default settings"
+
+
+def _targets(targeting: Targeting) -> str:
+    named = [*map(str, targeting.subgroups), *["the proposed subgroups"] * targeting.proposed]
+    return " and ".join(named) + " (ratios by outcome)" * targeting.by_outcome
 
 
 def _changed(model: ModelSettings, name: str) -> object:

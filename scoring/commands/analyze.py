@@ -25,11 +25,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--curation", metavar="FILE", type=Path, help="knowledge exported from the workbench")
     column_options.add_arguments(parser)
     setting_options.add_model_arguments(parser)
+    setting_options.add_source_arguments(parser)
     setting_options.add_rule_arguments(parser)
 
 
 def run(args: Namespace) -> None:
-    _require_room(args.out, [args.table, args.score])
+    _require_room(args.out, [args.table, args.score, *args.source])
     columns = column_options.columns_from(args)
     with progress_bar() as progress:
         progress("Reading the table", 0)
@@ -62,10 +63,12 @@ def _analyze(
     from scoring.report import render
 
     knowledge = read_knowledge(read_file(args.curation)) if args.curation else None
-    settings = setting_options.settings_from(args, knowledge)
+    bundles = setting_options.read_bundles(args.source)
+    settings = setting_options.settings_from(args, knowledge, bundles)
     table = load_table(args.table, columns)
     current = load_table(args.score, table.layout.columns, table.layout) if args.score else None
-    findings = analyze(table, settings, within(progress, 0.1, 0.85), current=current)
+    step = within(progress, 0.1, 0.85)
+    findings = analyze(table, settings, step, current=current, bundles=bundles)
 
     progress("Writing the report and the worklist", 0.85)
     evaluation = evaluate(table, findings, knowledge)

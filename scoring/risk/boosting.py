@@ -65,6 +65,7 @@ class Examples:
     target: FloatArray
     start: FloatArray
     fold: IntArray
+    weight: FloatArray | None = None
 
     @classmethod
     def of(cls, table: PatientTable, split: Split, encoding: Encoding, rows: IntArray) -> Self:
@@ -79,6 +80,7 @@ class Examples:
             self.matrix[rows],
             self.target[rows],
             base_margin=self.start[rows],
+            weight=None if self.weight is None else self.weight[rows],
             feature_types=self.encoding.feature_types,
             enable_categorical=True,
             max_bin=64,
@@ -157,6 +159,7 @@ class _Fold:
         self.training = examples.to_xgboost(~held)
         self.matrix, self.start = examples.matrix[held], examples.start[held]
         self.sign = 2 * examples.target[held] - 1
+        self.weight = 1.0 if examples.weight is None else examples.weight[held]
 
 
 def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list["Booster"]]:
@@ -175,7 +178,7 @@ def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list
             margin += booster.inplace_predict(
                 fold.matrix, iteration_range=new, predict_type="margin"
             )
-            losses[-1] += float(np.logaddexp(0, -fold.sign * margin).sum())
+            losses[-1] += float((fold.weight * np.logaddexp(0, -fold.sign * margin)).sum())
         if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > 0.9995 * min(losses[:-PATIENCE]):
             break
     rounds = CHECK_EVERY * (int(np.argmin(losses)) + 1)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 import numpy as np
 
-from asthma_portal.arrays import FloatArray
+from asthma_portal.arrays import FloatArray, IntArray
 from scoring.risk.encoding import LARGEST, MAX_CATEGORIES, Encoding
 
 if TYPE_CHECKING:
-    from xgboost import Booster
+    from xgboost import Booster, DMatrix
 
 LEAF = -1
 NO_PARENT = 2**31 - 1
@@ -111,12 +111,20 @@ class Forest:
             return np.empty(0)
         return np.asarray(self._booster.inplace_predict(matrix, predict_type="margin"), float)
 
+    def leaves(self, matrix: FloatArray) -> IntArray:
+        """Rows by trees: the node at which each row ends."""
+        leaves = self._booster.predict(self._data(matrix), pred_leaf=True)
+        return np.asarray(leaves, np.int16).reshape(len(matrix), -1)
+
     def contributions(self, matrix: FloatArray) -> FloatArray:
         """Each feature's part in each row's margin (TreeSHAP)."""
+        parts = self._booster.predict(self._data(matrix), pred_contribs=True)
+        return np.asarray(parts[:, :-1], float)
+
+    def _data(self, matrix: FloatArray) -> "DMatrix":
         from xgboost import DMatrix
 
-        data = DMatrix(matrix, feature_types=self.encoding.feature_types)
-        return np.asarray(self._booster.predict(data, pred_contribs=True)[:, :-1], float)
+        return DMatrix(matrix, feature_types=self.encoding.feature_types)
 
     @cached_property
     def _booster(self) -> "Booster":

@@ -1,11 +1,15 @@
 """The one interface that every kind of risk model has."""
 
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import pandas as pd
 
-from asthma_portal.arrays import FloatArray
+from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.progress import Progress
 from cohorts.patient_table import PatientTable
 
 
@@ -39,3 +43,37 @@ class Trained:
     importance: dict[str, float]
     unseen_risk: FloatArray
     top_features_risk: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A model as far as cross-validation takes it. Only the one that is chosen is finished.
+
+    `risk` is as `Trained.unseen_risk`. `finish` trains on every labelled row. `test_risk` scores
+    the test rows without having seen them, from the named features alone.
+    """
+
+    description: str
+    importance: dict[str, float]
+    risk: FloatArray
+    finish: Callable[[], Any]
+    test_risk: Callable[[Collection[str]], FloatArray]
+
+    def trained(self, top_features: Collection[str]) -> Trained:
+        on_top = self.test_risk(top_features)
+        return Trained(self.finish(), self.description, self.importance, self.risk, on_top)
+
+
+Learner = Callable[[Progress, IntArray | None], Attempt]
+"""Takes each row's number of copies, for a second model, or None for a first."""
+
+
+def blended(weighted: Iterable[tuple[dict[str, float], float]]) -> dict[str, float]:
+    """Several models' importances as one: shares of the weighted total, highest first."""
+    totals: dict[str, float] = defaultdict(float)
+    for importance, weight in weighted:
+        for name, share in importance.items():
+            totals[name] += weight * share
+    whole = sum(totals.values())
+    ordered = sorted(totals, key=lambda name: (-totals[name], name))
+    return {name: totals[name] / whole for name in ordered if totals[name] > 0}

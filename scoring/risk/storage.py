@@ -7,8 +7,10 @@ from asthma_portal.formats import Format
 from scoring.risk.boosted import BoostedModel
 from scoring.risk.given import GivenModel
 from scoring.risk.model import RiskModel
+from scoring.sites.borrowed_model import BorrowedModel
+from scoring.subgroups.dual_model import DualModel
 
-AnyModel = BoostedModel | GivenModel
+AnyModel = BoostedModel | GivenModel | BorrowedModel | DualModel
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,216 @@
+"""Training a second model for the target subgroups, and deciding whether to adopt it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from asthma_portal.progress import Progress, within
+from scoring.auc import Z_95, Estimate, auc_gain, placements
+from scoring.risk.boosted import Lesson
+from scoring.risk.model import Attempt, Learner, blended
+from scoring.settings import Targeting
+from scoring.subgroups.definition import Subgroup, wording_of
+from scoring.subgroups.dual_model import DualModel
+from scoring.subgroups.listing import LEAST_EVENTS, is_estimable, proposed, standings
+from scoring.subgroups.ratios import Ratios, most_trials, search_ratios
+
+FALSE_ADOPTIONS = 0.05
+NONE_PROPOSED = (
+    "No subgroup is clearly served worse than the others on the validation rows, so no second "
+    "model was trained."
+)
+TOO_FEW = (
+    f"No second model was trained: the target subgroups need at least {LEAST_EVENTS} training rows "
+    "with the outcome, and as many without, for a gain to be estimable."
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Some rows' AUC under the first model alone, and with the second scoring the targets."""
+
+    rows: int
+    events: int
+    before: float | None = None
+    after: float | None = None
+    gain: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Changes:
+    targets: Change
+    rest: Change
+    everyone: Change
+
+
+@dataclass(frozen=True)
+class Target:
+    subgroup: Subgroup
+    name: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`auc` is on the validation rows of the target subgroups."""
+
+    method: str
+    ratios: Ratios
+    auc: float
+
+
+@dataclass(frozen=True)
+class SecondModelFacts:
+    """Targets come smallest first. Only `test` depends on the test rows, and it chose nothing."""
+
+    verdict: str
+    targets: tuple[Target, ...] = ()
+    adopted: bool = False
+    trials: tuple[Trial, ...] = ()
+    best: Trial | None = None
+    validation: Changes | None = None
+    test: Changes | None = None
+
+
+def add_second_model(
+    lesson: Lesson,
+    first: Attempt,
+    learners: dict[str, Learner],
+    targeting: Targeting,
+    progress: Progress,
+) -> tuple[Attempt, SecondModelFacts]:
+    """The dual model if validation favors it, else `first` as it was.
+
+    Ratios are searched with the first of `learners`; the others are tried at the best ratios.
+    """
+    table, training = lesson.table, lesson.split.training
+    targets = _targets(lesson, first, targeting)
+    if not targets:
+        return first, SecondModelFacts(NONE_PROPOSED)
+    search = _Search(lesson, targets, len(learners) - 1, targeting, progress)
+    if not is_estimable(table.outcome[search.judges]):
+        return first, SecondModelFacts(TOO_FEW, targets)
+
+    best, second = search.run(learners)
+    dual = _joined(first, second, targets, search.targeted, lesson)
+    validation, test = (
+        _changes(lesson, rows, search.targeted, first.risk, dual.risk)
+        for rows in (training, lesson.split.test)
+    )
+    adopted, verdict = _verdict(validation, len(search.trials))
+    facts = SecondModelFacts(
+        verdict, targets, adopted, tuple(search.trials), best, validation, test
+    )
+    return dual if adopted else first, facts
+
+
+def _targets(lesson: Lesson, first: Attempt, targeting: Targeting) -> tuple[Target, ...]:
+    table, training = lesson.table, lesson.split.training
+    chosen = {subgroup.as_spelled_in(table) for subgroup in targeting.subgroups}
+    if targeting.proposed:
+        chosen.update(proposed(standings(table, training, first.risk)))
+    sizes = sorted((int(each.members(table)[training].sum()), each) for each in chosen)
+    wording = wording_of(table.layout)
+    return tuple(Target(each, each.in_words(wording), rows) for rows, each in sizes)
+
+
+class _Search:
+    """Copies keep their row's fold, so no row is validated by trees that saw a copy of it."""
+
+    def __init__(
+        self,
+        lesson: Lesson,
+        targets: Sequence[Target],
+        extra_trials: int,
+        targeting: Targeting,
+        progress: Progress,
+    ) -> None:
+        self.outcome, self.progress = lesson.table.outcome, progress
+        self.by_outcome = targeting.by_outcome
+        self.members = [target.subgroup.members(lesson.table) for target in targets]
+        self.targeted: BoolArray = np.logical_or.reduce(self.members)
+        self.judges = lesson.split.training[self.targeted[lesson.split.training]]
+        self.budget = most_trials(by_outcome=self.by_outcome) + extra_trials
+        self.trials: list[Trial] = []
+        self.best: tuple[Trial, Attempt]
+
+    def run(self, learners: dict[str, Learner]) -> tuple[Trial, Attempt]:
+        (name, learner), *others = learners.items()
+        ratios = search_ratios(
+            lambda ratios: self._try(name, learner, ratios),
+            len(self.members),
+            by_outcome=self.by_outcome,
+        )
+        for other in others:
+            self._try(*other, ratios)
+        return self.best
+
+    def _try(self, method: str, learner: Learner, ratios: Ratios) -> float:
+        done = len(self.trials) / self.budget
+        step = within(self.progress, done, done + 1 / self.budget, "Searching for a second model")
+        attempt = learner(step, ratios.copies(self.members, self.outcome))
+        trial = Trial(method, ratios, _auc(self.outcome[self.judges], attempt.risk[self.judges]))
+        if not self.trials or trial.auc > self.best[0].auc:
+            self.best = trial, attempt
+        self.trials.append(trial)
+        return trial.auc
+
+
+def _joined(
+    first: Attempt, second: Attempt, targets: Sequence[Target], targeted: BoolArray, lesson: Lesson
+) -> Attempt:
+    """Each model's features matter by its share of the outcomes, so rules can explain both."""
+    training, test = lesson.split.training, lesson.split.test
+    share = float(targeted[training[lesson.table.outcome[training]]].mean())
+    subgroups = tuple(target.subgroup for target in targets)
+
+    def test_risk(names: Collection[str]) -> FloatArray:
+        return np.where(targeted[test], second.test_risk(names), first.test_risk(names))
+
+    return Attempt(
+        description=f"{first.description} A second model scores the target subgroups.",
+        importance=blended([(first.importance, 1 - share), (second.importance, share)]),
+        risk=np.where(targeted, second.risk, first.risk),
+        finish=lambda: DualModel(first.finish(), second.finish(), subgroups),
+        test_risk=test_risk,
+    )
+
+
+def _changes(
+    lesson: Lesson, rows: IntArray, targeted: BoolArray, before: FloatArray, after: FloatArray
+) -> Changes:
+    def change(own: IntArray) -> Change:
+        outcome, old, new = lesson.table.outcome[own], before[own], after[own]
+        counts = Change(len(own), int(outcome.sum()))
+        if not is_estimable(outcome):
+            return counts
+        gain = auc_gain(outcome, new, old, lesson.patient[own])
+        return replace(counts, before=_auc(outcome, old), after=_auc(outcome, new), gain=gain)
+
+    return Changes(change(rows[targeted[rows]]), change(rows[~targeted[rows]]), change(rows))
+
+
+def _verdict(validation: Changes, trials: int) -> tuple[bool, str]:
+    """The best of several trials is partly luck, so the bar rises with their number."""
+    gain, overall = validation.targets.gain, validation.everyone.gain
+    assert gain is not None
+    assert overall is not None
+    chance = (gain.high - gain.value) / Z_95 * ndtri(1 - FALSE_ADOPTIONS / trials)
+    change = (
+        f"on the validation rows, the target subgroups' AUC went from "
+        f"{validation.targets.before:.3f} to {validation.targets.after:.3f}"
+    )
+    kept = "The first model scores everyone."
+    if gain.value <= chance:
+        luck = ", which chance could give" if gain.value > 0 else ""
+        return False, f"The second model did not help: {change}{luck}. {kept}"
+    if overall.value < 0:
+        return False, f"The second model was not adopted: {change}, but everyone's fell. {kept}"
+    return True, f"The second model was adopted: {change}. Other patients' risks are unchanged."
+
+
+def _auc(outcome: BoolArray, risk: FloatArray) -> float:
+    return float(placements(outcome, risk)[0].mean())
