@@ -20,6 +20,7 @@ COMMANDS = {
     "serve": ("asthma_portal.commands.serve", "start the portal on your own data"),
     "worker": ("asthma_portal.commands.worker", "run background jobs for a portal"),
     "analyze": ("scoring.commands.analyze", "turn a table into a report and a worklist"),
+    "site_bundle": ("scoring.commands.site_bundle", "turn a table into a model for other sites"),
     "omop_cohort": ("cohorts.commands.omop_cohort", "turn an OMOP extract into a table"),
     "refresh": ("care.commands.refresh", "score new data with the published release"),
     "backup": ("asthma_portal.commands.backup", "save the whole installation to one file"),

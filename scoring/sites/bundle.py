@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
@@ -25,6 +26,8 @@ MOST_FEATURES = 1_000
 MOST_TREES = 1_000
 MOST_NODES = 127
 MOST_LOG_ODDS = 100
+# As JSON spells them. A bundle's text is shown in terminals, which obey these.
+CONTROL_CODE = re.compile(r"(?<!\\)(\\\\)*\\u00[01]|[\x7f-\x9f]")
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -61,10 +64,9 @@ class Bundle:
     second: SecondModel | None = None
 
     def __post_init__(self) -> None:
-        check_site_name(self.site)
+        _require(is_site_name(self.site), "its site has no plain name")
         names = [each.definition.name for each in self.features]
         _require(0 < len(names) == len(set(names)), "it lists no feature, or one twice")
-        _require(all(name.isprintable() for name in names), "a feature's name is not plain text")
         auc = self.auc
         _require(not auc or 0 <= auc.low <= auc.value <= auc.high <= 1, "its AUC is impossible")
         for model in self.models:
@@ -93,12 +95,14 @@ def read_bundle(data: bytes) -> Bundle:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise InputError("This is not a readable site bundle file: it is not UTF-8.") from None
-    return BUNDLE.from_json(text.encode())
+    bundle = BUNDLE.from_json(text.encode())
+    if CONTROL_CODE.search(BUNDLE.to_json(bundle).decode()):
+        raise InputError("This is not a readable site bundle file: it holds control characters.")
+    return bundle
 
 
-def check_site_name(name: str) -> None:
-    if not (name.strip() and len(name) <= LONGEST_NAME and name.isprintable()):
-        raise InputError(f"A site's name must be plain text, of up to {LONGEST_NAME} characters")
+def is_site_name(name: str) -> bool:
+    return bool(name.strip()) and len(name) <= LONGEST_NAME and name.isprintable()
 
 
 def _check_model(model: BoostedModel, features: dict[str, Feature]) -> None:

@@ -15,7 +15,14 @@ from scoring.risk.boosted import Lesson
 from scoring.risk.encoding import Encoding
 from scoring.risk.model import Attempt
 from scoring.settings import ModelSettings
-from scoring.sites.bundle import LEAST_PATIENTS, Bundle, SecondModel, SharedFeature
+from scoring.sites.bundle import (
+    LEAST_PATIENTS,
+    LONGEST_NAME,
+    Bundle,
+    SecondModel,
+    SharedFeature,
+    is_site_name,
+)
 from scoring.sites.privacy import Coarsened, coarsen
 from scoring.sites.transfer import local_learners
 from scoring.split import split_rows
@@ -35,6 +42,10 @@ class Order:
     model: ModelSettings = field(default_factory=ModelSettings)
     dropped: tuple[str, ...] = ()
     wanted: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not is_site_name(self.site):
+            raise InputError(f"A site's name must be plain text, of 1 to {LONGEST_NAME} letters.")
 
 
 @dataclass(frozen=True)
