@@ -19,7 +19,9 @@ def advise(bench: Workbench, here: Topic | None = None) -> Advice:
     slug = bench.program.slug
     if topic := here if here and here.undecided else bench.open_from(0):
         why = f"{counted(topic.undecided, 'range')} to decide"
-        return Advice(f"Review: {topic.label}", why, topic.url)
+        return Advice(
+            "Review this feature" if topic is here else f"Review: {topic.label}", why, topic.url
+        )
     for name, gain in action_gains(bench.explainer, bench.flagged).most_common(1):
         topic, why = bench.topic_named[name], f"An action for {gain:,} or more who have none"
         return Advice(f"Add an intervention: {topic.label}", why, topic.url)

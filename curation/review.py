@@ -25,6 +25,7 @@ class Range:
 
     number: int
     text: str
+    short: str
     mark: Mark
     carried_from: str
     suggestion: Suggestion
@@ -117,8 +118,9 @@ class Review:
         return Range(
             number=number,
             text=bench.words.item(mark.item),
+            short=bench.words.range(mark.item),
             mark=mark,
-            carried_from=bench.words.item(mark.carried_from) if mark.carried_from else "",
+            carried_from=bench.words.range(mark.carried_from) if mark.carried_from else "",
             suggestion=suggest(number, mark, bench.knowledge, bench.binning),
             counts=bench.binning.counts[number],
             rate=rate,

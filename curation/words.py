@@ -1,13 +1,13 @@
 """Items in words, even those that the analysis at hand does not have."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cohorts.features import Wording
 from rules.explainer import Explainer
 from rules.items import Item, Scale
 from rules.knowledge.spans import span_of
-from rules.sentences import capitalized, describe, label, sentence
+from rules.sentences import PLACEHOLDER, capitalized, describe, label, sentence
 
 DECISIONS = {True: "Allowed", False: "Disallowed", None: "Undecided"}
 
@@ -27,10 +27,15 @@ class Words:
     def item(self, item: Item) -> str:
         return capitalized(self._condition(item))
 
+    def range(self, item: Item) -> str:
+        """Without the feature's name: "At least 2"."""
+        return capitalized(self._condition(item, phrasing=PLACEHOLDER))
+
     def rule(self, items: Iterable[Item]) -> str:
         return sentence([self._condition(item) for item in items])
 
-    def _condition(self, item: Item) -> str:
+    def _condition(self, item: Item, phrasing: str = "") -> str:
         scale = self.scales.get(item.feature)
         wording = self.wording.get(item.feature, Wording())
+        wording = replace(wording, phrasing=phrasing or wording.phrasing)
         return describe(item, wording, scale if span_of(item, scale) else None)

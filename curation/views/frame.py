@@ -72,7 +72,7 @@ def go_to(request: ProgramRequest, url: str) -> HttpResponse:
 def numbered(
     request: ProgramRequest, bench: Workbench, things: Sequence[Thing], number: int
 ) -> Thing:
-    """A feature's, range's or rule's number holds only in the analysis that a page was drawn from."""
+    """Numbers of features, ranges and rules hold only in the analysis that a page showed."""
     if request.method == "POST":
         require_same_analysis(bench.analysis.pk, seen_by(request))
     if not 0 <= number < len(things):

@@ -49,8 +49,6 @@
     const row = find("[data-edited]") ?? find(`[data-range="${lastRange}"]`) ?? find(".undecided");
     select(row ?? rows()[0]);
     selected().focus();
-    const list = review().querySelector(".topics");
-    list.scrollTop = list.querySelector("[aria-current]").offsetTop - list.clientHeight / 3;
   }
 
   function announce() {
