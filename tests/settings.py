@@ -21,4 +21,5 @@ CELERY_BROKER_URL = "memory://"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
-DATABASES["default"]["TEST"] = {"NAME": str(SCRATCH / "test.sqlite3")}
+# The installation's own file, so that the workers and commands that tests start share it.
+DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}

@@ -1,0 +1,187 @@
+"""Real workers and brokers that fail. Each fault must end with one result, and nothing lost."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from django.core.files.storage import default_storage
+
+from asthma_portal.jobs import broker
+from asthma_portal.jobs.actions import cancel, retry
+from asthma_portal.jobs.models import Job, Worker
+from asthma_portal.jobs.running import run_job
+from benchmarks.services import free_port, process, redis, wait_for
+from care.models import Worklist
+from curation.actions import restore
+from scoring.actions import delete_analysis, start_analysis
+from tests.asthma_portal import faulty_worker
+from tests.asthma_portal.faulty_worker import STORING
+from tests.needs import need
+
+pytestmark = pytest.mark.django_db(transaction=True)
+STAGES = [
+    "Reading the cohort",
+    "Fitting the model",
+    "Choosing value ranges",
+    "Mining strong rules",
+    "Pruning and rating the rules",
+    "Measuring on the test rows",
+    STORING,
+]
+
+
+@pytest.fixture
+def use_broker(monkeypatch, settings, tmp_path):
+    """For this process and the workers that it starts. The embedded broker is the default."""
+
+    def use(url):
+        settings.CELERY_BROKER_URL = url
+        monkeypatch.setenv("CELERY_BROKER_URL", url)
+        monkeypatch.setattr(broker, "app", broker.celery_for(url))
+        broker.declare_queues()
+
+    settings.JOB_LEASE_SECONDS = 1
+    use(f"sqla+sqlite:///{tmp_path}/broker.sqlite3")
+    return use
+
+
+@pytest.fixture
+def start_worker(use_broker):
+    """A sound worker's lease is long enough that a slow machine cannot make it look dead."""
+    with ExitStack() as workers:
+
+        def start(*fault, queue="long"):
+            module = [faulty_worker.__name__] if fault else ["asthma_portal", "worker"]
+            command = [sys.executable, "-m", *module, queue, *fault]
+            env = os.environ | {"JOB_LEASE_SECONDS": "2" if fault else "8"}
+            return workers.enter_context(process(command, signal.SIGKILL, env=env))
+
+        yield start
+
+
+@pytest.fixture
+def undisturbed(cohort, admin):
+    """The checksums of an analysis that nothing went wrong in."""
+    analysis = start_analysis(cohort=cohort, by=admin)
+    run_job(analysis.job_id)
+    expected = checksums(analysis)
+    delete_analysis(analysis=analysis, by=admin)
+    return expected
+
+
+def checksums(analysis):
+    analysis.refresh_from_db()
+    return {part: file.sha256 for part, file in analysis.files().items() if file.read()}
+
+
+def ended(job):
+    return wait_for(Job.objects.filter(pk=job.pk).exclude(status__in=Job.ACTIVE).first)
+
+
+def wait_until_stopped(worker):
+    os.waitid(os.P_PID, worker.pid, os.WSTOPPED)
+
+
+def test_a_worker_killed_in_each_stage(undisturbed, start_worker, cohort, admin):
+    analysis = start_analysis(cohort=cohort, by=admin)
+    for stage in STAGES:
+        assert start_worker("KILL", stage).wait(120) == -signal.SIGKILL
+        assert checksums(analysis) == {}
+        Job.objects.update(losses=0)  # Or the third death would end the job.
+    start_worker()
+    assert ended(analysis.job).is_finished
+    assert checksums(analysis) == undisturbed
+
+
+def test_a_worker_killed_as_it_puts_a_worklist_live(release, run_jobs, start_worker, clinician):
+    run_jobs()
+    live = Worklist.objects.live(release.program)
+    again = restore(release=release, note="Once more.", by=clinician)
+    assert start_worker("KILL", STORING, queue="short").wait(120) == -signal.SIGKILL
+    assert Worklist.objects.live(release.program) == live
+    start_worker(queue="short")
+    assert ended(again.job).is_finished
+    rebuilt = Worklist.objects.live(release.program)
+    assert (rebuilt.release, rebuilt.entries.count()) == (again, 1_000)
+    assert Worklist.objects.filter(release=again).count() == 1
+
+
+def test_a_job_delivered_twice_to_two_workers(undisturbed, start_worker, cohort, admin):
+    start_worker(), start_worker()
+    wait_for(lambda: Worker.objects.count() == 2)
+    analysis = start_analysis(cohort=cohort, by=admin)
+    broker.send(analysis.job)
+    assert ended(analysis.job).attempt == 1
+    assert checksums(analysis) == undisturbed
+
+
+def test_a_frozen_worker_that_wakes_after_another_took_its_job(start_worker, cohort, admin):
+    analysis = start_analysis(cohort=cohort, by=admin)
+    frozen = start_worker("STOP", "Measuring on the test rows")
+    wait_until_stopped(frozen)
+    other = start_worker()
+    assert ended(analysis.job).is_finished
+    stored = checksums(analysis)
+    other.kill()
+    frozen.send_signal(signal.SIGCONT)
+    assert ended(start_analysis(cohort=cohort, by=admin).job).is_finished
+    assert checksums(analysis) == stored
+
+
+def test_redis_restarted(undisturbed, use_broker, start_worker, cohort, admin):
+    need("redis-server")
+    port = free_port()
+    with redis(port) as url:
+        use_broker(url)
+        lost_with_redis = start_analysis(cohort=cohort, by=admin)
+    never_sent = start_analysis(cohort=cohort, by=admin)
+    start_worker()
+    with redis(port):
+        assert ended(lost_with_redis.job).is_finished
+        assert ended(never_sent.job).is_finished
+    with redis(port):
+        after_reconnecting = start_analysis(cohort=cohort, by=admin)
+        assert ended(after_reconnecting.job).is_finished
+    for analysis in (lost_with_redis, never_sent, after_reconnecting):
+        assert checksums(analysis) == undisturbed
+
+
+def test_a_cancel_and_then_a_retry(undisturbed, start_worker, cohort, admin):
+    analysis = start_analysis(cohort=cohort, by=admin)
+    worker = start_worker("STOP", "Mining strong rules")
+    wait_until_stopped(worker)
+    cancel(job=analysis.job, by=admin)
+    assert (ended(analysis.job).status, checksums(analysis)) == (Job.Status.CANCELED, {})
+    retry(job=analysis.job, by=admin)
+    worker.send_signal(signal.SIGCONT)
+    assert ended(analysis.job).attempt > 1
+    assert checksums(analysis) == undisturbed
+
+
+def test_a_full_disk(undisturbed, start_worker, cohort, admin, settings):
+    before = set(Path(settings.MEDIA_ROOT).rglob("*"))
+    analysis = start_analysis(cohort=cohort, by=admin)
+    worker = start_worker("FULL")
+    assert "The disk is full" in ended(analysis.job).message
+    assert set(Path(settings.MEDIA_ROOT).rglob("*")) == before
+    worker.kill()
+    retry(job=analysis.job, by=admin)
+    start_worker()
+    assert ended(analysis.job).is_finished
+    assert checksums(analysis) == undisturbed
+
+
+def test_a_damaged_file(undisturbed, start_worker, cohort, admin):
+    path = Path(default_storage.path(cohort.file.key))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:100] + b"?" + whole[101:])
+    analysis = start_analysis(cohort=cohort, by=admin)
+    start_worker()
+    assert f"is damaged. Restore files/{cohort.file.key}" in ended(analysis.job).message
+    path.write_bytes(whole)
+    retry(job=analysis.job, by=admin)
+    assert ended(analysis.job).is_finished
+    assert checksums(analysis) == undisturbed
