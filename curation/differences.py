@@ -88,6 +88,18 @@ class PatientChange(NamedTuple):
     before: list[Shown]
     after: list[Shown]
 
+    @property
+    def sentences(self) -> tuple[list[str], list[str]]:
+        return [each.sentence for each in self.before], [each.sentence for each in self.after]
+
+    @property
+    def lost(self) -> list[str]:
+        return _said_only_by(self.before, self.after)
+
+    @property
+    def gained(self) -> list[str]:
+        return _said_only_by(self.after, self.before)
+
 
 @dataclass(frozen=True)
 class PatientChanges:
@@ -123,6 +135,20 @@ def reasons_by_patient(explainer: Explainer, flagged: Flagged) -> dict[str, list
         patient: [shown[rule] for rule in rules]
         for patient, rules in zip(flagged.ids, ranked, strict=True)
     }
+
+
+def _said_only_by(reasons: list[Shown], others: list[Shown]) -> list[str]:
+    """Their own interventions and, where a sentence is shared, their own implications."""
+    alike = {other.sentence: other.implications for other in others}
+    offered = {name for other in others for name in other.interventions}
+    names = (name for each in reasons for name in each.interventions if name not in offered)
+    implied = (
+        f"“{text}”"
+        for each in reasons
+        for text in each.implications
+        if text not in alike.get(each.sentence, each.implications)
+    )
+    return list(dict.fromkeys([*names, *implied]))
 
 
 def _shown(explainer: Explainer, rule: int) -> Shown:

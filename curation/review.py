@@ -75,7 +75,8 @@ class Review:
         others = (n for n, hoped in enumerate(self._prospects) if not (hoped or n in self.numbers))
         barred = rule_set.with_any(list(others)) | bench.explainer.blocked
         wanted = [number for number in self.numbers if self._prospects[number]] or self.numbers
-        best = [list((rule_set.with_item[number] - barred)[:EXAMPLES]) for number in wanted]
+        left = (rule_set.with_item[number] - barred for number in wanted)
+        best = [list((own & rule_set.sound_rules or own)[:EXAMPLES]) for own in left]
         in_turn = sorted((place, rule) for own in best for place, rule in enumerate(own))
         return sorted(rule for _, rule in in_turn[:EXAMPLES])
 

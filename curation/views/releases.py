@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from uuid import UUID
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -28,7 +29,7 @@ from scoring.models import Analysis
 
 RELEASES_PER_PAGE = 25
 CHANGES_PER_PAGE = 25
-PATIENTS_PER_PAGE = 10
+PATIENTS_PER_PAGE = 5
 
 
 @at_workbench
@@ -87,10 +88,18 @@ def patients(request: ProgramRequest, bench: Workbench, number: int | None = Non
         reasons_by_patient(explainer, flagged),
     )
     listed = page_of(request, changes.changed, PATIENTS_PER_PAGE)
-    shown = Patient.objects.register(bench.program, [each.id for each in listed])
-    keys = Patient.objects.filter(pk__in=shown.values()).values_list("key", flat=True)
+    keys = _keys(bench.program, [each.id for each in listed])
     audit.record(Event.COMPARED, by=request.user, program=bench.program, listed=keys)
-    return page(request, bench, "_patients", changes=changes, page=listed, before=before)
+    sides = {"before": before, "after": "The draft" if number is None else f"Release {number}"}
+    return page(request, bench, "_patients", changes=changes, page=listed, **sides)
+
+
+def _keys(program: Program, ids: list[str]) -> list[UUID]:
+    """A patient has none until their first worklist is built."""
+    shown = Patient.objects.filter(program=program, site_id__in=ids)
+    if shown.count() < len(ids):
+        Patient.objects.register(program, ids)
+    return list(shown.values_list("key", flat=True))
 
 
 def _signed(
