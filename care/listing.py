@@ -3,17 +3,19 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 from django.db import models
-from django.db.models import Case, Count, Exists, F, OrderBy, OuterRef, Q, QuerySet, When
-from django.db.models.functions import Concat, Lower
 from django.utils import timezone
 
+from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.programs.models import User
-from care.models import Enrollment, Entry, Worklist
+from care.columns import NEVER, NO_OWNER, EntryColumns, WorkColumns
+from care.models import Entry, Worklist
 from care.names import folded
 from care.workflow import OPEN, Status
 
 NOBODY = "nobody"
+SORTS = ("rank", "name", "status", "owner", "due")
 
 
 class View(models.TextChoices):
@@ -23,25 +25,6 @@ class View(models.TextChoices):
     DUE = "due", "Due today"
     ENROLLED = "enrolled", "Enrolled"
     EVERYONE = "everyone", "Everyone"
-
-
-SORTS = {
-    "rank": F("rank"),
-    "name": F("name"),
-    "status": Case(
-        *(When(patient__enrollment__status=each, then=place) for place, each in enumerate(Status))
-    ),
-    "owner": Lower(
-        Concat(*(f"patient__enrollment__owner__{name}" for name in ("first_name", "username")))
-    ),
-    "due": F("patient__enrollment__due"),
-}
-# Few patients have these, so they are sorted apart, and the rest follow by rank.
-SORTED_AMONG = {
-    "status": ~Q(status=Status.TO_REVIEW),
-    "owner": Q(owner__isnull=False),
-    "due": Q(due__isnull=False),
-}
 
 
 @dataclass(frozen=True)
@@ -58,101 +41,77 @@ class Query:
 
 
 class Listing:
-    """The primary keys of the entries that answer a query, as a sequence to slice."""
+    """A worklist as one user sees it now."""
 
-    def __init__(self, worklist: Worklist, query: Query, user: User) -> None:
-        self.worklist, self.query, self.user = worklist, query, user
-        self.enrollments = Enrollment.objects.filter(program=worklist.program_id)
+    def __init__(self, worklist: Worklist, user: User) -> None:
+        self.worklist, self.user = worklist, user
+        self.entries = EntryColumns.of(worklist)
+        self.work = WorkColumns.of(worklist, self.entries)
+        self.rows = np.arange(len(self.entries.keys))
 
-    def __len__(self) -> int:
-        return sum(size for _, size in self._parts)
-
-    def __getitem__(self, span: slice) -> list[int]:
-        start, stop, _ = span.indices(len(self))
-        keys: list[int] = []
-        for part, size in self._parts:
-            if max(start, 0) < min(stop, size):
-                keys += part.values_list("pk", flat=True)[max(start, 0) : min(stop, size)]
-            start, stop = start - size, stop - size
-        return keys
+    def keys(self, query: Query) -> list[int]:
+        """The primary keys of the entries that answer it. Ties are in order of rank."""
+        rows = np.flatnonzero(np.logical_and.reduce(self._filters(query)))
+        values, blank = self._sorted_by(query.sort.removeprefix("-"))
+        direction = -1 if query.sort.startswith("-") else 1
+        filled = rows[~blank[rows]]
+        filled = filled[np.argsort(direction * values[filled], kind="stable")]
+        return self.entries.keys[np.r_[filled, rows[blank[rows]]]].tolist()
 
     def counts(self) -> dict[str, int]:
         """How many patients each view has, before any filter."""
-        flagged = Exists(
-            self.worklist.entries.filter(patient=OuterRef("patient"), flagged_since__isnull=False)
-        )
-        ranked = Exists(self.worklist.entries.filter(patient=OuterRef("patient"), rank__gt=0))
-        conditions = self._worked_on() | {
-            "flagged": Q(flagged),
-            "referred_only": Q(~flagged, referred=True),
-            "to_review": Q(status=Status.TO_REVIEW),
-            "unranked": Q(~ranked),
-        }
-        counted = {f"n_{name}": Count("pk", filter=each) for name, each in conditions.items()}
-        found = {name[2:]: n for name, n in self.enrollments.aggregate(**counted).items()}
-        return found | {
-            View.FLAGGED: self.worklist.flagged + found["referred_only"],
-            View.NEW: self.worklist.flagged - found["flagged"] + found["to_review"],
-            View.EVERYONE: self.worklist.size + found["unranked"],
-        }
+        return {view: int(np.count_nonzero(rows)) for view, rows in self._views.items()}
 
     @cached_property
-    def _parts(self) -> list[tuple[QuerySet[Entry], int]]:
-        entries = self.worklist.entries.filter(*self._filters())
-        name, by_rank = self.query.sort.removeprefix("-"), F("rank").asc(nulls_last=True)
-        descending = self.query.sort.startswith("-")
-        order = OrderBy(SORTS[name], descending, nulls_last=name == "rank" or None)
-        if name not in SORTED_AMONG:
-            ties = "pk" if name == "rank" else "-rank" if descending else "rank"
-            return [(entries.order_by(order, ties), entries.count())]
-        among = self._among(SORTED_AMONG[name])
-        first = entries.filter(among).order_by(order, by_rank, "pk")
-        sorted_apart = first.count()
-        rest = entries.exclude(among).order_by(by_rank, "pk")
-        return [(first, sorted_apart), (rest, entries.count() - sorted_apart)]
-
-    def _filters(self) -> list[Q]:
-        query = self.query
-        filters = [Q(search__contains=word) for word in search_words(query.search)] or [
-            self._view()
-        ]
-        filters += [Q(groups__contains=f"|{group}|") for group in query.groups]
-        if query.status == Status.TO_REVIEW:
-            filters.append(~self._among(~Q(status=Status.TO_REVIEW)))
-        elif query.status:
-            filters.append(self._among(Q(status=query.status)))
-        if query.owner == NOBODY:
-            filters.append(~self._among(Q(owner__isnull=False)))
-        elif query.owner:
-            filters.append(self._among(Q(owner=query.owner)))
-        return filters
-
-    def _view(self) -> Q:
-        flagged = Q(rank__lte=self.worklist.flagged)
-        match self.query.view:
-            case View.FLAGGED:
-                return flagged | self._among(Q(referred=True))
-            case View.NEW:
-                return (flagged & ~self._among(Q())) | self._among(Q(status=Status.TO_REVIEW))
-            case View.EVERYONE:
-                return Q()
-        return self._among(self._worked_on()[self.query.view])
-
-    def _worked_on(self) -> dict[str, Q]:
-        mine = Q(owner=self.user)
+    def _views(self) -> dict[str, BoolArray]:
+        work, flagged = self.work, self.rows < self.worklist.flagged
+        mine, due = work.owner == self.user.pk, work.due <= timezone.localdate().toordinal()
         return {
-            View.MINE: mine & Q(status__in=OPEN),
-            View.DUE: Q(due__lte=timezone.localdate()) & (mine | Q(owner__isnull=True)),
-            View.ENROLLED: Q(status=Status.ENROLLED),
+            View.FLAGGED: flagged | work.referred,
+            View.NEW: (flagged | work.started) & work.having(Status.TO_REVIEW),
+            View.MINE: mine & work.having(*OPEN),
+            View.DUE: due & (mine | (work.owner == NO_OWNER)),
+            View.ENROLLED: work.having(Status.ENROLLED),
+            View.EVERYONE: np.ones(len(self.rows), bool),
         }
 
-    def _among(self, condition: Q) -> Q:
-        return Q(patient__in=self.enrollments.filter(condition).values("patient"))
+    def _filters(self, query: Query) -> list[BoolArray]:
+        words = search_words(query.search)
+        filters = [self.entries.mentioning(word) for word in words] or [self._views[query.view]]
+        filters += map(self.entries.in_group, query.groups)
+        if query.status:
+            filters.append(self.work.having(query.status))
+        if query.owner:
+            filters.append(
+                self.work.owner == (NO_OWNER if query.owner == NOBODY else int(query.owner))
+            )
+        return filters
+
+    def _sorted_by(self, name: str) -> tuple[IntArray, BoolArray]:
+        """Each row's value, and whether it has none. Those rows come last, either way."""
+        work, none = self.work, np.zeros(len(self.rows), bool)
+        match name:
+            case "name":
+                return self.entries.by_name, none
+            case "status":
+                return work.status, work.having(Status.TO_REVIEW)
+            case "owner":
+                return self._owners_in_order(), work.owner == NO_OWNER
+            case "due":
+                return work.due, work.due == NEVER
+        return self.rows, self.rows >= self.worklist.size
+
+    def _owners_in_order(self) -> IntArray:
+        keys = np.unique(self.work.owner[self.work.started])
+        owners = sorted(User.objects.filter(pk__in=keys.tolist()), key=lambda o: str(o).casefold())
+        places = np.zeros(keys.max(initial=NO_OWNER) + 1, int)
+        places[[owner.pk for owner in owners]] = range(len(owners))
+        return places[self.work.owner]
 
 
 def search_words(search: str) -> list[str]:
     """Punctuation alone is searched for as typed, and so finds nobody rather than everybody."""
-    return folded(search).split() or search.split()
+    return list(dict.fromkeys(folded(search).split() or search.split()))
 
 
 def lines(keys: list[int]) -> list[Entry]:

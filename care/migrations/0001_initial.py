@@ -433,10 +433,6 @@ class Migration(migrations.Migration):
                 condition=models.Q(("is_live", True)), fields=("program",), name="one_live_worklist"
             ),
         ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["worklist", "name", "rank"], name="entries_by_name"),
-        ),
         migrations.AddConstraint(
             model_name="entry",
             constraint=models.UniqueConstraint(

@@ -130,7 +130,6 @@ class Entry(models.Model):
 
     class Meta:
         verbose_name_plural = "entries"
-        indexes = [models.Index(fields=["worklist", "name", "rank"], name="entries_by_name")]
         constraints = [
             models.UniqueConstraint(fields=["patient", "worklist"], name="each_patient_one_line"),
             models.UniqueConstraint(fields=["worklist", "rank"], name="each_rank_once"),

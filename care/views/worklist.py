@@ -62,7 +62,7 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
     live = live_or_404(program)
     query = QueryForm(request.POST, live, managers_of(program)).query()
     extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
-    header, rows, listed = sheet(live, Listing(live, query, request.user)[:])
+    header, rows, listed = sheet(live, Listing(live, request.user).keys(query))
     view = "search" if query.search else query.view
     details = {"view": view, "rows": len(rows), "format": extension}
     audit.record(Event.EXPORTED, by=request.user, program=program, listed=listed, **details)
@@ -91,11 +91,12 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     managers = managers_of(request.program)
     form = QueryForm(request.POST or remembered(request)["query"], live, managers)
     query = form.query()
-    listing = Listing(live, query, request.user)
-    page = Paginator(range(len(listing)), PER_PAGE).get_page(query.page)
+    listing = Listing(live, request.user)
+    keys = listing.keys(query)
+    page = Paginator(keys, PER_PAGE).get_page(query.page)
     before = PER_PAGE if page.has_previous() else 0
     start = (page.number - 1) * PER_PAGE - before
-    order = listing[start : start + STEPS_REMEMBERED]
+    order = keys[start : start + STEPS_REMEMBERED]
     request.session[_session_key(request)] = {"query": form.chosen(), "order": order}
     entries, counts = lines(order[before : before + PER_PAGE]), listing.counts()
     if listed := [entry.patient.key for entry in entries]:
