@@ -68,7 +68,7 @@ class Explainer:
 
         The first explains the patient, if any allowed rule does. Each pick prefers, in this order:
         an actionable rule; no feature shown yet; no item shown yet; a sound rule; a strong one;
-        the best rate. Rules that would only repeat are passed over, so fewer than three may be left.
+        the best rate. A rule that would only repeat is passed over, even if that leaves fewer.
         """
         left = matches.fitting(row) & self.allowed
         candidates = matches.among_explaining(row, left) or left

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ ABBREVIATIONS = {
 COUNT_PREFIX = re.compile(r"^(n|num|number|count) (of )?", re.IGNORECASE)
 PLURAL = re.compile(r"[a-z]{2}[^isu\W]s$")
 INTERVAL = re.compile(r"\[(\d+)\s*[-,]\s*(\d+)\)")
+TIME_SPAN = re.compile(r" (in the (?:past|last) (?:\w+ )?(?:year|month|week|day)s?)$")
 YES_OR_NO = {"1": "yes", "0": "no"}
 
 
@@ -63,14 +65,33 @@ def describe_value(value: object, wording: Wording, scale: Scale | None) -> str:
 
 
 def sentence(conditions: Sequence[str]) -> str:
-    *others, last = conditions
-    comma = "," if len(others) > 1 else ""
-    return capitalized(f"{', '.join(others)}{comma} and {last}." if others else f"{last}.")
+    """A time span that several conditions end with is said once, before them."""
+    parts = list(map(_split_off_span, conditions))
+    spans = [span for _, span in parts if span]
+    shared = max(spans, key=spans.count, default="")
+    if spans.count(shared) < 2:
+        return capitalized(f"{_listed(conditions)}.")
+    within = _listed([start for start, span in parts if span == shared])
+    others = [whole for whole, (_, span) in zip(conditions, parts, strict=True) if span != shared]
+    lead = f"{', '.join(others)} and, " if others else ""
+    return capitalized(f"{lead}{shared}, {within}.")
 
 
 def capitalized(text: str) -> str:
     """With a capital first, unless the first word has its own pattern, as "eGFR" does."""
     return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
+
+
+@lru_cache(maxsize=4096)
+def _split_off_span(condition: str) -> tuple[str, str]:
+    found = TIME_SPAN.search(condition)
+    return (condition[: found.start()], found[1]) if found else (condition, "")
+
+
+def _listed(parts: Sequence[str]) -> str:
+    *others, last = parts
+    comma = "," if len(others) > 1 else ""
+    return f"{', '.join(others)}{comma} and {last}" if others else last
 
 
 def _is_count(name: str, wording: Wording, scale: Scale | None) -> bool:

@@ -75,4 +75,14 @@ def rank(model: RiskModel, table: PatientTable) -> Ranking:
         "model has not seen. It counts as missing."
         for name, rows in model.unseen(patients).items()
     )
-    return Ranking(ranking.table, ranking.risk, notices=notices)
+    return Ranking(ranking.table, ranking.risk, notices=(*notices, *_on_older_rows(patients)))
+
+
+def _on_older_rows(patients: PatientTable) -> list[str]:
+    latest = patients.period.max(initial=0)
+    if not (older := int((patients.period < latest).sum())):
+        return []
+    return [
+        f"{older:,} of {len(patients):,} scored patients have no current row in "
+        f"{patients.layout.periods[latest].label}, and are ranked on their latest earlier one."
+    ]

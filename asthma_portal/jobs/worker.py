@@ -5,8 +5,10 @@ import os
 import socket
 import sys
 import threading
+import warnings
 from contextlib import suppress
 
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
@@ -38,6 +40,7 @@ def work(queue: str, supervised: bool) -> None:
     Worker.objects.filter(lease_until__lt=timezone.now()).delete()
     beat()
     if supervised:
+        warnings.simplefilter("ignore", SecurityWarning)  # It would bury the portal's address.
         threading.Thread(target=_end_with_supervisor, args=[name], daemon=True).start()
     try:
         with heartbeat(beat):

@@ -55,17 +55,20 @@ def _analyze(
     """The contents of FILES, and what to tell the user."""
     from cohorts.tables import load_table
     from cohorts.tables.files import read_file
+    from cohorts.tables.problems import listed
     from rules.explainer import Explainer
-    from rules.knowledge import read_knowledge, resolve, suggested_knowledge
+    from rules.knowledge import read_knowledge, resolve, suggested_knowledge, unknown_features
     from scoring import outputs
     from scoring.analysis import analyze
     from scoring.evaluation import SUMMARY, evaluate
     from scoring.report import render
 
-    knowledge = read_knowledge(read_file(args.curation)) if args.curation else None
+    curation = read_file(args.curation) if args.curation else None
     bundles = setting_options.read_bundles(args.source)
-    settings = setting_options.settings_from(args, knowledge, bundles)
     table = load_table(args.table, columns)
+    features = [feature.name for feature in table.layout.features]
+    knowledge = None if curation is None else read_knowledge(curation, features)
+    settings = setting_options.settings_from(args, knowledge, bundles)
     current = load_table(args.score, table.layout.columns, table.layout) if args.score else None
     step = within(progress, 0.1, 0.85)
     findings = analyze(table, settings, step, current=current, bundles=bundles)
@@ -84,6 +87,8 @@ def _analyze(
         outputs.worklist_jsonl(worklist),
     ]
     notices = [*findings.notices, *([] if knowledge else [UNREVIEWED])]
+    if knowledge and (unknown := unknown_features(knowledge, features)):
+        notices.append(f"{args.curation} names features that the table lacks: {listed(unknown)}.")
     explained = sum(line.explained for line in worklist)
     counts = (
         f"Ranked {len(ranking):,} patients and flagged {ranking.flagged:,}. "

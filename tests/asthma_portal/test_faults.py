@@ -15,7 +15,9 @@ from asthma_portal.jobs.models import Job, Worker
 from asthma_portal.jobs.running import run_job
 from benchmarks.services import free_port, process, redis, wait_for
 from care.models import Worklist
-from curation.actions import restore
+from cohorts.features import Wording
+from curation.actions import edit_draft, publish
+from rules.knowledge import Knowledge
 from scoring.actions import delete_analysis, start_analysis
 from tests.asthma_portal import faulty_worker
 from tests.asthma_portal.faulty_worker import STORING
@@ -99,7 +101,10 @@ def test_a_worker_killed_in_each_stage(undisturbed, start_worker, cohort, admin)
 def test_a_worker_killed_as_it_puts_a_worklist_live(release, run_jobs, start_worker, clinician):
     run_jobs()
     live = Worklist.objects.live(release.program)
-    again = restore(release=release, note="Once more.", by=clinician)
+    who = {"program": release.program, "by": clinician}
+    reworded = Knowledge(wording={"smoker": Wording("tobacco use")})
+    edit_draft(change=lambda draft: draft | reworded, summary="Reworded", **who)
+    again = publish(note="Reworded.", **who)
     assert start_worker("KILL", STORING, queue="short").wait(120) == -signal.SIGKILL
     assert Worklist.objects.live(release.program) == live
     start_worker(queue="short")

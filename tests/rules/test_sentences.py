@@ -54,3 +54,14 @@ def test_a_patients_value_is_exact_and_a_blank_is_said_to_be_one():
 def test_conditions_join_into_a_sentence():
     assert sentence(["age is 5", "smoker: yes"]) == "Age is 5 and smoker: yes."
     assert sentence(["eGFR is low", "b", "c"]) == "eGFR is low, b, and c."
+
+
+def test_a_shared_time_span_is_said_once():
+    visits, fills = "2 visits in the past year", "no fills in the past year"
+    assert sentence([visits, fills]) == "In the past year, 2 visits and no fills."
+    assert sentence([visits, "age is 5", fills]) == (
+        "Age is 5 and, in the past year, 2 visits and no fills."
+    )
+    assert sentence([visits, "a cold in the past month"]) == (
+        "2 visits in the past year and a cold in the past month."
+    )

@@ -170,3 +170,9 @@ def test_without_a_period_a_patients_rows_stay_together_and_the_worklist_has_the
     assert frame.assign(fold=findings.fit.fold).groupby("patient_id")["fold"].nunique().max() == 1
     assert findings.ranking.from_test_rows
     assert set(findings.ranking.table.values["year"]) == {2023}
+
+
+def test_patients_who_are_ranked_on_an_older_row_are_counted_in_a_notice():
+    frame = example_frame(240).drop(index=[3, 7])
+    frame.loc[[2, 6], "hospital_visit"] = None
+    assert "2 of 60 scored patients have no current row in 2024" in analyzed(frame).notices[-1]
