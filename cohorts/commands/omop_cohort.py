@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
     _require_room(args.out, args.source)
     options = Options(**{each.name: getattr(args, each.name) for each in fields(Options)})
     with progress_bar() as progress:
-        built = build_cohort(args.source, options, within(progress, 0, 0.9))
+        built = build_cohort(args.source, options, within(progress, 0, 0.9), with_records=False)
         progress("Writing the table", 0.9)
         write_table(built.table, args.out)
     print(*_lines(built.report), f"Wrote {args.out} and {columns_path(args.out)}.", sep="\n")

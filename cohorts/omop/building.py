@@ -20,7 +20,7 @@ from cohorts.omop.codes.conditions import PRINCIPAL_MARKS
 from cohorts.omop.database import scratch_database, script
 from cohorts.omop.extract import File, find_tables
 from cohorts.omop.gaps import NO_RECORD, Gaps
-from cohorts.omop.meanings import tag_codes
+from cohorts.omop.meanings import TAGGERS, tag_codes
 from cohorts.omop.options import Options
 from cohorts.omop.periods import Span
 from cohorts.omop.principal import PrincipalUnknown, doubt_about
@@ -38,14 +38,20 @@ RESERVED = {ID, PERIOD, OUTCOME, *(feature.name for feature in FEATURES)}
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    """`records` is a `RecordFile`'s bytes."""
+    """`records` is a `RecordFile`'s bytes. It has no rows unless they were asked for."""
 
     table: PatientTable
     report: Report
     records: bytes
 
 
-def build_cohort(source: Path | bytes, options: Options, progress: Progress = silent) -> Built:
+def build_cohort(
+    source: Path | bytes,
+    options: Options,
+    progress: Progress = silent,
+    *,
+    with_records: bool = True,
+) -> Built:
     """`source` is a folder, a zip, or the bytes of a zip."""
     with scratch_database() as (db, scratch):
         progress("Reading the tables", 0)
@@ -56,16 +62,17 @@ def build_cohort(source: Path | bytes, options: Options, progress: Progress = si
         rows = db.sql("FROM patient_years ORDER BY row").df()
         measures = _area_measures(db, files, rows)
         details = _details(files, rows)
-        values, records = _features(db, rows, gaps, within(progress, 0.5, 1))
-        values = pd.concat([people.demographics(rows), values, measures], axis="columns")
-        features = (*FEATURES, *map(people.area_feature, measures.columns))
         said = (
             *span.notices(db, options),
             *notices.about_outcomes(rows["outcome"]),
             *notices.about_tables(db, tables),
-            *notices.about_codes(db),
             *(notices.about_areas(measures) if AREAS in files else ()),
         )
+        _keep_only_records(db)
+        said += tuple(notices.about_codes(db))
+        values, records = _features(db, rows, gaps, within(progress, 0.6, 1), with_records)
+        values = pd.concat([people.demographics(rows), values, measures], axis="columns")
+        features = (*FEATURES, *map(people.area_feature, measures.columns))
         layout = _layout(features, values, details, span, sorted(set(rows["year"])), said)
         table = PatientTable(layout, _keys(rows), values, details)
         return Built(table, _report(db, table, tables, span, gaps, options), records)
@@ -94,6 +101,13 @@ def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps]:
     return span, Gaps.of(db, marks)
 
 
+def _keep_only_records(db: DuckDBPyConnection) -> None:
+    """Tables go as soon as they have been used, to leave their memory to the next step."""
+    for table in (*TAGGERS, "concept", "concept_ancestor", "encounters", "episodes", "diagnoses"):
+        db.execute(f"DROP TABLE {table}")
+    db.execute(script("records"))
+
+
 def _refuse_repeated_persons(db: DuckDBPyConnection) -> None:
     repeated = db.sql(
         "SELECT min(id) FROM (SELECT DISTINCT * FROM person WHERE id IS NOT NULL) "
@@ -116,16 +130,17 @@ def _details(files: dict[str, list[File]], rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _features(
-    db: DuckDBPyConnection, rows: pd.DataFrame, gaps: Gaps, progress: Progress
+    db: DuckDBPyConnection, rows: pd.DataFrame, gaps: Gaps, progress: Progress, keep: bool
 ) -> tuple[pd.DataFrame, bytes]:
     progress("Computing the features", 0)
-    db.execute(script("records"))
     writer = RecordWriter(About({each.codes.tag: each.unit for each in READINGS}))
     parts = []
     for batch, records in computing.batches(db, len(rows)):
         parts.append(computing.compute(records, len(batch)))
-        writer.write(records)
+        if keep:
+            writer.write(records, rows[batch.start : batch.stop])
         progress("Computing the features", batch.stop / len(rows))
+    db.execute("DROP TABLE records")
     values = pd.concat(parts, ignore_index=True)
     return computing.with_gaps(values, rows["index_date"], gaps), writer.finish()
 

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from cohorts.features import Kind
@@ -17,18 +18,43 @@ from cohorts.omop.gaps import Gaps, mostly_unread
 ROWS_PER_BATCH = 25_000
 MEASURED = ["row", "days_ago", "in_year", "tags"]
 FIELDS = ["value", "refills", "supply", "provider", "site", "item"]
+NAMES = (
+    "SELECT ({0} >> 11)::DOUBLE AS {0}, min(name) AS {0}_name FROM {1} WHERE {0} > 0 GROUP BY ALL"
+)
+WORDS = {
+    "kind": "FROM kinds",
+    "provider": NAMES.format("provider", "provider"),
+    "site": NAMES.format("site", "care_site"),
+}
 
 
 def batches(db: DuckDBPyConnection, rows: int) -> Iterator[tuple[range, pa.Table]]:
-    """Each batch's rows of the cohort, and their records, with `row` counted from the first."""
+    """Each batch's rows of the cohort, and their records, with `row` counted from the first.
+
+    Words are added here as dictionaries, which is far quicker than to sort them with the records.
+    """
+    words = {key: _words(db, query) for key, query in WORDS.items()}
     for start in range(0, rows, ROWS_PER_BATCH):
         batch = range(start, min(start + ROWS_PER_BATCH, rows))
         bounds = {"start": batch.start, "stop": batch.stop}
-        yield batch, db.sql(script("batch"), params=bounds).to_arrow_table()
+        records = db.sql(script("batch"), params=bounds).to_arrow_table()
+        for key, table in words.items():
+            found = table.drop_columns(key).take(pc.index_in(records[key], table[key]))
+            for name in found.column_names:
+                records = records.append_column(name, found[name])
+        yield batch, records
+
+
+def _words(db: DuckDBPyConnection, query: str) -> pa.Table:
+    table = db.sql(query).to_arrow_table().combine_chunks()
+    columns = [
+        each.dictionary_encode() if each.type == pa.string() else each for each in table.columns
+    ]
+    return pa.table(columns, table.column_names)
 
 
 def compute(table: pa.Table, rows: int) -> pd.DataFrame:
-    records = table.select(MEASURED + FIELDS).to_pandas(categories=["tags"], split_blocks=True)
+    records = table.select(MEASURED + FIELDS).to_pandas(split_blocks=True)
     unread = cache(partial(mostly_unread, records, rows=rows))
     values: dict[str, Values] = {}
     for name, definition in DEFINITIONS.items():

@@ -20,7 +20,10 @@ SOURCES = {
     "drug value": ("drug_exposure WHERE value > 0", "No drug record has a quantity above 0."),
     "drug supply": ("drug_exposure WHERE supply > 0", "No drug record has a days' supply."),
     "drug refills": ("drug_exposure WHERE refills > 0", "No drug record has refills."),
-    "drug provider": ("drug_exposure WHERE provider != '0'", "No drug record has a prescriber."),
+    "drug provider": (
+        "drug_exposure WHERE provider != hash('0')",
+        "No drug record has a prescriber.",
+    ),
     "visit provider": ("encounters WHERE provider IS NOT NULL", "No visit has a provider."),
     "visit site": ("encounters WHERE site IS NOT NULL", "No visit has a care site."),
     "procedure": ("procedure_occurrence", "There are no procedure records."),

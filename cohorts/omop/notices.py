@@ -34,7 +34,8 @@ def about_tables(db: DuckDBPyConnection, found: Collection[str]) -> Iterator[str
 def about_codes(db: DuckDBPyConnection) -> Iterator[str]:
     counts = db.sql(
         "SELECT split_part(tags, ' ', 1), sum(n) FILTER (has(tags, 'unread')), sum(n) "
-        "FROM (SELECT tags, count() AS n FROM records WHERE in_year GROUP BY ALL) "
+        "FROM (SELECT kind, count() AS n FROM records WHERE in_year GROUP BY ALL) "
+        "JOIN kinds USING (kind) "
         "GROUP BY ALL ORDER BY ALL"
     )
     for kind, unread, records in counts.fetchall():

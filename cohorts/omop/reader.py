@@ -1,7 +1,7 @@
 """An extract's files as typed DuckDB tables. A cell that cannot be read stops it, by name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import duckdb
@@ -58,8 +58,15 @@ def _open(db: DuckDBPyConnection, file: File, table: str) -> Source:
     return source
 
 
-def _text(source: Source, column: str) -> str:
-    return f"filled(trim({source.columns[column]}::VARCHAR, ' \t\N{NO-BREAK SPACE}'))"
+def _texts(source: Source, columns: Collection[str]) -> str:
+    """SQL for the columns' cells as text, without padding, and NULL where they are blank."""
+    query = source.scan
+    for step in ("{place}::VARCHAR", "trimmed({name})", "filled({name})"):
+        cells = [
+            f"{step.format(place=source.columns[name], name=name)} AS {name}" for name in columns
+        ]
+        query = f"(SELECT {', '.join(cells) or 'NULL'} FROM {query})"
+    return query
 
 
 class _Typed:
@@ -70,6 +77,7 @@ class _Typed:
         self._types = {
             column: field.type for field in fields.values() for column in self._columns(field)
         }
+        self._cells = _texts(source, self._types)
 
     def load(self, db: DuckDBPyConnection, table: str) -> int:
         with _naming(self._source.name):
@@ -85,11 +93,7 @@ class _Typed:
             f'{self._field(each)} AS "{name}"' for name, each in self._fields.items()
         )
         any_cell = f"coalesce({', '.join([*self._types, 'NULL'])}) IS NOT NULL"
-        return f"SELECT {fields} FROM ({self._texts()}) AS cells WHERE {any_cell}"
-
-    def _texts(self) -> str:
-        texts = [f"{_text(self._source, column)} AS {column}" for column in self._types]
-        return f"SELECT {', '.join(texts) or 'NULL'} FROM {self._source.scan}"
+        return f"SELECT {fields} FROM {self._cells} AS cells WHERE {any_cell}"
 
     def _columns(self, field: Field) -> list[str]:
         return [column for column in field.columns.split() if column in self._source.columns]
@@ -123,7 +127,7 @@ class _Typed:
     def _unreadable(self, db: DuckDBPyConnection, column: str) -> InputError:
         kind = self._types[column]
         [(row, cell)] = db.sql(
-            f"SELECT * FROM (SELECT row_number() OVER (), {column} AS cell FROM ({self._texts()})) "
+            f"SELECT * FROM (SELECT row_number() OVER (), {column} AS cell FROM {self._cells}) "
             f"WHERE cell IS NOT NULL AND {self._read('cell', kind)} IS NULL LIMIT 1"
         ).fetchall()
         where = f"{self._source.name}, row {row + self._source.first_row - 1:,}, column {column}"
@@ -134,7 +138,7 @@ def _date_order(db: DuckDBPyConnection, sources: dict[str, list[Source]]) -> Dat
     """A day past the 12th, in any table, settles how dates such as 03/04/2020 are read."""
     example = None
     for source, column in _date_columns(sources):
-        cells = f"SELECT {_text(source, column)} AS cell FROM {source.scan}"
+        cells = f"SELECT {column} AS cell FROM {_texts(source, [column])}"
         slashed = f"regexp_matches(cell, '{DAY_AND_MONTH}')"
         with _naming(source.name):
             if not db.sql(f"FROM ({cells} LIMIT 1000) WHERE {slashed}").fetchall():

@@ -41,8 +41,11 @@ class RecordWriter:
             self._sink, schema, compression="zstd", write_statistics=["key"]
         )
 
-    def write(self, records: pa.Table) -> None:
-        self._writer.write_table(records.select(SCHEMA.names), row_group_size=ROWS_PER_GROUP)
+    def write(self, records: pa.Table, patients: pd.DataFrame) -> None:
+        """`patients` has the `year` and the `id` that each `row` of the records stands for."""
+        keys = pa.array(patients["year"].astype("str") + " " + patients["id"], pa.string())
+        table = records.append_column("key", keys.take(records["row"])).select(SCHEMA.names)
+        self._writer.write_table(table.cast(SCHEMA), row_group_size=ROWS_PER_GROUP)
 
     def finish(self) -> bytes:
         self._writer.close()

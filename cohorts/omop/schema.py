@@ -26,7 +26,7 @@ class Field:
 
 
 PERSON = Field("person_id", Type.KEY, needed=True)
-PROVIDER = Field("provider_id", Type.ID)
+PROVIDER = Field("provider_id", Type.KEY)
 VISIT = Field("visit_occurrence_id", Type.KEY)
 
 
@@ -60,7 +60,7 @@ TABLES = {
         "visit": Field("visit_occurrence_id", Type.KEY, needed=True),
         "ended": _dated("visit_end", needed=False),
         "provider": PROVIDER,
-        "site": Field("care_site_id", Type.ID),
+        "site": Field("care_site_id", Type.KEY),
     },
     "condition_occurrence": {
         **_coded("condition", "condition_start"),
@@ -99,11 +99,11 @@ TABLES = {
         **{name: Field(name, Type.TEXT) for name in ("zip", "county", "location_source_value")},
     },
     "provider": {
-        "provider": Field("provider_id", Type.ID, needed=True),
+        "provider": Field("provider_id", Type.KEY, needed=True),
         "name": Field("provider_name", Type.TEXT),
     },
     "care_site": {
-        "site": Field("care_site_id", Type.ID, needed=True),
+        "site": Field("care_site_id", Type.KEY, needed=True),
         "name": Field("care_site_name", Type.TEXT),
     },
     "concept": {

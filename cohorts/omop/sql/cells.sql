@@ -1,5 +1,11 @@
 -- How a cell's text is read. Each gives NULL for text that it cannot read; the usual form is first.
 
+-- Few cells are padded, and to ask is ten times quicker than to trim.
+CREATE MACRO trimmed(cell) AS CASE
+    WHEN cell >= '!' AND cell < '~'
+        AND NOT (suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)))
+    THEN cell ELSE trim(cell, ' ' || chr(9) || chr(160)) END;
+
 CREATE MACRO filled(cell) AS
     CASE WHEN cell NOT IN ('', 'NULL', 'null', 'NA', 'N/A', '\N', 'NaN', 'nan', 'None', '.', '?')
     THEN cell END;

@@ -13,7 +13,7 @@ CREATE MACRO positive(amount) AS CASE WHEN amount > 0 AND isfinite(amount) THEN 
 CREATE TABLE encounters AS
 SELECT DISTINCT ON (person, visit)
     person, visit, day, CASE WHEN ended >= day THEN ended END AS ended, meaning,
-    nullif(provider, '0') AS provider, nullif(site, '0') AS site,
+    nullif(provider, hash('0')) AS provider, nullif(site, hash('0')) AS site,
     has(tags, 'ed') AS ed, has(tags, 'stay') AS stay
 FROM (
     SELECT * REPLACE (coalesce(visit, hash(day, meaning)) AS visit)
@@ -69,23 +69,25 @@ LEFT JOIN (
     FROM diagnoses WHERE asthma GROUP BY ALL
 ) USING (person, visit);
 
+CREATE MACRO of_patients(name) AS TABLE FROM understood(name) SEMI JOIN patients USING (person);
+
 -- Many sites write 0 for an amount that they do not know, and no one is given 0 tablets.
 CREATE TABLE events AS
-SELECT DISTINCT person, day, meaning FROM diagnoses
+SELECT DISTINCT person, day, meaning FROM diagnoses SEMI JOIN patients USING (person)
 UNION ALL BY NAME
-SELECT person, day, meaning FROM understood('observation')
+SELECT person, day, meaning FROM of_patients('observation')
 UNION ALL BY NAME
-SELECT person, day, meaning FROM understood('procedure_occurrence')
+SELECT person, day, meaning FROM of_patients('procedure_occurrence')
 UNION ALL BY NAME
 SELECT
     person, day, meaning, positive(value) AS value, positive(supply) AS supply,
     CASE WHEN refills >= 0 AND isfinite(refills) THEN refills END AS refills,
-    nullif(provider, '0') AS provider
-FROM understood('drug_exposure')
+    nullif(provider, hash('0')) AS provider
+FROM of_patients('drug_exposure')
 UNION ALL BY NAME
 SELECT person, day, meaning, CASE WHEN value < lowest THEN value * factor ELSE value END AS value
-FROM understood('measurement')
+FROM of_patients('measurement')
 WHERE value BETWEEN lowest AND highest OR value * factor BETWEEN lowest AND highest AND value < lowest
 UNION ALL BY NAME
 SELECT person, day, meaning, coalesce(ended, DATE '9999-12-31') AS ended
-FROM understood('payer_plan_period');
+FROM of_patients('payer_plan_period');

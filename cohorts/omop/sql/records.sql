@@ -1,29 +1,13 @@
 -- What was known of each patient-year on its index date. Nothing later gets past this query.
 
-CREATE TABLE records AS
-WITH visits_known AS (
-    SELECT
-        row, index_date, began AS day, bool_or(ed) AS ed, bool_or(stay) AS stay,
-        coalesce(min(asthma_on) <= index_date, false) AS asthma,
-        coalesce(min(principal_on) <= index_date, false) AS principal,
-        min(meaning) AS meaning, min(provider) AS provider, min(site) AS site,
-        -- A stay that is still under way counts up to the index date.
-        max(least(ended, index_date)) FILTER (stay AND ended IS NOT NULL) - min(day) FILTER (stay)
-            AS value
-    FROM patient_years JOIN visits USING (person)
-    WHERE began > since AND day <= index_date
-    GROUP BY row, index_date, began, CASE WHEN NOT (ed OR stay) THEN visit END
-), events_known AS NOT MATERIALIZED (
-    SELECT
-        row, day, meaning, value, refills, supply, provider, tags, lasting,
-        index_date - least(coalesce(ended, day), index_date) AS days_ago,
-        coalesce(ended, day) > since AS in_year
-    FROM patient_years JOIN events USING (person) JOIN meanings USING (meaning)
-    WHERE day <= index_date AND (lasting OR coalesce(ended, day) > since)
-)
+-- A record's kind is its meaning and, for a visit, four facts as bits. Its words are joined last.
+CREATE MACRO kind_of(meaning, ed := false, stay := false, asthma := false, principal := false) AS
+    (16 * meaning + 8 * ed::INTEGER + 4 * stay::INTEGER + 2 * asthma::INTEGER + principal::INTEGER)
+    ::INTEGER;
+
+CREATE TABLE kinds AS
 SELECT
-    row, day, meaning, value::DOUBLE AS value, provider, site, index_date - day AS days_ago,
-    true AS in_year,
+    kind_of(meaning, ed, stay, asthma, principal) AS kind,
     concat_ws(
         ' ',
         CASE WHEN ed OR stay THEN 'visit hospital' ELSE tags END,
@@ -32,17 +16,50 @@ SELECT
         CASE WHEN asthma THEN 'asthma' END,
         CASE WHEN principal THEN 'principal' END,
         CASE WHEN asthma AND (ed OR stay) OR principal AND has(tags, 'outpatient') THEN 'major' END
-    ) AS tags
-FROM visits_known JOIN meanings USING (meaning)
+    ) AS tags,
+    title, dense_rank() OVER (ORDER BY identity) AS item
+FROM meanings,
+    unnest([false, true]) AS a (ed), unnest([false, true]) AS b (stay),
+    unnest([false, true]) AS c (asthma), unnest([false, true]) AS d (principal)
+WHERE tags LIKE 'visit %' OR NOT (ed OR stay OR asthma OR principal)
+ORDER BY kind;
+
+CREATE TABLE records AS
+WITH events_known AS NOT MATERIALIZED (
+    SELECT
+        row, day, kind_of(meaning) AS kind, value, refills, supply, provider, tags,
+        (index_date - least(coalesce(ended, day), index_date))::INTEGER AS days_ago,
+        coalesce(ended, day) > since AS in_year
+    FROM events JOIN meanings USING (meaning) JOIN patient_years USING (person)
+    WHERE day <= index_date AND (lasting OR coalesce(ended, day) > since)
+)
+SELECT
+    row, began AS day, (index_date - began)::INTEGER AS days_ago, true AS in_year,
+    kind_of(
+        min(meaning), bool_or(ed), bool_or(stay), coalesce(min(asthma_on) <= index_date, false),
+        coalesce(min(principal_on) <= index_date, false)
+    ) AS kind,
+    min(provider) AS provider, coalesce(min(site) FILTER (ed), min(site)) AS site,
+    -- A stay that is still under way counts up to the index date.
+    (max(least(ended, index_date)) FILTER (stay AND ended IS NOT NULL) - min(day) FILTER (stay))
+        ::DOUBLE AS value
+FROM visits JOIN patient_years USING (person)
+WHERE began > since AND day <= index_date
+GROUP BY row, index_date, began, CASE WHEN NOT (ed OR stay) THEN visit END
 UNION ALL BY NAME
-SELECT * EXCLUDE (lasting) FROM events_known WHERE in_year
+SELECT * EXCLUDE (tags) FROM events_known WHERE in_year
 UNION ALL BY NAME
 -- Of a lasting condition's older records, the first and the last say all that features ask.
+-- Age and kind are packed in one number, of which the least and the greatest are quick to find.
 SELECT
-    row, tags, false AS in_year,
-    unnest(list_distinct([
-        min({'day': day, 'days_ago': days_ago, 'meaning': meaning}),
-        max({'day': day, 'days_ago': days_ago, 'meaning': meaning})
-    ]), recursive := true)
-FROM events_known WHERE NOT in_year GROUP BY row, tags
-ORDER BY row;
+    row, false AS in_year, index_date - (packed >> 32)::INTEGER AS day,
+    (packed >> 32)::INTEGER AS days_ago, (packed & 4294967295)::INTEGER AS kind
+FROM (
+    SELECT row, unnest(list_distinct([min(packed), max(packed)])) AS packed
+    FROM (SELECT *, (days_ago::BIGINT << 32) + kind AS packed FROM events_known WHERE NOT in_year)
+    GROUP BY row, hash(tags)
+)
+JOIN patient_years USING (row);
+
+DROP TABLE events;
+DROP TABLE visits;
