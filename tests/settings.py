@@ -17,7 +17,7 @@ os.environ["PORTAL_URL"] = "http://localhost"
 from asthma_portal.settings import *  # noqa: E402, F403
 from asthma_portal.settings import DATABASES  # noqa: E402
 
-CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_URL = "memory://localhost"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"

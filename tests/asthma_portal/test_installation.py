@@ -23,7 +23,11 @@ def repository(tmp_path_factory):
     """The source as it is now, committed or not."""
     git, folder = need("git"), tmp_path_factory.mktemp("repository")
     someone = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-    for step in (["init"], ["add", "--all"], [*someone, "commit", "--message=Test"]):
+    for step in (
+        ["init", "--initial-branch=main"],
+        ["add", "--all"],
+        [*someone, "commit", "--message=Test"],
+    ):
         where = [f"--git-dir={folder}", f"--work-tree={ROOT}"]
         subprocess.run([git, *where, *step], check=True, stdout=subprocess.DEVNULL, cwd=ROOT)
     return folder

@@ -4,8 +4,6 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     initial = True
-    replaces = [("files", "0002_initial")]
-
     dependencies = [
         ("programs", "0001_initial"),
     ]

@@ -1,0 +1,72 @@
+"""The analyze command from start to exit, beside one plain XGBoost fit, and at ten times the rows."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from asthma_portal.installation import checkout, data_dir
+from benchmarks.figures import Figure, seconds
+from benchmarks.paper_table import COLUMNS, ROWS, paper_frame
+
+OPTIONS = ["--id", COLUMNS.id, "--outcome", COLUMNS.outcome, "--period", "year", "--age", "age"]
+SIZES = {"small": ROWS // 100, "tenth": ROWS // 10, "paper": ROWS, "tenfold": 10 * ROWS}
+
+
+def measure() -> Iterator[Figure]:
+    # Tables are made and the plain fit is run elsewhere, as a child's peak memory starts at ours.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
+        tables = dict(zip(SIZES, elsewhere.map(_write_table, SIZES.values()), strict=True))
+        plain = elsewhere.submit(_plain_fit).result()
+    _analyze(tables["tenth"])  # The kernels may not be compiled yet.
+    taken, memory = {}, {}
+    for size, rows in SIZES.items():
+        taken[size], memory[size] = _analyze(tables[size])
+        yield Figure(f"{rows:,} rows", taken[size], "s")
+    yield Figure("The paper's size, in plain fits", taken["paper"] / plain, "fits", at_most=3)
+    yield Figure("Its peak memory", memory["paper"], "GB", at_most=3)
+    for name, figures in {"time": taken, "memory": memory}.items():
+        growth = figures["tenfold"] / figures["paper"]
+        yield Figure(f"Ten times the paper's rows, in {name}", growth, "times", at_most=12)
+
+    for name, arguments in {"--help": ["--help"], "A mistake": ["analyze", "t.csv"]}.items():
+        command = partial(subprocess.run, [checkout() / "run", *arguments], capture_output=True)
+        yield Figure(name, seconds(command, repeat=3), "s", at_most=0.5)
+
+
+def _write_table(rows: int) -> Path:
+    path = data_dir() / f"{rows}.csv"
+    pyarrow.csv.write_csv(pa.Table.from_pandas(paper_frame(rows)), path)
+    return path
+
+
+def _plain_fit() -> float:
+    """Seconds to fit 250 trees of depth 3 on a table that is already in memory."""
+    from xgboost import XGBClassifier
+
+    frame = paper_frame().dropna(subset=COLUMNS.outcome).drop(columns=[COLUMNS.id, "year"])
+    outcome = frame.pop(COLUMNS.outcome).astype(int)
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("str"), pd.CategoricalDtype()))
+    shape = {"n_estimators": 250, "max_depth": 3, "subsample": 0.8, "colsample_bytree": 0.5}
+    model = XGBClassifier(learning_rate=0.05, enable_categorical=True, **shape)
+    return seconds(partial(model.fit, frame, outcome))
+
+
+def _analyze(table: Path) -> tuple[float, float]:
+    """Seconds, and the peak memory in GB."""
+    start = time.perf_counter()
+    command = [checkout() / "run", "analyze", table, *OPTIONS, "--out", data_dir() / "out"]
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"analyze failed on {table.name}.")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
