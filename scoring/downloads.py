@@ -19,10 +19,18 @@ class Download:
     content: Callable[[Analysis], bytes]
 
 
-def _report(analysis: Analysis) -> bytes:
+def _subtitle(analysis: Analysis) -> str:
     day = timezone.localdate(analysis.created_at)
-    subtitle = f"{analysis.program} · {analysis.cohort} · {day:%B} {day.day}, {day.year}"
-    return report.render(analysis.evaluation(), str(analysis), subtitle).encode()
+    parts = (analysis.program, analysis.cohort, analysis.settings_in_words)
+    return " · ".join([*map(str, parts), f"{day:%B} {day.day}, {day.year}"])
+
+
+def _report(analysis: Analysis) -> bytes:
+    return report.render(analysis.evaluation(), str(analysis), _subtitle(analysis)).encode()
+
+
+def _card(analysis: Analysis) -> bytes:
+    return report.render_card(analysis.evaluation(), f"{analysis} · {_subtitle(analysis)}").encode()
 
 
 def _rules(analysis: Analysis) -> bytes:
@@ -37,6 +45,7 @@ def _summary(analysis: Analysis) -> bytes:
 
 DOWNLOADS = {
     "report.html": Download("Printable report", "text/html; charset=utf-8", _report),
+    "model_card.html": Download("Printable model card", "text/html; charset=utf-8", _card),
     "rules.csv": Download("Allowed rules", "text/csv; charset=utf-8", _rules),
     "summary.json": Download("The report's numbers", "application/json", _summary),
 }

@@ -13,7 +13,14 @@ from scoring.commands import setting_options
 if TYPE_CHECKING:
     from cohorts.columns import Columns
 
-FILES = ("report.html", "summary.json", "rules.csv", "worklist.csv", "worklist.jsonl")
+FILES = (
+    "report.html",
+    "summary.json",
+    "rules.csv",
+    "worklist.csv",
+    "worklist.jsonl",
+    "model_card.html",
+)
 UNREVIEWED = "The reasons use the suggested marks. No clinician has reviewed them."
 
 
@@ -61,7 +68,7 @@ def _analyze(
     from scoring import outputs
     from scoring.analysis import analyze
     from scoring.evaluation import SUMMARY, evaluate
-    from scoring.report import render
+    from scoring.report import render, render_card
 
     curation = read_file(args.curation) if args.curation else None
     bundles = setting_options.read_bundles(args.source)
@@ -85,6 +92,7 @@ def _analyze(
         outputs.rules_csv(explainer),
         outputs.worklist_csv(worklist, ranking),
         outputs.worklist_jsonl(worklist),
+        render_card(evaluation, subtitle=args.table.name).encode(),
     ]
     notices = [*findings.notices, *([] if knowledge else [UNREVIEWED])]
     if knowledge and (unknown := unknown_features(knowledge, features)):

@@ -80,8 +80,8 @@ def coverage(
     flagged: int,
     outcome: BoolArray,
     years: FloatArray | None,
-) -> Coverage:
-    """Rows are in order of rank, so the flagged ones come first."""
+) -> tuple[Coverage, BoolArray]:
+    """Also which of the flagged rows are explained. Rows are in order of rank."""
     is_flagged = np.arange(len(outcome)) < flagged
     true_positive = is_flagged & outcome
     tallies = np.zeros((len(outcome), 4), int)
@@ -93,7 +93,7 @@ def coverage(
 
     rules, actionable = tallies[true_positive, :2].T
     items = _actionable_items(explainer, matches, np.flatnonzero(true_positive).tolist())
-    return Coverage(
+    found = Coverage(
         reach(is_flagged),
         reach(true_positive),
         None if years is None else reach(true_positive & (years >= ADULT)),
@@ -101,6 +101,7 @@ def coverage(
         reach(outcome),
         *(Distribution.of(counts, rules > 0) for counts in (rules, actionable, items)),
     )
+    return found, is_flagged & (tallies[:, 2] > 0)
 
 
 def _tally(explainer: Explainer, matches: Matches, row: int) -> list[int]:

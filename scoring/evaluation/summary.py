@@ -13,6 +13,7 @@ from rules.sentences import label
 from rules.thresholds import Thresholds
 from scoring.analysis import Findings
 from scoring.auc import Estimate
+from scoring.evaluation.audit import Audit, audit
 from scoring.evaluation.characteristics import Characteristic, characteristics
 from scoring.evaluation.claims import Claims, claims
 from scoring.evaluation.coverage import Coverage, coverage
@@ -22,6 +23,9 @@ from scoring.evaluation.shares import Share
 from scoring.fit import Fit
 from scoring.grading import Phases
 from scoring.ranking import Ranking
+from scoring.sites.transfer import TransferFacts
+from scoring.subgroups.definition import wording_of
+from scoring.subgroups.second_model import SecondModelFacts
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,13 @@ class Rows:
 
 @dataclass(frozen=True)
 class Data:
+    """`protected` has the labels of the protected features that the model may learn from."""
+
     outcome: str
+    outcome_months: int
     split: str
     features: int
+    protected: tuple[str, ...]
     training: Rows
     test: Rows
     scored: int
@@ -103,6 +111,9 @@ class Evaluation:
     coverage: Coverage
     claims: Claims
     characteristics: tuple[Characteristic, ...]
+    audit: Audit
+    second_model: SecondModelFacts | None
+    transfer: TransferFacts | None
 
 
 SUMMARY = Format("summary", 1, Evaluation)
@@ -121,21 +132,24 @@ def evaluate(
     if draft or knowledge is None:
         knowledge = with_suggestions(knowledge or Knowledge(), binning)
     explainer = Explainer(findings.rule_set, resolve(knowledge, binning))
-    wording = {feature.name: feature.wording for feature in table.layout.features}
-    wording = table.layout.columns.wording | wording | explainer.resolution.wording
+    wording = wording_of(table.layout) | explainer.resolution.wording
 
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
     matches, outcome = test.matches(findings.rule_set, slice(len(test))), test.table.outcome
+    reach, explained = coverage(explainer, matches, test.flagged, outcome, ages(test.table))
     return Evaluation(
         notices=findings.notices,
         data=_data(table, findings),
         model=_model(table, fit, test, wording),
         rules=_rules(findings, explainer, reviewed_items=sum(reviewed.allowed)),
-        coverage=coverage(explainer, matches, test.flagged, outcome, ages(test.table)),
+        coverage=reach,
         claims=claims(explainer, matches, test.flagged, outcome),
         characteristics=characteristics(
             table, fit.training, fit.test, fit.facts.top_features, wording
         ),
+        audit=audit(table, fit, test, explained, wording),
+        second_model=fit.facts.second_model,
+        transfer=fit.facts.transfer,
     )
 
 
@@ -146,8 +160,10 @@ def _data(table: PatientTable, findings: Findings) -> Data:
     fit = findings.fit
     return Data(
         outcome=table.layout.columns.outcome,
+        outcome_months=findings.settings.model.outcome_months,
         split=fit.facts.split,
         features=len(table.layout.features) - len(fit.facts.left_out),
+        protected=tuple(label(f.name, f.wording) for f in table.layout.features if f.protected),
         training=rows(fit.training),
         test=rows(fit.test),
         scored=len(findings.ranking),

@@ -3,15 +3,24 @@
 from markupsafe import Markup
 
 from scoring.evaluation import Evaluation
+from scoring.report import card
 from scoring.report.blocks import Section
 from scoring.report.html import as_document, as_fragment
-from scoring.report.sections import explanations, model, overview, patients, rules
+from scoring.report.sections import (
+    explanations,
+    model,
+    overview,
+    patients,
+    rules,
+    sources,
+    subgroups,
+)
 
-SECTIONS = (overview.section, model.section, rules.section, explanations.section, patients.section)
+SECTIONS = (overview, model, sources, subgroups, rules, explanations, patients)
 
 
 def sections(evaluation: Evaluation) -> list[Section]:
-    return [section(evaluation) for section in SECTIONS]
+    return list(filter(None, (module.section(evaluation) for module in SECTIONS)))
 
 
 def render(evaluation: Evaluation, title: str = "Analysis report", subtitle: str = "") -> str:
@@ -19,6 +28,11 @@ def render(evaluation: Evaluation, title: str = "Analysis report", subtitle: str
     return as_document(title, subtitle, sections(evaluation))
 
 
+def render_card(evaluation: Evaluation, subtitle: str = "") -> str:
+    """`model_card.html`."""
+    return as_document("Model card", subtitle, card.sections(evaluation))
+
+
 def render_fragment(evaluation: Evaluation) -> Markup:
-    """The same, for a page that links to `scoring/report.css`."""
+    """The report, for a page that links to `scoring/report.css`."""
     return as_fragment(sections(evaluation))

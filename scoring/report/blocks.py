@@ -36,7 +36,8 @@ class Headlines:
 class Table:
     """A row's first cell names it, and a row of one cell heads the rows below.
 
-    The other columns hold numbers, unless their positions are in `words`.
+    The other columns hold numbers, unless their positions are in `words`. What follows a line
+    break in a cell is a note on it, in smaller type.
     """
 
     header: Sequence[str]

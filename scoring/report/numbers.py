@@ -36,6 +36,18 @@ def auc_range(auc: Estimate | None) -> str:
     return f"{auc.low:.3f} to {auc.high:.3f}" if auc else NOTHING
 
 
+def auc_with_range(auc: Estimate | None) -> str:
+    return f"{auc_value(auc)}\n{auc_range(auc)}" if auc else NOT_ESTIMABLE
+
+
+def gain_with_range(gain: Estimate | None) -> str:
+    if gain is None:
+        return NOT_ESTIMABLE
+    if gain.low == gain.high == 0:
+        return "none"
+    return f"{gain.value:+z.3f}\n{gain.low:+z.3f} to {gain.high:+z.3f}".replace("-", "−")
+
+
 def p_value(p: float | None) -> str:
     """In the style of the paper's journal: no leading zero, and three places below .01."""
     if p is None:

@@ -61,6 +61,16 @@ def standings(table: PatientTable, training: IntArray, risk: FloatArray) -> list
     return found
 
 
+def standing_of(
+    subgroup: Subgroup, table: PatientTable, training: IntArray, risk: FloatArray
+) -> Standing:
+    """Of a subgroup that has no peers to be weaker than."""
+    rows = training[subgroup.members(table)[training]]
+    outcome = table.outcome[rows]
+    auc = estimable_auc(outcome, risk[rows])
+    return Standing(subgroup, len(rows), int(outcome.sum()), auc, weak=False)
+
+
 def proposed(listed: list[Standing]) -> list[Subgroup]:
     """The weak ones, weakest first."""
     weak = sorted((each.auc.value, each.subgroup) for each in listed if each.weak and each.auc)

@@ -23,7 +23,7 @@ FEATURES_DRAWN = 15
 def section(evaluation: Evaluation) -> Section:
     model, features = evaluation.model, plural(evaluation.data.features, "feature")
     blocks: list[Block] = [Paragraph(f"{model.description} The table offers {features}.")]
-    blocks += [_auc(model, features), _measures(model.cutoff)]
+    blocks += [_auc(model, features), measures(model.cutoff)]
     if model.with_all_features.roc:
         blocks += [_roc(model), _calibration(model.calibration)]
         blocks += [_yield(model)] if model.yields else []
@@ -51,8 +51,8 @@ def _auc(model: Model, features: str) -> Figure:
     )
 
 
-def _measures(cutoff: Cutoff) -> Figure:
-    measures = {
+def measures(cutoff: Cutoff) -> Figure:
+    shares = {
         "Sensitivity": (cutoff.sensitivity, "Rows with the outcome that are flagged"),
         "Specificity": (cutoff.specificity, "Rows without it that are not flagged"),
         "Positive predictive value": (cutoff.ppv, "Flagged rows that have the outcome"),
@@ -61,7 +61,7 @@ def _measures(cutoff: Cutoff) -> Figure:
     }
     rows = [
         (name, meaning, counted(share), percent(share.rate), percent_range(share.interval))
-        for name, (share, meaning) in measures.items()
+        for name, (share, meaning) in shares.items()
     ]
     return Figure(
         "Flagging the top 10%",

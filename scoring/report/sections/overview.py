@@ -9,19 +9,23 @@ FEW_TEST_EVENTS = 50
 
 
 def section(evaluation: Evaluation) -> Section:
-    notices = [*evaluation.notices, _few_events(evaluation.data), _unreviewed(evaluation.rules)]
     blocks = (
-        Headlines(_headlines(evaluation)),
-        Notices(list(filter(None, notices))),
+        Headlines(headlines(evaluation)),
+        Notices(notices(evaluation)),
         Paragraph(_rows(evaluation.data)),
     )
     return Section("overview", "Overview", blocks)
 
 
-def _headlines(evaluation: Evaluation) -> list[Headline]:
+def notices(evaluation: Evaluation) -> list[str]:
+    own = (_few_events(evaluation.data), _unreviewed(evaluation.rules))
+    return [*evaluation.notices, *filter(None, own)]
+
+
+def headlines(evaluation: Evaluation) -> list[Headline]:
     auc, found = evaluation.model.with_all_features.auc, evaluation.model.cutoff.sensitivity
     explained, claim = evaluation.coverage.flagged_explained, evaluation.claims.overall
-    headlines = [
+    figures = [
         Headline(auc_value(auc), "AUC", f"95% interval {auc_range(auc)}" if auc else ""),
         Headline(percent(found.rate), "Outcomes found", f"{counted(found)}, in the top 10%"),
         Headline(
@@ -32,8 +36,8 @@ def _headlines(evaluation: Evaluation) -> list[Headline]:
     ]
     if claim:
         detail = f"where rules claim {percent(claim.expected)}"
-        headlines.append(Headline(percent(claim.observed.value), "Observed rate", detail))
-    return headlines
+        figures.append(Headline(percent(claim.observed.value), "Observed rate", detail))
+    return figures
 
 
 def _few_events(data: Data) -> str:

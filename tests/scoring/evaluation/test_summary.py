@@ -53,7 +53,7 @@ def test_coverage_matches_a_count_rule_by_rule(ranking, explainer):
         return Reach(rows.sum(), *(kind[:, rows].any(axis=0).sum() for kind in kinds))
 
     matches = ranking.matches(explainer.rule_set, slice(None))
-    found = coverage(explainer, matches, ranking.flagged, table.outcome, age)
+    found, _ = coverage(explainer, matches, ranking.flagged, table.outcome, age)
 
     assert (found.flagged, found.true_positives) == (reach(flagged), reach(right))
     assert (found.adults, found.children) == (reach(right & (age >= 18)), reach(right & (age < 18)))

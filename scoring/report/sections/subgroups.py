@@ -1,0 +1,140 @@
+"""The subgroup audit, and what a second model did for the targets."""
+
+from scoring.auc import Estimate
+from scoring.evaluation import Evaluation
+from scoring.evaluation.audit import LEAST_ROWS, Audit, Measures
+from scoring.evaluation.shares import Share
+from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
+from scoring.report.charts import Axis, Row, intervals
+from scoring.report.numbers import (
+    NOT_ESTIMABLE,
+    auc_range,
+    auc_value,
+    gain_with_range,
+    percent,
+    percent_range,
+)
+from scoring.subgroups.listing import LEAST_EVENTS
+from scoring.subgroups.second_model import Change, Changes, SecondModelFacts, Trial
+
+NO_COLUMNS = (
+    "No subgroup or age column was named, so subgroups were not measured. Name them when you "
+    "import the table, or with --subgroup and --age."
+)
+NONE_WEAK = "On the validation rows, no subgroup's AUC is clearly below that of its peers."
+
+
+def section(evaluation: Evaluation) -> Section:
+    audit, second = evaluation.audit, evaluation.second_model
+    blocks: list[Block] = [Paragraph(NO_COLUMNS)]
+    if audit.subgroups:
+        blocks = [Paragraph(weakest(audit)), forest_plot(audit), measures_table(audit)]
+    if second and second.validation and second.test:
+        blocks += [before_and_after(second, second.validation, second.test), _trials(second)]
+    return Section("subgroups", "Subgroups", blocks)
+
+
+def weakest(audit: Audit) -> str:
+    names = [each.name for each in audit.subgroups if each.proposed]
+    if not names:
+        return NONE_WEAK
+    return (
+        "On the validation rows, the model sorts these subgroups clearly worse than their peers: "
+        f"{'; '.join(names)}."
+    )
+
+
+def forest_plot(audit: Audit) -> Figure:
+    named = _named(audit)
+    sentence = (
+        "How well the risks sort the patients within each subgroup. An AUC needs "
+        f"{LEAST_EVENTS} rows with the outcome and {LEAST_EVENTS} without."
+    )
+    chart = None
+    if everyone := audit.everyone.auc:
+        known = [each.auc for _, each in named if each.auc]
+        low, high = min(auc.low for auc in known), max(auc.high for auc in known)
+        chart = intervals(
+            [Row(name, each.auc) for name, each in named],
+            Axis.spanning("AUC", high, low=low),
+            label=sentence,
+            names=("AUC, with 95% interval",),
+            reference=("Everyone", everyone.value),
+        )
+    rows = [
+        (name, f"{each.rows:,}", f"{each.events:,}", auc_value(each.auc), auc_range(each.auc))
+        for name, each in named
+    ]
+    header = ("Subgroup", "Rows", "Outcomes", "AUC", "95% interval")
+    return Figure("AUC by subgroup", sentence, Table(header, rows), chart)
+
+
+def measures_table(audit: Audit) -> Figure:
+    rows = [
+        (
+            name,
+            *map(_share, (each.flagged, each.sensitivity, each.ppv)),
+            _ratio(each.calibration),
+            _share(each.explained),
+        )
+        for name, each in _named(audit)
+    ]
+    header = ("Subgroup", "Flagged", "Sensitivity", "PPV", "Observed / expected", "Explained")
+    sentence = (
+        "One cutoff serves everyone, and each figure has its 95% interval below it. Observed / "
+        "expected outcomes above 1 means that the risks are too low. Explained is of the flagged. "
+        f"A share needs {LEAST_EVENTS} rows to count among, and the share flagged {LEAST_ROWS}."
+    )
+    return Figure("Flags, calibration and reasons by subgroup", sentence, Table(header, rows))
+
+
+def before_and_after(second: SecondModelFacts, validation: Changes, test: Changes) -> Figure:
+    rows: list[tuple[str, ...]] = []
+    parts = {"Validation rows, which decided": validation, "Test rows, which chose nothing": test}
+    for heading, changes in parts.items():
+        rows += [
+            (heading,),
+            _change("The target subgroups", changes.targets),
+            _change("The rest", changes.rest),
+            _change("Everyone", changes.everyone),
+        ]
+    targets = "; ".join(target.name for target in second.targets)
+    unused = "" if second.adopted else " “After” is what it would have given."
+    header = ("Patients", "Rows", "Outcomes", "AUC before", "AUC after", "Gain")
+    sentence = f"Its targets, smallest first: {targets}. {second.verdict}{unused}"
+    return Figure("Before and after the second model", sentence, Table(header, rows))
+
+
+def _trials(second: SecondModelFacts) -> Figure:
+    def row(trial: Trial) -> tuple[str, ...]:
+        ratios = (trial.ratios.with_outcome, trial.ratios.without_outcome)
+        best = " (best)" if trial == second.best else ""
+        return (
+            f"{trial.method}{best}",
+            *(", ".join(map(str, r)) for r in ratios),
+            f"{trial.auc:.3f}",
+        )
+
+    header = ("Second model", "Copies with the outcome", "Copies without", "Targets' AUC")
+    sentence = (
+        "How many times each target's training rows counted, smallest target first, and the AUC "
+        "on their validation rows. The more trials, the larger the gain that adoption needs."
+    )
+    return Figure("The search for ratios", sentence, Table(header, list(map(row, second.trials))))
+
+
+def _named(audit: Audit) -> list[tuple[str, Measures]]:
+    return [("Everyone", audit.everyone), *((each.name, each.test) for each in audit.subgroups)]
+
+
+def _share(share: Share | None) -> str:
+    return f"{percent(share.rate)}\n{percent_range(share.interval)}" if share else NOT_ESTIMABLE
+
+
+def _ratio(ratio: Estimate | None) -> str:
+    return f"{ratio.value:.2f}\n{ratio.low:.2f} to {ratio.high:.2f}" if ratio else NOT_ESTIMABLE
+
+
+def _change(name: str, change: Change) -> tuple[str, ...]:
+    aucs = (NOT_ESTIMABLE if auc is None else f"{auc:.3f}" for auc in (change.before, change.after))
+    return name, f"{change.rows:,}", f"{change.events:,}", *aucs, gain_with_range(change.gain)
