@@ -127,6 +127,7 @@ JOB_KINDS = {
     "cohorts.import": ("Import a table", "cohorts.uploads.jobs.import_table", "short"),
     "cohorts.omop": ("Build a cohort from OMOP", "cohorts.omop.jobs.build", "long"),
     "scoring.analyze": ("Run an analysis", "scoring.jobs.analyze", "long"),
+    "scoring.make_bundle": ("Make a site bundle", "scoring.sites.jobs.make_bundle", "long"),
     "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.mine_shard", "long"),
     "care.build_worklist": ("Build the worklist", "care.jobs.build_worklist", "short"),
     "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),

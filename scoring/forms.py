@@ -11,7 +11,9 @@ from cohorts.models import Cohort
 from rules.rule_set import Grade
 from rules.thresholds import MOST_ITEMS, Overrides
 from scoring.models import Analysis
-from scoring.settings import ModelSettings, Settings
+from scoring.settings import Method, ModelSettings, Settings, Targeting
+from scoring.sites.candidates import NAMES
+from scoring.sites.forms import SourcesField
 
 MOST_WORKERS = 64
 MOST_ROWS = 10**9
@@ -136,15 +138,39 @@ class StartForm(RulesForm):
         initial=ModelSettings.seed,
         help_text="For the random split. The same seed gives the same result.",
     )
+    second_model = forms.BooleanField(
+        required=False,
+        label="Try a second model for the subgroups that the first serves worst",
+        help_text="It is adopted only if it helps them. To choose the subgroups yourself, leave "
+        "this off and open the finished analysis's “Second model” tab.",
+    )
+    transfer = forms.TypedChoiceField(
+        required=False,
+        choices=[("", "Whichever cross-validation favors"), *NAMES.items()],
+        coerce=Method,
+        empty_value=None,
+        label="How to use other sites' bundles",
+    )
 
     def __init__(self, program: Program, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.cohorts = Cohort.objects.filter(program=program, events__gt=0).defer("layout_json")
         self.fields["cohort"] = CohortField(self.cohorts, empty_label=None)
+        self.fields["sources"] = SourcesField(
+            program,
+            label="Learn from other sites too",
+            help_text="A bundle that does not help here is not used.",
+        )
 
     def model_settings(self) -> ModelSettings:
-        names = ("top_features", "outcome_months", "seed")
-        return ModelSettings(**{name: self.cleaned_data[name] for name in names})
+        given = self.cleaned_data
+        return ModelSettings(
+            **{
+                name: given[name] for name in ("top_features", "outcome_months", "seed", "transfer")
+            },
+            sources=tuple(sorted(each.source for each in given["sources"])),
+            targeting=Targeting(proposed=True) if given["second_model"] else None,
+        )
 
 
 class CohortField(forms.ModelChoiceField[Cohort]):

@@ -88,7 +88,8 @@ class Stages:
     def fit(self) -> Fit:
         if Part.FIT in self.stored:
             return Fit.from_bytes(self.stored[Part.FIT].read(), self.analysis.risk_model())
-        fit = fit_model(self.table, self.settings.model, within(self.progress, 0, 0.5))
+        step = within(self.progress, 0, 0.5)
+        fit = fit_model(self.table, self.settings.model, step, self.analysis.bundles())
         self.new |= {Part.MODEL: model_to_bytes(fit.model), Part.FIT: fit.to_bytes()}
         return fit
 

@@ -15,11 +15,14 @@ from scoring.evaluation import SUMMARY, Evaluation
 from scoring.ranking import Ranking
 from scoring.risk.model import RiskModel
 from scoring.risk.storage import model_from_bytes
-from scoring.settings import Settings
+from scoring.settings import Settings, Source
 from scoring.settings_words import in_words
+from scoring.sites.bundle import Bundle, read_bundle
+from scoring.sites.export import Order
 
 Content = TypeVar("Content")
 SETTINGS = Format("analysis settings", 1, Settings)
+ORDER = Format("bundle order", 1, Order)
 
 
 class Part(models.TextChoices):
@@ -82,6 +85,12 @@ class Analysis(models.Model):
     def files(self) -> dict[str, StoredFile]:
         return {output.part: output.file for output in self.outputs.select_related("file")}
 
+    def bundles(self) -> list[Bundle]:
+        """Those that its settings name as sources."""
+        checksums = [source.checksum for source in self.settings.model.sources]
+        sources = SourceBundle.objects.filter(program=self.program_id, checksum__in=checksums)
+        return [source.bundle() for source in sources]
+
     def rule_set(self) -> RuleSet:
         return self.load(Part.RULES, RuleSet.from_bytes)
 
@@ -136,3 +145,68 @@ class Shard(models.Model):
 
     def __str__(self) -> str:
         return f"Share {self.number + 1} of the mining"
+
+
+class SourceBundle(models.Model):
+    """Another site's bundle. Settings name it by `checksum`."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    site = models.CharField(max_length=80)
+    checksum = models.CharField(max_length=64)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["site", "-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["program", "checksum"], name="each_source_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"Bundle from {self.site}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("scoring:source", args=[self.program.slug, self.pk])
+
+    @property
+    def source(self) -> Source:
+        return Source(self.site, self.checksum)
+
+    def bundle(self) -> Bundle:
+        return _bundle(self.file)
+
+
+class OwnBundle(models.Model):
+    """A bundle for other sites. It has a `file` once its job has finished."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    cohort = models.ForeignKey(Cohort, models.PROTECT, related_name="+")
+    stored_order = models.TextField()
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    notices = models.JSONField(default=list)
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name = "site bundle"
+
+    def __str__(self) -> str:
+        return f"Bundle {self.pk}: {self.order.site}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("scoring:own_bundle", args=[self.program.slug, self.pk])
+
+    @cached_property
+    def order(self) -> Order:
+        return ORDER.from_json(self.stored_order.encode())
+
+    def bundle(self) -> Bundle:
+        assert self.file is not None
+        return _bundle(self.file)
+
+
+def _bundle(file: StoredFile) -> Bundle:
+    return cast(Bundle, _parsed(file, file.sha256, read_bundle))

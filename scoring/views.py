@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
@@ -13,9 +15,11 @@ from asthma_portal.programs.models import Program, Role
 from cohorts.models import Cohort
 from scoring.actions import Event, delete_analysis, start_analysis
 from scoring.downloads import DOWNLOADS
+from scoring.evaluation import Evaluation
 from scoring.forms import RemineForm, RulesForm, StartForm
 from scoring.models import Analysis
 from scoring.report import render_fragment
+from scoring.subgroups.forms import TargetsForm
 
 ANALYSES_PER_PAGE = 25
 
@@ -29,14 +33,20 @@ def analyses(request: ProgramRequest, program: Program) -> HttpResponse:
 
 
 @for_roles(Role.ADMIN, Role.CLINICIAN)
-def analysis(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+def analysis(
+    request: ProgramRequest,
+    program: Program,
+    pk: int,
+    shown: Callable[[Evaluation], str] = render_fragment,
+) -> HttpResponse:
+    """Its report or its model card; until it has finished, its progress."""
     found = get_object_or_404(
         Analysis.objects.select_related("cohort", "by"), program=program, pk=pk
     )
     context: dict[str, object] = {"analysis": found, "downloads": DOWNLOADS}
     if found.finished_at:
         try:
-            context["report"] = render_fragment(found.evaluation())
+            context["report"] = shown(found.evaluation())
         except DamagedFile as error:
             context["damage"] = error
     return render(request, "scoring/analysis.html", context)
@@ -44,7 +54,8 @@ def analysis(request: ProgramRequest, program: Program, pk: int) -> HttpResponse
 
 @for_roles(Role.ADMIN)
 def start(request: ProgramRequest, program: Program) -> HttpResponse:
-    form = StartForm(program, request.POST or None, initial={"cohort": request.GET.get("cohort")})
+    initial = {"cohort": request.GET.get("cohort"), "sources": request.GET.getlist("source")}
+    form = StartForm(program, request.POST or None, initial=initial)
     if form.is_valid():
         return _started(request, form.cleaned_data["cohort"], form)
     return render(request, "scoring/start.html", {"form": form})
@@ -56,7 +67,19 @@ def remine(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     form = RemineForm(earlier, request.POST or None)
     if form.is_valid():
         return _started(request, earlier.cohort, form)
-    return render(request, "scoring/remine.html", {"form": form, "earlier": earlier})
+    return render(request, "scoring/remine.html", {"form": form, "analysis": earlier})
+
+
+@for_roles(Role.ADMIN)
+def second_model(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    earlier = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
+    form = TargetsForm(earlier, request.POST or None)
+    if form.is_valid():
+        cohort, settings, workers = earlier.cohort, form.settings, earlier.workers
+        return redirect(
+            start_analysis(cohort=cohort, by=request.user, settings=settings, workers=workers)
+        )
+    return render(request, "scoring/second_model.html", {"form": form, "analysis": earlier})
 
 
 @for_roles(Role.ADMIN, Role.CLINICIAN)

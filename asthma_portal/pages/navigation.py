@@ -18,6 +18,7 @@ SECTIONS: list[tuple[str, str, set[Role]]] = [
     ("Worklist", "care:worklist", {CARE_MANAGER, CLINICIAN}),
     ("Refresh", "care:refresh", {ADMIN}),
     ("Results", "care:results", {ADMIN, CLINICIAN, CARE_MANAGER}),
+    ("Sites", "scoring:sites", {ADMIN}),
     ("Jobs", "jobs:list", {ADMIN}),
     ("Members", "programs:members", {ADMIN}),
     ("Audit log", "audit:log", {ADMIN}),

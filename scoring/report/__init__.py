@@ -33,6 +33,10 @@ def render_card(evaluation: Evaluation, subtitle: str = "") -> str:
     return as_document("Model card", subtitle, card.sections(evaluation))
 
 
+def render_card_fragment(evaluation: Evaluation) -> Markup:
+    return as_fragment(card.sections(evaluation))
+
+
 def render_fragment(evaluation: Evaluation) -> Markup:
     """The report, for a page that links to `scoring/report.css`."""
     return as_fragment(sections(evaluation))

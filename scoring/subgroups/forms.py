@@ -1,0 +1,77 @@
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+
+from asthma_portal.errors import InputError
+from cohorts.tables.names import Names
+from scoring.models import Analysis
+from scoring.settings import Targeting
+from scoring.subgroups.definition import Subgroup
+
+
+class TargetsForm(forms.Form):
+    """An earlier analysis's settings, with a second model. Its proposals start out chosen."""
+
+    typed = forms.CharField(
+        required=False,
+        max_length=2_000,
+        widget=forms.Textarea({"rows": 2}),
+        label="Other subgroups (optional)",
+        help_text="One on each line, by column name: insurance=Public & age<18",
+    )
+    by_outcome = forms.BooleanField(
+        required=False,
+        label="Search separate ratios for rows with and without the outcome",
+        help_text="It takes longer, and a gain must be a little larger to count.",
+    )
+
+    def __init__(self, earlier: Analysis, *args: Any, **kwargs: Any) -> None:
+        evaluation = earlier.evaluation()
+        self._earlier, self._subgroups = earlier, evaluation.audit.subgroups
+        second = evaluation.second_model
+        targets = {target.subgroup for target in second.targets} if second else set()
+        chosen = [
+            place
+            for place, each in enumerate(self._subgroups)
+            if each.proposed or each.validation.subgroup in targets
+        ]
+        super().__init__(*args, initial={"listed": chosen}, **kwargs)
+        choices = [(place, each.name) for place, each in enumerate(self._subgroups)]
+        self.fields["listed"] = forms.TypedMultipleChoiceField(
+            choices=choices, coerce=int, required=False, widget=forms.CheckboxSelectMultiple
+        )
+
+    def rows(self) -> list[tuple[Any, Any]]:
+        """Each subgroup's checkbox, and its audit."""
+        return list(zip(self["listed"], self._subgroups, strict=True))
+
+    def clean_typed(self) -> list[Subgroup]:
+        """Categories are checked by the job, which has the rows."""
+        layout = self._earlier.cohort.layout
+        columns = layout.columns
+        others = filter(None, (*columns.subgroup, *columns.detail, columns.age))
+        names = Names([*(feature.name for feature in layout.features), *others])
+        lines = filter(str.strip, self.cleaned_data["typed"].splitlines())
+        try:
+            subgroups = [Subgroup.parse(line) for line in lines]
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+        for column in (each.column for subgroup in subgroups for each in subgroup.conditions):
+            if not names.find(column):
+                raise forms.ValidationError(str(names.no_such(column)))
+        return subgroups
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given, settings = self.cleaned_data, self._earlier.settings
+        listed = [self._subgroups[place].validation.subgroup for place in given["listed"]]
+        try:
+            targeting = Targeting(
+                subgroups=tuple(sorted({*listed, *given["typed"]})), by_outcome=given["by_outcome"]
+            )
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+        model = replace(settings.model, targeting=targeting)
+        self.settings = replace(settings, model=model, knowledge=None)
