@@ -1,0 +1,209 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from itertools import count
+from threading import Barrier
+
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.db import IntegrityError, connection, transaction
+from django.utils import timezone
+
+from care.actions.enrollments import add_note, assign, complete_step, correct, record_call, refer
+from care.actions.plans import add_to_plan, mark_done, remove_from_plan
+from care.actions.recording import Refused
+from care.models import Enrollment
+from care.workflow import MOVES, Call, Status
+
+WAYS_THERE = {
+    "to_review": ["claim", "hand_back"],
+    "contacting": ["claim"],
+    "enrolled": ["claim", "enroll"],
+    "deferred": ["defer"],
+    "declined": ["claim", "decline"],
+    "not_suitable": ["rule_out"],
+    "discharged": ["claim", "enroll", "discharge"],
+}
+ALLOWED = {
+    "to_review": {"claim": "contacting", "defer": "deferred", "rule_out": "not_suitable"},
+    "contacting": {
+        "enroll": "enrolled",
+        "decline": "declined",
+        "defer": "deferred",
+        "rule_out": "not_suitable",
+        "hand_back": "to_review",
+    },
+    "enrolled": {"discharge": "discharged"},
+    "deferred": {"claim": "contacting", "rule_out": "not_suitable", "hand_back": "to_review"},
+    "declined": {"reopen": "to_review"},
+    "not_suitable": {"reopen": "to_review"},
+    "discharged": {"reopen": "to_review"},
+}
+
+
+def state(entry):
+    return Enrollment.objects.get(patient=entry.patient)
+
+
+def in_days(days):
+    return timezone.localdate() + timedelta(days)
+
+
+def at_once(*attempts):
+    """Runs each on a connection of its own, and returns the refusals."""
+    start = Barrier(len(attempts))
+
+    def run(attempt):
+        start.wait()
+        try:
+            attempt()
+        except Refused as refusal:
+            return str(refusal)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(attempts)) as pool:
+        return [refusal for refusal in pool.map(run, attempts) if refusal]
+
+
+def test_every_move_from_every_status(entry_at, move):
+    ranks = count(1)
+    for status in Status.values:
+        entry = None
+        for name in MOVES:
+            if entry is None:
+                move(entry := entry_at(next(ranks)), *WAYS_THERE[status])
+            if name in ALLOWED[status]:
+                move(entry, name)
+                assert state(entry).status == ALLOWED[status][name]
+                entry = None
+            else:
+                with pytest.raises(Refused, match="does not apply"):
+                    move(entry, name)
+                assert state(entry).status == status
+
+
+def test_a_move_needs_its_reason_its_role_and_its_owner(
+    entry_at, move, manager, colleague, clinician
+):
+    entry = entry_at(1)
+    with pytest.raises(Refused, match="Choose a reason"):
+        move(entry, "rule_out", reason="")
+    with pytest.raises(Refused, match="what the other reason is"):
+        move(entry, "rule_out", reason="Other")
+    with pytest.raises(PermissionDenied):
+        move(entry, "claim", by=clinician)
+    assert not Enrollment.objects.exists()
+
+    move(entry, "claim")
+    with pytest.raises(Refused, match="manager already has this patient"):
+        move(entry, "enroll", by=colleague)
+    with pytest.raises(Refused, match="not a care manager"):
+        assign(entry=entry, owner=clinician, by=manager)
+    assign(entry=entry, owner=colleague, by=colleague)
+    move(entry, "enroll", by=colleague)
+    assert (state(entry).owner, state(entry).due) == (colleague, in_days(14))
+
+
+def test_races_for_a_patient_and_for_the_last_place(
+    transactional_db, program, entry_at, move, member
+):
+    managers = [member(f"rival{n}", "care_manager") for n in range(4)]
+    wanted = entry_at(1)
+    refusals = at_once(*(lambda by=by: move(wanted, "claim", by=by) for by in managers))
+    assert refusals == 3 * [
+        f"{state(wanted).owner} already has this patient. Reassign them to take over."
+    ]
+    assert state(wanted).activities.count() == 1
+
+    program.capacity = 2
+    program.save()
+    move(wanted, "enroll", by=state(wanted).owner)
+    calls = [(entry_at(rank), by) for rank, by in enumerate(managers, start=2)]
+    for entry, by in calls:
+        move(entry, "claim", by=by)
+    refusals = at_once(*(lambda e=e, by=by: move(e, "enroll", by=by) for e, by in calls))
+    assert [refusal[:35] for refusal in refusals] == 3 * ["Every place in the program is taken"]
+    statuses = sorted(Enrollment.objects.values_list("status", flat=True))
+    assert statuses == 3 * ["contacting"] + 2 * ["enrolled"]
+
+    with pytest.raises(IntegrityError), transaction.atomic():
+        Enrollment.objects.filter(status="enrolled").update(place=1)
+
+
+def test_calls_notes_and_next_steps(entry_at, move, manager):
+    entry = entry_at(1)
+    own = {"entry": entry, "by": manager}
+    with pytest.raises(Refused, match="Start contacting"):
+        record_call(**own, result=Call.REACHED)
+    move(entry, "claim")
+    record_call(**own, result=Call.NO_ANSWER)
+    assert (state(entry).next_step, state(entry).due) == ("Call the patient", in_days(0))
+    record_call(**own, result=Call.LEFT_MESSAGE, due=in_days(2))
+    add_note(**own, note="Works nights.")
+    assert (state(entry).next_step, state(entry).due) == ("Call again", in_days(2))
+    record_call(**own, result=Call.REACHED)
+    assert state(entry).due is None
+
+    add_note(**own, next_step="Mail the action plan", due=in_days(1))
+    record_call(**own, result=Call.REACHED)
+    with pytest.raises(Refused, match="has changed"):
+        complete_step(**own, next_step="Call again")
+    complete_step(**own, next_step="Mail the action plan")
+    assert (state(entry).next_step, state(entry).due) == ("", None)
+
+
+def test_a_correction_undoes_a_line_and_keeps_it(program, entry_at, move, manager):
+    program.capacity = 1
+    program.save()
+    first, second = entry_at(1), entry_at(2)
+    enrolled = move(first, "claim", "enroll")
+    discharged = move(first, "discharge")
+    slip = {"entry": first, "by": manager, "note": "Wrong patient."}
+    with pytest.raises(Refused, match="Correct later decisions first"):
+        correct(**slip, activity_id=enrolled.pk)
+
+    move(second, "claim", "enroll")
+    with pytest.raises(Refused, match="Every place"):
+        correct(**slip, activity_id=discharged.pk)
+    move(second, "discharge")
+    correct(**slip, activity_id=discharged.pk)
+
+    now = state(first)
+    assert (now.status, now.place, now.next_step) == ("enrolled", 1, "Check in")
+    assert [(str(line), line.is_corrected) for line in now.activities.with_people()] == [
+        ("Correction", False),
+        ("Discharged", True),
+        ("Enrolled", False),
+        ("Contacting", False),
+    ]
+
+
+def test_a_care_plan_holds_each_intervention_once(entry_at, move, manager):
+    own = {"entry": entry_at(1), "by": manager}
+    move(own["entry"], "claim")
+    move(own["entry"], "enroll", interventions=["Home visit", "Spacer"])
+    add_to_plan(**own, interventions=["SPACER", "Ride to the clinic"])
+    visit, spacer, _ = state(own["entry"]).plan.all()
+    mark_done(**own, item_id=visit.pk, done=True)
+    remove_from_plan(**own, item_id=spacer.pk)
+    plan = [(str(item), bool(item.done_at)) for item in state(own["entry"]).plan.all()]
+    assert plan == [("Home visit", True), ("Ride to the clinic", False)]
+    with pytest.raises(Refused, match="no longer in the care plan"):
+        mark_done(entry=entry_at(2), by=manager, item_id=visit.pk, done=False)
+
+
+def test_a_referral_reopens_a_closed_patient_and_leaves_an_owner_be(
+    entry_at, move, manager, clinician
+):
+    closed, owned, enrolled = entry_at(500), entry_at(1), entry_at(2)
+    move(closed, "rule_out")
+    move(owned, "claim")
+    move(enrolled, "claim", "enroll")
+    for entry in (closed, owned):
+        refer(entry=entry, by=clinician, note="Worse this winter.")
+    assert [(s.status, s.owner, s.referred, s.due) for s in map(state, (closed, owned))] == [
+        ("to_review", None, True, in_days(0)),
+        ("contacting", manager, True, in_days(0)),
+    ]
+    with pytest.raises(Refused, match="already enrolled"):
+        refer(entry=enrolled, by=clinician, note="Worse this winter.")

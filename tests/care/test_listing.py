@@ -1,0 +1,82 @@
+"""The arrays that answer a query, against a plain reading of each line."""
+
+import random
+from datetime import timedelta
+
+from django.utils import timezone
+
+from care.listing import SORTS, Listing, Query, View, lines
+from care.models import Enrollment
+from care.workflow import Status
+
+
+def is_in(view, entry, user):
+    work, today = entry.enrollment, timezone.localdate()
+    flagged = entry.rank is not None and entry.rank <= 100
+    return {
+        "flagged": flagged or work.referred,
+        "new": work.status == "to_review" and (flagged or work.pk is not None),
+        "mine": work.owner == user
+        and work.status not in ("declined", "not_suitable", "discharged"),
+        "due": work.due is not None and work.due <= today and work.owner in (user, None),
+        "enrolled": work.status == "enrolled",
+        "everyone": True,
+    }[view]
+
+
+def sort_value(name, entry):
+    work = entry.enrollment
+    return {
+        "rank": entry.rank,
+        "name": entry.name.lower(),
+        "status": Status.values.index(work.status) or None,
+        "owner": work.owner and str(work.owner),
+        "due": work.due,
+    }[name]
+
+
+def answered(query, entries, user):
+    text = {e.pk: " ".join([e.patient.site_id, *dict(e.details).values()]).lower() for e in entries}
+    found = [
+        entry
+        for entry in entries
+        if all(word in text[entry.pk] for word in query.search.lower().split())
+        and (query.search or is_in(query.view, entry, user))
+        and query.status in ("", entry.enrollment.status)
+        and query.owner in ("", str(entry.enrollment.owner_id or "nobody"))
+        and (not query.groups or (entry.rank and dict(entry.details)["Clinic"] == "North"))
+    ]
+    value = {entry.pk: sort_value(query.sort.removeprefix("-"), entry) for entry in found}
+    filled = [key for key in value if value[key] is not None]
+    filled.sort(key=value.get, reverse=query.sort.startswith("-"))
+    return filled + [key for key in value if value[key] is None]
+
+
+def test_any_query_agrees_with_reading_every_line(worklist, manager, colleague):
+    rng = random.Random(0)
+    for entry in worklist.entries.filter(rank__in=rng.sample(range(1, 200), 80)):
+        status = rng.choice(Status.values)
+        Enrollment.objects.create(
+            program=worklist.program,
+            patient_id=entry.patient_id,
+            listed_at=timezone.now(),
+            status=status,
+            place=entry.rank if status == "enrolled" else None,
+            owner=rng.choice([manager, colleague, None]),
+            referred=rng.random() < 0.2,
+            due=rng.choice([None, timezone.localdate() + timedelta(rng.randint(-2, 2))]),
+        )
+    entries = lines(list(worklist.entries.order_by("rank").values_list("pk", flat=True)))
+    listing = Listing(worklist, manager)
+    assert worklist.groups == [["Clinic", ["East", "North", "South"]]]
+    assert listing.counts() == {view: len(answered(Query(view), entries, manager)) for view in View}
+    for _ in range(100):
+        query = Query(
+            view=rng.choice(View.values),
+            search=rng.choice(["", "", "", "001", "SOUTH 00 patient"]),
+            status=rng.choice(["", "", "", *Status.values[:3]]),
+            owner=rng.choice(["", "", "nobody", str(colleague.pk)]),
+            groups=rng.choice([[], [], ["0.1"]]),
+            sort=rng.choice(["", "-"]) + rng.choice(SORTS),
+        )
+        assert listing.keys(query) == answered(query, entries, manager), query

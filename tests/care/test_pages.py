@@ -1,0 +1,179 @@
+import csv
+import io
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import F
+from django.test.utils import CaptureQueriesContext
+from python_calamine import CalamineWorkbook
+
+from care import results
+from care.actions.enrollments import add_note, correct, record_call
+from care.models import Activity, Enrollment
+from care.workflow import Call
+from curation.actions import edit_draft, publish
+from curation.models import Feedback
+from rules.knowledge import Knowledge
+
+LIST = "/asthma/worklist/"
+HTMX = {"headers": {"HX-Request": "true"}}
+FORMULA = '=HYPERLINK("x")<script>alert(1)</script>'
+QUERIES = {"list": 0, "patient": 0, "results": 0}
+
+
+def address(entry, rest=""):
+    return f"{LIST}{entry.patient.key}/{rest}"
+
+
+def test_pages_take_as_many_queries_however_much_work_they_show(
+    entry_at, move, manager, colleague, client_for
+):
+    def work_on(ranks):
+        for rank in ranks:
+            by = (manager, colleague)[rank % 2]
+            move(entry_at(rank), "claim", "enroll", by=by, interventions=[f"Plan {rank}"])
+            add_note(entry=entry_at(1), by=by, note="Called.")
+
+    def queries(path):
+        with CaptureQueriesContext(connection) as made:
+            assert client.get(path).status_code == 200
+        return len(made)
+
+    client = client_for(manager)
+    paths = {"list": LIST, "patient": address(entry_at(1)), "results": "/asthma/results/"}
+    client.get(LIST)
+    for ranks in (range(1, 2), range(2, 12)):
+        work_on(ranks)
+        assert {name: queries(path) for name, path in paths.items()} == QUERIES
+
+
+def test_the_audit_log_says_who_saw_a_patient(entry_at, manager, clinician, admin, client_for):
+    def seen(entry):
+        log = client_for(admin).post("/asthma/audit/", {"patient": entry.patient.site_id})
+        return [(line.by.username, line.label) for line in log.context["page"]][::-1]
+
+    client_for(manager).get(LIST)
+    client_for(clinician).get(address(entry_at(1)))
+    client_for(manager).post(f"{LIST}export/", {"view": "flagged"})
+    assert seen(entry_at(1)) == [
+        ("manager", "Viewed a page of the worklist"),
+        ("clinician", "Viewed a patient"),
+        ("manager", "Exported a list of patients"),
+    ]
+    assert seen(entry_at(26)) == [("manager", "Exported a list of patients")]
+    assert seen(entry_at(101)) == []
+
+
+def test_text_stays_text_in_pages_and_exports(
+    entry_at, manager, client_for, next_year, refresh_with
+):
+    refresh_with(next_year(lambda frame: frame.assign(name=FORMULA)))
+    client, entry = client_for(manager), entry_at(1)
+    add_note(entry=entry, by=manager, note=FORMULA)
+    for path in (LIST, address(entry)):
+        assert "&lt;script&gt;alert" in client.get(path).text
+        assert "<script>alert" not in client.get(path).text
+
+    query = {"view": "flagged", "sort": "rank"}
+    text = client.post(f"{LIST}export/", query).content.decode("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert [row["Rank"] for row in rows] == [str(rank) for rank in range(1, 101)]
+    assert (rows[0]["Name"], rows[0]["First reason"]) == (f"'{FORMULA}", entry.first_reason)
+    book = client.post(f"{LIST}export/", query | {"format": "xlsx"}).content
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(book)).get_sheet_by_index(0).to_python()
+    assert sheet[1][:3] == [1, entry.patient.site_id, FORMULA]
+
+
+def test_the_patient_page_explains_and_takes_feedback(worklist, entry_at, manager, client_for):
+    client, entry = client_for(manager), entry_at(1)
+    page = client.get(address(entry))
+    (rule, reason), *_ = shown = page.context["reasons"]
+    assert len(shown) == 3
+    assert "supports your decision" in page.text
+    assert "This patient is not flagged" not in page.text
+    assert "A rule can still fit someone at low risk" in client.get(address(entry_at(101))).text
+
+    others = client.get(address(entry, "rules/")).context
+    assert others["page"].paginator.count == page.context["other_rules"]
+    assert not {each for each, _ in shown} & set(others["page"])
+    suggested = page.context["suggested"] + [n for _, names in others["rules"] for n in names]
+    assert len(suggested) == len(set(suggested)) > 0
+
+    sent = {"entry": entry.pk, "rule": rule, "verdict": "wrong"}
+    assert client.post(address(entry, "feedback/"), sent | {"rule": 10**9}).status_code == 404
+    client.post(address(entry, "feedback/"), sent)
+    assert [each.items for each in Feedback.objects.open(worklist.program)] == [reason.items]
+
+
+def test_where_no_rule_fits_the_page_says_so(
+    program, worklist, entry_at, manager, clinician, client_for, run_jobs
+):
+    edit_draft(program=program, change=lambda _: Knowledge(), summary="Cleared", by=clinician)
+    publish(program=program, note="Nothing is allowed.", by=clinician)
+    assert "Build the worklist" in client_for(manager).get(LIST).text
+    run_jobs()
+    assert entry_at(1).first_reason == "No rule fits."
+    assert "No rule fits this patient." in client_for(manager).get(address(entry_at(1))).text
+
+
+def test_bad_input_is_refused_in_words_and_changes_nothing(entry_at, manager, client_for):
+    client, entry = client_for(manager), entry_at(1)
+    refusals = {
+        "It has already passed": {"verb": "note", "due": "2001-01-01"},
+        "Enter a valid date": {"verb": "note", "due": "soon"},
+        "at most 5000 characters": {"verb": "note", "note": "x" * 5001},
+        "Null characters": {"verb": "plan", "interventions": "a\0"},
+        "Give the next step a date": {"verb": "note", "next_step": "Call"},
+        "Select a valid choice": {"verb": "decide", "move": "cure"},
+        "can no longer be corrected": {"verb": "correct", "activity_id": 10**30, "note": "x"},
+        "no longer in the care plan": {"verb": "unplan", "item_id": 10**30},
+        "The worklist has changed": {"verb": "note", "note": "x", "entry": entry_at(2).pk},
+    }
+    for words, form in refusals.items():
+        assert words in client.post(address(entry, "act/"), {"entry": entry.pk} | form, **HTMX).text
+    assert not Enrollment.objects.exists()
+    for query in ({"search": "\0", "page": "-1", "owner": "9" * 30}, {"sort": "x", "page": 999}):
+        assert client.post(LIST, query).context["page"].paginator.count == 100
+
+
+def test_each_of_several_patients_is_changed_or_refused_on_its_own(
+    entry_at, move, manager, colleague, client_for
+):
+    entries = [entry_at(rank) for rank in (1, 2, 3)]
+    move(entries[1], "claim", by=colleague)
+    form = {"action": "defer:Waiting for a place", "entries": [entry.pk for entry in entries]}
+    response = client_for(manager).post(f"{LIST}several/", form, **HTMX)
+    assert "Saved for 2 patients" in response.text
+    assert f"Not changed: {entries[1].name}. colleague already has" in response.text
+    statuses = [entry_at(rank).enrollment.status for rank in (1, 2, 3)]
+    assert statuses == ["deferred", "contacting", "deferred"]
+    too_many = client_for(manager).post(f"{LIST}several/", form | {"entries": list(range(201))})
+    assert "at most 200" in too_many.text
+
+
+def test_results_of_four_patients_worked_out_by_hand(program, worklist, entry_at, move, manager):
+    enrolled, declined, ruled_out, picked = (entry_at(rank) for rank in (1, 2, 3, 500))
+    for entry, result in ((enrolled, Call.REACHED), (declined, Call.NO_ANSWER)):
+        move(entry, "claim")
+        record_call(entry=entry, result=result, by=manager)
+    move(enrolled, "enroll", interventions=["Home visit"])
+    move(declined, "decline", reason="Could not be reached")
+    move(ruled_out, "rule_out")
+    slip = move(picked, "claim", "enroll")
+    correct(entry=picked, activity_id=slip.pk, by=manager, note="Wrong patient.")
+    for entry, days in ((enrolled, 2), (declined, 4)):
+        own = Activity.objects.filter(enrollment__patient=entry.patient)
+        own.update(at=F("at") + timedelta(days))
+
+    assert [count for _, count in results.funnel(worklist)] == [101, 4, 3, 1, 1]
+    waits = [(wait.patients, round(wait.median, 1)) for wait in results.waits(program)]
+    assert waits == [(2, 3.0), (1, 2.0)]
+    [caseload] = results.caseloads(program)
+    assert (caseload["owner"], caseload["contacting"], caseload["enrolled"]) == ("manager", 1, 1)
+    assert results.interventions_used(program) == [
+        {"intervention": "Home visit", "planned": 1, "done": 0}
+    ]
+    assert sorted(results.closures(program)) == [
+        ("Declined", "Could not be reached", 1),
+        ("Not suitable", "In another program", 1),
+    ]

@@ -1,0 +1,182 @@
+import pytest
+
+from asthma_portal.errors import InputError
+from asthma_portal.jobs.running import run_job
+from care import jobs
+from care.actions.enrollments import add_note
+from care.actions.refreshes import start_refresh, start_undo
+from care.explanations import SHOWN
+from care.listing import Listing, Query
+from care.models import Activity, Enrollment, Entry, Worklist
+from care.scheduled import admin_named, import_for_refresh, program_named, refresh_now, summary
+from cohorts.actions import delete_cohort
+from cohorts.models import Cohort
+from curation.actions import edit_draft, publish
+from rules.knowledge import Knowledge, Mark
+from scoring.actions import delete_analysis
+from scoring.models import Analysis
+from tests.examples import example_frame
+
+
+def live(program):
+    return Worklist.objects.live(program)
+
+
+def risks(worklist):
+    return list(worklist.entries.filter(rank__gt=0).order_by("rank").values_list("patient", "risk"))
+
+
+def publish_without(item, program, clinician):
+    barred = Knowledge((Mark(item, allowed=False),))
+    edit_draft(program=program, change=lambda draft: draft | barred, summary="No", by=clinician)
+    return publish(program=program, note="One item less.", by=clinician)
+
+
+def test_a_refresh_and_its_undoing_lose_no_work(
+    program, worklist, entry_at, move, admin, manager, next_year, refresh_with, run_jobs
+):
+    stays, leaves = entry_at(1), entry_at(2)
+    for entry in (stays, leaves):
+        move(entry, "claim", "enroll", interventions=["Home visit"])
+        add_note(entry=entry, by=manager, note="Works nights.")
+    work = list(Enrollment.objects.values()), list(Activity.objects.values())
+    before = risks(worklist)
+
+    refresh = refresh_with(next_year(lambda f: f[f["patient_id"] != leaves.patient.site_id]))
+    assert risks(live(program)) != before
+    assert (refresh.report["patients"], refresh.report["gone"]) == (999, 1)
+    assert Analysis.objects.count() == 1
+    kept = Entry.objects.live(program, leaves.patient.key)
+    assert (kept.rank, kept.name) == (None, leaves.name)
+    assert Listing(live(program), manager).keys(Query("mine"))[1:] == [kept.pk]
+    assert (list(Enrollment.objects.values()), list(Activity.objects.values())) == work
+
+    start_undo(refresh=refresh, by=admin)
+    run_jobs()
+    assert risks(live(program)) == before
+    assert live(program).flagged_since() == worklist.flagged_since()
+    assert (list(Enrollment.objects.values()), list(Activity.objects.values())) == work
+    assert list(Worklist.objects.history(program)) == [live(program)]
+    assert live(program).observed == []
+    with pytest.raises(InputError, match="Only the refresh that the worklist shows now"):
+        start_undo(refresh=refresh, by=admin)
+
+
+def test_a_refresh_that_fails_changes_nothing(
+    program, worklist, next_year, refresh_with, monkeypatch
+):
+    refresh = refresh_with(next_year(lambda frame: frame.drop(columns=["bmi", "ed_visits"])))
+    assert "bmi" in refresh.job.message
+    assert "ed_visits" in refresh.job.message
+    assert live(program) == worklist
+
+    def disk_fails(worklist):
+        flip(worklist)
+        raise InputError("The disk failed.")
+
+    flip = jobs.flip
+    monkeypatch.setattr(jobs, "flip", disk_fails)
+    refresh = refresh_with(next_year())
+    assert (refresh.job.message, refresh.applied_at) == ("The disk failed.", None)
+    assert live(program) == worklist
+
+    monkeypatch.undo()
+    refresh_with(refresh.cohort)
+    assert list(Worklist.objects.order_by("pk")) == [worklist, live(program)]
+
+
+def test_a_release_published_during_a_refresh_is_the_one_that_goes_live(
+    program, worklist, admin, clinician, next_year, run_jobs
+):
+    def publish_once(stage, done):
+        if stage == "Checking for drift" and not published:
+            item = worklist.release.explainer().rule_set[0].items[0]
+            published.append(publish_without(item, program, clinician))
+
+    published, cohort = [], next_year()
+    run_job(start_refresh(cohort=cohort, by=admin).job_id, publish_once)
+    run_jobs()
+    assert (live(program).release, live(program).cohort) == (published[0], cohort)
+
+
+def test_an_older_refresh_that_runs_late_does_not_win(program, worklist, admin, next_year):
+    older, newer = (start_refresh(cohort=next_year(), by=admin) for _ in range(2))
+    run_job(newer.job_id)
+    run_job(older.job_id)
+    assert live(program).refresh == newer
+
+
+def test_a_decision_keeps_what_was_on_screen_whatever_follows(
+    program, worklist, entry_at, move, admin, manager, clinician, client_for, next_year,
+    refresh_with, run_jobs,
+):  # fmt: skip
+    first = refresh_with(next_year())
+    on_screen = entry_at(1)
+    refresh_with(worklist.cohort)
+    decision = move(on_screen, "claim")
+    shown = SHOWN.from_json(decision.shown)
+    assert (shown.release, shown.explanation.risk) == (1, on_screen.risk)
+    assert shown.explanation.reasons[0].sentence == on_screen.first_reason
+
+    address = f"/asthma/worklist/{on_screen.patient.key}/decisions/{decision.pk}/"
+    before = client_for(manager).get(address)
+    publish_without(shown.explanation.reasons[0].items[0], program, clinician)
+    run_jobs()
+    delete_cohort(cohort=first.cohort, by=admin)
+    with pytest.raises(InputError, match="release"):
+        delete_analysis(analysis=worklist.release.analysis, by=admin)
+    after = client_for(manager).get(address)
+    assert after.context["shown"] == before.context["shown"] == shown
+    assert shown.explanation.reasons[0].conditions[-1].value in after.text
+
+
+def test_only_a_past_cohort_can_be_deleted(program, worklist, admin, next_year, refresh_with):
+    past, current = refresh_with(next_year()), refresh_with(next_year())
+    with pytest.raises(InputError, match="1 worklist"):
+        delete_cohort(cohort=current.cohort, by=admin)
+    delete_cohort(cohort=past.cohort, by=admin)
+    with pytest.raises(InputError, match="has been deleted"):
+        start_undo(refresh=current, by=admin)
+
+
+def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_year, refresh_with):
+    top = list(worklist.entries.filter(rank__lte=30).order_by("rank").select_related("patient"))
+    had_it = [entry.patient.site_id for entry in top[:6]]
+
+    def with_outcomes(frame):
+        in_2024 = frame["year"] == 2024
+        frame.loc[in_2024, "hospital_visit"] = frame["patient_id"].isin(had_it).astype(int)
+        return frame[~(in_2024 & (frame["patient_id"] == top[-1].patient.site_id))]
+
+    refresh_with(next_year(with_outcomes))
+    [past] = live(program).observed
+    band, *others = past["bands"]
+    assert (band["patients"], band["known"], band["with_outcome"]) == (30, 29, 6)
+    assert band["predicted"] == pytest.approx(sum(entry.risk for entry in top[:-1]) / 29)
+    assert [(each["known"], each["with_outcome"]) for each in others] == [
+        (70, 0),
+        (200, 0),
+        (700, 0),
+    ]
+
+
+def test_a_scheduled_refresh_reads_a_file_and_reports_drift(program, worklist, member, tmp_path):
+    def refresh_from(frame):
+        frame.to_csv(file := tmp_path / "today.csv", sep=";", index=False)
+        cohort = import_for_refresh(file, False, None, program_named(None), by, lambda *_: None)
+        return summary(refresh_now(cohort, by))
+
+    by = admin_named(None, program)
+    today = example_frame(seed=2).query("year == 2024").drop(columns="hospital_visit")
+    with pytest.raises(InputError, match="steroid_courses"):
+        refresh_from(today.drop(columns="steroid_courses"))
+    assert (live(program), Cohort.objects.count()) == (worklist, 1)
+
+    said = refresh_from(today.assign(bmi=today["bmi"] * 2).rename(columns=str.upper))
+    assert "1,000 patients" in said
+    assert "Drift in BMI: mean 2" in said
+    assert live(program).cohort.name == "today.csv"
+
+    member("second", "admin")
+    with pytest.raises(InputError, match="Give --user, one of: admin, second"):
+        admin_named(None, program)
