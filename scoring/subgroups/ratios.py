@@ -9,7 +9,7 @@ import numpy as np
 
 from asthma_portal.arrays import BoolArray, IntArray
 
-STEPS = (2, 4, 8, 16, 32)
+STEPS = (2, 4, 8, 16, 32, 64)
 STARTS = (2, 8, 32)
 TRIALS = 10
 TRIALS_BY_OUTCOME = 16
