@@ -103,12 +103,19 @@ class RuleSet:
 
     def find(self, items: tuple[Item, ...]) -> int | None:
         """The number of the rule with exactly these items, if there is one."""
-        if not set(items) <= set(self.binning.items):
+        if not all(item in self._holding for item in items):
             return None
-        numbers = sorted(map(self.binning.items.index, items))
-        holders = self.everything.intersection(*(self.with_item[item] for item in numbers))
-        others = [item for item in range(len(self.binning.items)) if item not in numbers]
-        return next(iter(holders - self.with_any(others)), None)
+        as_long = self._with_length.get(len(items), FrozenBitMap())
+        return next(iter(as_long.intersection(*(self._holding[item] for item in items))), None)
+
+    @cached_property
+    def _holding(self) -> dict[Item, FrozenBitMap]:
+        return dict(zip(self.binning.items, self.with_item, strict=True))
+
+    @cached_property
+    def _with_length(self) -> dict[int, FrozenBitMap]:
+        lengths = (self.members >= 0).sum(axis=1)
+        return {int(each): bitmap(np.flatnonzero(lengths == each)) for each in np.unique(lengths)}
 
     def to_bytes(self) -> bytes:
         members = {f"item_{place}": items for place, items in enumerate(self.members.T)}

@@ -31,6 +31,8 @@ def marks_for(items: Sequence[Item], marks: Sequence[Mark], scale: Scale | None)
 
 def successors(item: Item, items: Sequence[Item], scale: Scale | None) -> list[Item]:
     """What stands for an item among its feature's items: itself, else its nearest on each side."""
+    if item in items:
+        return [item]
     if same := [each for each in items if identity(each, scale) == identity(item, scale)]:
         return same
     if scale is None or (span := span_of(item, scale)) is None:
