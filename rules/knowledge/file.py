@@ -28,6 +28,7 @@ PREFACE = """\
 """
 # tomllib's time and memory grow with the square of a dotted key's length.
 DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""")
+ESCAPED_NULL = re.compile(r"(?<!\\)\\(?:u0000|U00000000)")
 Part = TypeVar("Part")
 
 
@@ -83,6 +84,8 @@ def _parsed(data: bytes) -> dict[str, Any]:
     text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise InputError("The knowledge file is not text. Save it as UTF-8.")
+    if ESCAPED_NULL.search(str(text)):
+        raise InputError("The knowledge file has a null character, which cannot be stored.")
     if DEEP_KEY.search(str(text)):
         raise InputError("The knowledge file is nested too deeply.")
     try:

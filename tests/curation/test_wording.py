@@ -1,0 +1,141 @@
+"""The library, a range's details, a feature's words, and what goes on into the next analysis."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from rules.knowledge import Intervention
+from rules.reasons import interventions_of
+from scoring.actions import delete_analysis, start_analysis
+from tests.curation.desk import ROOT
+
+SMOKING = "Offer help to stop smoking"
+SCRIPT = "<script>alert(1)</script>"
+
+
+def wording_page(desk, feature):
+    return f"{desk.topic(feature).url}wording/"
+
+
+def test_one_step_attaches_to_all_allowed_ranges_and_a_patient_sees_it_once(desk):
+    for feature in ("ed_visits", "steroid_courses"):
+        desk.do(feature, "accept")
+        desk.do(feature, "attach", name=" call " if feature == "ed_visits" else "Call")
+        marks = desk.topic(feature).marks
+        assert [mark.interventions for mark in marks] == [("call",) * m.allowed for m in marks]
+    reasons = desk.bench.explainer.reasons(desk.bench.flagged.matches, 0)
+    assert sum(len(each.interventions) for r in reasons for each in r.conditions) > 1
+    assert interventions_of(reasons) == ["call"]
+
+
+def test_attaching_says_what_is_missing(desk):
+    assert "Type the intervention's name" in desk.do("smoker", "attach", name=" ")
+    assert "Allow one first" in desk.do("race", "attach", name="Call")
+    assert not desk.bench.knowledge.entries
+
+
+def test_a_starter_is_labelled_until_a_clinician_clears_it(desk):
+    assert "model-written, not reviewed by a clinician" in desk.read(desk.topic("smoker").url)
+    desk.do("smoker", f"attach:{SMOKING}")
+    assert desk.topic("smoker").marks[-1].implication.startswith("Smoke irritates")
+    assert f"{SMOKING} Model-written, not reviewed" in desk.read("interventions/")
+    desk.send(f"interventions/edit/?name={SMOKING}", name="Quitline", description="Call them.")
+    assert desk.bench.knowledge.interventions == (Intervention("Quitline", "Call them."),)
+    assert desk.topic("smoker").interventions == ["Quitline"]
+
+
+def test_the_library_refuses_a_second_of_one_name_and_removes_from_every_range(desk, reviewed):
+    assert f"already has “{SMOKING}”" in desk.send("interventions/", name=SMOKING.upper())
+    desk.send(f"interventions/edit/?name={SMOKING}", remove="")
+    assert desk.topic("smoker").interventions == []
+    desk.do("smoker", "undo")
+    assert desk.topic("smoker").interventions == [SMOKING]
+    assert desk.bench.knowledge.intervention(SMOKING).model_written
+
+
+def test_a_range_says_what_it_implies(desk, reviewed):
+    number = desk.last_range("smoker")
+    desk.send(f"ranges/{number}/", implication="Smoke.", interventions=[SMOKING], another="Visit")
+    mark = desk.bench.marks[number]
+    assert (mark.implication, mark.interventions) == ("Smoke.", (SMOKING, "Visit"))
+
+
+def test_a_preview_saves_nothing_and_saving_rewords_the_rules(desk):
+    path, form = wording_page(desk, "ed_visits"), {"phrasing": "{value} trips to the ED"}
+    assert "or more trips to the ED" in desk.send(path, htmx=True, **form)
+    assert not desk.bench.knowledge.entries
+    desk.send(path, **form)
+    assert "or more trips to the ED" in desk.read("rules/", feature="ed_visits")
+
+
+def test_a_refused_form_keeps_what_was_typed_and_quotes_the_colleague(desk, other_desk):
+    path = wording_page(desk, "bmi")
+    stale = desk.open(path)
+    other_desk.send(path, label="body mass")
+    shown = stale(label="weight for height")
+    assert "They set: Label: “body mass”." in shown
+    assert "Weight for height is" in shown
+    assert desk.bench.knowledge.wording["bmi"].label == "body mass"
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [
+        ({"cut_points": "2,5"}, "“2,5” is not a number"),
+        ({"cut_points": "1e999"}, "finite"),
+        ({"cut_points": " ".join(map(str, range(13)))}, "at most 12"),
+        ({"phrasing": "{value.__class__}"}, "needs {value} once"),
+    ],
+)
+def test_unclear_wording_is_refused(desk, form, cause):
+    assert cause in desk.send(wording_page(desk, "bmi"), **form)
+    assert not desk.bench.knowledge.entries
+
+
+def test_cut_points_take_effect_at_the_next_analysis_and_the_work_carries_over(
+    desk, reviewed, analysis, admin, run_jobs
+):
+    old = [mark.item for mark in desk.topic("ed_visits").marks]
+    desk.send(wording_page(desk, "ed_visits"), label="ED trips", cut_points="4; 0")
+    assert [mark.item for mark in desk.topic("ed_visits").marks] == old
+
+    newer = start_analysis(cohort=analysis.cohort, by=admin)
+    run_jobs()
+    assert f"Carry over to {newer}" in desk.read()
+    desk.client.post(f"{ROOT}move/", {"to": newer.pk})
+    topic = desk.topic("ed_visits")
+    assert [(m.item.above, m.item.up_to) for m in topic.marks] == [(None, 0), (0, None), (4, None)]
+    assert (topic.label, topic.marks[-1].allowed) == ("ED trips", True)
+    assert topic.marks[-1].interventions
+
+    delete_analysis(analysis=newer, by=admin)
+    assert [mark.item for mark in desk.topic("ed_visits").marks] == old
+
+
+def test_an_export_imports_as_the_same_draft(desk, reviewed):
+    exported, before = desk.client.get(f"{ROOT}file/export/").content, desk.bench.knowledge
+    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.do("bmi", "attach", name="Only in the draft")
+    shown = desk.send("file/", file=SimpleUploadedFile("k.toml", exported), replace="on")
+    assert "Smoker: yes Mark Disallowed Allowed" in shown
+    assert desk.bench.knowledge.entries == before.entries
+
+
+def test_an_import_names_its_mistakes(desk):
+    assert "not valid TOML" in desk.send("file/", file=SimpleUploadedFile("k.toml", b"a,b"))
+    assert not desk.bench.knowledge.entries
+    text = b'format = "asthma-portal knowledge"\nversion = 1\n[features.smokr]\nlabel = "smokes"'
+    text += b'\n[[features.bmi.ranges]]\nvalue = "high"\nmark = "allow"'
+    shown = desk.send("file/", file=SimpleUploadedFile("k.toml", text))
+    assert "not features of “Example cohort”: smokr." in shown
+    assert not any(mark.allowed for mark in desk.topic("bmi").marks)
+
+
+def test_typed_text_stays_text(desk, release):
+    url = desk.topic("smoker").url
+    desk.do("smoker", "attach", name=SCRIPT)
+    desk.send(f"{url}wording/", label=SCRIPT)
+    pages = ("", "interventions/", "rules/?feature=smoker", "history/", "publish/patients/")
+    for path in (url, f"{ROOT}publish/", *(ROOT + each for each in pages)):
+        page = desk.client.get(path).text
+        assert SCRIPT not in page
+        assert "&lt;script&gt;" in page, path
