@@ -34,7 +34,7 @@ def measure() -> Iterator[Figure]:
 def _extracts(folder: Path) -> Iterator[Figure]:
     fewer, quick, _ = _built(folder / "small", PERSONS // 4)
     records, taken, peak = _built(folder / "large", PERSONS)
-    yield Figure(f"Records of {PERSONS:,} persons, as CSV", records, at_least=10_000_000)
+    yield Figure(f"Records of {PERSONS:,} persons, as CSV", records / 1e6, "million", at_least=10)
     yield Figure("omop_cohort", taken, "s", at_most=60)
     yield Figure("omop_cohort, peak memory", peak, "GB", at_most=4)
     growth = (taken / records) / (quick / fewer)

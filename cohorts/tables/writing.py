@@ -1,5 +1,6 @@
 """A patient table as a file that `load_table` reads back the same."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,10 +42,18 @@ def _flat(table: PatientTable) -> pa.Table:
         columns.id: table.keys["id"],
         columns.period: labels.take(table.period),
         **dict(table.details.items()),
-        **dict(table.values.items()),
+        **{name: _narrowed(pa.array(values)) for name, values in table.values.items()},
         columns.outcome: pa.array(table.keys["outcome"].to_numpy(), mask=~table.labelled),
     }
     return pa.table(cells)
+
+
+def _narrowed(values: pa.Array) -> pa.Array:
+    """Whole numbers are written several times faster as integers."""
+    if pa.types.is_floating(values.type):
+        with suppress(pa.ArrowInvalid):
+            return values.cast(pa.int32())
+    return values
 
 
 def _write(cells: pa.Table, path: Path) -> None:

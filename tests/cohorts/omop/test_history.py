@@ -1,0 +1,83 @@
+"""The records behind a feature, and the timeline."""
+
+from datetime import date
+
+import numpy as np
+import pytest
+from django.template.loader import render_to_string
+
+from cohorts.omop import computing, record_file
+from cohorts.omop.actions import import_extract
+from cohorts.omop.catalog import DEFINITIONS
+from cohorts.omop.definitions import COUNT
+from cohorts.omop.history import features_with_records, history_of
+from cohorts.omop.lines import Line
+from cohorts.omop.options import Options
+from cohorts.omop.synthetic import write_extract
+from tests.cohorts.omop.extracts import ED, END, STAY, Extract
+
+
+@pytest.fixture
+def stored(program, admin):
+    options = Options(extract_end=END)
+    return lambda source: import_extract(
+        source=source, options=options, name="Extract", program=program, by=admin
+    )
+
+
+@pytest.fixture
+def ana(stored, tmp_path):
+    extract = Extract()
+    extract.add("care_site", care_site_id=1, care_site_name="<script>Mercy</script>")
+    chart = extract.with_asthma("ana").visit("2020-12-31", ED, "J45.901")
+    chart.visit("2021-01-01", ED, "R05", care_site_id=1).visit("2021-07-02", ED, "R05", "J45.909")
+    chart.visit("2021-12-29", ED, "J45.901").visit("2021-12-29", STAY, until="2022-01-05")
+    chart.drug("2021-12-01", "Fluticasone inhaler", quantity=1, days_supply=90, refills=2)
+    extract.with_asthma("ana 2", "2021-03-01").visit("2021-03-02", ED, "J45.901")
+    return stored(extract.write(tmp_path / "cdm"))
+
+
+def test_three_ed_visits_open_to_those_three_visits(ana):
+    assert history_of(ana, "ana").behind("ed_visits").lines == [
+        Line(date(2021, 12, 29), "Visit", "ED visit, then admitted", "Mainly for asthma · 2 days"),
+        Line(date(2021, 7, 2), "Visit", "ED visit", "With asthma"),
+        Line(date(2021, 1, 1), "Visit", "ED visit", "<script>Mercy</script>"),
+    ]
+    earlier = history_of(ana, "ana", "2020").behind("ed_visits")
+    assert [line.day for line in earlier.lines] == [date(2020, 12, 31)]
+    assert history_of(ana, "ana").behind("age") is None
+    assert history_of(ana, "an") is None
+
+
+def test_the_timeline_places_each_record_and_stops_at_the_index_date(ana):
+    history = history_of(ana, "ana")
+    lanes = {lane.label: lane.marks for lane in history.timeline.lanes}
+    visits = [(round(mark.at), mark.other) for mark in lanes["ED visits"]]
+    assert visits == [(0, True), (50, False), (99, False)]
+    [controller] = lanes["Controllers"]
+    assert controller.length == pytest.approx(100 * 30 / 365)
+    html = render_to_string("cohorts/omop/_timeline.html", {"history": history})
+    assert "Quantity 1 · 90 days · 2 refills" in html
+    assert "Mercy" in html
+    assert "<script>" not in html
+
+
+def test_every_count_is_the_number_of_records_listed_for_it(stored, tmp_path, monkeypatch):
+    """Small batches and row groups put patients on both sides of their edges."""
+    monkeypatch.setattr(computing, "ROWS_PER_BATCH", 25)
+    monkeypatch.setattr(record_file, "ROWS_PER_GROUP", 50)
+    write_extract(tmp_path / "cdm", 40, years=2, last_year=END.year)
+    cohort = stored(tmp_path / "cdm")
+    table = cohort.table()
+    counts = [each for each in DEFINITIONS.values() if each.measure is COUNT]
+    listed = []
+    for patient, period in zip(table.ids, table.period, strict=True):
+        history = history_of(cohort, patient, table.layout.periods[period].label)
+        listed.append([each.chosen(history.records).sum() for each in counts])
+    assert np.sum(listed) > 500
+    np.testing.assert_array_equal(listed, table.values[[each.name for each in counts]])
+
+
+def test_a_cohort_made_from_a_table_has_no_records(cohort):
+    assert not features_with_records(cohort)
+    assert history_of(cohort, cohort.table().ids[0]) is None
