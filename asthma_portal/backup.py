@@ -109,9 +109,10 @@ def _build_schema(migrations: list[Migration]) -> None:
             "This installation is not empty, and a restore never overwrites one. "
             "Set DATA_DIR, and DATABASE_URL if you use it, to a new place."
         )
-    executor.migrate(
-        [node for node in migrations if node in executor.loader.graph.nodes and node not in applied]
-    )
+    # Only the last ones are named: Django takes a target that it has already passed for a way back.
+    nodes = executor.loader.graph.node_map
+    wanted = {nodes[key] for key in migrations if key in nodes and key not in applied}
+    executor.migrate(sorted(node.key for node in wanted if not node.children & wanted))
 
 
 def _has_users(applied: list[Migration]) -> bool:

@@ -1,4 +1,4 @@
-"""The analyze command from start to exit, beside one plain XGBoost fit, and at ten times the rows."""
+"""The analyze command from start to exit, beside a plain XGBoost fit, at several sizes."""
 
 import multiprocessing
 import os

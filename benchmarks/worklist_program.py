@@ -31,8 +31,8 @@ class BusyProgram:
     def __init__(self, most_patients: int) -> None:
         self.frame = _with_details(paper_frame(most_patients))
         self.program = Program.objects.create(name="B", slug="benchmark", capacity=most_patients)
-        self.admin = self._member("admin", Role.ADMIN, Role.CLINICIAN)
-        self.managers = [self._member(f"manager{n}", Role.CARE_MANAGER) for n in range(MANAGERS)]
+        self.admin = self.member("admin", Role.ADMIN, Role.CLINICIAN)
+        self.managers = [self.member(f"manager{n}", Role.CARE_MANAGER) for n in range(MANAGERS)]
         table = from_frame(self.frame[:TRAINING_ROWS], replace(COLUMNS, detail=("name", "clinic")))
         cohort = store_cohort(table=table, name="Training", program=self.program, by=self.admin)
         settings = Settings(thresholds=MANY_RULES)
@@ -84,7 +84,7 @@ class BusyProgram:
             for result in Call
         )
 
-    def _member(self, username: str, *roles: Role) -> User:
+    def member(self, username: str, *roles: Role) -> User:
         user = User.objects.create_user(username)
         for role in roles:
             self.program.memberships.create(user=user, role=role)
