@@ -40,7 +40,7 @@ def test_a_refresh_and_its_undoing_lose_no_work(
         move(entry, "claim", "enroll", interventions=["Home visit"])
         add_note(entry=entry, by=manager, note="Works nights.")
     work = list(Enrollment.objects.values()), list(Activity.objects.values())
-    before = risks(worklist)
+    before, flagged_since = risks(worklist), worklist.flagged_since()
 
     refresh = refresh_with(next_year(lambda f: f[f["patient_id"] != leaves.patient.site_id]))
     assert risks(live(program)) != before
@@ -54,7 +54,7 @@ def test_a_refresh_and_its_undoing_lose_no_work(
     start_undo(refresh=refresh, by=admin)
     run_jobs()
     assert risks(live(program)) == before
-    assert live(program).flagged_since() == worklist.flagged_since()
+    assert live(program).flagged_since() == flagged_since
     assert (list(Enrollment.objects.values()), list(Activity.objects.values())) == work
     assert list(Worklist.objects.history(program)) == [live(program)]
     assert live(program).observed == []
