@@ -100,10 +100,8 @@ def add_second_model(
         _changes(lesson, rows, search.targeted, first.risk, dual.risk)
         for rows in (training, lesson.split.test)
     )
-    adopted, verdict = _verdict(validation, len(search.trials))
-    facts = SecondModelFacts(
-        verdict, targets, adopted, tuple(search.trials), best, validation, test
-    )
+    adopted, words = verdict(validation, len(search.trials))
+    facts = SecondModelFacts(words, targets, adopted, tuple(search.trials), best, validation, test)
     return dual if adopted else first, facts
 
 
@@ -193,7 +191,7 @@ def _changes(
     return Changes(change(rows[targeted[rows]]), change(rows[~targeted[rows]]), change(rows))
 
 
-def _verdict(validation: Changes, trials: int) -> tuple[bool, str]:
+def verdict(validation: Changes, trials: int) -> tuple[bool, str]:
     """The best of several trials is partly luck, so the bar rises with their number."""
     gain, overall = validation.targets.gain, validation.everyone.gain
     assert gain is not None
