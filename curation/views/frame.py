@@ -53,7 +53,7 @@ def at_workbench(view: View) -> View:
 
 
 def page(request: ProgramRequest, bench: Workbench, name: str, **context: object) -> HttpResponse:
-    return render(request, f"curation/{name}.html", {"bench": bench} | context)
+    return render(request, f"curation/{name}.html", {"bench": bench, "seen": bench.seen} | context)
 
 
 def page_of(request: ProgramRequest, things: Any, per_page: int) -> Page[Any]:

@@ -35,6 +35,7 @@ PATIENTS_PER_PAGE = 5
 @at_workbench
 def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     form = SignForm(request.POST or None)
+    form.fields["note"].widget.attrs["autofocus"] = True
     if form.is_valid():
         sign = partial(actions.publish, program=bench.program, seen=seen_by(request))
         if signed := _signed(request, form, sign):

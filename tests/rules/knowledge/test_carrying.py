@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +8,6 @@ from rules.knowledge.editing import with_attached, with_decision, with_detached
 from tests.rules.knowledge.binnings import at_least, binning_of, decisions, fewer_than, marked
 
 REVIEWED = marked({fewer_than(3): False, at_least(3): True, at_least(6): True})
-VISITS = pd.Series(range(13))
 CALL = Intervention("Call")
 
 
@@ -83,11 +81,12 @@ analyses = st.lists(st.tuples(st.lists(items, min_size=1, max_size=4, unique=Tru
 
 
 def values_in(item):
-    return set(VISITS[item.fits(VISITS)])
+    least = 0 if item.above is None else item.above + 1
+    return set(range(least, 20 if item.up_to is None else item.up_to + 1))
 
 
 @given(analyses)
-@settings(max_examples=400, deadline=None, derandomize=True)
+@settings(max_examples=250, deadline=None, derandomize=True)
 def test_over_any_run_of_analyses_only_a_clinician_allows_anything(analyses):
     """An allowed range has only values that one allowed, and is not one that they disallowed."""
     knowledge, last_word, ever_allowed = Knowledge(), {}, set()

@@ -1,0 +1,174 @@
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from cohorts.actions import store_cohort
+from cohorts.columns import Columns
+from cohorts.tables import from_frame
+from curation.actions import give_feedback
+from curation.models import Edit, Release
+from rules.knowledge import suggested_knowledge
+from rules.thresholds import Overrides
+from scoring.actions import start_analysis
+from scoring.settings import Settings
+from tests.curation.desk import ROOT, bench_of
+
+SMOKING = "Offer help to stop smoking"
+
+
+@pytest.fixture
+def wide_analysis(program, admin, run_jobs):
+    """Fifty counts that each add to the risk."""
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.exp(0.4 * rng.normal(size=(1_500, 1))), (1_500, 50))
+    frame = pd.DataFrame(counts, columns=[f"kind_{number}_visits" for number in range(50)])
+    outcome = 0.08 * counts.sum(axis=1) - 5.5 > rng.logistic(size=len(frame))
+    frame = frame.assign(id=[f"P{row}" for row in frame.index], outcome=outcome.astype(int))
+    table = from_frame(frame, Columns(id="id", outcome="outcome"))
+    cohort = store_cohort(table=table, name="Wide", program=program, by=admin)
+    start_analysis(cohort=cohort, by=admin, settings=Settings(thresholds=Overrides(max_items=2)))
+    run_jobs()
+
+
+class Hand:
+    """Counts a key, or a typed field, as one action. It has no mouse."""
+
+    def __init__(self, page):
+        self.page, self.actions = page, 0
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.actions += 1
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+        self.actions += 1
+
+
+def test_fifty_features_by_keyboard_in_200_actions(page_for, wide_analysis, clinician, program):
+    """Even with each intervention typed out, where a starter would take one key."""
+    bench, page = bench_of(program), page_for(clinician)
+    suggested, hand = suggested_knowledge(bench.binning), Hand(page)
+    assert len(bench.topics) == 50
+
+    page.goto(ROOT)
+    hand.press("Enter")
+    for place, topic in enumerate(bench.topics):
+        expect(page.locator("h1")).to_have_text(topic.label)
+        expect(page.locator("[data-range]").first).to_be_focused()
+        if place < 40:
+            hand.press("i")
+            hand.type(f"Call {place % 8}")
+            hand.press("Enter")
+        else:
+            hand.press("ArrowDown", "d" if suggested.mark(topic.marks[1].item).allowed else "a")
+        hand.press("Enter")
+    expect(page.get_by_role("link", name="Check and publish")).to_be_focused()
+    hand.press("Enter")
+    expect(page.get_by_label("Note")).to_be_focused()
+    hand.type("The first review.")
+    hand.press("Tab", "Enter")
+    expect(page.get_by_text("Release 1 is published.")).to_be_visible()
+
+    assert hand.actions <= 200
+    marks = Release.objects.get().explainer().resolution.marks
+    assert all(mark.allowed is not None for mark in marks)
+    assert sum(mark.allowed != bool(suggested.mark(mark.item).allowed) for mark in marks) == 10
+    helped = {mark.item.feature for mark in marks if mark.interventions}
+    assert len(helped) == 40
+    assert all(mark.interventions for mark in marks if mark.allowed and mark.item.feature in helped)
+
+
+def test_keys_typed_ahead_land_in_order_and_a_held_key_counts_once(
+    page_for, analysis, clinician, program
+):
+    first, second, third = bench_of(program).topics[:3]
+    page, held = page_for(clinician), []
+    page.goto(first.url)
+    page.route(f"**{first.url}", lambda route: held.append(route), times=1)
+    for _ in range(5):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    page.keyboard.type("iAdd a dadx")
+    Hand(page).press("Backspace", "Enter", "j", "d", "u", "ArrowRight")
+    held[0].continue_()
+
+    expect(page.locator("h1")).to_have_text(third.label)
+    expect(page).to_have_url(page.url.split(ROOT)[0] + third.url)
+    verbs = [edit.summary.split()[0] for edit in Edit.objects.order_by("version")]
+    assert verbs == ["Accepted", "Attached", "Disallowed", "Undid:"]
+    assert bench_of(program).topic_named[second.name].interventions == ["Add a dad"]
+
+
+def test_a_name_typed_where_nothing_can_be_attached_is_not_read_as_keys(
+    page_for, analysis, clinician, program
+):
+    page = page_for(clinician)
+    page.goto(bench_of(program).topic_named["race"].url)
+    page.keyboard.type("iaddress")
+    Hand(page).press("Enter", "Escape", "d")
+    expect(page.locator("#said")).to_contain_text("Disallowed")
+    assert Edit.objects.count() == 1
+
+
+def test_every_page_passes_axe(
+    page_for, release, clinician, manager, program, run_jobs, check_axe, screenshot
+):
+    run_jobs()
+    bench, page = bench_of(program), page_for(clinician)
+    rule = (release.explainer().allowed & bench.rule_set.sound_rules).min()
+    give_feedback(release=release, items=bench.rule_set[rule].items, verdict="wrong", by=manager)
+
+    def arrive_at(heading):
+        expect(page.locator("h1")).to_contain_text(heading)
+        check_axe(page)
+
+    def follow(name, heading=None, role="link"):
+        page.get_by_role(role, name=name).first.press("Enter")
+        arrive_at(heading or name)
+
+    page.goto(ROOT)
+    arrive_at("Workbench")
+    page.get_by_role("link", name="ED visits").first.press("Enter")
+    expect(page.locator("[data-range]").first).to_be_focused()
+    Hand(page).press("j", "d", "j", "r")
+    expect(page.locator("#announcer")).to_contain_text("Reopened")
+    arrive_at("ED visits")
+    screenshot(page, "workbench-feature")
+    Hand(page).press("e")
+    arrive_at("or more ED visits")
+    page.go_back()
+    expect(page.locator("[data-range][aria-current]")).to_be_focused()
+    Hand(page).press("w")
+    page.get_by_label("Phrasing").fill("{value} trips to the ED")
+    page.get_by_label("Clinical cut points").fill("1, 3")
+    expect(page.locator("#preview")).to_contain_text("2 to 3 trips to the ED")
+    arrive_at("Wording")
+    screenshot(page, "workbench-wording")
+
+    follow("Interventions")
+    follow(SMOKING)
+    follow("Feedback")
+    follow(bench.explainer.sentence(rule))
+    page.get_by_label("Reason for blocking").fill("It counts one thing twice.")
+    page.get_by_role("button", name="Block").press("Enter")
+    expect(page.get_by_role("button", name="Unblock")).to_be_visible()
+    follow("Rules")
+    page.get_by_label("Search").fill("steroid, smoker")
+    expect(page.locator("#count")).not_to_have_text(f"{len(bench.rule_set):,}")
+    screenshot(page, "workbench-rules")
+    follow("Blocks")
+    follow("History")
+    follow("Disallowed")
+    follow("Import and export")
+
+    page.get_by_role("link", name="Publish", exact=True).press("Enter")
+    expect(page.locator(".patients")).to_be_visible()
+    page.get_by_label("Note").fill("One ED visit is too common to count as a reason.")
+    arrive_at("Publish")
+    screenshot(page, "workbench-publish")
+    follow("Sign and publish", "Release 2", role="button")
+    follow("Releases")
+    follow("Release 1")
