@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from benchmarks.curation_session import ClinicianSession
 
 MANY_RULES = Settings(
-    thresholds=Overrides(max_items=4, min_commonality=0.003, min_confidence=0.25, tau=0)
+    thresholds=Overrides(max_items=4, min_commonality=0.002, min_confidence=0.25, tau=0)
 )
 BLOCKS = 50
 OMOP_PERSONS = 12_000

@@ -109,7 +109,10 @@ def _with_status(bench: Workbench, status: str) -> FrozenBitMap:
 
 
 def _with_phrase(bench: Workbench, sought: frozenset[str]) -> FrozenBitMap:
-    """Rules with one condition that has all the words; if no condition does, with each word."""
+    """Rules with one condition that has all the words.
+
+    If no condition does, the words may be in different ones, but a number never strays.
+    """
     if not sought:
         return bench.rule_set.everything
     texts = (
@@ -118,7 +121,8 @@ def _with_phrase(bench: Workbench, sought: frozenset[str]) -> FrozenBitMap:
     )
     known = [_words(text) for text in texts]
     holders = [{n for n, own in enumerate(known) if _has(own, word)} for word in sought]
-    if together := set.intersection(*holders):
+    together = set.intersection(*holders)
+    if together or not all(map(str.isalpha, sought)):
         holders = [together]
     return FrozenBitMap.intersection(*(bench.rule_set.with_any(list(own)) for own in holders))
 

@@ -52,7 +52,9 @@ def at_workbench(view: View) -> View:
     return guarded
 
 
-def page(request: ProgramRequest, bench: Workbench, name: str, **context: object) -> HttpResponse:
+def page(
+    request: ProgramRequest, bench: Workbench, name: str, /, **context: object
+) -> HttpResponse:
     return render(request, f"curation/{name}.html", {"bench": bench, "seen": bench.seen} | context)
 
 

@@ -20,8 +20,9 @@ def test_a_search_finds_what_reading_every_rule_would(desk, reviewed):
     assert set(browsing.find(bench, "smoker ed_visits")) == both
     assert set(browsing.find(bench, "smok", feature="ed_visits")) == both
     assert not browsing.find(bench, "smoker, zebra")
-    two = {rule for rule in every if "2 or more ED visits" in bench.explainer.sentence(rule)}
-    assert set(browsing.find(bench, "2 or more ED visits")) == two
+    assert not browsing.find(bench, "77 or more ED visits")
+    number = desk.last_range("ed_visits")
+    assert browsing.find(bench, bench.explainer.texts[number]) == bench.rule_set.with_item[number]
 
 
 def test_statuses_and_grades_part_the_rules(desk, reviewed):
