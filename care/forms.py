@@ -13,10 +13,7 @@ LONGEST_NOTE = 5_000
 
 
 class QueryForm(forms.Form):
-    """A value that no longer applies, such as an owner who has left, falls back to its default.
-
-    A button sends `new_view` or `new_sort`, which replaces the one that the page had.
-    """
+    """A value that no longer applies, such as an owner who has left, falls back to its default."""
 
     search = forms.CharField(max_length=100)
     view = forms.ChoiceField(choices=View)
@@ -26,8 +23,7 @@ class QueryForm(forms.Form):
     page = forms.IntegerField(min_value=1)
 
     def __init__(self, data: Any, worklist: Worklist, managers: list[User]) -> None:
-        pressed = {name: data[f"new_{name}"] for name in ("view", "sort") if f"new_{name}" in data}
-        super().__init__(dict(data.items()) | pressed)
+        super().__init__(data)
         owners = [(user.pk, str(user)) for user in managers]
         self.fields["owner"] = forms.ChoiceField(
             choices=[("", "Any owner"), (NOBODY, "No owner"), *owners]
