@@ -19,6 +19,7 @@ from curation.models import Draft
 STAFF = {Role.CARE_MANAGER: 43, Role.CLINICIAN: 5, Role.ADMIN: 2}
 PAUSE_SECONDS = (1, 5)
 HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
+ENTRY = re.compile(r'{"(entry)": (\d+)}')
 
 # A path, and the form to post to it if there is one.
 Step = tuple[str, dict[str, object] | None]
@@ -56,7 +57,7 @@ class Visitor:
         """A form carries the hidden fields of the page before it, as a browser's would."""
         if form is None:
             response = self.browser.get(self.address + path, allow_redirects=False)
-            self.hidden = dict(HIDDEN_FIELD.findall(response.text))
+            self.hidden = dict(HIDDEN_FIELD.findall(response.text) + ENTRY.findall(response.text))
             return response.status_code == 200
         headers = {"HX-Request": "true", "X-CSRFToken": self.browser.cookies["csrftoken"]}
         response = self.browser.post(self.address + path, self.hidden | form, headers=headers)
