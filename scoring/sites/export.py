@@ -14,7 +14,7 @@ from scoring.fit import screen
 from scoring.risk.boosted import Lesson
 from scoring.risk.encoding import Encoding
 from scoring.risk.model import Attempt
-from scoring.settings import ModelSettings
+from scoring.settings import ModelSettings, Targeting
 from scoring.sites.bundle import (
     LEAST_PATIENTS,
     LONGEST_NAME,
@@ -27,7 +27,7 @@ from scoring.sites.privacy import Coarsened, coarsen
 from scoring.sites.transfer import local_learners
 from scoring.split import split_rows
 from scoring.subgroups.dual_model import DualModel
-from scoring.subgroups.second_model import add_second_model
+from scoring.subgroups.second_model import SecondModelFacts, add_second_model
 
 TOP_IMPORTANCE = 0.01
 FEWEST_PATIENTS = 5 * LEAST_PATIENTS
@@ -63,31 +63,55 @@ def wanted_by(bundles: Sequence[Bundle]) -> tuple[str, ...]:
 def make_bundle(table: PatientTable, order: Order, progress: Progress = silent) -> Made:
     progress("Checking the columns", 0)
     full, notices = _lesson(table, order)
-    importance = full.learn(within(progress, 0.05, 0.4, "Finding the top features")).importance
-    top = [name for name, share in importance.items() if share >= TOP_IMPORTANCE]
-    top = top or list(importance) or [full.features[0].name]
+    step = within(progress, 0.05, 0.5, "Finding the top features")
+    first, _, second = _learn(full, full, order.model.targeting, step)
+    targeting = None
+    top = _top(first.importance) or {full.features[0].name}
+    if second and second.adopted:
+        top |= _top(second.importance)
+        targeting = order.model.targeting
+
     names = Names(feature.name for feature in full.features)
     found = {name: names.find(name) for name in order.wanted}
     if lacking := [name for name, ours in found.items() if ours is None]:
         notices.append(f"Other sites' top features that were skipped here: {listed(lacking)}.")
-
     lesson = full.limited_to({*top, *filter(None, found.values())})
     coarse = coarsen(lesson)
-    first = coarse.lesson.learn(within(progress, 0.4, 0.6, "Training the model to share"))
-    dual, targets = first, ()
-    if order.model.targeting:
-        learners, step = local_learners(coarse.lesson), within(progress, 0.6, 0.9)
-        dual, facts = add_second_model(lesson, first, learners, order.model.targeting, step)
-        patients = (set(lesson.patient[each.subgroup.members(table)]) for each in facts.targets)
-        targets = tuple(
-            each.name if len(own) >= LEAST_PATIENTS else "A small subgroup"
-            for each, own in zip(facts.targets, patients, strict=True)
-        )
-        notices.append(facts.verdict)
+    step = within(progress, 0.5, 0.9, "Training the model to share")
+    first, dual, again = _learn(lesson, coarse.lesson, targeting, step)
+    second = again or second
 
     progress("Removing what could single out a patient", 0.9)
-    bundle = _bundle(order.site, coarse, first, dual, targets, top)
+    bundle = _bundle(order.site, coarse, first, dual, _target_names(lesson, second), top)
+    notices += [second.verdict] if second else []
     return Made(bundle, (*notices, *([] if beats_chance(bundle.auc) else [NO_BETTER])))
+
+
+def _learn(
+    lesson: Lesson, taught: Lesson, targeting: Targeting | None, progress: Progress
+) -> tuple[Attempt, Attempt, SecondModelFacts | None]:
+    """The first model, and the dual one if it is adopted. Trees see only what `taught` holds."""
+    if targeting is None:
+        first = taught.learn(progress)
+        return first, first, None
+    first, step = taught.learn(within(progress, 0, 0.2)), within(progress, 0.2, 1)
+    return first, *add_second_model(lesson, first, local_learners(taught), targeting, step)
+
+
+def _top(importance: dict[str, float]) -> set[str]:
+    """Where importance is spread so thin that none reaches the bar, the highest stands in."""
+    bar = min(TOP_IMPORTANCE, max(importance.values(), default=0))
+    return {name for name, share in importance.items() if share >= bar}
+
+
+def _target_names(lesson: Lesson, second: SecondModelFacts | None) -> tuple[str, ...]:
+    """A name holds a category, which must not travel if it is rare."""
+    return tuple(
+        target.name
+        if len(set(lesson.patient[target.subgroup.members(lesson.table)])) >= LEAST_PATIENTS
+        else "A small subgroup"
+        for target in (second.targets if second else ())
+    )
 
 
 def _lesson(table: PatientTable, order: Order) -> tuple[Lesson, list[str]]:

@@ -50,7 +50,7 @@ def search_ratios(
         best = max(aucs, key=aucs.__getitem__)
         untried = (each for each in _neighbors(best, by_outcome=by_outcome) if each not in aucs)
         ratios = next(untried, None)
-        if ratios is None or len(aucs) == most_trials(by_outcome=by_outcome):
+        if ratios is None or len(aucs) >= most_trials(by_outcome=by_outcome):
             return best
         aucs[ratios] = auc_with(ratios)
 

@@ -1,7 +1,7 @@
 """Training a second model for the target subgroups, and deciding whether to adopt it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -73,6 +73,7 @@ class SecondModelFacts:
     best: Trial | None = None
     validation: Changes | None = None
     test: Changes | None = None
+    importance: dict[str, float] = field(default_factory=dict)
 
 
 def add_second_model(
@@ -101,7 +102,9 @@ def add_second_model(
         for rows in (training, lesson.split.test)
     )
     adopted, words = verdict(validation, len(search.trials))
-    facts = SecondModelFacts(words, targets, adopted, tuple(search.trials), best, validation, test)
+    facts = SecondModelFacts(
+        words, targets, adopted, tuple(search.trials), best, validation, test, second.importance
+    )
     return dual if adopted else first, facts
 
 

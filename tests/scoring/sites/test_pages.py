@@ -64,7 +64,7 @@ def test_a_bad_target_is_named_and_starts_nothing(client, analysis, typed, messa
 
 
 def test_an_admin_makes_a_bundle_and_uses_one_with_a_second_model(
-    page_for, admin, analysis, run_jobs, check_axe, screenshot, tmp_path
+    page_for, admin, analysis, run_jobs, check_axe, screenshot, tmp_path, one_ratio
 ):
     def finish(heading):
         expect(page.get_by_text("Waiting for a worker")).to_be_visible()

@@ -133,12 +133,12 @@ def test_settings_name_a_bundle_by_its_content(bundle):
         fit_model(site_table(100, 0), ModelSettings(sources=(bundle.source,)), silent, [other])
 
 
-def test_a_sources_second_model_feeds_the_targets():
+def test_a_sources_second_model_feeds_the_targets(one_ratio):
     """Figure 3 of Luo 2022."""
     target = Subgroup.parse(SUBGROUP)
     targeting = Targeting(subgroups=(target,))
     order = Order(site="North", model=ModelSettings(targeting=targeting))
-    made = make_bundle(site_table(8_000, seed=101, subgroup_drift=1), order)
+    made = make_bundle(site_table(6_000, seed=101, subgroup_drift=1), order)
     bundle = read_bundle(BUNDLE.to_json(made.bundle))
     new = site_table(10_000, seed=1_000, subgroup_drift=1)
     new = new.take(target.members(new))

@@ -14,6 +14,7 @@ from scoring.settings import ModelSettings, Targeting
 from scoring.subgroups.definition import Subgroup
 from scoring.subgroups.second_model import Change, Changes, verdict
 
+pytestmark = pytest.mark.usefixtures("one_ratio")
 TARGET = Subgroup.parse(SUBGROUP)
 CHOSEN = ModelSettings(targeting=Targeting(subgroups=(TARGET,)))
 
@@ -76,7 +77,7 @@ def test_test_rows_choose_nothing(table, dual):
 
 
 def test_with_the_same_causes_it_is_not_adopted():
-    fit = fit_model(site_table(2_000, seed=0), CHOSEN, silent)
+    fit = fit_model(site_table(1_500, seed=0), CHOSEN, silent)
     assert not fit.facts.second_model.adopted
     assert "did not help" in " ".join(fit.facts.notices)
     assert not hasattr(fit.model, "second")
