@@ -18,6 +18,7 @@ from cohorts.tables.limits import MB, Limit
 
 FILES = Limit(100_000, "files", "Keep only the extract in its folder.")
 UNPACKED_MB = Limit(50_000, "MB when unpacked", "Unpack it, and give the folder to omop_cohort.")
+EMPTY_BYTES = 8  # Too few for a header. An empty table is often saved as a line end or "".
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
 
 ENDING = r"(\.(csv|tsv|txt|parquet|xlsx))(\.gz)?$"
@@ -88,7 +89,7 @@ def _by_table(members: Iterable[_Member]) -> dict[str, list[_Member]]:
     tables = defaultdict(list)
     for count, member in enumerate(members, start=1):
         FILES.check(count)
-        if member.size and (table := table_of(member.name)):
+        if member.size > EMPTY_BYTES and (table := table_of(member.name)):
             tables[table].append(member)
     if absent := [table for table in REQUIRED if table not in tables]:
         raise InputError(

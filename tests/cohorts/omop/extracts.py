@@ -96,7 +96,7 @@ def rows_of(cohort):
     table = cohort.table
     years = [int(table.layout.periods[at].label) for at in table.period]
     outcome = [None if each < 0 else each for each in table.keys["outcome"].tolist()]
-    rows = table.values.assign(**{OUTCOME: pd.Series(outcome, dtype=object)})
+    rows = table.values.copy().assign(**{OUTCOME: pd.Series(outcome, dtype=object)})
     return rows.set_index(pd.MultiIndex.from_arrays([table.ids, years]))
 
 
