@@ -48,7 +48,9 @@ def test_its_files_read_back_as_the_cohort(omop_cohort, tmp_path, ending):
         made.layout.periods,
     )
     for part in ("keys", "values", "details"):
-        pd.testing.assert_frame_equal(getattr(read, part), getattr(made, part), check_categorical=False)
+        pd.testing.assert_frame_equal(
+            getattr(read, part), getattr(made, part), check_categorical=False
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,85 @@
+"""Cells as numbers, categories and missing values."""
+
+import pandas as pd
+import pytest
+
+from asthma_portal.errors import InputError
+from cohorts.features import Wording
+from cohorts.tables.dictionary import read_dictionary
+from tests.cohorts.tables.files import listed, read, values_of, with_column
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["None", "NA", "Mild"], ["None", "NA", "Mild"]),
+        (["0", "NA", "?", "NULL", ".", "", "inf", "#N/A"], [0, *[None] * 7]),
+        (["Mild", "?", "NULL", ""], ["Mild", None, None, None]),
+        (["428", "V57", "250.01"], ["428", "V57", "250.01"]),
+        (["02139", "10001"], ["02139", "10001"]),
+        (["Female", "female ", "FEMALE", "Female", "Male"], [*["Female"] * 4, "Male"]),
+        (["1,234", "(3)", "40%", "−2", "1 000 000"], [1234, -3, 40, -2, 1_000_000]),
+        (["2.95", "0.1"], [2.95, 0.1]),
+    ],
+)
+def test_cells_are_read_as_they_were_meant(cells, values):
+    assert values_of(*cells) == values
+
+
+def test_a_value_can_be_declared_missing():
+    assert values_of("9", "99", "99.0", "0") == [9, 99, 99, 0]
+    assert values_of("9", "99", "99.0", "0", missing={"value": ("99",)}) == [9, None, None, 0]
+
+
+def test_a_decimal_after_30_000_integers_is_not_rounded():
+    assert values_of(*["2", "3"] * 15_000, "2.6")[-2:] == [3, 2.6]
+
+
+def test_one_word_among_numbers_is_named_by_row_and_column():
+    ages = [*map(str, range(20, 60)), ">89"]
+    with pytest.raises(InputError, match='column "value", row 42: ">89" is not a number'):
+        values_of(*ages)
+    assert values_of(*ages, missing={"value": (">89",)})[-2:] == [59, None]
+
+
+def test_a_comma_that_could_be_either_mark_must_be_settled():
+    data = "id;outcome;dose\na;1;1,234\nb;0;5\n"
+    with pytest.raises(InputError, match=r'row 2: "1,234" could hold thousands or decimals'):
+        read(data)
+    assert listed(read(data, decimal=",").values["dose"]) == [1.234, 5]
+
+
+@pytest.mark.parametrize("cell", ["note {}", "9000{}", "2020-01-{:02}"])
+def test_a_column_that_is_unique_per_row_is_named_and_left_out_unless_kept(cell):
+    data = with_column(*map(cell.format, range(1, 31)))
+    table = read(data)
+    assert list(table.values) == ["other"]
+    assert table.layout.notices[0].startswith('"value" was left out, because it')
+    assert list(read(data, keep=("value",)).values) == ["value", "other"]
+
+
+def test_a_table_to_score_is_read_with_the_kinds_that_were_learned():
+    learned = read(with_column("428", "V57", name="first_code")).layout
+    table = read("Other,First Code,ID\n2,428.0,a\n", like=learned)
+    assert listed(table.values["first_code"]) == ["428.0"]
+    assert not table.labelled.any()
+    with pytest.raises(InputError, match='lacks columns that the model needs: "first_code"'):
+        read("other,id\n2,a\n", like=learned)
+
+
+def test_a_stored_table_is_read_back_the_same():
+    table = read(with_column("Mild", "", "Severe"), detail=("id",))
+    again = type(table).from_bytes(table.to_bytes())
+    assert again.layout == table.layout
+    for part in ("keys", "values", "details"):
+        pd.testing.assert_frame_equal(getattr(again, part), getattr(table, part))
+
+
+def test_a_data_dictionary_gives_labels_units_and_words_for_values():
+    data = b"Variable;Label;Units;Values\nsbp;systolic pressure;mm Hg;\nc;state;;D=drowsy|F=alert\n"
+    assert read_dictionary(data) == {
+        "sbp": Wording("systolic pressure", "mm Hg"),
+        "c": Wording("state", values={"D": "drowsy", "F": "alert"}),
+    }
+    with pytest.raises(InputError, match='row 4: "sbp" is described twice'):
+        read_dictionary(data + b"sbp;again;;\n")
