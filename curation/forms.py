@@ -10,6 +10,7 @@ from curation.workbench import Topic, Workbench
 from rules.knowledge import Intervention, Mark, limits
 from rules.knowledge.file_parts import plain
 from rules.knowledge.starter import with_starter_library
+from rules.sentences import label
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 
@@ -103,6 +104,7 @@ class WordingForm(forms.Form):
         cuts = bench.knowledge.cut_points.get(topic.name, ())
         typed = ", ".join(str(plain(cut)) for cut in cuts)
         super().__init__(data, initial=vars(self.current) | {"cut_points": typed})
+        self.fields["label"].widget.attrs["placeholder"] = label(topic.name, Wording())
         self.categories = [value for mark in topic.marks for value in mark.item.values]
         for place, value in enumerate(self.categories):
             self.fields[f"value_{place}"] = line(
@@ -120,7 +122,7 @@ class WordingForm(forms.Form):
         return phrasing
 
     def clean_cut_points(self) -> tuple[float, ...]:
-        """ "1,000" and "2,5" could each be one number or two, so they are refused."""
+        """Refuses the likes of 1,000 and 2,5, which could each be one number or two."""
         typed = [each.removesuffix(",") for each in self.cleaned_data["cut_points"].split()]
         typed = [each for part in typed for each in part.split(";") if each]
         if unclear := next((each for each in typed if not NUMBER.fullmatch(each)), None):

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from cohorts.features import category_key
 from curation.workbench import Topic, Workbench
 from rules.items import Counts
 from rules.knowledge import Mark
@@ -81,12 +82,18 @@ class Review:
         return sorted(rule for _, rule in in_turn[:EXAMPLES])
 
     @cached_property
-    def offers(self) -> list[tuple[Starter, str]]:
-        """Starter interventions that fit a range in prospect, with what they say it implies."""
+    def offers(self) -> list[tuple[int, Starter, str]]:
+        """Starter interventions that fit a range in prospect, with their keys and implications.
+
+        One that is taken drops out, and the others keep their keys.
+        """
         wording = self.bench.words.wording[self.topic.name]
         items = [self.bench.binning.items[n] for n in self.numbers if self._prospects[n]]
         implied = ((each, each.implies(item, wording)) for each in starters() for item in items)
-        return list({starter: text for starter, text in implied if text}.items())[:OFFERS]
+        fitting = list({starter: text for starter, text in implied if text}.items())[:OFFERS]
+        taken = set(map(category_key, self.topic.interventions))
+        keyed = ((key, *offer) for key, offer in enumerate(fitting, start=1))
+        return [offer for offer in keyed if category_key(offer[1].name) not in taken]
 
     @property
     def library(self) -> list[str]:

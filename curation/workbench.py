@@ -103,6 +103,10 @@ class Workbench:
     def carried(self) -> int:
         return sum(topic.carried for topic in self.topics)
 
+    @property
+    def protected_in_use(self) -> list[str]:
+        return [topic.label for topic in self.topics if topic.protected and topic.allowed]
+
     def open_from(self, place: int) -> Topic | None:
         """The first with an undecided range, from this place in the order and round again."""
         in_turn = self.topics[place:] + self.topics[:place]

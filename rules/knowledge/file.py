@@ -96,7 +96,7 @@ def _parsed(data: bytes) -> dict[str, Any]:
         raise InputError(f"The knowledge file is not valid TOML: {error}.") from error
     if document.get("format") != FORMAT:
         raise InputError(f'This is not a knowledge file: it must begin with format = "{FORMAT}".')
-    if document.get("version") != VERSION:
+    if document.get("version") not in (VERSION, str(VERSION)):
         raise InputError(f"This installation reads knowledge files with version = {VERSION}.")
     return document
 

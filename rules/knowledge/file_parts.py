@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct, ValidationError
 
+from cohorts.features import category_key
 from rules.items import Item
 from rules.knowledge import limits
 from rules.knowledge.value import Mark
@@ -83,7 +84,7 @@ class Range(Bounds, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.mark.strip().casefold() not in READ_MARKS:
+        if category_key(self.mark) not in READ_MARKS:
             raise ValueError(f'The mark is “{self.mark}”, not "allow", "disallow" or "undecided"')
 
     @classmethod
@@ -99,7 +100,7 @@ class Range(Bounds, kw_only=True):
         names = [self.interventions] if isinstance(self.interventions, str) else self.interventions
         return Mark(
             self.to_item(feature),
-            READ_MARKS[self.mark.strip().casefold()],
+            READ_MARKS[category_key(self.mark)],
             tuple(filter(None, map(str.strip, names))),
             self.implies,
         )

@@ -66,6 +66,7 @@ def test_a_protected_feature_stays_out_until_it_is_allowed(desk):
     for number in desk.bench.binning.items_of["race"]:
         desk.do("race", f"allow:{number}")
     assert desk.bench.explainer.allowed & with_race
+    assert "may name protected features: Race." in desk.read("publish/")
 
 
 def test_undo_takes_back_ones_own_edits_in_turn(desk, other_desk):
