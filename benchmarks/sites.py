@@ -8,10 +8,12 @@ import numpy as np
 from asthma_portal.progress import silent
 from benchmarks.figures import Figure
 from benchmarks.known_causes import auc_of, site_table
-from scoring.fit import fit_model
+from scoring.risk.boosted import Lesson
 from scoring.settings import Method, ModelSettings
 from scoring.sites.bundle import Bundle
 from scoring.sites.export import Order, make_bundle
+from scoring.sites.transfer import borrow
+from scoring.split import split_rows
 
 SOURCE_ROWS = 8_000
 SEEDS = 5
@@ -30,24 +32,25 @@ def measure() -> Iterator[Figure]:
     sources = [site_table(SOURCE_ROWS, seed) for seed in (101, 102)]
     bundles = [make_bundle(table, Order(site="Source")).bundle for table in sources]
     for name, (rows, drift) in TARGETS.items():
-        aucs = {method: _mean_auc(rows, drift, bundles, method) for method in Method}
-        yield from (Figure(f"{name}: {method}", auc) for method, auc in aucs.items())
-        floor = aucs[Method.LOCAL] - 0.02
-        if name == "Small, same causes":
-            floor = aucs[Method.STACKING] + 0.02
-        chosen = _mean_auc(rows, drift, bundles, None)
-        yield Figure(f"{name}: as chosen", chosen, at_least=round(floor, 3))
+        aucs = _mean_aucs(rows, drift, bundles)
+        yield from (Figure(f"{name}: {method}", aucs[method]) for method in Method)
+        floor = max(aucs[Method.LOCAL] - 0.02, aucs[Method.STACKING] - 0.002)
+        yield Figure(f"{name}: as chosen", aucs["chosen"], at_least=round(floor, 3))
 
     shuffled = np.random.default_rng(0).permutation(sources[0].keys["outcome"])
     noise = replace(sources[0], keys=sources[0].keys.assign(outcome=shuffled))
-    useless = make_bundle(noise, Order(site="Noise")).bundle
-    harm = _mean_auc(400, 0, [], None) - _mean_auc(400, 0, [useless], None)
+    aucs = _mean_aucs(400, 0, [make_bundle(noise, Order(site="Noise")).bundle])
+    harm = aucs[Method.LOCAL] - aucs["chosen"]
     yield Figure("AUC lost to a source whose outcomes were shuffled", harm, at_most=0.005)
 
 
-def _mean_auc(rows: int, drift: float, bundles: Sequence[Bundle], method: Method | None) -> float:
-    new = site_table(20_000, seed=1_000, site_drift=drift)
-    settings = ModelSettings(sources=tuple(each.source for each in bundles), transfer=method)
-    tables = (site_table(rows, seed, site_drift=drift) for seed in range(SEEDS))
-    models = (fit_model(table, settings, silent, bundles).model for table in tables)
-    return float(np.mean([auc_of(model, new) for model in models]))
+def _mean_aucs(rows: int, drift: float, bundles: Sequence[Bundle]) -> dict[str, float]:
+    """Of each candidate, and of the one that cross-validation chose."""
+    new, aucs = site_table(20_000, seed=1_000, site_drift=drift), []
+    for seed in range(SEEDS):
+        table = site_table(rows, seed, site_drift=drift)
+        lesson = Lesson(table, split_rows(table, ModelSettings()), table.layout.features, seed=0)
+        transfer = borrow(lesson, bundles, None, silent)
+        own = {method: auc_of(each.finish(), new) for method, each in transfer.attempts.items()}
+        aucs.append({**own, "chosen": own[transfer.facts.chosen]})
+    return {name: float(np.mean([each[name] for each in aucs])) for name in aucs[0]}

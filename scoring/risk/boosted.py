@@ -140,7 +140,7 @@ class Lesson:
             return examples
         weight = None if self.copies is None else self.copies[rows] / self.copies[rows].mean()
         offset = np.zeros(len(rows)) + self._offset(rows)
-        rate = np.clip(np.average(examples.target, weights=weight), 0.001, 0.999)
+        rate = float(np.clip(np.average(examples.target, weights=weight), 0.001, 0.999))
         return replace(examples, start=offset + intercept_for(offset, rate), weight=weight)
 
 

@@ -85,7 +85,7 @@ class BorrowedModel(RiskModel, frozen=True, tag="borrowed"):
                 self.forest.contributions(self._matrix(self.forest, table, predictions)),
                 columns=self.forest.encoding.names,
             )
-            for name, each in zip(predictions, borrowed, strict=True):
+            for name, each in zip(predictions.columns, borrowed, strict=True):
                 parts += [_passed_on(own.pop(name), each)] if name in own else []
             parts.append(own)
         return self.calibration.slope * pd.concat(parts, axis=1).T.groupby(level=0).sum().T

@@ -1,7 +1,8 @@
 """At a source site: find the top features, train the expanded simplified model, and bundle it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
+from typing import cast
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, silent, within
@@ -9,9 +10,9 @@ from cohorts.features import Feature, category_key
 from cohorts.patient_table import PatientTable
 from cohorts.tables.names import Names
 from cohorts.tables.problems import listed
-from scoring.auc import auc_interval, beats_chance
+from scoring.auc import Estimate, auc_interval, beats_chance
 from scoring.fit import screen
-from scoring.risk.boosted import Lesson
+from scoring.risk.boosted import BoostedModel, Lesson
 from scoring.risk.encoding import Encoding
 from scoring.risk.model import Attempt
 from scoring.settings import ModelSettings, Targeting
@@ -64,9 +65,9 @@ def make_bundle(table: PatientTable, order: Order, progress: Progress = silent) 
     progress("Checking the columns", 0)
     full, notices = _lesson(table, order)
     step = within(progress, 0.05, 0.5, "Finding the top features")
-    first, _, second = _learn(full, full, order.model.targeting, step)
+    whole, _, second = _learn(full, full, order.model.targeting, step)
     targeting = None
-    top = _top(first.importance) or {full.features[0].name}
+    top = _top(whole.importance) or {full.features[0].name}
     if second and second.adopted:
         top |= _top(second.importance)
         targeting = order.model.targeting
@@ -82,7 +83,9 @@ def make_bundle(table: PatientTable, order: Order, progress: Progress = silent) 
     second = again or second
 
     progress("Removing what could single out a patient", 0.9)
-    bundle = _bundle(order.site, coarse, first, dual, _target_names(lesson, second), top)
+    bundle = _bundle(
+        order.site, coarse, dual, _target_names(lesson, second), top, _auc(lesson, whole, first)
+    )
     notices += [second.verdict] if second else []
     return Made(bundle, (*notices, *([] if beats_chance(bundle.auc) else [NO_BETTER])))
 
@@ -129,18 +132,27 @@ def _lesson(table: PatientTable, order: Order) -> tuple[Lesson, list[str]]:
     return Lesson(table, split, features, order.model.seed), notices
 
 
+def _auc(lesson: Lesson, *attempts: Attempt) -> Estimate | None:
+    """The lowest: the top features were picked on these rows, which flatters a model of them."""
+    training = lesson.split.training
+    aucs = (auc_interval(lesson.table.outcome[training], each.risk[training]) for each in attempts)
+    auc = min(filter(None, aucs), key=lambda each: each.value, default=None)
+    return auc and Estimate(*(round(value, 3) for value in astuple(auc)))
+
+
 def _bundle(
     site: str,
     coarse: Coarsened,
-    first: Attempt,
     dual: Attempt,
     targets: tuple[str, ...],
     top: Collection[str],
+    auc: Estimate | None,
 ) -> Bundle:
-    table, training = coarse.lesson.table, coarse.lesson.split.training
-    model, second = dual.finish(), None
-    if isinstance(model, DualModel):
-        model, second = model.first, SecondModel(targets, coarse.shareable(model.second))
+    table, finished = coarse.lesson.table, dual.finish()
+    model, second = finished, None
+    if isinstance(finished, DualModel):
+        model = finished.first
+        second = SecondModel(targets, coarse.shareable(cast(BoostedModel, finished.second)))
     shared = [
         SharedFeature(
             _definition(feature, model.forest.encoding),
@@ -149,13 +161,12 @@ def _bundle(
         )
         for feature in coarse.lesson.features
     ]
-    auc = auc_interval(table.outcome[training], first.risk[training])
     return Bundle(
         site=site,
         outcome=table.layout.columns.outcome,
         rows=round(int(table.labelled.sum()), -1),
         events=round(int(table.outcome.sum()), -1),
-        auc=auc and replace(auc, **{name: round(value, 3) for name, value in vars(auc).items()}),
+        auc=auc,
         features=tuple(sorted(shared, key=lambda each: -each.importance)),
         model=coarse.shareable(model),
         second=second,

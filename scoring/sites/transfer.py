@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from asthma_portal.progress import Progress, within
 from cohorts.tables.problems import listed
-from scoring.auc import Z_95, Estimate, auc_gain
+from scoring.auc import Estimate, auc_gain
 from scoring.risk.boosted import Lesson
 from scoring.risk.model import Attempt, Learner, blended
 from scoring.settings import Method
@@ -13,9 +13,6 @@ from scoring.sites.bundle import Bundle
 from scoring.sites.candidates import NAMES, Candidates
 from scoring.sites.matching import SourceFacts, examine
 from scoring.subgroups.listing import LEAST_EVENTS, estimable_auc, is_estimable
-
-CLEAR_GAIN = 1.645
-"""In standard errors: a one-sided test at 5%."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +23,6 @@ class Candidate:
     validation_auc: Estimate | None
     gain: Estimate | None
     test_auc: Estimate | None
-
-    @property
-    def clearly_better(self) -> bool:
-        gain = self.gain
-        return gain is not None and gain.value > CLEAR_GAIN * (gain.high - gain.value) / Z_95
 
 
 @dataclass(frozen=True)
@@ -59,11 +51,15 @@ class TransferFacts:
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """`second_learners` are the ways to train a second model that go with this first one."""
+    """`second_learners` are the ways to train a second model that go with the chosen first one."""
 
-    attempt: Attempt
+    attempts: dict[Method, Attempt]
     second_learners: dict[str, Learner]
     facts: TransferFacts
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.attempts[self.facts.chosen]
 
 
 def borrow(
@@ -74,7 +70,7 @@ def borrow(
     if not usable:
         why = "No source could be used, so the model learned from this site's rows alone."
         facts = TransferFacts(sources, (), Method.LOCAL, why)
-        return Transfer(lesson.learn(progress), local_learners(lesson), facts)
+        return Transfer({Method.LOCAL: lesson.learn(progress)}, local_learners(lesson), facts)
 
     enough = is_estimable(lesson.table.outcome[lesson.split.training])
     methods = list(Method) if enough else [Method.RECALIBRATED]
@@ -87,7 +83,7 @@ def borrow(
     chosen, why = _choice(measured, wanted)
     second = _candidates(lesson, usable, second=True)
     learners = {NAMES[method]: second.learner(method) for method in _second_methods(chosen, wanted)}
-    return Transfer(attempts[chosen], learners, TransferFacts(sources, measured, chosen, why))
+    return Transfer(attempts, learners, TransferFacts(sources, measured, chosen, why))
 
 
 def local_learners(lesson: Lesson) -> dict[str, Learner]:
@@ -133,7 +129,7 @@ def _choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Met
     if wanted:
         return wanted, f"“{NAMES[wanted]}” was asked for, whatever cross-validation shows."
     better = {
-        each.method: each.gain.value for each in candidates if each.gain and each.clearly_better
+        each.method: each.gain.value for each in candidates if each.gain and each.gain.low > 0
     }
     if not better:
         return Method.RECALIBRATED, (

@@ -26,7 +26,7 @@ class TargetsForm(forms.Form):
         help_text="It takes longer, and a gain must be a little larger to count.",
     )
 
-    def __init__(self, earlier: Analysis, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, earlier: Analysis, data: Any) -> None:
         evaluation = earlier.evaluation()
         self._earlier, self._subgroups = earlier, evaluation.audit.subgroups
         second = evaluation.second_model
@@ -36,7 +36,7 @@ class TargetsForm(forms.Form):
             for place, each in enumerate(self._subgroups)
             if each.proposed or each.validation.subgroup in targets
         ]
-        super().__init__(*args, initial={"listed": chosen}, **kwargs)
+        super().__init__(data, initial={"listed": chosen})
         choices = [(place, each.name) for place, each in enumerate(self._subgroups)]
         self.fields["listed"] = forms.TypedMultipleChoiceField(
             choices=choices, coerce=int, required=False, widget=forms.CheckboxSelectMultiple

@@ -112,7 +112,9 @@ def _divisions(cells: pd.Series, *, is_age: bool) -> Iterator[tuple[Condition, .
 
 
 def _mostly_numbers(cells: pd.Series) -> bool:
-    return bool(pd.to_numeric(cells.cat.categories, errors="coerce").notna().mean() > 0.5)
+    return bool(
+        pd.to_numeric(cells.cat.categories.to_series(), errors="coerce").notna().mean() > 0.5
+    )
 
 
 def _ranges(column: str, bounds: list[str]) -> Iterator[tuple[Condition, ...]]:
