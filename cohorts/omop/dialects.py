@@ -6,13 +6,12 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
 from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
 from cohorts.omop.extract import File
 from cohorts.tables.column import PADDING
-from cohorts.tables.delimited import SEPARATORS, TOP_BYTES, TOP_ROWS
+from cohorts.tables.delimited import SEPARATORS, TOP_BYTES, TOP_ROWS, decoded
 from cohorts.tables.files import PARQUET
 from cohorts.tables.limits import COLUMNS
 
@@ -58,9 +57,7 @@ def _delimited(file: File, top: bytes, key: str) -> Source:
 
 def _as_utf8(file: File, top: bytes) -> tuple[Path, list[str]]:
     whole = top if len(top) < TOP_BYTES else top[: top.rfind(b"\n") // 2 * 2]
-    found = charset_normalizer.from_bytes(
-        whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
+    found = decoded(whole)
     if found is None:
         raise InputError(f"{file.name} is not a table. Save it as CSV or Parquet.")
     path = file.path

@@ -5,14 +5,15 @@ import re
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from asthma_portal.arrays import FloatArray
 from asthma_portal.errors import InputError
 from cohorts.features import Feature, Kind, Wording
 from cohorts.omop.catalog.people import AREA_WORDING
 from cohorts.omop.extract import File
 from cohorts.tables.column import without_point_zero
 from cohorts.tables.files import read_file, read_sheet
-from cohorts.tables.numbers import read_numbers
-from cohorts.tables.problems import quoted
+from cohorts.tables.numbers import Numbers, read_numbers
+from cohorts.tables.problems import quoted, refuse
 from cohorts.tables.sheet import Sheet
 
 # The first paper's groups. The concept IDs, with those for detailed races, are model-labelled.
@@ -45,7 +46,8 @@ def area_measures(db: DuckDBPyConnection, file: File, rows: pd.DataFrame) -> pd.
         sheet = read_sheet(read_file(file.path))
         key, keys = _keys(sheet, AREA_KEYS)
         names = [name for name in sheet.cells.column_names if _plain(name) not in AREA_KEYS]
-        measures = {_area_name(name): read_numbers(sheet.column(name)).by_row() for name in names}
+        columns = {_area_name(name): read_numbers(sheet.column(name)) for name in names}
+        measures = {name: _measure(each) for name, each in columns.items() if each.known.any()}
         areas = _by_key(pd.DataFrame(measures, index=_comparable(keys, key)))
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from error
@@ -53,6 +55,12 @@ def area_measures(db: DuckDBPyConnection, file: File, rows: pd.DataFrame) -> pd.
     area_of = places.set_index("location_id")["area"]
     lives_in = rows["location"] if key == "location_id" else rows["location"].map(area_of)
     return areas.reindex(_comparable(lives_in, key)).reset_index(drop=True)
+
+
+def _measure(numbers: Numbers) -> FloatArray:
+    unclear = numbers.stray | numbers.unsettled
+    refuse(numbers.column.problems(unclear, "{} is not a plain number. Correct it, or empty it."))
+    return numbers.by_row()
 
 
 def area_feature(name: str) -> Feature:

@@ -68,9 +68,15 @@ def read_rows(rows: Iterator[Row]) -> Sheet:
     return Sheet.of(_parsed(data, ",", header.names), first_row=header.row + 1)
 
 
-def _utf8(data: bytes) -> bytes:
+def decoded(data: bytes) -> charset_normalizer.CharsetMatch | None:
+    """What is valid UTF-8 is UTF-8, however well its symbols would pass for cp1252 letters."""
     encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
+    fits = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
+    return min(fits, key=lambda text: text.encoding != "utf_8", default=None)
+
+
+def _utf8(data: bytes) -> bytes:
+    text = decoded(data)
     if text and (text.encoding != "utf_8" or text.bom):
         data = str(text).encode()
     if text is None or b"\0" in data[:TOP_BYTES].partition(b"\n")[0]:

@@ -37,7 +37,7 @@ def read_workbook(data: bytes) -> Sheet:
 
 def _visible_sheets(book: CalamineWorkbook) -> list[CalamineSheet]:
     sheets = (
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=False)
         for about in book.sheets_metadata
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
     )

@@ -6,9 +6,11 @@ CREATE MACRO trimmed(cell) AS CASE
         AND NOT (suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)))
     THEN cell ELSE trim(cell, ' ' || chr(9) || chr(160)) END;
 
-CREATE MACRO filled(cell) AS
-    CASE WHEN cell NOT IN ('', 'NULL', 'null', 'NA', 'N/A', '\N', 'NaN', 'nan', 'None', '.', '?')
-    THEN cell END;
+CREATE MACRO filled(cell) AS CASE
+    WHEN cell >= '0' AND cell < ':' OR cell NOT IN (
+        '', '.', '?', '-', 'NULL', 'null', 'NA', 'N/A', 'n/a', '\N', 'NaN', 'nan', 'None',
+        '#N/A', '#DIV/0!', '#VALUE!'
+    ) THEN cell END;
 
 -- R writes 1200000 as 1.2e+06, and loses none.
 CREATE MACRO from_r(cell) AS CASE
@@ -32,8 +34,8 @@ CREATE MACRO as_number(cell, separator) AS CASE
     WHEN NOT contains(cell, ',') THEN try_cast(cell AS DOUBLE)
     WHEN separator != ';' AND regexp_full_match(cell, '-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?')
     THEN try_cast(replace(cell, ',', '') AS DOUBLE)
-    WHEN regexp_full_match(cell, '-?[\d.]+,\d+')
-    THEN try_cast(replace(replace(cell, '.', ''), ',', '.') AS DOUBLE) END;
+    WHEN regexp_full_match(cell, '-?[\d.\p{Zs}]+,\d+')
+    THEN try_cast(replace(regexp_replace(cell, '[.\p{Zs}]', '', 'g'), ',', '.') AS DOUBLE) END;
 
 -- A time and its zone are cut off, so that a day stays the day on which it was recorded.
 CREATE MACRO without_time(cell) AS regexp_replace(cell, '[ T:]\d{1,2}:\d\d.*|\.0$', '');

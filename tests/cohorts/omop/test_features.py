@@ -136,7 +136,7 @@ def test_area_measures_and_details_are_joined_from_the_sites_own_tables():
     extract.with_asthma("7", location_id=1)
     extract.with_asthma("8", location_id=2)
     extract.add("location", location_id=1, zip="02139-4307")
-    extract.add("area_measures", **{"ZIP": 2139, "Poverty percent": "24.5%"})
+    extract.add("area_measures", **{"ZIP": 2139, "Town": "Cambridge", "Poverty percent": "24.5%"})
     extract.add("patient_details", person_id=8, name="Test Patient")
     cohort = extract.build()
     assert values(cohort, "7", 2020, "area_poverty_percent") == (24.5,)
