@@ -159,7 +159,7 @@ class StartForm(RulesForm):
         self.fields["sources"] = SourcesField(
             program,
             label="Learn from other sites too",
-            help_text="A bundle that does not help here is not used.",
+            help_text="They give way to this cohort's own model if that is clearly better.",
         )
 
     def model_settings(self) -> ModelSettings:

@@ -33,4 +33,6 @@ def wilson_interval(rate: float, rows: float) -> Estimate:
     pull = Z_95**2 / rows
     middle = (rate + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return Estimate(rate, max(0.0, middle - margin), min(1.0, middle + margin))
+    return Estimate(
+        rate, max(0.0, round(middle - margin, 12)), min(1.0, round(middle + margin, 12))
+    )

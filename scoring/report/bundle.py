@@ -52,7 +52,7 @@ def _features(bundle: Bundle) -> Figure:
     return Figure(
         "Features",
         "These are all the names, categories and cut points in the file.",
-        Table(("Feature", "Importance", "Why it is here", "Values"), rows, words=(2, 3)),
+        Table(("Feature", "Importance", "Role", "Values"), rows, words=(2, 3)),
     )
 
 

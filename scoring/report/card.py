@@ -1,6 +1,5 @@
 """The model card (after Mitchell et al. 2019): what a committee needs to approve a model's use."""
 
-from rules.sentences import capitalized
 from scoring.evaluation import Evaluation
 from scoring.report.blocks import Block, Headlines, Notices, Paragraph, Section
 from scoring.report.numbers import plural
@@ -58,8 +57,8 @@ def _data(evaluation: Evaluation) -> list[Block]:
     if top:
         features += f" The model leans most on {', '.join(each.label for each in top)}."
     if data.protected:
-        features += f" It may also learn from these protected ones: {', '.join(data.protected)}."
-    return [Paragraph(f"{data.split} {sizes}"), Paragraph(capitalized(features))]
+        features += f" Protected features that it may learn from: {', '.join(data.protected)}."
+    return [Paragraph(f"{data.split} {sizes}"), Paragraph(features)]
 
 
 def _performance(evaluation: Evaluation) -> list[Block]:

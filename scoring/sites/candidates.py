@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.progress import Progress
@@ -110,7 +111,12 @@ class Candidates:
         lesson = replace(lesson_of(self), copies=copies)
         grown = lesson.cross_validate(progress)
         own = {name: s for name, s in grown.importance.items() if name not in self._predictions}
-        borrowed = 1.0 if weight else 1 - sum(own.values())
+        borrowed = 1 - sum(own.values())
+        if lesson.offset is not None:
+            # The sources and the new trees matter as the variances of their margins do.
+            start = lesson.offset[lesson.audience]
+            added = logit(grown.risk[lesson.audience]) / grown.calibration.slope - start
+            borrowed = float(start.var() / (added.var() + 1e-9))
 
         def test_risk(names: Collection[str]) -> FloatArray:
             limited = replace(lesson_of(self._limited_to(names)), copies=copies)

@@ -42,9 +42,9 @@ class TransferFacts:
                 notices.append(f"The source {source.site} was set aside: {source.set_aside}.")
             elif skipped := source.skipped:
                 notices.append(
-                    f"Of {source.site}'s {len(source.matches)} features, these were skipped: "
-                    f"{listed(match.name for match in skipped)}. They carry "
-                    f"{sum(match.importance for match in skipped):.0%} of its importance."
+                    f"Skipped {len(skipped)} of {source.site}'s {len(source.matches)} features, "
+                    f"with {sum(match.importance for match in skipped):.0%} of its importance: "
+                    f"{listed(match.name for match in skipped)}."
                 )
         return [*notices, self.why]
 

@@ -93,12 +93,13 @@ class Subgroup:
         return replace(self, conditions=tuple(_spelled(each, table) for each in self.conditions))
 
     def in_words(self, wording: dict[str, Wording]) -> str:
-        """Such as "Race: Black, age: 18 or more and under 65"."""
+        """Such as "Race: Black, age: 18 to under 65"."""
         values: dict[str, list[str]] = {}
         for each in self.conditions:
             own = wording.get(each.column, Wording())
             values.setdefault(label(each.column, own), []).append(each.value_in_words(own))
-        return capitalized(", ".join(f"{name}: {' and '.join(v)}" for name, v in values.items()))
+        words = ", ".join(f"{name}: {' and '.join(own)}" for name, own in values.items())
+        return capitalized(words.replace(" or more and under ", " to under "))
 
 
 def cells_of(table: PatientTable, column: str) -> pd.Series:

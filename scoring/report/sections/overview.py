@@ -35,8 +35,8 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
         ),
     ]
     if claim:
-        detail = f"where rules claim {percent(claim.expected)}"
-        figures.append(Headline(percent(claim.observed.value), "Observed rate", detail))
+        detail = f"where they claim {percent(claim.expected)}"
+        figures.append(Headline(percent(claim.observed.value), "Rules' rate, observed", detail))
     return figures
 
 

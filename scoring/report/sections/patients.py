@@ -34,7 +34,7 @@ def _counts(
             if any(counts):
                 rows.append((capitalized(group), *map(_cell, (*counts, sum(counts)), totals)))
     names = ("Without the outcome", "With the outcome", "All")
-    header = [f"{name} (n = {total:,})" for name, total in zip(names, totals, strict=True)]
+    header = [f"{name}\nn = {total:,}" for name, total in zip(names, totals, strict=True)]
     return Figure(
         title,
         f"{plural(size, 'row')} of {plural(part.patients, 'patient')}; each percentage is of its "

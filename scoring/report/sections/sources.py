@@ -35,7 +35,7 @@ def sources_table(transfer: TransferFacts) -> Figure:
         "Each source's model as it came, at its own site and on the training rows here. Check that "
         "its outcome means what this site's does. Rules come from this site's rows alone."
     )
-    return Figure("Sources", sentence, Table(header, rows, words=(1, 5)))
+    return Figure("The bundles", sentence, Table(header, rows, words=(1, 5)))
 
 
 def candidates_table(transfer: TransferFacts) -> Figure:

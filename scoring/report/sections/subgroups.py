@@ -2,10 +2,10 @@
 
 from scoring.auc import Estimate
 from scoring.evaluation import Evaluation
-from scoring.evaluation.audit import LEAST_ROWS, Audit, Measures
+from scoring.evaluation.audit import Audit, Measures
 from scoring.evaluation.shares import Share
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
-from scoring.report.charts import Axis, Row, intervals
+from scoring.report.charts import LONGEST_LABEL, Axis, Row, intervals
 from scoring.report.numbers import (
     NOT_ESTIMABLE,
     auc_range,
@@ -21,6 +21,7 @@ NO_COLUMNS = (
     "No subgroup or age column was named, so subgroups were not measured. Name them when you "
     "import the table, or with --subgroup and --age."
 )
+VALIDATION = "Validation rows are the training rows, each scored by trees that did not see it."
 NONE_WEAK = "On the validation rows, no subgroup's AUC is clearly below that of its peers."
 
 
@@ -28,7 +29,11 @@ def section(evaluation: Evaluation) -> Section:
     audit, second = evaluation.audit, evaluation.second_model
     blocks: list[Block] = [Paragraph(NO_COLUMNS)]
     if audit.subgroups:
-        blocks = [Paragraph(weakest(audit)), forest_plot(audit), measures_table(audit)]
+        blocks = [
+            Paragraph(f"{weakest(audit)} {VALIDATION}"),
+            forest_plot(audit),
+            measures_table(audit),
+        ]
     if second and second.validation and second.test:
         blocks += [before_and_after(second, second.validation, second.test), _trials(second)]
     return Section("subgroups", "Subgroups", blocks)
@@ -55,7 +60,7 @@ def forest_plot(audit: Audit) -> Figure:
         known = [each.auc for _, each in named if each.auc]
         low, high = min(auc.low for auc in known), max(auc.high for auc in known)
         chart = intervals(
-            [Row(name, each.auc) for name, each in named],
+            [Row(_short(name), each.auc) for name, each in named],
             Axis.spanning("AUC", high, low=low),
             label=sentence,
             names=("AUC, with 95% interval",),
@@ -83,7 +88,7 @@ def measures_table(audit: Audit) -> Figure:
     sentence = (
         "One cutoff serves everyone, and each figure has its 95% interval below it. Observed / "
         "expected outcomes above 1 means that the risks are too low. Explained is of the flagged. "
-        f"A share needs {LEAST_EVENTS} rows to count among, and the share flagged {LEAST_ROWS}."
+        "A figure with too few rows behind it is not estimable."
     )
     return Figure("Flags, calibration and reasons by subgroup", sentence, Table(header, rows))
 
@@ -125,6 +130,13 @@ def _trials(second: SecondModelFacts) -> Figure:
 
 def _named(audit: Audit) -> list[tuple[str, Measures]]:
     return [("Everyone", audit.everyone), *((each.name, each.test) for each in audit.subgroups)]
+
+
+def _short(name: str) -> str:
+    """The column's name gives way first, as it is the value that tells rows apart."""
+    column, _, value = name.partition(": ")
+    room = max(5, LONGEST_LABEL - len(value) - 2)
+    return name if len(column) <= room else f"{column[: room - 1]}…: {value}"
 
 
 def _share(share: Share | None) -> str:

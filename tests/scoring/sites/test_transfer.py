@@ -123,7 +123,7 @@ def test_a_target_sees_what_matched_and_why_the_rest_did_not():
     assert found["measure_2"] == "a number there, but read as a category here"
     assert found["measure_3"] == "in mg/dL there, but in mmol/L here"
     assert found["payer"] == "its categories are spelled differently here"
-    assert "these were skipped" in fit.facts.notices[0]
+    assert "Skipped 4 of N's" in fit.facts.notices[0]
     assert np.corrcoef(fit.model.risk(table), frame["Measure 0"])[0, 1] > 0.5
 
 

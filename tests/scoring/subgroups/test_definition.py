@@ -62,4 +62,4 @@ def test_a_mistake_is_named(table, typed, message):
 
 def test_a_subgroup_reads_as_words():
     subgroup = Subgroup.parse("payer_type=Public & age>=18 & age<65")
-    assert subgroup.in_words({}) == "Payer type: Public, age: 18 or more and under 65"
+    assert subgroup.in_words({}) == "Payer type: Public, age: 18 to under 65"

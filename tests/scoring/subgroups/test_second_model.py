@@ -67,6 +67,12 @@ def test_each_patients_contributions_are_their_own_models(table, dual):
         assert np.allclose(parts[rows], model.contributions(some)[rows])
 
 
+def test_a_patient_scored_alone_has_the_same_risk(table, dual):
+    inside, risk = TARGET.members(table), dual.model.risk(table)
+    for row in (inside.argmax(), inside.argmin()):
+        assert dual.model.risk(table.take(np.array([row]))) == risk[row]
+
+
 def test_test_rows_choose_nothing(table, dual):
     keys = table.keys.copy()
     keys.loc[dual.test, "outcome"] = 1 - keys.loc[dual.test, "outcome"]
