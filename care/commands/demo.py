@@ -3,7 +3,11 @@
 import fcntl
 import secrets
 import shutil
+import subprocess
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from asthma_portal import installation, serving
@@ -55,13 +59,24 @@ def _prepare(folder: Path) -> None:
 def _start_afresh(folder: Path) -> None:
     for leftover in set(folder.iterdir()) - {folder / STATE}:
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-    with progress_bar() as progress:
+    with _compiling_the_miner(), progress_bar() as progress:
         progress("Setting up the demo, which only the first start does", 0)
         installation.prepare()
 
         from care.demo.program import create_program
 
         create_program(progress)
+
+
+@contextmanager
+def _compiling_the_miner() -> Iterator[None]:
+    """On another core, so that it is ready by the time the data is."""
+    command = [sys.executable, "-P", "-m", "rules.warm_up"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as compiler:
+        try:
+            yield
+        finally:
+            compiler.kill()
 
 
 def _welcome(address: str, password: str, folder: Path) -> str:

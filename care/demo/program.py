@@ -24,7 +24,8 @@ from scoring.actions import start_analysis
 from scoring.models import Analysis
 
 PERSONS = 9_000
-YEARS = 6
+YEARS = 5
+SEED = 3
 PLACES_PER_PERSON = 0.03
 MEMBERS = {
     "clinician": ("Demo Clinician", Role.CLINICIAN),
@@ -67,7 +68,7 @@ def _cohorts(program: Program, admin: User, persons: int, progress: Progress) ->
     cohorts = []
     with TemporaryDirectory() as folder:
         progress("Generating synthetic OMOP records", 0)
-        write_extract(Path(folder), persons, years=YEARS, last_year=year)
+        write_extract(Path(folder), persons, SEED, years=YEARS, last_year=year)
         for number, day in enumerate(days, start=1):
             progress("Building cohorts from the records", number / (len(days) + 1))
             # A refresh needs only the current rows, and the year whose outcomes have arrived.

@@ -54,7 +54,7 @@ def test_a_morning_is_all_still_there_after_a_refresh(
     press(page, "Start contacting")
     press(page, "Record a call")
     check_axe(page)
-    page.get_by_label("Reached").check()
+    page.get_by_role("radio", name="Reached").check()
     page.get_by_role("textbox", name="Note (optional)").fill(NOTE)
     press(page, "Save")
     expect(page.locator(".history")).to_contain_text(NOTE)
