@@ -21,13 +21,8 @@ def press(check_axe):
         with page.expect_navigation():
             page.get_by_role("button", **named).or_(page.get_by_role("link", **named)).click()
         check_axe(page)
-        page.screenshot(path=f"/tmp/w/platform/s/{len(shots):02}.png")
-        shots.append(1)
 
     return click
-
-
-shots = []
 
 
 def test_from_the_first_link_to_a_program_with_members(

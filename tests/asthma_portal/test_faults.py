@@ -5,6 +5,7 @@ import signal
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from django.core.files.storage import default_storage
@@ -13,14 +14,17 @@ from asthma_portal.jobs import broker
 from asthma_portal.jobs.actions import cancel, retry
 from asthma_portal.jobs.models import Job, Worker
 from asthma_portal.jobs.running import run_job
+from asthma_portal.programs.models import Role
 from benchmarks.services import free_port, process, redis, wait_for
 from care.models import Worklist
 from cohorts.features import Wording
 from curation.actions import edit_draft, publish
+from curation.models import Release
 from rules.knowledge import Knowledge
 from scoring.actions import delete_analysis, start_analysis
 from tests.asthma_portal import faulty_worker
 from tests.asthma_portal.faulty_worker import STORING
+from tests.fixtures.installations import Installation
 from tests.needs import need
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -33,6 +37,17 @@ STAGES = [
     "Measuring on the test rows",
     STORING,
 ]
+SIGN = """
+import sys
+from curation.actions import publish
+program, by = Program.objects.get(), User.objects.get(username=%r)
+print("ready", flush=True)
+sys.stdin.read()
+try:
+    print(publish(program=program, note="Mine.", by=by, after=0))
+except Exception as refusal:
+    print(refusal)
+"""
 
 
 @pytest.fixture
@@ -190,3 +205,20 @@ def test_a_damaged_file(undisturbed, start_worker, cohort, admin):
     retry(job=analysis.job, by=admin)
     assert ended(analysis.job).is_finished
     assert checksums(analysis) == undisturbed
+
+
+def test_two_clinicians_publishing_at_once(reviewed, member, settings):
+    member("second", Role.CLINICIAN)
+    portal = Installation(settings.DATA_DIR, CELERY_BROKER_URL="memory://localhost")
+    with ExitStack() as running:
+        signers = [
+            running.enter_context(portal.started("shell", "-v0", "-c", SIGN % name, stdin=PIPE))
+            for name in ("clinician", "second")
+        ]
+        assert [signer.stdout.readline() for signer in signers] == ["ready\n"] * 2
+        for signer in signers:
+            signer.stdin.close()
+        said = sorted(signer.stdout.read() for signer in signers)
+    release = Release.objects.get()
+    assert said == ["Release 1\n", f"{release.by} has just published release 1. Yours was not.\n"]
+    assert Job.objects.filter(kind="care.build_worklist").count() == 1
