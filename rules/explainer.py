@@ -56,12 +56,12 @@ class Explainer:
         return sentence([self.texts[item] for item in self.rule_set.items_in(rule)])
 
     def coverage(self, matches: Matches) -> Coverage:
-        def reached_by(rules: FrozenBitMap) -> BitMap:
-            return BitMap(
-                [row for row, own in enumerate(matches.explaining) if own.intersect(rules)]
-            )
-
-        return Coverage(reached_by(self.allowed), reached_by(self.actionable))
+        """Whoever has an action is explained, so only the others are looked at twice."""
+        own = list(enumerate(matches.explaining))
+        with_action = BitMap([row for row, rules in own if rules.intersect(self.actionable)])
+        rest = self.allowed - self.actionable
+        others = [row for row, rules in own if row not in with_action and rules.intersect(rest)]
+        return Coverage(with_action | BitMap(others), with_action)
 
     def ranked(self, matches: Matches, row: int) -> list[int]:
         """The rules to show a patient, picked one by one so that they differ.

@@ -105,8 +105,8 @@ class RuleSet:
         """The number of the rule with exactly these items, if there is one."""
         if not all(item in self._holding for item in items):
             return None
-        as_long = self._with_length.get(len(items), FrozenBitMap())
-        return next(iter(as_long.intersection(*(self._holding[item] for item in items))), None)
+        holders = FrozenBitMap.intersection(*sorted(map(self._holding.__getitem__, items), key=len))
+        return next(iter(holders & self._with_length.get(len(items), FrozenBitMap())), None)
 
     @cached_property
     def _holding(self) -> dict[Item, FrozenBitMap]:
