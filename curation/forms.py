@@ -1,5 +1,5 @@
 import re
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
@@ -48,8 +48,8 @@ class InterventionForm(NameForm):
         help_text="Clear this once you have reviewed the text.",
     )
 
-    def __init__(self, *args: Any, editing: Intervention | None = None, **kwargs: Any) -> None:
-        super().__init__(*args, initial=vars(editing) if editing else None, **kwargs)
+    def __init__(self, data: Any, editing: Intervention | None = None) -> None:
+        super().__init__(data, initial=vars(editing) if editing else None)
         if not (editing and editing.model_written):
             del self.fields["model_written"]
 
@@ -71,7 +71,7 @@ class RangeForm(forms.Form):
         super().__init__(data, initial=vars(mark) | {"interventions": list(mark.interventions)})
         self.library = with_starter_library(bench.knowledge)
         names = sorted(each.name for each in bench.knowledge.interventions)
-        self.fields["interventions"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+        cast(forms.ChoiceField, self.fields["interventions"]).choices = [(n, n) for n in names]
         if not names:
             del self.fields["interventions"]
 
@@ -151,7 +151,7 @@ class RuleSearch(forms.Form):
     text = line(
         required=False,
         label="Search",
-        widget=forms.SearchInput({"placeholder": "ED visits, smoker"}),  # type: ignore[attr-defined]
+        widget=forms.SearchInput({"placeholder": "ED visits, smoker"}),
     )
     feature = forms.ChoiceField(required=False)
     status = forms.ChoiceField(required=False, choices=STATUSES)

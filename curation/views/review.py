@@ -7,7 +7,6 @@ from functools import partial
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpResponse
-from django.shortcuts import redirect
 from django.urls import reverse
 from django_htmx.http import push_url
 
@@ -41,7 +40,7 @@ class Done:
 def feature(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
     topic = numbered(request, bench, bench.features, number)
     if not topic.marks:
-        return redirect("curation:wording", bench.program.slug, number)
+        return go_to(request, f"{topic.url}wording/")
     if request.method != "POST":
         return _review(request, bench, topic)
     verb, _, subject = request.POST.get("do", "").partition(":")
