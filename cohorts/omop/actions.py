@@ -1,5 +1,6 @@
-"""Storing a cohort that was built from an extract, and sending an extract to be built."""
+"""Storing a cohort that was built from an extract."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +38,7 @@ def import_extract(
 def options_like(cohort: Cohort, index_date: date | None = None) -> Options:
     """For a later extract from the same site: it is read as `cohort`'s was."""
     options = cohort.report.options if cohort.report else Options()
-    return options.for_later_extract(index_date)
+    return replace(options, index_date=index_date, extract_end=None)
 
 
 def pack_built(cohort: Cohort, built: "Built") -> bytes:

@@ -70,9 +70,10 @@ def _count(records: pd.DataFrame, rows: int) -> FloatArray:
 
 
 def _summary(how: str, field: str, records: pd.DataFrame, rows: int) -> FloatArray:
-    known = records.dropna(subset=field).groupby("row")[field].agg(how)
     values = np.full(rows, np.nan)
-    values[known.index] = known
+    if len(records):
+        known = records.dropna(subset=field).groupby("row")[field].agg(how)
+        values[known.index] = known
     return values
 
 

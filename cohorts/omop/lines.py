@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from types import SimpleNamespace
 
 import pandas as pd
+import pyarrow as pa
 
 from cohorts.tables.problems import counted
 
@@ -30,11 +31,11 @@ class Line:
 
 def lines_of(records: pd.DataFrame, units: dict[str, str]) -> list[Line]:
     """`units` has the unit of each measurement, by its tag."""
-    known = records.astype(object).where(records.notna(), None)
-    return [_line(record, units) for record in known.itertuples()]
+    rows = pa.Table.from_pandas(records, nthreads=1).to_pylist()
+    return [_line(SimpleNamespace(**row), units) for row in rows]
 
 
-def _line(record: Any, units: dict[str, str]) -> Line:
+def _line(record: SimpleNamespace, units: dict[str, str]) -> Line:
     kind, *tags = record.tags.split()
     details = [*_amounts(record, kind, tags, units), record.site_name, record.provider_name]
     title = _hospital_title(tags) if kind == "visit" and "hospital" in tags else record.title
@@ -52,7 +53,9 @@ def _hospital_title(tags: list[str]) -> str:
     return "ED visit, then admitted" if "stay" in tags else "ED visit"
 
 
-def _amounts(record: Any, kind: str, tags: list[str], units: dict[str, str]) -> Iterator[str]:
+def _amounts(
+    record: SimpleNamespace, kind: str, tags: list[str], units: dict[str, str]
+) -> Iterator[str]:
     if kind == "visit":
         if "asthma" in tags:
             yield "Mainly for asthma" if "principal" in tags else "With asthma"

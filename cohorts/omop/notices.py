@@ -38,13 +38,16 @@ def about_codes(db: DuckDBPyConnection) -> Iterator[str]:
         "JOIN kinds USING (kind) "
         "GROUP BY ALL ORDER BY ALL"
     )
-    for kind, unread, records in counts.fetchall():
-        if unread:
-            yield (
-                f"{unread:,} of the cohort's {records:,} {UNREAD[kind]}. Where they are most of a "
-                "patient's, what they could hide is left blank. Adding the vocabulary's concept "
-                "and concept_ancestor tables may explain them."
-            )
+    found = [
+        f"{unread:,} of the cohort's {records:,} {UNREAD[kind]}."
+        for kind, unread, records in counts.fetchall()
+        if unread
+    ]
+    if found:
+        yield (
+            f"{' '.join(found)} Where such records are most of a patient's, what they could hide "
+            "is left blank. The vocabulary's concept and concept_ancestor tables may explain them."
+        )
 
 
 def about_outcomes(outcome: pd.Series) -> Iterator[str]:

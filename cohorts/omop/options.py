@@ -1,6 +1,6 @@
 """The choices of the OMOP page and of `omop_cohort` alike."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
@@ -19,10 +19,6 @@ class Options:
     extract_end: date | None = None
     first_year: int | None = None
     date_order: DateOrder | None = None
-
-    def for_later_extract(self, index_date: date | None = None) -> "Options":
-        """What holds for the site, without the dates that held for one extract."""
-        return replace(self, index_date=index_date, extract_end=None)
 
 
 OPTIONS = Format("OMOP options", 1, Options)

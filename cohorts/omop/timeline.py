@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from cohorts.omop.definitions import tagged
@@ -49,16 +50,16 @@ def timeline_of(records: pd.DataFrame, end: date, units: dict[str, str]) -> Time
     days = pd.date_range(pd.Timestamp(end) - pd.DateOffset(years=1), end)[1:]
     start, percent = days[0].date(), 100 / len(days)
 
+    lines, days_ago = lines_of(records, units), records["days_ago"].tolist()
+    lasted = records["value"].where(tagged(records, "visit"), records["supply"]).fillna(0).tolist()
+    other = (tagged(records, "visit") & ~tagged(records, "asthma")).tolist()
+
+    def mark(at: int) -> Mark:
+        place, length = (lines[at].day - start).days, min(lasted[at], days_ago[at])
+        return Mark(lines[at], place * percent, length * percent, other[at])
+
     def lane(label: str, tags: str) -> Lane:
-        own = records[tagged(records, tags)]
-        lasted = own["value" if tags == "visit stay" else "supply"].fillna(0)
-        other = tagged(own, "visit") & ~tagged(own, "asthma")
-        marks = [
-            Mark(line, (line.day - start).days * percent, min(length, ago) * percent, is_other)
-            for line, length, ago, is_other in zip(
-                lines_of(own, units), lasted, own["days_ago"], other, strict=True
-            )
-        ]
+        marks = [mark(at) for at in np.flatnonzero(tagged(records, tags)).tolist()]
         return Lane(label, tags in ("visit stay", "visit ed"), marks)
 
     months = [(day.date(), at * percent) for at, day in enumerate(days) if day.day == 1]

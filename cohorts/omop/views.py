@@ -1,12 +1,14 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
+from asthma_portal import audit
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from cohorts.models import UPLOAD_HOURS, Cohort
 from cohorts.omop import schema
+from cohorts.omop.actions import options_like
 from cohorts.omop.forms import ZIP_MB, ExtractForm, OptionsForm
 from cohorts.omop.options import Options
 from cohorts.uploads import actions
@@ -46,11 +48,13 @@ def extract(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
         return render(request, "cohorts/reading.html", {"upload": upload})
     form = OptionsForm(request.POST or None, initial=asdict(upload.options))
     if not form.is_valid():
+        audit.record(actions.Event.PREVIEWED, by=request.user, program=program, subject=upload)
         return render(request, "cohorts/omop/refused.html", {"upload": upload, "form": form})
     actions.build_again(upload=upload, options=form.options(), by=request.user)
     return redirect(upload)
 
 
 def _remembered(program: Program) -> Options:
+    """Not the first year: one that suited a refresh would leave an analysis nothing to learn."""
     latest = Cohort.objects.filter(program=program).exclude(report_json="").first()
-    return latest.report.options.for_later_extract() if latest and latest.report else Options()
+    return replace(options_like(latest), first_year=None) if latest else Options()

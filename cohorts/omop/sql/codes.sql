@@ -1,7 +1,10 @@
 -- Each distinct code once, with all that the vocabulary tables say of it.
 
--- A mapped visit's source value is often the encounter's own number.
-UPDATE visit_occurrence SET code = '', source_concept = 0 WHERE concept != 0 AND code != '';
+-- A visit's source value is often the encounter's own number, and an observation's answer a figure.
+-- Neither says what the record is, and each would make a code of every row.
+UPDATE visit_occurrence SET code = '', source_concept = 0
+WHERE code != '' AND (concept != 0 OR regexp_matches(code, '\d{3}|^\d+$'));
+UPDATE observation SET qualifier_text = '' WHERE regexp_matches(qualifier_text, '^\PL');
 
 CREATE MACRO codes_in(name) AS TABLE
     SELECT DISTINCT name AS source, concept, source_concept, code, qualifier, qualifier_text

@@ -58,14 +58,11 @@ def test_a_refusal_quotes_the_cell_on_the_page_and_not_in_the_job(send):
     assert list(StoredFile.objects.all()) == [Upload.objects.get().file]
 
 
-def test_an_admin_settles_the_outcome_without_uploading_again(
-    page_for, admin, run_jobs, check_axe, screenshot
-):
+def test_an_admin_settles_the_outcome_without_uploading_again(page_for, admin, run_jobs, check_axe):
     page = page_for(admin)
     page.goto("/asthma/cohorts/")
     page.get_by_role("link", name="Build from OMOP").click()
     check_axe(page)
-    screenshot(page, "omop-upload")
     file = {"name": "extract.zip", "mimeType": "application/zip", "buffer": zipped(marked=False)}
     page.get_by_label("Extract", exact=True).set_input_files(file)
     page.get_by_role("button", name="Upload and build").click()
