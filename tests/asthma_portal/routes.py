@@ -19,7 +19,6 @@ SIGNED_IN = {
     "home",
     "session",
     "account_change_password",
-    "account_logout",
     "account_reauthenticate",
     "mfa_index",
     "mfa_reauthenticate",
@@ -33,6 +32,7 @@ SIGNED_IN = {
 PUBLIC = {
     "health",
     "account_login",
+    "account_logout",
     "account_inactive",
     "account_reset_password_from_key",
     "account_reset_password_from_key_done",

@@ -25,8 +25,8 @@ ROLES = {
 def routes(patterns=None, namespace="", converters=None):
     """Each route's name, with the converters of all its arguments."""
     for entry in get_resolver().url_patterns if patterns is None else patterns:
-        own = (converters or {}) | dict.fromkeys(entry.pattern.regex.groupindex)
-        own |= entry.pattern.converters
+        own = {name: entry.pattern.converters.get(name) for name in entry.pattern.regex.groupindex}
+        own |= converters or {}
         if isinstance(entry, URLResolver):
             inner = f"{namespace}{entry.namespace}:" if entry.namespace else namespace
             yield from routes(entry.url_patterns, inner, own)
