@@ -59,8 +59,9 @@ def audit(
     table: PatientTable, fit: Fit, test: Ranking, explained: BoolArray, wording: dict[str, Wording]
 ) -> Audit:
     """The subgroups of the table's subgroup and age columns, then any other targets."""
-    training = fit.training_rows(None)
-    training = training[np.argsort(fit.turn[training])]
+    rows = fit.training_rows(None)
+    training = np.empty_like(rows)
+    training[fit.turn[rows]] = rows
     listed = standings(table, training, fit.unseen_risk)
     weakest, known = proposed(listed), {each.subgroup for each in listed}
     targets = fit.facts.second_model.targets if fit.facts.second_model else ()

@@ -83,7 +83,8 @@ class Bundle:
     @cached_property
     def source(self) -> Source:
         """How settings name this bundle. The checksum is of its content, however it was saved."""
-        return Source(self.site, hashlib.sha256(BUNDLE.to_json(self)).hexdigest())
+        content = msgspec.json.encode(self, order="deterministic")
+        return Source(self.site, hashlib.sha256(content).hexdigest())
 
 
 BUNDLE = Format("site bundle", 1, Bundle)

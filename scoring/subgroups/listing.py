@@ -43,19 +43,23 @@ def is_estimable(outcome: BoolArray) -> bool:
 def standings(table: PatientTable, training: IntArray, risk: FloatArray) -> list[Standing]:
     """For each subgroup column, then for age. `training` lists rows in random order."""
     columns, outcome = table.layout.columns, table.outcome
-    sample, found = np.sort(thinned(training, table)), []
-    training = np.sort(training)
+    sample, found = thinned(training, table), []
+    # In order of risk, which makes each subgroup's AUC several times quicker to work out.
+    sample = sample[np.argsort(risk[sample])]
+    is_training = np.zeros(len(table), bool)
+    is_training[training] = True
     for column in dict.fromkeys(filter(None, (*columns.subgroup, columns.age))):
         cells = cells_of(table, column)
         cells = cells if pd.api.types.is_numeric_dtype(cells) else cells.astype("category")
-        known = cells.iloc[training]
+        known = cells[is_training]
         measured = []
         for conditions in _divisions(known, is_age=column == columns.age):
             members = np.logical_and.reduce([each.met_by(cells) for each in conditions])
-            own, drawn = outcome[training[members[training]]], sample[members[sample]]
-            if len(own):
+            members, drawn = members & is_training, sample[members[sample]]
+            if rows := int(np.count_nonzero(members)):
+                events = int(np.count_nonzero(members & outcome))
                 auc = estimable_auc(outcome[drawn], risk[drawn])
-                measured.append((Subgroup(conditions), len(own), int(own.sum()), auc))
+                measured.append((Subgroup(conditions), rows, events, auc))
         aucs = [auc for *_, auc in measured]
         found += [Standing(*each, weak=_is_weak(each[-1], aucs)) for each in measured]
     return found

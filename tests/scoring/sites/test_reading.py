@@ -32,7 +32,8 @@ def paths(part, above=()):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_bundle_saved_again_keeps_its_checksum(bundle, encoding):
-    text = json.dumps(json.loads(BUNDLE.to_json(bundle)), indent=2, sort_keys=True)
+    backward = json.loads(BUNDLE.to_json(bundle), object_pairs_hook=lambda own: dict(own[::-1]))
+    text = json.dumps(backward, indent=2)
     assert read_bundle(text.replace("\n", "\r\n").encode(encoding)).source == bundle.source
 
 
