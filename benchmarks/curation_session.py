@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from urllib.parse import urljoin
 
-from django.http import HttpResponseBase
+from django.http import HttpResponse
 from django.test import Client
 
 from asthma_portal.jobs.running import run_job
@@ -65,12 +65,12 @@ class ClinicianSession:
         self._send(timed_as, self.client.post, path, seen | form)
 
     def _send(
-        self, name: str, method: Callable[..., HttpResponseBase], path: str, data: dict[str, object]
+        self, name: str, method: Callable[..., HttpResponse], path: str, data: dict[str, object]
     ) -> None:
         def send() -> None:
             response = method(urljoin(f"/{self.program.slug}/workbench/", path), data)
             assert response.status_code in (200, 302)
-            assert b"data-refused" not in response.getvalue()  # type: ignore[attr-defined]
+            assert b"data-refused" not in response.content
 
         taken = seconds(send)
         if name:

@@ -107,6 +107,14 @@ class Workbench:
     def protected_in_use(self) -> list[str]:
         return [topic.label for topic in self.topics if topic.protected and topic.allowed]
 
+    @property
+    def unreviewed_in_use(self) -> int:
+        """How many model-written interventions are on allowed ranges."""
+        used = {name for mark in self.marks if mark.allowed for name in mark.interventions}
+        return sum(
+            each.model_written and each.name in used for each in self.knowledge.interventions
+        )
+
     def open_from(self, place: int) -> Topic | None:
         """The first with an undecided range, from this place in the order and round again."""
         in_turn = self.topics[place:] + self.topics[:place]

@@ -39,17 +39,22 @@ def at_workbench(view: View) -> View:
     def guarded(request: ProgramRequest, program: Program, **kwargs: Any) -> HttpResponseBase:
         draft = Draft.objects.of(program)
         if draft.analysis is None:
-            return render(request, "curation/unavailable.html")
+            return _unavailable(request)
         try:
             return view(request, Workbench(draft, draft.analysis), **kwargs)
         except DamagedFile as error:
-            context = {"damage": error, "analyses": finished_analyses(program)}
-            return render(request, "curation/unavailable.html", context)
+            return _unavailable(request, damage=error, analyses=finished_analyses(program))
         except Conflict as conflict:
             messages.error(request, str(conflict))
             return go_to(request, reverse("curation:workbench", args=[program.slug]))
 
     return guarded
+
+
+def _unavailable(request: ProgramRequest, **context: object) -> HttpResponse:
+    if request.htmx:
+        return go_to(request, reverse("curation:workbench", args=[request.program.slug]))
+    return render(request, "curation/unavailable.html", context)
 
 
 def page(

@@ -90,6 +90,7 @@
     // After a refusal, the keys that were typed ahead may no longer mean what was intended.
     const keys = review().hasAttribute("data-refused") ? [] : (waiting ?? []);
     waiting = null;
+    document.querySelector("main > .alert-success")?.remove();
     arrive();
     announce();
     while (keys.length && !waiting) replay(keys.shift());

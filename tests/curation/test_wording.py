@@ -38,6 +38,8 @@ def test_a_starter_is_labelled_until_a_clinician_clears_it(desk):
     desk.do("smoker", f"attach:{SMOKING}")
     assert desk.topic("smoker").marks[-1].implication.startswith("Smoke irritates")
     assert f"{SMOKING} Model-written, not reviewed" in desk.read("interventions/")
+    desk.do("smoker", "accept")
+    assert "would see 1 model-written intervention" in desk.read("publish/")
     desk.send(f"interventions/edit/?name={SMOKING}", name="Quitline", description="Call them.")
     assert desk.bench.knowledge.interventions == (Intervention("Quitline", "Call them."),)
     assert desk.topic("smoker").interventions == ["Quitline"]
