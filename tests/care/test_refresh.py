@@ -1,3 +1,5 @@
+from argparse import ArgumentParser
+
 import pytest
 
 from asthma_portal.errors import InputError
@@ -5,10 +7,10 @@ from asthma_portal.jobs.running import run_job
 from care import jobs
 from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
+from care.commands import refresh as command
 from care.explanations import SHOWN
 from care.listing import Listing, Query
 from care.models import Activity, Enrollment, Entry, Worklist
-from care.scheduled import admin_named, import_for_refresh, program_named, refresh_now, summary
 from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
 from curation.actions import edit_draft, publish
@@ -160,23 +162,23 @@ def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_y
     ]
 
 
-def test_a_scheduled_refresh_reads_a_file_and_reports_drift(program, worklist, member, tmp_path):
-    def refresh_from(frame):
+def test_the_command_reads_a_file_and_reports_drift(program, worklist, member, tmp_path, capsys):
+    def refresh_from(frame, *options):
         frame.to_csv(file := tmp_path / "today.csv", sep=";", index=False)
-        cohort = import_for_refresh(file, False, None, program_named(None), by, lambda *_: None)
-        return summary(refresh_now(cohort, by))
+        command.add_arguments(parser := ArgumentParser())
+        command.run(parser.parse_args([str(file), *options]))
+        return capsys.readouterr().out
 
-    by = admin_named(None, program)
     today = example_frame(seed=2).query("year == 2024").drop(columns="hospital_visit")
     with pytest.raises(InputError, match="steroid_courses"):
         refresh_from(today.drop(columns="steroid_courses"))
-    assert (live(program), Cohort.objects.count()) == (worklist, 1)
-
-    said = refresh_from(today.assign(bmi=today["bmi"] * 2).rename(columns=str.upper))
-    assert "1,000 patients" in said
-    assert "Drift in BMI: mean 2" in said
-    assert live(program).cohort.name == "today.csv"
-
     member("second", "admin")
     with pytest.raises(InputError, match="Give --user, one of: admin, second"):
-        admin_named(None, program)
+        refresh_from(today)
+    assert (live(program), Cohort.objects.count()) == (worklist, 1)
+
+    heavier = today.assign(bmi=today["bmi"] * 2).rename(columns=str.upper)
+    said = refresh_from(heavier, "--user", "second", "--as-of", "2025-01-31")
+    assert "1,000 patients" in said
+    assert "Drift in BMI: mean 2" in said
+    assert (live(program).as_of, live(program).refresh.by.username) == ("Jan 31, 2025", "second")
