@@ -28,11 +28,11 @@ def store_cohort(
     *, table: "PatientTable", name: str, program: Program, by: User, as_of: date | None = None
 ) -> Cohort:
     """Without `as_of`, the data is dated by the end of its last period, and at the latest today."""
-    cohort = Cohort(program=program, created_by=by, name=name, as_of=as_of)
-    return save_cohort(cohort, pack(cohort, table))
+    cohort = Cohort(program=program, created_by=by, name=name)
+    return save_cohort(cohort, pack(cohort, table, as_of))
 
 
-def pack(cohort: Cohort, table: "PatientTable") -> bytes:
+def pack(cohort: Cohort, table: "PatientTable", as_of: date | None = None) -> bytes:
     """Fills in what a new cohort says of its table, and returns the table's file.
 
     This is the slow half of storing a cohort, so a job does it outside its transaction.
@@ -41,7 +41,7 @@ def pack(cohort: Cohort, table: "PatientTable") -> bytes:
     from cohorts.summary import counts_by_period, ranges
 
     cohort.name = cohort.name[:200]
-    cohort.as_of = cohort.as_of or _date_of(table.layout)
+    cohort.as_of = as_of or _date_of(table.layout)
     cohort.layout_json = COHORT.to_json(table.layout).decode()
     cohort.rows, cohort.patients = len(table), table.keys["id"].nunique()
     cohort.labelled, cohort.events = int(table.labelled.sum()), int(table.outcome.sum())

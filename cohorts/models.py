@@ -79,7 +79,7 @@ class Cohort(models.Model):
 
     def record_file(self) -> "RecordFile | None":
         """The records behind the features. Only a cohort built from OMOP has them."""
-        return self.records and _record_file(_Content(self.records.sha256, self.records))
+        return _record_file(_Content(self.records.sha256, self.records)) if self.records else None
 
     def table(self) -> "PatientTable":
         """Shared by the whole process, so never change it in place."""

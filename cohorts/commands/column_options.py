@@ -59,12 +59,9 @@ def columns_from(args: Namespace) -> "Columns":
 
     saved = COLUMNS.from_json(read_file(args.columns)) if args.columns else Columns(id="")
     single = [*SINGLE, "risk", "date_order", "decimal"]
-    columns = replace(
-        saved,
-        positive=tuple(args.positive or saved.positive),
-        **{name: getattr(args, name) or getattr(saved, name) for name in single},
-        **{name: (*getattr(saved, name), *getattr(args, name)) for name in REPEATED},
-    )
+    chosen = {name: getattr(args, name) or getattr(saved, name) for name in single}
+    chosen |= {name: (*getattr(saved, name), *getattr(args, name)) for name in REPEATED}
+    columns = replace(saved, positive=tuple(args.positive or saved.positive), **chosen)
     if absent := [f"--{name}" for name in ("id", "outcome") if not getattr(columns, name)]:
         raise InputError(f"Name the columns with {' and '.join(absent)}, or give --columns.")
     missing = dict(saved.missing)

@@ -21,7 +21,7 @@ Values = FloatArray | pd.Categorical
 class Measure:
     """`compute` takes the chosen records and the number of cohort rows, and gives a value a row.
 
-    Records have `row`, `days_ago`, `in_year`, `tags` and the `field`, and come by row, oldest first.
+    Records have `row`, `days_ago`, `in_year`, `tags` and the `field`, by row and oldest first.
     """
 
     compute: Callable[[pd.DataFrame, int], Values]

@@ -63,9 +63,11 @@ def _as_utf8(file: File, top: bytes) -> tuple[Path, list[str]]:
     path = file.path
     if found.encoding != "utf_8":
         path = path.with_suffix(".utf8")
-        with file.path.open(encoding=found.encoding, errors="replace") as text:
-            with path.open("w", encoding="utf-8") as copy:
-                shutil.copyfileobj(text, copy)
+        with (
+            file.path.open(encoding=found.encoding, errors="replace") as text,
+            path.open("w", encoding="utf-8") as copy,
+        ):
+            shutil.copyfileobj(text, copy)
     return path, re.split(r"\r\n?|\n", str(found), maxsplit=TOP_ROWS)[:TOP_ROWS]
 
 

@@ -22,9 +22,8 @@ EMPTY_BYTES = 8  # Too few for a header. An empty table is often saved as a line
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
 
 ENDING = r"(\.(csv|tsv|txt|parquet|xlsx))(\.gz)?$"
-TABLE_NAME = re.compile(
-    rf"(?:\w+\.|(?:cdm|omop)\w*?[_-])?({'|'.join([*TABLES, AREAS, DETAILS])})([._-]?(part)?[\d_-]+)?"
-)
+NAMES = "|".join([*TABLES, AREAS, DETAILS])
+TABLE_NAME = re.compile(rf"(?:\w+\.|(?:cdm|omop)\w*?[_-])?({NAMES})([._-]?(part)?[\d_-]+)?")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class _Member:
 
 
 def find_tables(source: Path | bytes, scratch: Path) -> dict[str, list[File]]:
-    """Each table's files: `PERSON.csv`, `cdm.person.csv.gz`, `person_01.csv`, `person/*.parquet`."""
+    """Files by table: `PERSON.csv`, `cdm.person.csv.gz`, `person_01.csv`, `person/*.parquet`."""
     try:
         if isinstance(source, Path) and source.is_dir():
             return _Unpacker(scratch).tables(_in_folder(source))

@@ -33,7 +33,7 @@ AREA_KEYS = ("location_id", "location_source_value", "zip", "county")
 
 
 def demographics(rows: pd.DataFrame) -> pd.DataFrame:
-    values = {"age": rows["age"].astype(float)}
+    values: dict[str, pd.Series] = {"age": rows["age"].astype(float)}
     for name, groups in GROUPS.items():
         group_of = {concept: group for group, concepts in groups.items() for concept in concepts}
         values[name] = rows[name].map(group_of).fillna(UNKNOWN).astype("category")

@@ -60,8 +60,9 @@ class Span:
     def notices(self, db: DuckDBPyConnection, options: Options) -> Iterator[str]:
         end = max(self.extract_end, self.index_date)
         [(later, recent, visits, days)] = db.execute(
-            "SELECT count() FILTER (day > $end), count() FILTER (day > $end - $gap AND day <= $end),"
-            " count(), $end - median(day)::DATE FROM encounters",
+            "SELECT count() FILTER (day > $end), "
+            "count() FILTER (day > $end - $gap AND day <= $end), "
+            "count(), $end - median(day)::DATE FROM encounters",
             {"end": end, "gap": QUARTER_DAYS},
         ).fetchall()
         usual = visits / 2 * QUARTER_DAYS / max(days, QUARTER_DAYS)

@@ -18,7 +18,7 @@ class Type(Enum):
 
 @dataclass(frozen=True)
 class Field:
-    """`columns` names the column, then any that fill its blanks. A table has one of a `needed` set."""
+    """`columns` names the column, then any that fill its blanks. One must exist if `needed`."""
 
     columns: str
     type: Type

@@ -47,10 +47,8 @@ def import_table(run: Run) -> None:
     except InputError as error:
         raise _refused(run, error, upload.preview) from error
     run.progress("Storing the cohort", 0.7)
-    cohort = Cohort(
-        program=upload.program, created_by=run.job.by, name=upload.name, as_of=upload.as_of
-    )
-    data = pack(cohort, table)
+    cohort = Cohort(program=upload.program, created_by=run.job.by, name=upload.name)
+    data = pack(cohort, table, upload.as_of)
     with run.finishing():
         upload = upload_of(run)
         upload.cohort, upload.preview_json = save_cohort(cohort, data), ""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from cohorts.omop.codes.lists import Code, CodeList, tags_in
+from cohorts.omop.codes.lists import MODEL_LABELLED, Code, CodeList, tags_in
 
 ASTHMA_CODES = CodeList(
     "asthma", r"493[0189][\dX]?$|J45", source="Luo et al., JMIR Med Inform 2020;8(12):e21965"
@@ -23,6 +23,7 @@ ASTHMA_CONCEPTS = CodeList(
         *(764677, 4119298, 4233784, 4250128, 37310241, 40483397, 46269770, 46269776, 46269784),
         *(4309833, 45768910, 45768963, 45768964, 45768965, *EXACERBATION_CONCEPTS),
     ),
+    source=f"{MODEL_LABELLED}. Concept IDs are from the asthma code sets of PEDSnet and OHDSI",
 )
 # The paper leaves out chronic obstructive asthma, whichever concept a site maps it to.
 OBSTRUCTIVE = CodeList(

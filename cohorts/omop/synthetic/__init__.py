@@ -25,7 +25,7 @@ def write_extract(
     last_year: int | None = None,
     csv: bool = False,
 ) -> int:
-    """Writes CDM 5.4 tables that end with `last_year` (by default, last year); counts their rows."""
+    """Writes CDM 5.4 tables that end with `last_year` (by default, last year); counts rows."""
     last_year = last_year or date.today().year - 1
     rng = np.random.default_rng(seed)
     population = Population.draw(rng, persons, range(last_year - years + 1, last_year + 1))
