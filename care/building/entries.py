@@ -84,7 +84,7 @@ def _first_reasons(worklist: Worklist, ranking: Ranking) -> Iterator[str]:
 def _details(table: PatientTable) -> pd.DataFrame:
     """The columns that the admin chose to show, under their labels. A blank is ""."""
     columns = table.layout.columns
-    shown = table.details[[name for name in columns.detail if name in table.details]]
-    labels = [capitalized(label(name, columns.wording.get(name, Wording()))) for name in shown]
-    unique = labels if len(set(labels)) == len(labels) else shown.columns
-    return shown.astype(object).fillna("").set_axis(unique, axis="columns")
+    names = [name for name in columns.detail if name in table.details]
+    labels = [capitalized(label(name, columns.wording.get(name, Wording()))) for name in names]
+    unique = labels if len(set(labels)) == len(labels) else names
+    return table.details[names].astype(object).fillna("").set_axis(unique, axis="columns")

@@ -46,9 +46,12 @@ def comparisons(cohort: Cohort, after: Worklist | None) -> list[dict[str, Any]]:
         known = {periods[n].label if periods else "" for n in set(table.period[table.labelled])}
         for period, worklist in last_of_period.items():
             if period in known and (bands := compare(worklist.ranking(), table)):
-                facts = {"period": period, "as_of": worklist.as_of}
-                facts["release"] = worklist.release.number
-                found[period] = facts | {"bands": [asdict(band) for band in bands]}
+                found[period] = {
+                    "period": period,
+                    "as_of": worklist.as_of,
+                    "release": worklist.release.number,
+                    "bands": [asdict(band) for band in bands],
+                }
     return list(found.values())
 
 

@@ -4,7 +4,6 @@ import random
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from asthma_portal.programs.models import User
@@ -71,12 +70,13 @@ def _tell(ending: str, entry: Entry, shown: bytes, by: User, rng: random.Random)
 
 
 def _backdate(entry: Entry, rng: random.Random) -> None:
-    """Spread a patient's history over the days since they were flagged."""
+    """Spread a patient's history over the working hours since they were flagged."""
     enrollment = Enrollment.objects.get(patient=entry.patient)
-    days_ago = DAYS_RUNNING - rng.randint(0, 8)
+    at = timezone.localtime().replace(hour=rng.randint(9, 14), minute=rng.randrange(60))
+    at -= timedelta(days=DAYS_RUNNING - rng.randint(1, 8))
     for line in enrollment.activities.order_by("id"):
-        ago = timedelta(days=days_ago)
-        Activity.objects.filter(pk=line.pk).update(at=F("at") - ago)
+        same_call = line.status or line.reason == "Added"
+        at += timedelta(days=0 if same_call else rng.randint(0, 2), minutes=rng.randint(1, 9))
+        Activity.objects.filter(pk=line.pk).update(at=at)
         if line.reason == "Done":
-            enrollment.plan.update(done_at=F("done_at") - ago)
-        days_ago -= rng.randint(0, 2) if line.status != "enrolled" else 0
+            enrollment.plan.filter(done_at__isnull=False).update(done_at=at)

@@ -65,7 +65,7 @@ def set_passwords(password: str) -> None:
 def _cohorts(program: Program, admin: User, persons: int, progress: Progress) -> list[Cohort]:
     year = timezone.localdate().year - 1
     days = [date(year - 1, 12, 31), date(year, 6, 30), date(year, 12, 31)]
-    cohorts = []
+    cohorts: list[Cohort] = []
     with TemporaryDirectory() as folder:
         progress("Generating synthetic OMOP records", 0)
         write_extract(Path(folder), persons, SEED, years=YEARS, last_year=year)

@@ -110,7 +110,7 @@ def _risks(entry: Entry) -> list[dict[str, Any]]:
     """The patient's risk in each of the last few cohorts that had them, oldest first."""
     own = Entry.objects.filter(patient=entry.patient, worklist__in_history=True, rank__gt=0)
     dated = own.values("risk", as_of=F("worklist__dated"), release=F("worklist__release__number"))
-    return list(dated.order_by("-as_of", "-pk")[:REFRESHES_SHOWN])[::-1]
+    return [dict(each) for each in dated.order_by("-as_of", "-pk")[:REFRESHES_SHOWN]][::-1]
 
 
 def _neighbors(request: ProgramRequest, entry: Entry) -> dict[str, Any]:

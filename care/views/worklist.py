@@ -64,7 +64,7 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
     extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
     header, rows, listed = sheet(live, Listing(live, request.user).keys(query))
     view = "search" if query.search else query.view
-    details = {"view": view, "rows": len(rows), "format": extension}
+    details: dict[str, Any] = {"view": view, "rows": len(rows), "format": extension}
     audit.record(Event.EXPORTED, by=request.user, program=program, listed=listed, **details)
     write, content_type = FORMATS[extension]
     name = f"{program.slug}-{view}-{live.dated}.{extension}"

@@ -27,8 +27,8 @@ def sheets(page):
 
 
 def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot):
-    def check(name):
-        screenshot(page, name, full_page=name == "results")
+    def check(name, **options):
+        screenshot(page, name, **options)
         check_axe(page)
         page.set_viewport_size(TABLET)
         check_axe(page)
@@ -48,13 +48,16 @@ def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot):
     expect(page.get_by_text("records of the year")).to_be_visible()
     expect(page.locator(".reason").last).to_be_in_viewport()
     page.mouse.move(0, 0)
-    check("patient")
+    check("patient", full_page=True, clip=span(page, "body", ".more .card"))
 
     count = page.get_by_role("button", name=re.compile(r"(visits|orders) in the past year: \d+$"))
+    while not count.count():
+        page.get_by_role("link", name="Next").click()
+        expect(page.get_by_text("records of the year")).to_be_visible()
     count.first.click()
     records = page.locator(".behind:visible tbody tr")
     expect(records).to_have_count(int(count.first.inner_text().split()[-1]))
-    screenshot(page, "patient-records", full_page=True, clip=records_and_timeline(page))
+    screenshot(page, "patient-records", full_page=True, clip=span(page, ".reasons", ".reasons"))
     page.locator(".other-rules summary").click()
     page.get_by_role("button", name="More rules").click()
     expect(page.get_by_text(re.compile(r"11–20 of"))).to_be_visible()
@@ -68,10 +71,10 @@ def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot):
 
     page.get_by_role("link", name="Results").click()
     expect(page.get_by_role("row", name="Top 3%")).to_be_visible()
-    check("results")
+    check("results", full_page=True)
 
 
-def records_and_timeline(page):
+def span(page, first, last):
     page.evaluate("scrollTo(0, 0)")
-    top, bottom = (page.locator(part).first.bounding_box() for part in (".reasons", ".more .card"))
-    return top | {"height": bottom["y"] + bottom["height"] - top["y"]}
+    top, bottom = (page.locator(part).first.bounding_box() for part in (first, last))
+    return top | {"height": bottom["y"] + bottom["height"] - top["y"] + 8}
