@@ -26,6 +26,10 @@ def measure() -> Iterator[Figure]:
         "start": "/benchmark/analyses/new/",
         "re-mine": f"{report}re-mine/",
         "report": report,
+        "model card": f"{report}card/",
+        "second model": f"{report}second-model/",
+        "new bundle": f"{report}bundle/",
+        "sites": "/benchmark/sites/",
     }
     for name, path in pages.items():
         taken = median(timings(partial(admin.open, path), 9))
