@@ -80,8 +80,8 @@ def test_text_stays_text_in_pages_and_exports(
     assert [row["Rank"] for row in rows] == [str(rank) for rank in range(1, 101)]
     assert (rows[0]["Name"], rows[0]["First reason"]) == (f"'{FORMULA}", entry.first_reason)
     book = client.post(f"{LIST}export/", query | {"format": "xlsx"}).content
-    opened = CalamineWorkbook.from_filelike(io.BytesIO(book), load_merged_cells=False)
-    sheet = opened.get_sheet_by_index(0).to_python()
+    opened = CalamineWorkbook.from_filelike(io.BytesIO(book))
+    sheet = opened.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert sheet[1][:3] == [1, entry.patient.site_id, FORMULA]
 
 
