@@ -1,0 +1,90 @@
+"""`python -m tests.stored.making VERSION.zip` backs up a small installation that holds everything.
+
+Run it for a release that changes a format or a table. Never replace a released version's backup.
+"""
+
+import sys
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from asthma_portal import installation
+
+
+def fill(scratch):
+    from asthma_portal.jobs.running import run_waiting_jobs
+    from asthma_portal.programs.models import Program, Role, User
+    from benchmarks.known_causes import COLUMNS, SUBGROUP, site_frame
+    from care.actions.enrollments import decide
+    from care.models import Worklist
+    from care.workflow import MOVES
+    from cohorts.actions import store_cohort
+    from cohorts.omop.actions import import_extract
+    from cohorts.omop.options import Options
+    from cohorts.omop.synthetic import write_extract
+    from cohorts.tables import from_frame
+    from cohorts.uploads.actions import upload_table
+    from curation.actions import edit_draft, give_feedback, publish
+    from rules.knowledge import with_suggestions
+    from scoring.actions import start_analysis
+    from scoring.settings import Method, ModelSettings, Settings, Targeting
+    from scoring.sites.actions import add_source, order_bundle
+    from scoring.sites.export import Order
+    from scoring.subgroups.definition import Subgroup
+
+    program = Program.objects.create(name="Stored", slug="stored")
+    by = User.objects.create_user("everyone")
+    for role in Role:
+        program.memberships.create(user=by, role=role)
+    who = {"program": program, "by": by}
+
+    def stored(rows, columns=COLUMNS, **drift):
+        frame = site_frame(rows, seed=0, **drift).round()
+        frame = frame.drop(columns=[f"measure_{n}" for n in (3, 4, 5, *range(9, 20))])
+        frame["outcome"] = frame["outcome"].mask(frame.index < 50)
+        return store_cohort(table=from_frame(frame, columns), name="Synthetic", **who)
+
+    def analyzed(cohort, **model):
+        settings = Settings(model=ModelSettings(top_features=4, **model))
+        analysis = start_analysis(cohort=cohort, by=by, settings=settings)
+        assert all(job.is_finished for job in run_waiting_jobs())
+        return analysis
+
+    plain = analyzed(stored(900))
+    binning = plain.rule_set().binning
+    edit_draft(change=lambda draft: with_suggestions(draft, binning), summary="Accepted", **who)
+    release = publish(note="Synthetic.", **who)
+    own = order_bundle(cohort=plain.cohort, order=Order(site="Synthetic site"), by=by)
+    run_waiting_jobs()
+    first = Worklist.objects.live(program).entries.in_full().get(rank=1)
+    decide(entry=first, move=MOVES["claim"], by=by, interventions=["A call"], note="A note.")
+    give_feedback(release=release, items=plain.rule_set()[0].items, verdict="wrong", by=by)
+
+    own.refresh_from_db()
+    source = add_source(bundle=own.bundle(), **who).source
+    analyzed(stored(400), sources=(source,), transfer=Method.BOOSTING)
+    analyzed(stored(400, replace(COLUMNS, risk="measure_0")))
+    analyzed(
+        stored(5_000, subgroup_drift=1), targeting=Targeting(subgroups=(Subgroup.parse(SUBGROUP),))
+    )
+
+    write_extract(scratch / "extract", 30)
+    import_extract(source=scratch / "extract", options=Options(), name="Extract", **who)
+    upload_table(data=site_frame(30, 0).to_csv(index=False).encode(), name="Waiting", **who)
+    upload_table(data=b"No extract", name="Refused", options=Options(), **who)
+    run_waiting_jobs()
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        installation.isolate(Path(folder))
+        installation.prepare()
+        from asthma_portal.backup import back_up
+
+        fill(Path(folder))
+        back_up(backup := BytesIO())
+    with ZipFile(backup) as loose, ZipFile(sys.argv[1], "x", ZIP_DEFLATED) as tight:
+        for name in loose.namelist():
+            tight.writestr(name, loose.read(name))
