@@ -45,12 +45,12 @@ def measure() -> Iterator[Figure]:
 
 
 def _mean_aucs(rows: int, drift: float, bundles: Sequence[Bundle]) -> dict[str, float]:
-    """Of each candidate, and of the one that cross-validation chose."""
+    """Of each candidate, and of the one chosen. With every source set aside, all are local."""
     new, aucs = site_table(20_000, seed=1_000, site_drift=drift), []
     for seed in range(SEEDS):
         table = site_table(rows, seed, site_drift=drift)
         lesson = Lesson(table, split_rows(table, ModelSettings()), table.layout.features, seed=0)
         transfer = borrow(lesson, bundles, None, silent)
         own = {method: auc_of(each.finish(), new) for method, each in transfer.attempts.items()}
-        aucs.append({**own, "chosen": own[transfer.facts.chosen]})
+        aucs.append(dict.fromkeys([*Method, "chosen"], own[transfer.facts.chosen]) | own)
     return {name: float(np.mean([each[name] for each in aucs])) for name in aucs[0]}
