@@ -32,17 +32,18 @@ def measure() -> Iterator[Figure]:
 
 
 def _extracts(folder: Path) -> Iterator[Figure]:
-    fewer, quick, _ = _built(folder / "small", PERSONS // 4)
-    records, taken, peak = _built(folder / "large", PERSONS)
+    fewer, quick, _, _ = _built(folder / "small", PERSONS // 4)
+    records, taken, busy, peak = _built(folder / "large", PERSONS)
     yield Figure(f"Records of {PERSONS:,} persons, as CSV", records / 1e6, "million", at_least=10)
     yield Figure("omop_cohort", taken, "s", at_most=60)
+    yield Figure("omop_cohort, processor time on all cores", busy, "s")
     yield Figure("omop_cohort, peak memory", peak, "GB", at_most=4)
     growth = (taken / records) / (quick / fewer)
     yield Figure("Time per record, over that with a quarter of them", growth, "x", at_most=1.3)
 
 
-def _built(extract: Path, persons: int) -> tuple[int, float, float]:
-    """The records in a new extract, and the seconds and gigabytes that its cohort took."""
+def _built(extract: Path, persons: int) -> tuple[int, float, float, float]:
+    """A new extract's records, and its cohort's seconds, processor seconds and gigabytes."""
     records = int(subprocess.check_output([sys.executable, "-c", GENERATE, extract, str(persons)]))
     command = [sys.executable, "-m", "asthma_portal", "omop_cohort", extract]
     start = time.perf_counter()
@@ -53,7 +54,8 @@ def _built(extract: Path, persons: int) -> tuple[int, float, float]:
     if status:
         raise RuntimeError("omop_cohort failed.")
     unit = 1 if sys.platform == "darwin" else 1024
-    return records, time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+    taken, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    return records, taken, busy, usage.ru_maxrss * unit / 1e9
 
 
 def _table(folder: Path) -> Iterator[Figure]:

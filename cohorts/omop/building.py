@@ -1,6 +1,7 @@
 """The first paper's cohort from an extract: who has asthma each year, and what came next."""
 
 from collections import defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -57,6 +58,7 @@ def build_cohort(
         progress("Reading the tables", 0)
         files = find_tables(source, scratch)
         tables = read_tables(db, files, options.date_order, within(progress, 0, 0.35))
+        about_tables = tuple(notices.about_tables(db, tables))
         progress("Finding the patients with asthma", 0.35)
         span, gaps = _choose_rows(db, options)
         rows = db.sql("FROM patient_years ORDER BY row").df()
@@ -65,7 +67,7 @@ def build_cohort(
         said = (
             *span.notices(db, options),
             *notices.about_outcomes(rows["outcome"]),
-            *notices.about_tables(db, tables),
+            *about_tables,
             *(notices.about_areas(measures) if AREAS in files else ()),
         )
         _keep_only_records(db)
@@ -104,7 +106,7 @@ def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps]:
 def _keep_only_records(db: DuckDBPyConnection) -> None:
     """Tables go as soon as they have been used, to leave their memory to the next step."""
     for table in (*TAGGERS, "concept", "concept_ancestor", "encounters", "episodes", "diagnoses"):
-        db.execute(f"DROP TABLE {table}")
+        db.execute(f"DROP TABLE IF EXISTS {table}")
     db.execute(script("records"))
 
 
@@ -134,14 +136,16 @@ def _features(
 ) -> tuple[pd.DataFrame, bytes]:
     progress("Computing the features", 0)
     writer = RecordWriter(About({each.codes.tag: each.unit for each in READINGS}))
-    parts = []
-    for batch, records in computing.batches(db, len(rows)):
-        parts.append(computing.compute(records, len(batch)))
-        if keep:
-            writer.write(records, rows[batch.start : batch.stop])
-        progress("Computing the features", batch.stop / len(rows))
+    parts: list[Future[pd.DataFrame]] = []
+    with ThreadPoolExecutor(1) as thread:  # One batch is computed while the next is fetched.
+        for batch, records in computing.batches(db, len(rows)):
+            wait(parts)
+            parts.append(thread.submit(computing.compute, records, len(batch)))
+            if keep:
+                writer.write(records, rows[batch.start : batch.stop])
+            progress("Computing the features", batch.stop / len(rows))
     db.execute("DROP TABLE records")
-    values = pd.concat(parts, ignore_index=True)
+    values = pd.concat([part.result() for part in parts], ignore_index=True)
     return computing.with_gaps(values, rows["index_date"], gaps), writer.finish()
 
 

@@ -20,6 +20,7 @@ FROM (
     FROM understood('visit_occurrence')
 )
 ORDER BY day, meaning;
+DROP TABLE visit_occurrence;
 
 -- A stay continues the hospital visit that it begins in: the ED visit before it, or a transfer.
 -- So does a second record of the same day. An ED visit is taken to last two days at most.
@@ -55,6 +56,7 @@ ASOF LEFT JOIN (
     SELECT person, day, arg_max(visit, (reach, visit)) AS visit, max(reach) AS reach
     FROM episodes GROUP BY ALL
 ) AS episodes ON episodes.person = found.person AND episodes.day <= found.day;
+DROP TABLE condition_occurrence;
 
 CREATE TABLE patients AS SELECT DISTINCT person FROM diagnoses WHERE asthma;
 
