@@ -102,7 +102,7 @@ def test_an_admin_makes_a_bundle_and_uses_one_with_a_second_model(
     page.get_by_label("Race: Black").check()
     page.get_by_label("Other subgroups").fill("insurance=self-paid & age<65")
     check_axe(page)
-    screenshot(page, "second-model")
+    screenshot(page, "second-model", full_page=True)
     page.get_by_role("button", name="Train a second model").click()
     finish("Before and after the second model")
     targets = Analysis.objects.first().evaluation().second_model.targets
