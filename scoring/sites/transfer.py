@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from asthma_portal.progress import Progress, within
 from cohorts.tables.problems import listed
-from scoring.auc import Estimate, auc_gain
+from scoring.auc import Estimate, auc_gain, beats_chance
 from scoring.risk.boosted import Lesson
 from scoring.risk.model import Attempt, Learner, blended
 from scoring.settings import Method
@@ -80,7 +80,7 @@ def borrow(
         for at, method in enumerate(methods)
     }
     measured = tuple(_measured(method, attempts, lesson) for method in methods)
-    chosen, why = _choice(measured, wanted)
+    chosen, why = choice(measured, wanted)
     second = _candidates(lesson, usable, second=True)
     learners = {NAMES[method]: second.learner(method) for method in _second_methods(chosen, wanted)}
     return Transfer(attempts, learners, TransferFacts(sources, measured, chosen, why))
@@ -119,28 +119,31 @@ def _measured(method: Method, attempts: dict[Method, Attempt], lesson: Lesson) -
     return Candidate(method, validation, gain, tested)
 
 
-def _choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Method, str]:
-    """A small site's cross-validation is noisy, so the sources stand unless clearly beaten."""
-    if len(candidates) == 1:
-        return Method.RECALIBRATED, (
+def choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Method, str]:
+    """A small site's cross-validation is noisy, so the sources stand unless clearly beaten.
+
+    They lose that benefit of the doubt where they may be no better than chance, and another is.
+    """
+    *others, sources = candidates
+    if not others:
+        return sources.method, (
             f"The model is the sources' alone, recalibrated: it takes {LEAST_EVENTS} training rows "
             "with the outcome to try anything else."
         )
     if wanted:
         return wanted, f"“{NAMES[wanted]}” was asked for, whatever cross-validation shows."
-    better = {
-        each.method: each.gain.value for each in candidates if each.gain and each.gain.low > 0
-    }
+    better = [each for each in others if each.gain and each.gain.low > 0]
+    why = "it clearly beat the recalibrated sources"
+    if not better and sources.validation_auc and sources.validation_auc.low <= 0.5:
+        better = [each for each in others if beats_chance(each.validation_auc)]
+        why = "it clearly beat chance, and the recalibrated sources did not"
     if not better:
-        return Method.RECALIBRATED, (
+        return sources.method, (
             "The model is the sources', recalibrated: no other candidate clearly beat it in "
             "cross-validation."
         )
-    best = max(better, key=better.__getitem__)
-    return best, (
-        f"“{NAMES[best]}” was chosen: in cross-validation it clearly beat the recalibrated "
-        f"sources, by {better[best]:.3f} AUC."
-    )
+    best = max(better, key=lambda each: each.gain.value if each.gain else 0).method
+    return best, f"“{NAMES[best]}” was chosen: in cross-validation {why}."
 
 
 def _second_methods(chosen: Method, wanted: Method | None) -> list[Method]:

@@ -10,6 +10,7 @@ from benchmarks.known_causes import COLUMNS, SUBGROUP, auc_of, site_frame, site_
 from cohorts.features import Wording
 from cohorts.tables import from_frame
 from scoring.analysis import analyze
+from scoring.auc import Estimate
 from scoring.evaluation import evaluate
 from scoring.fit import fit_model
 from scoring.report import render, render_card
@@ -17,6 +18,7 @@ from scoring.risk.storage import model_from_bytes, model_to_bytes
 from scoring.settings import Method, ModelSettings, Settings, Targeting
 from scoring.sites.bundle import BUNDLE, read_bundle
 from scoring.sites.export import Order, make_bundle
+from scoring.sites.transfer import Candidate, choice
 from scoring.subgroups.definition import Subgroup
 
 
@@ -59,6 +61,26 @@ def test_each_candidate_is_a_whole_risk_model(bundle, new, method):
     assert np.isfinite(fit.top_features_risk[fit.test]).all()
     if method is Method.STACKING:
         assert set(model.forest.encoding.names) == {*bundle.top_features, " source 0"}
+
+
+@pytest.mark.parametrize(
+    ("local", "sources", "chosen"),
+    [
+        (0.75, 0.68, Method.RECALIBRATED),
+        (0.82, 0.68, Method.LOCAL),
+        (0.67, 0.58, Method.LOCAL),
+        (0.62, 0.58, Method.RECALIBRATED),
+    ],
+)
+def test_the_sources_stand_unless_clearly_beaten_or_shown_to_be_useless(local, sources, chosen):
+    def rough(value):
+        return Estimate(value, value - 0.1, value + 0.1)
+
+    candidates = [
+        Candidate(Method.LOCAL, rough(local), rough(local - sources), None),
+        Candidate(Method.RECALIBRATED, rough(sources), None, None),
+    ]
+    assert choice(candidates, None)[0] is chosen
 
 
 def test_test_rows_choose_nothing(bundle):
