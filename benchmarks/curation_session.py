@@ -7,9 +7,11 @@ from urllib.parse import urljoin
 from django.http import HttpResponse
 from django.test import Client
 
-from asthma_portal.jobs.running import run_job
+from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, Role, User
+from benchmarks.admin_session import PATIENCE_SECONDS, worker
 from benchmarks.figures import seconds
+from benchmarks.services import wait_for
 from cohorts.actions import store_cohort
 from cohorts.patient_table import PatientTable
 from curation.actions import edit_draft, move_draft
@@ -42,8 +44,11 @@ class ClinicianSession:
     def move_to(self, table: PatientTable, settings: Settings) -> None:
         cohort = store_cohort(table=table, name="Synthetic", program=self.program, by=self.user)
         analysis = start_analysis(cohort=cohort, by=self.user, settings=settings)
-        assert analysis.job_id
-        run_job(analysis.job_id)
+        # As in the portal, the process that serves pages never loads the miner or the model.
+        with worker():
+            wait_for(
+                lambda: not Job.objects.filter(status__in=Job.ACTIVE).exists(), PATIENCE_SECONDS
+            )
         move_draft(analysis=analysis, by=self.user)
 
     def start_over(self) -> None:

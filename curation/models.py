@@ -20,7 +20,7 @@ def stored(knowledge: Knowledge) -> str:
     return KNOWLEDGE.to_json(knowledge).decode()
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def _knowledge(text: str) -> Knowledge:
     return KNOWLEDGE.from_json(text.encode()) if text else Knowledge()
 
