@@ -15,6 +15,7 @@ from scoring.subgroups.listing import estimable_auc
 
 LEAST_KNOWN = 0.1
 MOSTLY_KNOWN = 0.9
+NEAR_CHANCE = 0.55
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def examine(bundle: Bundle, lesson: Lesson) -> SourceFacts:
     reasons = {
         "none of the features that its model uses matched": np.ptp(margin) == 0,
         "its model is no better than chance at its own site": not beats_chance(bundle.auc),
-        "it ranks this site's patients worse than chance": here and here.high < 0.5,
+        "it is no better than chance here": _fails_here(here, bundle.auc),
     }
     return SourceFacts(
         site=bundle.site,
@@ -71,6 +72,11 @@ def examine(bundle: Bundle, lesson: Lesson) -> SourceFacts:
         matches=matches,
         set_aside=next((reason for reason, holds in reasons.items() if holds), ""),
     )
+
+
+def _fails_here(here: Estimate | None, there: Estimate | None) -> bool:
+    """Near chance, and too far below its own site's AUC for a small sample to be the cause."""
+    return bool(here and there and here.value < NEAR_CHANCE and here.high < there.low)
 
 
 def _link(model: BoostedModel, matches: Sequence[Match]) -> Link:

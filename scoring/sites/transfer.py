@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from asthma_portal.progress import Progress, within
 from cohorts.tables.problems import listed
-from scoring.auc import Estimate, auc_gain, beats_chance
+from scoring.auc import Estimate, auc_gain
 from scoring.risk.boosted import Lesson
 from scoring.risk.model import Attempt, Learner, blended
 from scoring.settings import Method
@@ -120,10 +120,7 @@ def _measured(method: Method, attempts: dict[Method, Attempt], lesson: Lesson) -
 
 
 def choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Method, str]:
-    """A small site's cross-validation is noisy, so the sources stand unless clearly beaten.
-
-    They lose that benefit of the doubt where they may be no better than chance, and another is.
-    """
+    """A small site's cross-validation is noisy, so the sources stand unless clearly beaten."""
     *others, sources = candidates
     if not others:
         return sources.method, (
@@ -132,18 +129,17 @@ def choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Meth
         )
     if wanted:
         return wanted, f"“{NAMES[wanted]}” was asked for, whatever cross-validation shows."
-    better = [each for each in others if each.gain and each.gain.low > 0]
-    why = "it clearly beat the recalibrated sources"
-    if not better and sources.validation_auc and sources.validation_auc.low <= 0.5:
-        better = [each for each in others if beats_chance(each.validation_auc)]
-        why = "it clearly beat chance, and the recalibrated sources did not"
+    better = {each.method: each.gain.value for each in others if each.gain and each.gain.low > 0}
     if not better:
         return sources.method, (
             "The model is the sources', recalibrated: no other candidate clearly beat it in "
             "cross-validation."
         )
-    best = max(better, key=lambda each: each.gain.value if each.gain else 0).method
-    return best, f"“{NAMES[best]}” was chosen: in cross-validation {why}."
+    best = max(better, key=better.__getitem__)
+    return best, (
+        f"“{NAMES[best]}” was chosen: in cross-validation it clearly beat the recalibrated "
+        f"sources, by {better[best]:.3f} AUC."
+    )
 
 
 def _second_methods(chosen: Method, wanted: Method | None) -> list[Method]:

@@ -41,9 +41,10 @@ def test_a_small_site_keeps_the_sources_and_beats_its_own_model(bundle, new):
 
 
 def test_a_site_with_other_causes_goes_its_own_way(bundle):
-    fit = fit_with(site_table(1_500, seed=0, site_drift=1), bundle)
+    fit = fit_with(site_table(1_500, seed=0, site_drift=0.7), bundle)
+    assert len(fit.facts.transfer.candidates) == 4
     assert fit.facts.transfer.chosen in (Method.LOCAL, Method.BOOSTING)
-    assert auc_of(fit.model, site_table(5_000, seed=1_000, site_drift=1)) > 0.72
+    assert auc_of(fit.model, site_table(5_000, seed=1_000, site_drift=0.7)) > 0.72
 
 
 @pytest.mark.parametrize("method", [Method.STACKING, Method.BOOSTING, Method.RECALIBRATED])
@@ -68,11 +69,10 @@ def test_each_candidate_is_a_whole_risk_model(bundle, new, method):
     [
         (0.75, 0.68, Method.RECALIBRATED),
         (0.82, 0.68, Method.LOCAL),
-        (0.67, 0.58, Method.LOCAL),
         (0.62, 0.58, Method.RECALIBRATED),
     ],
 )
-def test_the_sources_stand_unless_clearly_beaten_or_shown_to_be_useless(local, sources, chosen):
+def test_the_sources_stand_unless_clearly_beaten(local, sources, chosen):
     def rough(value):
         return Estimate(value, value - 0.1, value + 0.1)
 
@@ -111,7 +111,7 @@ def test_a_useless_source_changes_no_risk(new):
 def test_a_source_whose_outcome_means_the_opposite_is_set_aside(bundle):
     frame = site_frame(400, seed=0)
     fit = fit_with(from_frame(frame.assign(outcome=1 - frame["outcome"]), COLUMNS), bundle)
-    assert "worse than chance" in fit.facts.transfer.sources[0].set_aside
+    assert "no better than chance here" in fit.facts.transfer.sources[0].set_aside
 
 
 def test_a_site_with_one_event_starts_from_bundles_alone(bundle, new):
