@@ -45,10 +45,9 @@ class ClinicianSession:
         cohort = store_cohort(table=table, name="Synthetic", program=self.program, by=self.user)
         analysis = start_analysis(cohort=cohort, by=self.user, settings=settings)
         # As in the portal, the process that serves pages never loads the miner or the model.
+        running = Job.objects.filter(pk=analysis.job_id, status__in=Job.ACTIVE)
         with worker():
-            wait_for(
-                lambda: not Job.objects.filter(status__in=Job.ACTIVE).exists(), PATIENCE_SECONDS
-            )
+            wait_for(lambda: not running.exists(), PATIENCE_SECONDS)
         move_draft(analysis=analysis, by=self.user)
 
     def start_over(self) -> None:
