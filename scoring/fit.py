@@ -158,9 +158,10 @@ def _leak(name: str) -> str:
 
 def _why_no_rules(events: int, auc: Estimate | None, *, borrowed: bool) -> str:
     if events < LEAST_EVENTS or auc is None:
+        have = "row has" if events == 1 else "rows have"
         doubt = "check the sources' risks here" if borrowed else "trust the risks"
         return (
-            f"Only {events} training rows have the outcome. That is too few to {doubt}, and no "
+            f"Only {events} training {have} the outcome. That is too few to {doubt}, and no "
             f"rules were mined: they need at least {LEAST_EVENTS}."
         )
     if not beats_chance(auc):
