@@ -72,14 +72,17 @@ class Explainer:
         """
         left = matches.fitting(row) & self.allowed
         candidates = matches.among_explaining(row, left) or left
-        picked: list[int] = []
+        picked: dict[int, list[int]] = {}
+        shown: list[int] = []
         while candidates and len(picked) < REASONS_SHOWN:
-            rule = self._best(candidates, picked)
-            if not self._repeats(rule, picked):
-                picked.append(rule)
+            rule = self._best(candidates, shown)
+            items = self.rule_set.items_in(rule)
+            if not picked or self._adds_to(items, shown, picked.values()):
+                picked[rule] = items
+                shown += items
             left.remove(rule)
             candidates = left
-        return picked
+        return list(picked)
 
     def reasons(self, matches: Matches, row: int) -> list[Reason]:
         return [self.reason(rule, matches, row) for rule in self.ranked(matches, row)]
@@ -94,25 +97,24 @@ class Explainer:
             found.counts.matched,
         )
 
-    def _best(self, candidates: BitMap, picked: list[int]) -> int:
+    def _best(self, candidates: BitMap, shown: list[int]) -> int:
         rules = self.rule_set
-        shown = [item for rule in picked for item in rules.items_in(rule)]
-        features = self._features(picked)
         candidates = candidates & self.actionable or candidates
-        candidates = _without(candidates, (rules.with_feature[name] for name in features))
-        candidates = _without(candidates, (rules.with_item[item] for item in shown))
+        candidates = _without(
+            candidates, map(rules.with_feature.__getitem__, self._features(shown))
+        )
+        candidates = _without(candidates, map(rules.with_item.__getitem__, shown))
         candidates = candidates & rules.sound_rules or candidates
         return (candidates & rules.strong_rules or candidates).min()
 
-    def _repeats(self, rule: int, picked: list[int]) -> bool:
-        """Whether it brings no new feature, or is a shown rule with more conditions."""
-        items_in = self.rule_set.items_in
-        extends = any({*items_in(shown)} <= {*items_in(rule)} for shown in picked)
-        return extends or self._features([rule]).keys() <= self._features(picked).keys()
+    def _adds_to(self, items: list[int], shown: list[int], picked: Iterable[list[int]]) -> bool:
+        """Whether a rule brings a new feature, and is more than a shown rule made longer."""
+        is_new = not set(self._features(shown)).issuperset(self._features(items))
+        return is_new and not any(map(set(items).issuperset, picked))
 
-    def _features(self, rules: list[int]) -> dict[str, None]:
-        items, items_in = self.rule_set.binning.items, self.rule_set.items_in
-        return dict.fromkeys(items[item].feature for rule in rules for item in items_in(rule))
+    def _features(self, items: list[int]) -> list[str]:
+        known = self.rule_set.binning.items
+        return [known[item].feature for item in items]
 
     def _condition(self, number: int, matches: Matches, row: int) -> Condition:
         item = self.rule_set.binning.items[number]
@@ -131,5 +133,6 @@ class Explainer:
 def _without(candidates: BitMap, unwanted: Iterable[AbstractBitMap]) -> BitMap:
     """Take out each unwanted set in turn, unless that would leave nothing."""
     for rules in unwanted:
-        candidates = candidates - rules or candidates
+        if candidates.intersect(rules):
+            candidates = candidates - rules or candidates
     return candidates

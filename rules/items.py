@@ -25,9 +25,10 @@ class Item:
         if self.values:
             return self._fits_categories(column)
         numbers = column.to_numpy(dtype=float)
-        above = -np.inf if self.above is None else self.above
-        up_to = np.inf if self.up_to is None else self.up_to
-        return (numbers > above) & (numbers <= up_to)
+        if self.up_to is None:
+            return numbers > (-np.inf if self.above is None else self.above)
+        fits = numbers <= self.up_to
+        return fits if self.above is None else fits & (numbers > self.above)
 
     def _fits_categories(self, column: pd.Series) -> BoolArray:
         if not isinstance(column.dtype, pd.CategoricalDtype):
@@ -92,5 +93,9 @@ class Binning:
 
     def membership(self, values: pd.DataFrame) -> BoolArray:
         """Whether each row fits each item, as an array of items by rows."""
-        fits = [item.fits(values[item.feature]) for item in self.items]
-        return np.array(fits, dtype=bool).reshape(len(self.items), len(values))
+        fits = np.empty((len(self.items), len(values)), bool)
+        for name, numbers in self.items_of.items():
+            column = values[name]
+            for number in numbers:
+                fits[number] = self.items[number].fits(column)
+        return fits

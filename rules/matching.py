@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from rules.reasons import Reason
 from rules.rule_set import RuleSet, bitmap
 
 EXPLAINED_SHARE = 0.5
+PATIENTS_KEPT = 4_000
 
 
 class Matches:
@@ -24,21 +26,25 @@ class Matches:
     def __init__(self, rule_set: RuleSet, values: pd.DataFrame, risk: FloatArray) -> None:
         self.rule_set = rule_set
         self.risk = risk
-        self._values = {name: values[name].to_numpy(object) for name in rule_set.binning.items_of}
+        self._values = values
         self._membership = rule_set.binning.membership(values)
-        self._patterns: dict[tuple[int, bytes], FrozenBitMap] = {}
+        self._lacks = np.packbits(~self._membership, axis=0, bitorder="little").T
+        self._ruled_out = _RuledOut(rule_set)
+        self._fitting: dict[int, BitMap] = {}
 
     def __len__(self) -> int:
         return len(self.risk)
 
     def value(self, row: int, feature: str) -> object:
-        return self._values[feature][row]
+        return self._columns[feature][row]
 
     def fitting(self, row: int) -> BitMap:
-        """All rules, less those that hold an item which the patient lacks."""
-        lacks = ~self._membership[:, row]
-        ruled_out = (self._ruled_out(span.start, lacks[span].tobytes()) for span in self._spans)
-        return BitMap().union(*ruled_out).flip(0, len(self.rule_set))
+        """The rules that fit. The first few thousand answers are kept, so never change one."""
+        if (rules := self._fitting.get(row)) is None:
+            rules = self._not_ruled_out(row)
+            if len(self._fitting) < PATIENTS_KEPT:
+                self._fitting[row] = rules
+        return rules
 
     def among_explaining(self, row: int, rules: BitMap) -> BitMap:
         """Those of these rules whose rate is high enough for the patient."""
@@ -52,7 +58,7 @@ class Matches:
     @cached_property
     def explaining(self) -> list[BitMap]:
         """By patient. Kept, so that a recount under other marks is one intersection a patient."""
-        return [self.among_explaining(row, self.fitting(row)) for row in range(len(self))]
+        return [self.among_explaining(row, self._not_ruled_out(row)) for row in range(len(self))]
 
     @cached_property
     def with_item(self) -> list[FrozenBitMap]:
@@ -62,17 +68,15 @@ class Matches:
     def patients_fitting(self, rule: int) -> FrozenBitMap:
         return FrozenBitMap.intersection(*(self.with_item[i] for i in self.rule_set.items_in(rule)))
 
-    def _ruled_out(self, first: int, lacks: bytes) -> FrozenBitMap:
-        """The rules that one feature rules out. Most patients share a few such patterns."""
-        if (first, lacks) not in self._patterns:
-            items = [item for item, lacking in enumerate(lacks, start=first) if lacking]
-            self._patterns[first, lacks] = self.rule_set.with_any(items)
-        return self._patterns[first, lacks]
+    def _not_ruled_out(self, row: int) -> BitMap:
+        ruled_out = map(self._ruled_out.__getitem__, enumerate(self._lacks[row].tolist()))
+        return BitMap().union(*ruled_out).flip(0, len(self.rule_set))
 
     @cached_property
-    def _spans(self) -> list[slice]:
-        numbers = self.rule_set.binning.items_of.values()
-        return [slice(items[0], items[-1] + 1) for items in numbers if items]
+    def _columns(self) -> dict[str, Any]:
+        return {
+            name: self._values[name].to_numpy(object) for name in self.rule_set.binning.items_of
+        }
 
     @cached_property
     def _enough(self) -> FloatArray:
@@ -82,3 +86,18 @@ class Matches:
     @cached_property
     def _too_weak_from(self) -> IntArray:
         return np.searchsorted(-self.rule_set.expected_rate, -self._enough, side="right")
+
+
+class _RuledOut(dict[tuple[int, int], FrozenBitMap]):
+    """For the nth eight items, and a bit for each that a patient lacks: the rules that hold one.
+
+    Most patients share a few such patterns, so each is worked out when it is first met.
+    """
+
+    def __init__(self, rule_set: RuleSet) -> None:
+        self._rule_set = rule_set
+
+    def __missing__(self, key: tuple[int, int]) -> FrozenBitMap:
+        nth, lacks = key
+        self[key] = self._rule_set.with_any([8 * nth + bit for bit in range(8) if lacks >> bit & 1])
+        return self[key]

@@ -72,7 +72,8 @@ def conclude(
 ) -> Findings:
     """Ranks the table's own patients, unless a ranking by this model is given."""
     progress("Pruning and rating the rules", 0)
-    rule_set, phases = grade_rules(plan, mined, Quarry(table, fit, plan, settings).rows, settings)
+    rows = Quarry.of(table, fit, plan, settings).rows
+    rule_set, phases = grade_rules(plan, mined, rows, settings)
     progress("Scoring the patients", 0.6)
     ranking = _rank_own_patients(table, fit) if ranking is None else ranking
     notices = [*table.layout.notices, *fit.facts.notices, *ranking.notices]

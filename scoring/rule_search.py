@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -62,6 +63,16 @@ class Quarry:
         sizes = [len(items) for items in plan.binning.items_of.values()]
         self._groups = np.repeat(np.arange(len(sizes)), sizes)
 
+    @classmethod
+    def of(cls, table: PatientTable, fit: Fit, plan: Plan, settings: Settings) -> "Quarry":
+        """A table's last one is kept while the table lives: later stages and re-mining share it."""
+        arrays = fit.turn.tobytes(), fit.fold.tobytes(), fit.unseen_risk.tobytes()
+        key = arrays, plan.binning.items, plan.items, settings.sample_rows
+        last = _last_quarry.get(table)
+        if last is None or last[0] != key:
+            last = _last_quarry[table] = key, cls(table, fit, plan, settings)
+        return last[1]
+
     def mine(self, thresholds: Thresholds, rows: Rows | None = None, **options: Any) -> MinedRules:
         rows = rows or self.rows
         return mine_items(
@@ -76,6 +87,9 @@ class Quarry:
         )
 
 
+_last_quarry: WeakKeyDictionary[PatientTable, tuple[object, Quarry]] = WeakKeyDictionary()
+
+
 def plan_search(
     table: PatientTable, fit: Fit, settings: Settings, progress: Progress = silent
 ) -> Plan:
@@ -85,7 +99,7 @@ def plan_search(
     if fit.facts.no_rules:
         return plan
 
-    quarry = Quarry(table, fit, plan, settings)
+    quarry = Quarry.of(table, fit, plan, settings)
     rows = quarry.rows
     if not rows.outcome.any():
         raise InputError("No row of the sample has the outcome. Take a larger sample.")
@@ -113,7 +127,7 @@ def mine_rules(
     shard: tuple[int, int] = (0, 1),
 ) -> Mined:
     """Shard i of n finds its own part of the rules; `merge_shards` puts the parts together."""
-    quarry, parts = Quarry(table, fit, plan, settings), len(plan.searches)
+    quarry, parts = Quarry.of(table, fit, plan, settings), len(plan.searches)
     return {
         grade: quarry.mine(
             search.thresholds,
