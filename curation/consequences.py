@@ -13,24 +13,13 @@ from rules.rule_set import RuleSet
 from scoring.ranking import Ranking
 
 
-class KeptMatches(Matches):
-    """Keeps the rules that fit each patient, which makes ranking them again five times as fast."""
-
-    def fitting(self, row: int) -> BitMap:
-        return self._fitting[row]
-
-    @cached_property
-    def _fitting(self) -> list[BitMap]:
-        return [Matches.fitting(self, row) for row in range(len(self))]
-
-
 class Flagged:
     """An analysis's flagged patients, whatever the marks."""
 
     def __init__(self, rule_set: RuleSet, ranking: Ranking) -> None:
         self.rule_set = rule_set
         rows = slice(ranking.flagged)
-        self.matches = KeptMatches(rule_set, ranking.table.values.iloc[rows], ranking.risk[rows])
+        self.matches = Matches(rule_set, ranking.table.values.iloc[rows], ranking.risk[rows])
         self.ids: list[str] = ranking.table.keys["id"].iloc[rows].tolist()
 
     def __len__(self) -> int:

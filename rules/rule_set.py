@@ -1,5 +1,6 @@
 """The rules of one analysis, best first."""
 
+from array import array
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -131,4 +132,4 @@ class RuleSet:
 
 
 def bitmap(numbers: IntArray) -> FrozenBitMap:
-    return FrozenBitMap(memoryview(np.ascontiguousarray(numbers, dtype=np.uint32)))
+    return FrozenBitMap(array("I", numbers.astype(np.uint32).tobytes()))

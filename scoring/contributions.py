@@ -32,7 +32,7 @@ def main_contributions(
         return []
     parts = model.contributions(table)
     features = {feature.name: feature for feature in table.layout.features}
-    shown = np.array([_may_appear(features[name], table, explainer) for name in parts]).T
+    shown = np.array([_may_appear(features[name], table, explainer) for name in parts.columns]).T
 
     def contribution(row: int, name: str, log_odds: float) -> Contribution:
         wording = explainer.resolution.wording.get(name, features[name].wording)

@@ -59,7 +59,8 @@ def _joined(plan: Plan, pruned: Mined, rows: Rows) -> RuleSet:
     frames = []
     for grade, rules in pruned.items():
         expected_rate, sound = rate_rules(rules, rows, plan.searches[grade].shrinkage)
-        figures = grade is Grade.STRONG, sound, expected_rate, rules.with_outcome, rules.matched
+        strong = np.full(len(rules), grade is Grade.STRONG)
+        figures = [strong, sound, expected_rate, rules.with_outcome, rules.matched]
         members = pd.DataFrame(rules.members).reindex(columns=places, fill_value=-1)
         frames.append(members.assign(**dict(zip(COLUMNS, figures, strict=True))))
     frame = pd.concat(frames).drop_duplicates(places)

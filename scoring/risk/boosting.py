@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -148,7 +148,7 @@ def importance(encoding: Encoding, boosters: list["Booster"]) -> dict[str, float
     gain = pd.Series(0.0, index=list(encoding.names))
     for booster in boosters:
         for column, value in booster.get_score(importance_type="total_gain").items():
-            gain.iloc[int(column.removeprefix("f"))] += value
+            gain.iloc[int(column.removeprefix("f"))] += cast(float, value)
     shares = (gain[gain > 0] / gain.sum()).sort_values(ascending=False, kind="stable")
     return {str(name): share for name, share in shares.items()}
 

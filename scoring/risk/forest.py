@@ -39,9 +39,9 @@ class Tree(msgspec.Struct, frozen=True):
     def check(self, feature_types: list[str]) -> None:
         """Raises ValueError unless this is a whole binary tree over these features."""
         nodes = len(self.left_children)
-        per_node = (self.right_children, self.split_indices, self.split_conditions)
-        per_node += (self.split_type, self.default_left, self.sum_hessian)
-        _require(0 < nodes <= MAX_NODES and {*map(len, per_node)} == {nodes}, "node counts")
+        whole = (self.right_children, self.split_indices, self.split_type, self.default_left)
+        lengths = {*map(len, whole), len(self.split_conditions), len(self.sum_hessian)}
+        _require(0 < nodes <= MAX_NODES and lengths == {nodes}, "node counts")
         self._check_links()
         _require(all(0 <= index < len(feature_types) for index in self.split_indices), "features")
         kinds = [
