@@ -16,12 +16,13 @@ class BootstrapField(forms.BoundField):
         self, attrs: dict[str, Any], widget: forms.Widget | None = None
     ) -> dict[str, Any]:
         widget = widget or self.field.widget
-        classes = [_style(widget), widget.attrs.get("class"), self.errors and "is-invalid"]
+        classes = [_style(widget), widget.attrs.get("class"), "is-invalid" if self.errors else ""]
         styled = {"class": " ".join(filter(None, classes)) or False}
         return super().build_widget_attrs(styled | attrs, widget)
 
     def label_tag(self, *args: Any, **kwargs: Any) -> SafeString:
-        return super().label_tag(*args, **{"label_suffix": ""} | kwargs)
+        kwargs.setdefault("label_suffix", "")
+        return super().label_tag(*args, **kwargs)
 
 
 def _style(widget: forms.Widget) -> str:
