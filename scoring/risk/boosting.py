@@ -19,7 +19,7 @@ from scoring.split import Split
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
 
-DEPTHS = (2, 4)
+DEPTHS = (2, 3)
 MAX_ROUNDS = 500
 CHECK_EVERY = 10
 PATIENCE = 3
@@ -46,11 +46,11 @@ class Recipe:
             "subsample": 0.8,
             "colsample_bytree": self.column_share,
             "min_child_weight": 3,
-            "lambda": 10 * self.depth,
+            "lambda": 10,
             "max_bin": 64,
             # One category at a time: sets of them fit noise, which no rule could then explain.
             "max_cat_to_onehot": 64,
-            "gamma": 3,
+            "gamma": 1,
             "seed": self.seed,
             "seed_per_iteration": True,
         }
