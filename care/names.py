@@ -16,7 +16,9 @@ IGNORED = re.compile(r"[^\w\s]")
 def display_name(details: Iterable[tuple[str, str]]) -> str:
     """From details labelled like "Name", or like "First name" and "Surname"; else blank."""
     parts = {_part(label): value for label, value in details}
-    return parts.get("full") or f"{parts.get('given', '')} {parts.get('family', '')}".strip()
+    name, family = parts.get("full") or parts.get("given", ""), parts.get("family", "")
+    is_whole = "full" in parts and set(folded(family).split()) <= set(folded(name).split())
+    return name if is_whole else f"{name} {family}".strip()
 
 
 def is_part_of_name(label: str) -> bool:

@@ -36,6 +36,8 @@ def test_the_words_stay_close_to_the_risk(chance):
     [
         ({"Clinic": "North", "Patient name": "Test One"}, "Test One"),
         ({"LAST_NAME": "One", "FirstName": "Test"}, "Test One"),
+        ({"Name": "Test", "Surname": "One"}, "Test One"),
+        ({"Name": "ONE, TEST", "Last name": "One"}, "ONE, TEST"),
         ({"Clinic name": "North", "Provider name": "Test Doctor"}, ""),
     ],
 )
