@@ -79,7 +79,8 @@ def undo(*, program: Program, by: User) -> Edit:
     now, left = draft.knowledge.entries, last.after.entries
     if any(now.get(key) != left.get(key) for key in {*last.before.entries, *left}):
         raise Conflict(f"Your last change ({last}) has been changed again since, so it stays.")
-    restored = with_library((draft.knowledge - last.after) | last.before)
+    undone = (draft.knowledge - last.after) | last.before
+    restored = with_library(undone, stock=draft.knowledge)
     edit = _step(draft, restored, f"Undid: {last}", by)
     edit.undoes = last
     _save(draft, restored, edit)

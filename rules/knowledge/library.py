@@ -7,13 +7,16 @@ from cohorts.features import category_key
 from rules.knowledge.value import Intervention, Knowledge
 
 
-def with_library(knowledge: Knowledge) -> Knowledge:
-    """Every attached name is in the library, and spelled as it is there, so it shows only once."""
+def with_library(knowledge: Knowledge, stock: Knowledge | None = None) -> Knowledge:
+    """Every attached name is in the library, and spelled as it is there, so it shows only once.
+
+    One that is missing comes from `stock` if it is there, with its description and its label.
+    """
+    stock = stock or knowledge
     library = {category_key(each.name): each for each in knowledge.interventions}
     used = dict.fromkeys(name for mark in knowledge.marks for name in mark.interventions)
-    spelled = {
-        name: library.setdefault(category_key(name), Intervention(name)).name for name in used
-    }
+    found = {name: stock.intervention(name) or Intervention(name) for name in used}
+    spelled = {name: library.setdefault(category_key(name), found[name]).name for name in used}
     respelled = _renamed_on_marks(knowledge, spelled.__getitem__)
     return replace(respelled, interventions=tuple(library.values()))
 

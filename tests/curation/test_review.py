@@ -7,6 +7,7 @@ from curation.actions import edit_draft, move_draft
 from curation.advice import advise
 from curation.models import Draft, Edit
 from rules.knowledge import Knowledge
+from rules.knowledge.starter import starters
 from scoring import models as scoring_models
 from scoring.actions import start_analysis
 from scoring.models import Part
@@ -86,6 +87,15 @@ def test_undo_leaves_what_a_colleague_has_changed_since(desk, other_desk):
     other_desk.do("smoker", f"disallow:{number}")
     assert "has been changed again since" in desk.do("smoker", "undo")
     assert decisions(desk, "smoker") == [None, False]
+
+
+def test_undo_leaves_whole_an_intervention_that_a_colleague_has_used_since(desk, other_desk):
+    starter = starters()[0]
+    desk.do("smoker", "attach", name=starter.name)
+    other_desk.do("ed_visits", "attach", name=starter.name)
+    desk.do("smoker", "undo")
+    assert desk.topic("smoker").interventions == []
+    assert desk.bench.knowledge.interventions == (starter.intervention,)
 
 
 def test_a_stale_page_cannot_overwrite_a_colleague_unseen(desk, other_desk):
