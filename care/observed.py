@@ -33,8 +33,11 @@ class Band:
 
 
 def compare(ranking: Ranking, later: PatientTable) -> list[Band]:
-    """The bands in which `later` knows some patient's outcome for the period that was scored."""
-    known = _keyed(later)[later.labelled].drop_duplicates(["id", "period"], keep="last")
+    """The bands in which `later` knows some patient's outcome for the period that was scored.
+
+    Without periods, only a patient's last row can be the one that was scored.
+    """
+    known = _keyed(later).drop_duplicates(["id", "period"], keep="last")
     outcome = _keyed(ranking.table)[["id", "period"]].merge(known, how="left")["outcome"]
     patients = pd.DataFrame({"risk": ranking.risk, "outcome": outcome.fillna(UNKNOWN)})
     ends = [len(ranking) * percentile // 100 for percentile in BANDS.values()]
