@@ -43,7 +43,7 @@ class BulkForm(NoteForm):
 
     def __init__(self, data: QueryDict, program: Program) -> None:
         super().__init__(data)
-        entries = Entry.objects.filter(worklist__program=program).order_by("rank")
+        entries = Entry.objects.intact().filter(worklist__program=program).order_by("rank")
         gone = "Some are no longer on the worklist. Select them again."
         self.fields["action"] = forms.ChoiceField(choices=choices(managers_of(program)))
         self.fields["entries"] = forms.ModelMultipleChoiceField(

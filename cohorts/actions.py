@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from django.contrib.admin.utils import NestedObjects
 from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from asthma_portal import audit
 from asthma_portal.errors import InputError
@@ -81,6 +82,7 @@ def delete_cohort(*, cohort: Cohort, by: User) -> None:
     going = [row for rows in _dependents(cohort).model_objs.values() for row in rows]
     files = [file for row in going for file in _files_of(row)]
     audit.record(Event.DELETED, by=by, program=cohort.program, subject=cohort, rows=cohort.rows)
+    import_string("care.building.live.forget")(cohort)
     cohort.delete()
     for file in files:
         file.discard()

@@ -102,6 +102,10 @@ def _ranking(file: StoredFile, checksum: str) -> Ranking:
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
+    def intact(self) -> "EntryQuerySet":
+        """Once its cohort is deleted, an entry has only its rank and risk."""
+        return self.filter(worklist__cohort__isnull=False)
+
     def in_full(self) -> "EntryQuerySet":
         related = ("program", "release__analysis", "ranking_file", "cohort")
         whole = self.select_related("patient", *(f"worklist__{name}" for name in related))

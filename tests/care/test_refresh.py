@@ -1,8 +1,11 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from asthma_portal.errors import InputError
+from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import run_job
 from care import jobs
 from care.actions.enrollments import add_note
@@ -11,13 +14,16 @@ from care.commands import refresh as command
 from care.explanations import SHOWN
 from care.listing import Listing, Query
 from care.models import Activity, Enrollment, Entry, Worklist
+from care.observed import compare
 from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
+from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
 from rules.knowledge import Knowledge, Mark
 from scoring.actions import delete_analysis
 from scoring.models import Analysis
-from tests.examples import example_frame
+from scoring.ranking import Ranking
+from tests.examples import COLUMNS, example_frame
 
 
 def live(program):
@@ -139,6 +145,46 @@ def test_only_a_past_cohort_can_be_deleted(program, worklist, admin, next_year, 
     delete_cohort(cohort=past.cohort, by=admin)
     with pytest.raises(InputError, match="has been deleted"):
         start_undo(refresh=current, by=admin)
+
+
+def test_deleting_a_past_cohort_leaves_only_its_ranks_and_risks(
+    program, worklist, entry_at, admin, manager, client_for, next_year, refresh_with
+):
+    def two_years_on(frame):
+        return frame.assign(year=frame["year"] + 1)
+
+    cohort = refresh_with(next_year(lambda frame: frame.assign(name="Gone For Good"))).cohort
+    past, on_screen = live(program), entry_at(1)
+    before = risks(past)
+    refresh_with(worklist.cohort)
+    delete_cohort(cohort=cohort, by=admin)
+
+    assert "gone for good" not in str(list(Entry.objects.values())).casefold()
+    assert not past.entries.exclude(first_reason="").exists()
+    kept = Worklist.objects.get(pk=past.pk).ranking().table
+    assert [*kept.values, *kept.details] == []
+    assert not StoredFile.objects.filter(pk=past.ranking_file_id).exists()
+    assert risks(past) == before
+
+    late = {"entry": on_screen.pk, "verb": "decide", "move": "claim"}
+    address = f"/asthma/worklist/{on_screen.patient.key}/act/"
+    assert "worklist has changed" in client_for(manager).post(address, late, follow=True).text
+    late = {"entries": on_screen.pk, "action": "claim:"}
+    assert "no longer on" in client_for(manager).post("/asthma/worklist/several/", late).text
+    refresh_with(next_year(two_years_on))
+    assert [each["period"] for each in live(program).observed] == ["2024", "2025"]
+
+
+def test_without_periods_an_earlier_outcome_is_not_taken_for_one_that_arrived():
+    def without_periods(frame):
+        return from_frame(frame.drop(columns="year"), replace(COLUMNS, period=None))
+
+    frame = example_frame(400)
+    table = without_periods(frame)
+    ranking = Ranking.of(table.take(~table.labelled), np.full(100, 0.1))
+    assert compare(ranking, table) == []
+    arrived = without_periods(frame.fillna({"hospital_visit": 1}))
+    assert sum(band.with_outcome for band in compare(ranking, arrived)) == 100
 
 
 def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_year, refresh_with):
