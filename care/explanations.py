@@ -33,8 +33,8 @@ class Explanation:
         return interventions_of(self.reasons)
 
     @property
-    def has_implications(self) -> bool:
-        return any(each.implication for reason in self.reasons for each in reason.conditions)
+    def implications(self) -> set[str]:
+        return {each.implication for reason in self.reasons for each in reason.conditions} - {""}
 
 
 @dataclass(frozen=True)

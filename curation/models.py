@@ -9,6 +9,7 @@ from asthma_portal.programs.models import Program, User
 from rules.explainer import Explainer
 from rules.items import Item
 from rules.knowledge import Knowledge, resolve
+from rules.knowledge.starter import unreviewed_texts
 from rules.rule_set import RuleSet
 from scoring.models import Analysis
 
@@ -162,6 +163,11 @@ class Release(models.Model):
     def explainer(self) -> Explainer:
         """The process keeps the last few."""
         return _explainer(self.analysis.rule_set(), self.stored_knowledge)
+
+    @cached_property
+    def unreviewed(self) -> set[str]:
+        """The texts that pages label as model-written."""
+        return unreviewed_texts(self.knowledge)
 
     def holds(self, analysis: Analysis, knowledge: Knowledge) -> bool:
         return self.analysis_id == analysis.pk and self.knowledge.entries == knowledge.entries

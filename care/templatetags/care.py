@@ -37,6 +37,11 @@ def tone(status: Status) -> str:
 
 
 @register.filter
+def any_in(texts: set[str], others: set[str]) -> bool:
+    return not texts.isdisjoint(others)
+
+
+@register.filter
 def dots(chance: float) -> list[Point]:
     """A hundred people, column by column; `of` says whether each has the outcome."""
     down = 100 // DOTS_ACROSS

@@ -61,7 +61,9 @@ def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpRes
         reason = scored.explainer.reason(rule, scored.matches, 0)
         rules.append((reason, [name for name in reason.interventions if name not in seen]))
         seen.update(reason.interventions)
-    return render(request, "care/_other_rules.html", {"key": key, "page": page, "rules": rules})
+    unreviewed = entry.worklist.release.unreviewed
+    context = {"key": key, "page": page, "rules": rules, "unreviewed": unreviewed}
+    return render(request, "care/_other_rules.html", context)
 
 
 @for_roles(*READERS)
@@ -89,10 +91,14 @@ def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> H
     _audit(request, Event.PATIENT_VIEWED, activity.enrollment.patient)
     shown = SHOWN.from_json(bytes(activity.shown or b""))
     reasons = [(None, reason) for reason in shown.explanation.reasons] if shown.explanation else []
-    context = {"activity": activity, "shown": shown, "reasons": reasons}
-    return render(
-        request, "care/decision.html", context | {"entry": Entry.objects.live(program, key)}
-    )
+    context = {
+        "entry": Entry.objects.live(program, key),
+        "activity": activity,
+        "shown": shown,
+        "reasons": reasons,
+        "unreviewed": activity.release.unreviewed if activity.release else set(),
+    }
+    return render(request, "care/decision.html", context)
 
 
 def _ranked_entry(program: Program, key: UUID) -> Entry:

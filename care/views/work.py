@@ -86,6 +86,7 @@ def work_context(
         "correctable": enrollments.correctable(enrollment, history, request.user),
         "plan": plan,
         "suggested": [name for name in suggested if name.casefold() not in planned],
+        "unreviewed": entry.worklist.release.unreviewed,
         "moves": [(move, today + timedelta(days=move.days)) for move in moves],
         "is_open": enrollment.status in OPEN,
         "is_owned": enrollment.status in OWNED,
@@ -125,7 +126,7 @@ def _perform(request: ProgramRequest, key: UUID, verb: Verb) -> None:
 
 def _on_screen(request: ProgramRequest, key: UUID) -> Entry | None:
     """The line that the page was drawn from. A refresh may have replaced it since."""
-    own = Entry.objects.filter(worklist__program=request.program, patient__key=key)
+    own = Entry.objects.intact().filter(worklist__program=request.program, patient__key=key)
     return own.in_full().filter(pk=_seen(request)).first()
 
 

@@ -80,6 +80,16 @@ def starter_named(name: str) -> Starter | None:
     )
 
 
+def unreviewed_texts(knowledge: Knowledge) -> set[str]:
+    """The interventions' names and the implications that a model wrote and nobody has reviewed.
+
+    A starter's implications count as reviewed once its intervention is.
+    """
+    names = {each.name for each in knowledge.interventions if each.model_written}
+    own = ((each, knowledge.intervention(each.name) or each.intervention) for each in starters())
+    return names | {fit.implies for each, held in own if held.model_written for fit in each.fits}
+
+
 def with_starter_library(knowledge: Knowledge) -> Knowledge:
     """An intervention of the same name that is there already stays as it is."""
     return Knowledge(interventions=tuple(each.intervention for each in starters())) | knowledge

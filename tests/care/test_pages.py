@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import connection
@@ -104,6 +105,28 @@ def test_the_patient_page_explains_and_takes_feedback(worklist, entry_at, manage
     assert client.post(address(entry, "feedback/"), sent | {"rule": 10**9}).status_code == 404
     client.post(address(entry, "feedback/"), sent)
     assert [each.items for each in Feedback.objects.open(worklist.program)] == [reason.items]
+
+
+def test_model_written_text_is_labelled_until_a_clinician_has_reviewed_it(
+    program, entry_at, move, manager, clinician, client_for, run_jobs
+):
+    def reviewed(draft):
+        library = (replace(each, model_written=False) for each in draft.interventions)
+        return replace(draft, interventions=tuple(library))
+
+    client, entry, label = client_for(manager), entry_at(1), ">Model-written<"
+    first, *others = client.get(address(entry)).context["suggested"]
+    decision = move(entry, "claim", interventions=[first, "Home visit by the manager"])
+    record = address(entry, f"decisions/{decision.pk}/")
+    for path in (address(entry), record):
+        assert client.get(path).text.count(label) == 1 + len(others)
+        assert "What a condition may mean is model-written" in client.get(path).text
+
+    edit_draft(program=program, change=reviewed, summary="Reviewed", by=clinician)
+    publish(program=program, note="Reviewed.", by=clinician)
+    run_jobs()
+    assert "model-written" not in client.get(address(entry)).text.casefold()
+    assert label in client.get(record).text
 
 
 def test_where_no_rule_fits_the_page_says_so(
