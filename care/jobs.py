@@ -19,7 +19,7 @@ from asthma_portal.progress import within
 from care.actions.refreshes import release_to_refresh
 from care.building import sources
 from care.building.entries import groups_of, write_entries
-from care.building.live import flip, lock, tidy
+from care.building.live import flip, tidy
 from care.building.reports import comparisons, refresh_report
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
@@ -120,7 +120,7 @@ def _write(run: Run, release: Release, source: sources.Source, after: Worklist |
 
 def _go_live(run: Run, basis: Basis, worklist: Worklist, **refresh_fields: Any) -> None:
     with run.finishing():
-        if Basis.of(lock(run.job.program)) != basis:
+        if Basis.of(run.job.program.locked()) != basis:
             raise Overtaken
         if refresh_fields:
             Refresh.objects.filter(pk=run.job.subject_id).update(**refresh_fields)

@@ -42,7 +42,7 @@ class DraftManager(models.Manager["Draft"]):
 
     def locked(self, program: Program) -> "Draft":
         """Edits and publications take turns, until the caller's transaction ends."""
-        Program.objects.select_for_update(no_key=True).get(pk=program.pk)
+        program.locked()
         return self.of(program)
 
 

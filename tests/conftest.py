@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-# Two test processes and their workers share the cores, so idle threads must not spin.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Two test processes and their workers share the cores, and test tables are small.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 pytest_plugins = [
     f"tests.fixtures.{module.stem}"

@@ -59,13 +59,15 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         """A new identity may claim the unclaimed account of its name, and never makes one.
 
-        From then on the provider's subject identifies it, so a reused name opens nothing.
+        From then on the provider's subject identifies it, so a reused name opens nothing. The
+        first admin's account is never claimed: a provider may well have some other "admin".
         """
         if sociallogin.is_existing:
             return
         claims = sociallogin.account.extra_data
         claims = claims.get("id_token", {}) | claims.get("userinfo", {})
         user = User.objects.named(str(claims.get(settings.OIDC_USERNAME_CLAIM, "")))
-        if user is None or not is_unclaimed(user) or request.user.is_authenticated:
+        claimable = user and is_unclaimed(user) and not user.is_superuser
+        if not claimable or request.user.is_authenticated:
             raise ImmediateHttpResponse(render(request, "account/no_account.html", status=403))
         sociallogin.connect(request, user)

@@ -54,5 +54,5 @@ def require_totp(get_response: Respond) -> Respond:
 
 def _has_one_factor(request: HttpRequest) -> bool:
     """With single sign-on, the second factor is the identity provider's business."""
-    methods = {record["method"] for record in get_authentication_records(request)}
+    methods = {record["method"] for record in get_authentication_records(request, request.user)}
     return "socialaccount" not in methods and not is_mfa_enabled(request.user)

@@ -1,5 +1,6 @@
 """Narrow a program's audit log by patient, member, words and dates."""
 
+import json
 from collections.abc import Iterable
 from datetime import date, datetime, time
 from typing import Any
@@ -82,7 +83,9 @@ def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent
     """A subject must match whole, so that "release 1" does not find release 12."""
     about = Q(subject__iexact=words) | Q(subject__istartswith=f"{words} ")
     spelled_out = events.alias(text=Cast("details", TextField()))
-    return spelled_out.filter(about | Q(label__icontains=words) | Q(text__icontains=words))
+    escaped = json.dumps(words)[1:-1]  # As SQLite keeps it.
+    in_details = Q(text__icontains=words) | Q(text__icontains=escaped)
+    return spelled_out.filter(about | Q(label__icontains=words) | in_details)
 
 
 def _moment(day: date, at: time) -> datetime:

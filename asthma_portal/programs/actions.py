@@ -65,7 +65,7 @@ def add_member(
 @transaction.atomic
 def set_roles(*, program: Program, user: User, roles: Collection[Role], by: User) -> None:
     """No roles at all ends the membership. The account stays, for the records that name it."""
-    Program.objects.select_for_update(no_key=True).get(pk=program.pk)
+    program.locked()
     require_role(by, Role.ADMIN, program)
     program.memberships.filter(user=user).delete()
     Membership.objects.bulk_create(Membership(program=program, user=user, role=r) for r in roles)

@@ -59,6 +59,10 @@ class Program(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def locked(self) -> "Program":
+        """The program as it is now. Others who ask wait until the caller's transaction ends."""
+        return Program.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def members(self, role: Role) -> models.QuerySet[User]:
         holders = User.objects.filter(memberships__program=self, memberships__role=role)
         return holders.filter(is_active=True).order_by("username")

@@ -9,7 +9,7 @@ from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from care.building.live import keep_listed, lock
+from care.building.live import keep_listed
 from care.events import Event
 from care.models import Activity, Enrollment, Entry, Worklist
 from care.workflow import Status
@@ -21,7 +21,7 @@ class Refused(InputError):
 
 def open_enrollment(entry: Entry, by: User, role: Role = Role.CARE_MANAGER) -> Enrollment:
     """The patient's enrollment as it is now, which nobody else can change until the commit."""
-    program = lock(entry.worklist.program)
+    program = entry.worklist.program.locked()
     require_role(by, role, program)
     enrollment, is_new = Enrollment.objects.get_or_create(
         patient=entry.patient,

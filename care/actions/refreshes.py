@@ -7,7 +7,6 @@ from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from care.building.live import lock
 from care.events import Event
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
@@ -22,7 +21,7 @@ def release_to_refresh(program: Program) -> Release:
 
 @transaction.atomic
 def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
-    program = lock(cohort.program)
+    program = cohort.program.locked()
     require_role(by, Role.ADMIN, program)
     release_to_refresh(program)
     refresh = Refresh.objects.create(program=program, cohort=cohort, cohort_name=cohort.name, by=by)
@@ -35,7 +34,7 @@ def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
 @transaction.atomic
 def start_undo(*, refresh: Refresh, by: User) -> None:
     """Go back to the patients from before the refresh, under the release published now."""
-    program = lock(refresh.program)
+    program = refresh.program.locked()
     require_role(by, Role.ADMIN, program)
     refresh.require_undoable(Worklist.objects.live(program))
     enqueue("care.undo_refresh", program=program, by=by, subject_id=refresh.pk)

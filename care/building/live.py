@@ -16,11 +16,6 @@ from cohorts.models import Cohort
 BATCH = 2_000
 
 
-def lock(program: Program) -> Program:
-    """Flips, publications and writes to patients take turns. Returns the program as it is now."""
-    return Program.objects.select_for_update(no_key=True).get(pk=program.pk)
-
-
 def flip(worklist: Worklist) -> None:
     """The caller holds the program's lock."""
     others = Worklist.objects.filter(program=worklist.program)

@@ -41,13 +41,13 @@ class Coarsened:
         cuts = [self.cuts.get(name) for name in encoding.names]
         blanks = (_patients(patient[blank]) for blank in np.isnan(matrix).T)
         seldom_blank = {place for place, count in enumerate(blanks) if count < LEAST_PATIENTS}
-        trees = tuple(
-            _pruned(tree, leaves, patient, cuts)
-            for tree, leaves in zip(model.forest.trees, model.forest.leaves(matrix).T, strict=True)
-        )
+        # Blanks are rerouted first, as that can take patients out of a leaf.
+        routed = tuple(blanks_follow_most(tree, seldom_blank) for tree in model.forest.trees)
+        reached = Forest(encoding, routed).leaves(matrix).T
+        trees = (_pruned(*each, patient, cuts) for each in zip(routed, reached, strict=True))
         slope, intercept = model.calibration.slope, model.calibration.intercept
         return BoostedModel(
-            Forest(encoding, tuple(blanks_follow_most(tree, seldom_blank) for tree in trees)),
+            Forest(encoding, tuple(trees)),
             Calibration(round(slope, 4), round(intercept, 4)),
         )
 

@@ -7,7 +7,9 @@ the moment when a result is written and not yet committed. FULL sends stored fil
 import os
 import signal
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from asthma_portal import installation
 
@@ -15,14 +17,23 @@ STORING = "storing"
 
 
 def signal_at(stage, number):
+    from asthma_portal.jobs import heartbeat
     from asthma_portal.jobs.running import Run
 
+    # Frozen in the middle of a heartbeat, it would hold SQLite's one write lock.
+    beating, keep_beating = threading.Lock(), heartbeat._keep_beating
+    between_beats = beating if number == signal.SIGSTOP else nullcontext()
     progress, finishing, pending = Run.progress, Run.finishing, [stage]
 
     def reach(reached):
         if reached in pending:
             pending.clear()
-            os.kill(os.getpid(), number)
+            with between_beats:
+                os.kill(os.getpid(), number)
+
+    def guarded(beat):
+        with beating:
+            beat()
 
     def faulty_progress(run, reached, done):
         progress(run, reached, done)
@@ -35,6 +46,7 @@ def signal_at(stage, number):
             reach(STORING)
 
     Run.progress, Run.finishing = faulty_progress, faulty_finishing
+    heartbeat._keep_beating = lambda beat, stop: keep_beating(partial(guarded, beat), stop)
 
 
 def fill_the_disk():

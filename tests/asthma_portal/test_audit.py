@@ -64,14 +64,12 @@ def test_a_program_sees_only_its_own_lines_and_its_members_sign_ins(member, clin
     assert search() == [("clinician", "Saw the list")]
 
 
-def test_the_log_takes_as_many_queries_for_fifty_lines_as_for_one(
-    program, admin, client_for, django_assert_max_num_queries
-):
+def test_the_log_takes_no_query_per_line(program, admin, client_for, django_assert_max_num_queries):
     for number in range(60):
         patient = Patient.objects.create(program=program, site_id=f"<b>{number}")
         audit.record(Event.OPENED, by=admin, program=program, patient=patient.key)
     client = client_for(admin)
-    with django_assert_max_num_queries(9):
+    with django_assert_max_num_queries(10):
         assert "&lt;b&gt;59" in client.get("/asthma/audit/").text
 
 

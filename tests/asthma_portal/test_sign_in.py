@@ -75,6 +75,7 @@ def test_with_totp_a_password_is_not_enough(admin):
 def test_required_totp_keeps_a_user_out_until_it_is_set_up(admin, settings):
     settings.REQUIRE_TOTP = True
     client = sign_in("admin")
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
     secret = client.get("/asthma/members/", follow=True).context["form"].secret
     assert not is_in(client)
     client.post("/accounts/2fa/totp/activate/", {"code": code_for(secret)})
