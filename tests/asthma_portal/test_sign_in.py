@@ -72,6 +72,7 @@ def test_with_totp_a_password_is_not_enough(admin):
     assert is_in(client)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_required_totp_keeps_a_user_out_until_it_is_set_up(admin, settings):
     settings.REQUIRE_TOTP = True
     client = sign_in("admin")

@@ -31,7 +31,8 @@ def test_a_first_bundle_holds_a_usable_model_on_its_top_features(bundle):
 
 
 def test_a_second_round_trains_on_the_union_and_skips_what_the_site_lacks(bundle):
-    frame = site_frame(5_000, seed=102, site_drift=1).drop(columns="measure_1")
+    frame = site_frame(1_500, seed=102, site_drift=1).drop(columns="measure_1")
+    frame["measure_0"] = 50.0 + (frame.index < 3)  # It tells this site nothing.
     order = Order(site="South", dropped=("measure_6",), wanted=wanted_by([bundle]))
 
     made = make_bundle(from_frame(frame, COLUMNS), order)
