@@ -18,7 +18,7 @@ from curation.models import Draft
 
 STAFF = {Role.CARE_MANAGER: 43, Role.CLINICIAN: 5, Role.ADMIN: 2}
 PAUSE_SECONDS = (1, 5)
-HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
+HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(version|analysis)" value="([^"]*)"')
 ENTRY = re.compile(r'{"(entry)": (\d+)}')
 
 # A path, and the form to post to it if there is one.
@@ -54,7 +54,7 @@ class Visitor:
         return errors
 
     def _send(self, path: str, form: dict[str, object] | None) -> bool:
-        """A form carries the hidden fields of the page before it, as a browser's would."""
+        """A form says which entry or draft the page before it showed, as in a browser."""
         if form is None:
             response = self.browser.get(self.address + path, allow_redirects=False)
             self.hidden = dict(HIDDEN_FIELD.findall(response.text) + ENTRY.findall(response.text))
