@@ -1,5 +1,6 @@
 """Run the web server in this process, with a worker process for each queue beside it."""
 
+import gc
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ LOOPBACK = "127.0.0.1"
 THREADS = 4
 LARGEST_REQUEST = 4 * 2**30
 SECONDS_TO_STOP = 3
+SECONDS_PER_TURN = 0.001  # After each query, a page waits this long behind one that is computing.
 
 
 def serve(
@@ -40,6 +42,8 @@ def serve(
         local = f"http://{host}:{server.effective_port}{home}"
         ready(settings.PORTAL_URL.geturl() if settings.SECURE_SSL_REDIRECT else local)
         sys.stdout.flush()
+        gc.freeze()  # Or each full collection would walk every module, with all pages waiting.
+        sys.setswitchinterval(SECONDS_PER_TURN)
         server.run()
 
 

@@ -14,10 +14,13 @@ from asthma_portal.arrays import BoolArray
 from asthma_portal.installation import data_dir
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import paper_frame
-from rules.mining import mine
+from rules.mining import miner
 
 PEER = "pyfim==6.28"
-COMMONALITY, CONFIDENCE, MAX_ITEMS = 0.002, 0.5, 5
+COMMONALITY, CONFIDENCE, MAX_ITEMS = 0.002, 0.3, 5
+mine = partial(
+    miner.mine, max_items=MAX_ITEMS, min_commonality=COMMONALITY, min_confidence=CONFIDENCE
+)
 
 
 def measure() -> Iterator[Figure]:

@@ -9,7 +9,7 @@ from benchmarks.admin_session import AdminSession, worker
 from benchmarks.figures import Figure
 from benchmarks.paper_table import paper_table
 
-SEARCH = {"max_items": 5, "min_commonality": 1, "min_confidence": 60}
+SEARCH = {"max_items": 5, "min_commonality": 0.2, "min_confidence": 60}
 
 
 def measure() -> Iterator[Figure]:

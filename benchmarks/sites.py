@@ -17,6 +17,7 @@ from scoring.split import split_rows
 
 SOURCE_ROWS = 8_000
 SEEDS = 5
+NOISE = 0.005
 # A target's rows, and how far its causes are from the sources'.
 TARGETS = {
     "Small, same causes": (400, 0),
@@ -34,14 +35,14 @@ def measure() -> Iterator[Figure]:
     for name, (rows, drift) in TARGETS.items():
         aucs = _mean_aucs(rows, drift, bundles)
         yield from (Figure(f"{name}: {method}", aucs[method]) for method in Method)
-        floor = max(aucs[Method.LOCAL] - 0.02, aucs[Method.STACKING] - 0.002)
+        floor = max(aucs[Method.LOCAL], aucs[Method.STACKING]) - NOISE
         yield Figure(f"{name}: as chosen", aucs["chosen"], at_least=round(floor, 3))
 
     shuffled = np.random.default_rng(0).permutation(sources[0].keys["outcome"])
     noise = replace(sources[0], keys=sources[0].keys.assign(outcome=shuffled))
     aucs = _mean_aucs(400, 0, [make_bundle(noise, Order(site="Noise")).bundle])
     harm = aucs[Method.LOCAL] - aucs["chosen"]
-    yield Figure("AUC lost to a source whose outcomes were shuffled", harm, at_most=0.005)
+    yield Figure("AUC lost to a source whose outcomes were shuffled", harm, at_most=NOISE)
 
 
 def _mean_aucs(rows: int, drift: float, bundles: Sequence[Bundle]) -> dict[str, float]:

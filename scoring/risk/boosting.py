@@ -12,6 +12,7 @@ from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.progress import Progress
 from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
+from rules.mining.threads import run_all
 from scoring.risk.encoding import Encoding
 from scoring.risk.forest import Forest
 from scoring.split import Split
@@ -162,24 +163,38 @@ class _Fold:
         self.weight = 1.0 if examples.weight is None else examples.weight[held]
 
 
-def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list["Booster"]]:
-    """Grow the folds' trees in step until their summed log loss on held-out rows stops falling."""
-    from xgboost import Booster
+class _Trial:
+    """One fold's trees so far, and their log loss on its held-out rows."""
 
-    boosters = [Booster(recipe.params, [fold.training]) for fold in folds]
-    margins = [fold.start.copy() for fold in folds]
+    def __init__(self, fold: _Fold, params: dict[str, Any]) -> None:
+        from xgboost import Booster
+
+        self.fold, self.booster = fold, Booster(params, [fold.training])
+        self.margin, self.rounds, self.loss = fold.start.copy(), 0, np.inf
+
+    def grow(self) -> None:
+        fold, new = self.fold, (self.rounds, self.rounds + CHECK_EVERY)
+        for number in range(*new):
+            self.booster.update(fold.training, number)
+        self.margin += self.booster.inplace_predict(
+            fold.matrix, iteration_range=new, predict_type="margin"
+        )
+        self.rounds += CHECK_EVERY
+        self.loss = float((fold.weight * np.logaddexp(0, -fold.sign * self.margin)).sum())
+
+
+def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list["Booster"]]:
+    """Grow the folds' trees in step until their summed log loss stops falling.
+
+    Several folds take a thread each, as a small tree is too little work to share among threads.
+    """
+    params = recipe.params | ({"nthread": 1} if len(folds) > 1 else {})
+    trials = [_Trial(fold, params) for fold in folds]
     losses: list[float] = []
-    for first in range(0, MAX_ROUNDS, CHECK_EVERY):
-        new = (first, first + CHECK_EVERY)
-        losses.append(0.0)
-        for fold, booster, margin in zip(folds, boosters, margins, strict=True):
-            for number in range(*new):
-                booster.update(fold.training, number)
-            margin += booster.inplace_predict(
-                fold.matrix, iteration_range=new, predict_type="margin"
-            )
-            losses[-1] += float((fold.weight * np.logaddexp(0, -fold.sign * margin)).sum())
+    for _ in range(MAX_ROUNDS // CHECK_EVERY):
+        run_all(_Trial.grow, trials)
+        losses.append(sum(trial.loss for trial in trials))
         if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > 0.9995 * min(losses[:-PATIENCE]):
             break
     rounds = CHECK_EVERY * (int(np.argmin(losses)) + 1)
-    return min(losses), replace(recipe, rounds=rounds), [booster[:rounds] for booster in boosters]
+    return min(losses), replace(recipe, rounds=rounds), [each.booster[:rounds] for each in trials]
