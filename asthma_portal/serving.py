@@ -15,7 +15,6 @@ LOOPBACK = "127.0.0.1"
 THREADS = 4
 LARGEST_REQUEST = 4 * 2**30
 SECONDS_TO_STOP = 3
-SECONDS_PER_TURN = 0.001  # After each query, a page waits this long behind one that is computing.
 
 
 def serve(
@@ -43,7 +42,6 @@ def serve(
         ready(settings.PORTAL_URL.geturl() if settings.SECURE_SSL_REDIRECT else local)
         sys.stdout.flush()
         gc.freeze()  # Or each full collection would walk every module, with all pages waiting.
-        sys.setswitchinterval(SECONDS_PER_TURN)
         server.run()
 
 

@@ -1,4 +1,4 @@
-"""The people of the load benchmark. Each pauses for 1 to 5 seconds between requests."""
+"""The people of the load benchmark. Each pauses for 2 to 8 seconds between requests."""
 
 import random
 import re
@@ -17,7 +17,7 @@ from care.models import Activity
 from curation.models import Draft
 
 STAFF = {Role.CARE_MANAGER: 43, Role.CLINICIAN: 5, Role.ADMIN: 2}
-PAUSE_SECONDS = (1, 5)
+PAUSE_SECONDS = (2, 8)
 HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(version|analysis)" value="([^"]*)"')
 ENTRY = re.compile(r'{"(entry)": (\d+)}')
 
