@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.services import wait_for
 from cohorts.actions import store_cohort
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
@@ -93,6 +94,7 @@ def test_keys_typed_ahead_land_in_order_and_a_held_key_counts_once(
     page.keyboard.up("Enter")
     page.keyboard.type("iAdd a dadx")
     Hand(page).press("Backspace", "Enter", "j", "d", "u", "ArrowRight")
+    wait_for(lambda: page.wait_for_timeout(20) or held, 20)  # Routes arrive only during a wait.
     held[0].continue_()
 
     expect(page.locator("h1")).to_have_text(third.label)
