@@ -87,8 +87,16 @@ def test_keys_typed_ahead_land_in_order_and_a_held_key_counts_once(
 ):
     first, second, third = bench_of(program).topics[:3]
     page, held = page_for(clinician), []
+
+    def hold_the_first_post(route):
+        if route.request.method == "POST" and not held:
+            held.append(route)
+        else:
+            route.continue_()
+
+    # Before the page opens: one that is already open may send a request past a new route.
+    page.route(f"**{first.url}", hold_the_first_post)
     page.goto(first.url)
-    page.route(f"**{first.url}", lambda route: held.append(route), times=1)
     for _ in range(5):
         page.keyboard.down("Enter")
     page.keyboard.up("Enter")
