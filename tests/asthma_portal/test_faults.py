@@ -126,7 +126,8 @@ def test_a_worker_killed_as_it_puts_a_worklist_live(release, run_jobs, start_wor
     assert ended(again.job).is_finished
     rebuilt = Worklist.objects.live(release.program)
     assert (rebuilt.release, rebuilt.entries.count()) == (again, 1_000)
-    assert Worklist.objects.filter(release=again).count() == 1
+    # The killed attempt left one that never went live. It is cleared just after the job ends.
+    wait_for(lambda: Worklist.objects.filter(release=again).count() == 1, 30)
 
 
 def test_a_job_delivered_twice_to_two_workers(undisturbed, start_worker, cohort, admin):
