@@ -1,7 +1,7 @@
 """An admin at the analysis pages of a fresh installation, with real workers behind them."""
 
 import os
-import subprocess
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from asthma_portal import installation
+from benchmarks.services import process
 from cohorts.patient_table import PatientTable
 
 if TYPE_CHECKING:
@@ -61,11 +62,8 @@ class AdminSession:
 @contextmanager
 def worker(core: int | None = None) -> Iterator[None]:
     """Held to one core, a worker stands in for a machine of its own."""
-    process = subprocess.Popen([sys.executable, "-m", "asthma_portal", "worker", "long"])
-    try:
+    command = [sys.executable, "-m", "asthma_portal", "worker", "long"]
+    with process(command, signal.SIGKILL) as started:
         if core is not None:
-            os.sched_setaffinity(process.pid, {core})
+            os.sched_setaffinity(started.pid, {core})
         yield
-    finally:
-        process.kill()
-        process.wait()

@@ -73,13 +73,12 @@ class Explainer:
         left = matches.fitting(row) & self.allowed
         candidates = matches.among_explaining(row, left) or left
         picked: dict[int, list[int]] = {}
-        shown: list[int] = []
         while candidates and len(picked) < REASONS_SHOWN:
+            shown = [item for own in picked.values() for item in own]
             rule = self._best(candidates, shown)
             items = self.rule_set.items_in(rule)
             if not picked or self._adds_to(items, shown, picked.values()):
                 picked[rule] = items
-                shown += items
             left.remove(rule)
             candidates = left
         return list(picked)
