@@ -35,7 +35,7 @@ class Manifest:
     columns: dict[str, list[str]]
 
 
-MANIFEST = Format("backup", 1, Manifest)
+MANIFEST = Format("backup", Manifest)
 
 
 def back_up(file: IO[bytes]) -> list[DamagedFile]:

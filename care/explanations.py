@@ -47,7 +47,7 @@ class Shown:
     explanation: Explanation | None
 
 
-SHOWN = Format("decision record", 1, Shown)
+SHOWN = Format("decision record", Shown)
 
 
 class Scored:

@@ -38,4 +38,4 @@ class Columns:
     wording: dict[str, Wording] = field(default_factory=dict)
 
 
-COLUMNS = Format("columns", 1, Columns)
+COLUMNS = Format("columns", Columns)

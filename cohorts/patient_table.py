@@ -34,7 +34,7 @@ class Layout:
     notices: tuple[str, ...] = ()
 
 
-COHORT = Format("cohort", 1, Layout)
+COHORT = Format("cohort", Layout)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from rules.knowledge.starter import unreviewed_texts
 from rules.rule_set import RuleSet
 from scoring.models import Analysis
 
-KNOWLEDGE = Format("knowledge", 1, Knowledge)
-RULE_ITEMS = Format("rule", 1, tuple[Item, ...])
+KNOWLEDGE = Format("knowledge", Knowledge)
+RULE_ITEMS = Format("rule", tuple[Item, ...])
 
 
 def stored(knowledge: Knowledge) -> str:

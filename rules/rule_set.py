@@ -14,7 +14,7 @@ from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.formats import Format
 from rules.items import Binning, Counts, Item
 
-RULE_SET = Format("rule set", 1, Binning)
+RULE_SET = Format("rule set", Binning)
 COLUMNS = ("strong", "sound", "expected_rate", "with_outcome", "matched")
 
 

@@ -46,7 +46,7 @@ class FitFacts:
     second_model: SecondModelFacts | None = None
 
 
-FIT = Format("model fit", 1, FitFacts)
+FIT = Format("model fit", FitFacts)
 COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
 
 

@@ -21,8 +21,8 @@ from scoring.sites.bundle import Bundle, read_bundle
 from scoring.sites.export import Order
 
 Content = TypeVar("Content")
-SETTINGS = Format("analysis settings", 1, Settings)
-ORDER = Format("bundle order", 1, Order)
+SETTINGS = Format("analysis settings", Settings)
+ORDER = Format("bundle order", Order)
 
 
 class Part(models.TextChoices):

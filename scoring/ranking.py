@@ -23,7 +23,7 @@ class RankingFacts:
     notices: tuple[str, ...]
 
 
-RANKING = Format("ranking", 1, RankingFacts)
+RANKING = Format("ranking", RankingFacts)
 
 
 @dataclass(frozen=True, eq=False)

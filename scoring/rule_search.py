@@ -28,7 +28,7 @@ OUTCOME_ROWS_PER_TRIAL_SHARD = 1_000
 MOST_TRIAL_SHARDS = 8
 
 Mined = dict[Grade, MinedRules]
-MINED = Format("mined rules", 1, dict[Grade, int])
+MINED = Format("mined rules", dict[Grade, int])
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Plan:
     searches: dict[Grade, Search]
 
 
-PLAN = Format("search plan", 1, Plan)
+PLAN = Format("search plan", Plan)
 
 
 class Quarry:

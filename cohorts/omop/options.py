@@ -21,4 +21,4 @@ class Options:
     date_order: DateOrder | None = None
 
 
-OPTIONS = Format("OMOP options", 1, Options)
+OPTIONS = Format("OMOP options", Options)

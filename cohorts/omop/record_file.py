@@ -20,7 +20,7 @@ class About:
     units: dict[str, str]
 
 
-RECORDS = Format("records", 1, About)
+RECORDS = Format("records", About)
 # `key` is the period's label, a space, and the patient's ID.
 SCHEMA = pa.schema(
     {

@@ -60,4 +60,4 @@ class Report:
         ]
 
 
-REPORT = Format("OMOP report", 1, Report)
+REPORT = Format("OMOP report", Report)

@@ -30,7 +30,7 @@ class Preview:
     notices: tuple[str, ...] = ()
 
 
-PREVIEW = Format("preview", 1, Preview)
+PREVIEW = Format("preview", Preview)
 
 
 def preview(sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wording]) -> Preview:

@@ -116,7 +116,7 @@ class Evaluation:
     transfer: TransferFacts | None
 
 
-SUMMARY = Format("summary", 1, Evaluation)
+SUMMARY = Format("summary", Evaluation)
 
 
 def evaluate(

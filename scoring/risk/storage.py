@@ -18,7 +18,7 @@ class StoredModel:
     model: AnyModel
 
 
-MODEL = Format("risk model", 1, StoredModel)
+MODEL = Format("risk model", StoredModel)
 
 
 def model_to_bytes(model: RiskModel) -> bytes:

@@ -87,7 +87,7 @@ class Bundle:
         return Source(self.site, hashlib.sha256(content).hexdigest())
 
 
-BUNDLE = Format("site bundle", 1, Bundle)
+BUNDLE = Format("site bundle", Bundle)
 
 
 def read_bundle(data: bytes) -> Bundle:
