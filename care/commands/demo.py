@@ -2,6 +2,7 @@
 
 import fcntl
 import secrets
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.terminal import progress_bar
 
 FOLDER = "demo"
+EXTRACT = "extract"
 STATE = "demo-state"
 READY = "ready"
 LOGINS = {
@@ -35,8 +37,10 @@ def run(args: Namespace) -> None:
     password = args.password or secrets.token_hex(5)
     _prepare(folder)
 
-    from care.demo.program import set_passwords
+    from care.demo.program import restore_extract, set_passwords
 
+    if not (folder / EXTRACT).exists():
+        restore_extract(folder / EXTRACT)
     set_passwords(password)
     serving.serve(args.port, lambda address: print(_welcome(address, password, folder)))
 
@@ -65,7 +69,7 @@ def _start_afresh(folder: Path) -> None:
 
         from care.demo.program import create_program
 
-        create_program(progress)
+        create_program(folder / EXTRACT, progress)
 
 
 @contextmanager
@@ -80,11 +84,14 @@ def _compiling_the_miner() -> Iterator[None]:
 
 
 def _welcome(address: str, password: str, folder: Path) -> str:
+    data, extract = shlex.quote(str(folder)), shlex.quote(str(folder / EXTRACT))
     return "\n".join(
         [
             f"\nThe demo is at {address}  (Ctrl-C stops it)\n",
             *(f"  {login:<11}{does}" for login, does in LOGINS.items()),
             f"\nPassword for all three: {password}",
+            "\nTo try a refresh, change a copy of the demo's OMOP extract, or use it as it is:",
+            f"  DATA_DIR={data} ./run refresh --omop {extract}\n",
             f"Every patient is synthetic. To start over, delete {folder}",
         ]
     )

@@ -2,7 +2,6 @@
 
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.contrib.auth.hashers import make_password
 from django.utils import timezone
@@ -35,7 +34,8 @@ MEMBERS = {
 NOTE = "Every suggested mark, with the starter interventions. No clinician has reviewed them."
 
 
-def create_program(progress: Progress = silent, persons: int = PERSONS) -> Program:
+def create_program(extract: Path, progress: Progress = silent, persons: int = PERSONS) -> Program:
+    """The OMOP extract that the program is built from stays in the folder `extract`."""
     admin = programs.first_admin()
     places = round(persons * PLACES_PER_PERSON)
     program = Program(name="Asthma demo (synthetic)", slug="demo", capacity=places)
@@ -44,7 +44,7 @@ def create_program(progress: Progress = silent, persons: int = PERSONS) -> Progr
         programs.add_member(program=program, username=login, name=name, roles=[role], by=admin)[0]
         for login, (name, role) in MEMBERS.items()
     )
-    first, *later = _cohorts(program, admin, persons, within(progress, 0, 0.3))
+    first, *later = _cohorts(extract, program, admin, persons, within(progress, 0, 0.3))
     analysis = start_analysis(cohort=first, by=admin)
     see_through(analysis.job, within(progress, 0.3, 0.85))
     progress("Publishing, and refreshing with newer data", 0.85)
@@ -56,29 +56,34 @@ def create_program(progress: Progress = silent, persons: int = PERSONS) -> Progr
     return program
 
 
+def restore_extract(extract: Path) -> None:
+    """Write the extract again, for a demo that no longer has it."""
+    year = User.objects.get(username=programs.FIRST_ADMIN).date_joined.astimezone().year - 1
+    write_extract(extract, PERSONS, SEED, years=YEARS, last_year=year)
+
+
 def set_passwords(password: str) -> None:
     """Hashing is slow on purpose, so the logins share one hash as they share the password."""
     logins = User.objects.filter(username__in=[programs.FIRST_ADMIN, *MEMBERS])
     logins.update(password=make_password(password))
 
 
-def _cohorts(program: Program, admin: User, persons: int, progress: Progress) -> list[Cohort]:
+def _cohorts(
+    extract: Path, program: Program, admin: User, persons: int, progress: Progress
+) -> list[Cohort]:
     year = timezone.localdate().year - 1
     days = [date(year - 1, 12, 31), date(year, 6, 30), date(year, 12, 31)]
     cohorts: list[Cohort] = []
-    with TemporaryDirectory() as folder:
-        progress("Generating synthetic OMOP records", 0)
-        write_extract(Path(folder), persons, SEED, years=YEARS, last_year=year)
-        for number, day in enumerate(days, start=1):
-            progress("Building cohorts from the records", number / (len(days) + 1))
-            # A refresh needs only the current rows, and the year whose outcomes have arrived.
-            options = Options(index_date=day, first_year=year - 1 if cohorts else None)
-            name = f"Synthetic OMOP extract, {day:%B %Y}"
-            cohorts.append(
-                import_extract(
-                    source=Path(folder), options=options, name=name, program=program, by=admin
-                )
-            )
+    progress("Generating synthetic OMOP records", 0)
+    write_extract(extract, persons, SEED, years=YEARS, last_year=year)
+    for number, day in enumerate(days, start=1):
+        progress("Building cohorts from the records", number / (len(days) + 1))
+        # A refresh needs only the current rows, and the year whose outcomes have arrived.
+        options = Options(index_date=day, first_year=year - 1 if cohorts else None)
+        name = f"Synthetic OMOP extract, {day:%B %Y}"
+        cohorts.append(
+            import_extract(source=extract, options=options, name=name, program=program, by=admin)
+        )
     return cohorts
 
 

@@ -30,7 +30,7 @@ def import_extract(
     from cohorts.omop.building import build_cohort
 
     require_role(by, Role.ADMIN, program)
-    built = build_cohort(source, options, progress)
+    built = build_cohort(source, options, progress, for_worklist=True)
     cohort = Cohort(program=program, created_by=by, name=name)
     return save_cohort(cohort, pack_built(cohort, built), built.records)
 

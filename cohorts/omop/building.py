@@ -52,14 +52,20 @@ def build_cohort(
     progress: Progress = silent,
     *,
     with_records: bool = True,
+    for_worklist: bool = False,
 ) -> Built:
-    """`source` is a folder, a zip, or the bytes of a zip."""
+    """`source` is a folder, a zip, or the bytes of a zip.
+
+    A worklist ranks every patient who has a row with no outcome. So `for_worklist`, like an index
+    date, leaves out such rows of anyone who is no longer a current patient.
+    """
     with scratch_database() as (db, scratch):
         progress("Reading the tables", 0)
         files = find_tables(source, scratch)
         tables = read_tables(db, files, options.date_order, within(progress, 0, 0.35))
         about_tables = tuple(notices.about_tables(db, tables))
         progress("Finding the patients with asthma", 0.35)
+        db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
         span, gaps = _choose_rows(db, options)
         rows = db.sql("FROM patient_years ORDER BY row").df()
         measures = _area_measures(db, files, rows)

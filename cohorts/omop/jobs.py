@@ -20,7 +20,8 @@ def build(run: Run) -> None:
     if upload.file is None:
         raise InputError(GONE)
     try:
-        built = build_cohort(upload.file.read(), upload.options, within(run.progress, 0, 0.9))
+        progress = within(run.progress, 0, 0.9)
+        built = build_cohort(upload.file.read(), upload.options, progress, for_worklist=True)
     except InputError as error:
         raise _refused(run, error) from error
     run.progress("Storing the cohort", 0.9)

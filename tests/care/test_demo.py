@@ -26,7 +26,7 @@ def sheets(page):
     }
 
 
-def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot):
+def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot, tmp_path):
     def check(name, **options):
         screenshot(page, name, **options)
         check_axe(page)
@@ -34,7 +34,7 @@ def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot):
         check_axe(page)
         expect_no_sideways_scrolling(page)
 
-    program = create_program(persons=PERSONS if os.environ.get("SCREENSHOTS") else 2_000)
+    program = create_program(tmp_path, persons=PERSONS if os.environ.get("SCREENSHOTS") else 2_000)
     manager = User.objects.get(username="manager")
     page = page_for(manager)
     page.set_viewport_size(LAPTOP)

@@ -7,6 +7,11 @@ CROSS JOIN (VALUES (0), (1)) AS later (years)
 JOIN periods ON year = its_year + years AND day > since AND day <= index_date
 LEFT JOIN (SELECT person, min(day) AS died FROM death GROUP BY person) USING (person);
 
+-- Within a year, last year's rows have no outcome yet. They must not pass for current patients.
+DELETE FROM candidates
+WHERE getvariable('only_current') AND NOT followed
+    AND person NOT IN (SELECT person FROM candidates WHERE index_date = getvariable('index_date'));
+
 -- A patient who has died is not current: no one will call them, and no outcome will be known.
 CREATE TABLE patient_years AS
 SELECT

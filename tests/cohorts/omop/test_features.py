@@ -197,7 +197,7 @@ def _as_known(row, day):
 )
 def test_nothing_after_the_index_date_changes_a_feature(seed, index_date):
     """A year's end is also checked in a cohort built much later, as a model learns from it."""
-    then = random_extract(seed, index_date).build(extract_end=index_date)
+    then = random_extract(seed, index_date).build(extract_end=index_date, index_date=index_date)
     is_year_end = (index_date.month, index_date.day) == (12, 31)
     now = random_extract(seed, date.max).build(index_date=None if is_year_end else index_date)
 

@@ -81,3 +81,19 @@ def test_every_count_is_the_number_of_records_listed_for_it(stored, tmp_path, mo
 def test_a_cohort_made_from_a_table_has_no_records(cohort):
     assert not features_with_records(cohort)
     assert history_of(cohort, cohort.table().ids[0]) is None
+
+
+@pytest.mark.parametrize("index_date", [None, date(2021, 6, 30)])
+def test_within_a_year_no_one_would_be_ranked_on_last_years_row(
+    index_date, program, admin, tmp_path
+):
+    extract = Extract()
+    extract.with_asthma("lapsed", "2019-03-01").visit("2020-06-30", ED, "J45.901")
+    extract.with_asthma("current", "2020-07-01").visit("2021-06-30", ED, "R05")
+    source, options = extract.write(tmp_path / "cdm"), Options(index_date=index_date)
+    cohort = import_extract(source=source, options=options, name="June", program=program, by=admin)
+    table = cohort.table()
+    ranked = table.take(table.last_rows(~table.labelled))
+    assert ranked.ids == ["current"]
+    assert table.layout.periods[ranked.period[0]].end == date(2021, 6, 30)
+    assert table.take(table.outcome).ids == ["lapsed"]
