@@ -5,12 +5,17 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from anyascii import anyascii
+
 NAME_PARTS = re.compile(
     r"(patient|member|person|pat|pt)?"
     r"((?P<full>(full|display)?name)|(?P<given>(first|given|fore)(name)?)"
     r"|(?P<family>(last|family|sur)(name)?))"
 )
 IGNORED = re.compile(r"[^\w\s]")
+# Other scripts stay as they are: "李" as "li" would find everyone who has a clinic.
+LATIN_LETTERS = re.compile(r"(?=\w)[\x80-\u02ff\u1e00-\u1eff]")
+SPACE_IN_A_NUMBER = re.compile(r"(?<=\d)\s+(?=\d)")
 
 
 def display_name(details: Iterable[tuple[str, str]]) -> str:
@@ -26,8 +31,16 @@ def is_part_of_name(label: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """Without case, accents or punctuation, so that "obrien" finds O'Brien."""
-    return IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    """Without case, accents or punctuation, so that "obrien" finds O'Brien and "soren" Søren."""
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text)
+        text = LATIN_LETTERS.sub(lambda letter: anyascii(letter[0]), decomposed)
+    return IGNORED.sub("", text.casefold())
+
+
+def search_text(values: Iterable[str]) -> str:
+    """An ID and details, folded. A number's digits run together, but not into the next value's."""
+    return " ".join(SPACE_IN_A_NUMBER.sub("", folded(value)) for value in values)
 
 
 @lru_cache(maxsize=256)
