@@ -2,7 +2,7 @@ from django.db import models, transaction
 from django.utils import timezone
 
 from asthma_portal import audit
-from asthma_portal.jobs.models import Job, lease_end
+from asthma_portal.jobs.models import Job, Refusal, lease_end
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 
@@ -12,9 +12,17 @@ class Event(models.TextChoices):
     RETRIED = "jobs.retried", "Retried a job"
 
 
-def enqueue(kind: str, *, program: Program, by: User, subject_id: int) -> Job:
-    """A worker hears of the job only once the caller's transaction has committed."""
-    job = Job.objects.create(kind=kind, program=program, by=by, subject_id=subject_id)
+def enqueue(
+    kind: str, *, program: Program, by: User, subject_id: int, after: Job | None = None
+) -> Job:
+    """A worker hears of the job only once the caller's transaction has committed.
+
+    A job that continues the work of another, `after`, is canceled and retried with all such jobs.
+    """
+    origin = (after.origin_id or after.pk) if after else None
+    job = Job.objects.create(
+        kind=kind, program=program, by=by, subject_id=subject_id, origin_id=origin
+    )
     _send_on_commit(job)
     return job
 
@@ -23,7 +31,8 @@ def enqueue(kind: str, *, program: Program, by: User, subject_id: int) -> Job:
 def cancel(*, job: Job, by: User) -> None:
     """The handler stops at its next report of progress, and can no longer store a result."""
     _require_say(job, by)
-    active = Job.objects.filter(pk=job.pk, status__in=Job.ACTIVE)
+    active = job.with_shares().filter(status__in=Job.ACTIVE)
+    list(active.select_for_update())  # One that is just ending may queue more, so wait for it.
     if active.update(status=Job.Status.CANCELED, ended_at=timezone.now()):
         audit.record(Event.CANCELED, by=by, program=job.program, subject=job)
 
@@ -31,11 +40,19 @@ def cancel(*, job: Job, by: User) -> None:
 @transaction.atomic
 def retry(*, job: Job, by: User) -> None:
     _require_say(job, by)
-    stopped = Job.objects.filter(pk=job.pk, status__in=Job.STOPPED)
-    fresh = {"losses": 0, "message": "", "stages": [], "done": 0, "ended_at": None}
-    if stopped.update(status=Job.Status.QUEUED, lease_until=lease_end(), started_at=None, **fresh):
+    if stopped := list(job.with_shares().filter(status__in=Job.STOPPED).select_for_update()):
         audit.record(Event.RETRIED, by=by, program=job.program, subject=job)
-        _send_on_commit(job)
+    for each in stopped:
+        _queue_again(each)
+
+
+def _queue_again(job: Job) -> None:
+    job.status, job.lease_until, job.attended = Job.Status.QUEUED, lease_end(), False
+    job.losses, job.message, job.stages, job.done = 0, "", [], 0
+    job.started_at = job.ended_at = None
+    job.save()
+    Refusal.objects.filter(job=job).delete()
+    _send_on_commit(job)
 
 
 def _require_say(job: Job, user: User) -> None:

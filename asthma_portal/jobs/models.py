@@ -8,6 +8,7 @@ from django.utils import timezone
 from asthma_portal.programs.models import Program, User
 
 QUEUES = ("short", "long")
+REFUSAL_DAYS = 7
 
 
 class Kind(NamedTuple):
@@ -46,7 +47,11 @@ class Job(models.Model):
     lease_until = models.DateTimeField(default=lease_end, help_text="When to send it again.")
     stages = models.JSONField(default=list, help_text="The stages begun so far, in words.")
     done = models.FloatField(default=0)
-    message = models.TextField(blank=True)
+    message = models.TextField(blank=True, help_text="Why it stopped. Every role may read it.")
+    origin = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="The job that it continues."
+    )
+    attended = models.BooleanField(default=False, help_text="A command runs it, and no worker may.")
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
@@ -75,14 +80,39 @@ class Job(models.Model):
         return self.status in self.STOPPED
 
     @property
+    def is_lost(self) -> bool:
+        """Whatever ran it has fallen silent, and no worker has dealt with that yet."""
+        return self.status == self.Status.RUNNING and self.lease_until < timezone.now()
+
+    @property
+    def reason(self) -> str:
+        """Why it stopped, in full. It may quote a cell, so it is for admins alone."""
+        return self.refusal.text if self.message and hasattr(self, "refusal") else self.message
+
+    @property
     def seconds(self) -> float | None:
-        if self.started_at is None:
+        if self.started_at is None or self.is_lost:
             return None
         return ((self.ended_at or timezone.now()) - self.started_at).total_seconds()
 
     @property
     def lacks_worker(self) -> bool:
-        return self.is_active and self.spec.queue in unserved_queues()
+        return self.is_active and not self.attended and self.spec.queue in unserved_queues()
+
+    def with_shares(self) -> models.QuerySet["Job"]:
+        """Every job of the same piece of work, this one included."""
+        first = self.origin_id or self.pk
+        return Job.objects.filter(models.Q(pk=first) | models.Q(origin=first))
+
+
+class Refusal(models.Model):
+    """The InputError that failed a job. It may quote a cell, so it is kept apart, and not long."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Refusal of job {self.pk}"
 
 
 class Worker(models.Model):

@@ -12,11 +12,16 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from asthma_portal.errors import InputError
+from asthma_portal.files.models import DamagedFile
 from asthma_portal.jobs.heartbeat import heartbeat
-from asthma_portal.jobs.models import Job, lease_end
+from asthma_portal.jobs.models import REFUSAL_DAYS, Job, Refusal, lease_end
 from asthma_portal.progress import Progress, silent
 
 SECONDS_BETWEEN_REPORTS = 0.5
+REFUSED = (
+    "The data or the settings would not do. Nothing was changed. "
+    f"An admin can read why on the job's page, for {REFUSAL_DAYS} days or after a retry."
+)
 logger = logging.getLogger(__name__)
 
 
@@ -53,8 +58,13 @@ class Run:
     def finish(self) -> bool:
         return self._update(status=Job.Status.FINISHED, done=1, ended_at=timezone.now())
 
-    def fail(self, message: str) -> None:
-        self._update(status=Job.Status.FAILED, message=message, ended_at=timezone.now())
+    def fail(self, message: str) -> bool:
+        return self._update(status=Job.Status.FAILED, message=message, ended_at=timezone.now())
+
+    @transaction.atomic
+    def refuse(self, error: InputError) -> None:
+        if self.fail(REFUSED):
+            Refusal.objects.create(job_id=self.job.pk, text=str(error).replace("\0", "\ufffd"))
 
     def renew(self) -> None:
         self._update(lease_until=lease_end())
@@ -67,12 +77,12 @@ class Run:
         return bool(held.update(**fields))
 
 
-def run_job(job_id: int, progress: Progress = silent) -> None:
+def run_job(job_id: int, progress: Progress = silent, attended: bool = False) -> None:
     """Run a waiting job in this process; do nothing if it is not waiting.
 
     A failure is stored on the job. One that is no InputError is also raised.
     """
-    if job := _claim(job_id):
+    if job := _claim(job_id, attended):
         run = Run(job, progress)
         with heartbeat(run.renew):
             _attempt(run)
@@ -81,7 +91,7 @@ def run_job(job_id: int, progress: Progress = silent) -> None:
 def run_waiting_jobs(progress: Progress = silent) -> list[Job]:
     """Run jobs in this process, oldest first, until none is left; return them as they ended."""
     ended = []
-    while job := Job.objects.filter(status=Job.Status.QUEUED).last():
+    while job := Job.objects.filter(status=Job.Status.QUEUED, attended=False).last():
         run_job(job.pk, progress)
         job.refresh_from_db()
         ended.append(job)
@@ -89,8 +99,8 @@ def run_waiting_jobs(progress: Progress = silent) -> list[Job]:
 
 
 @transaction.atomic
-def _claim(job_id: int) -> Job | None:
-    claimed = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
+def _claim(job_id: int, attended: bool) -> Job | None:
+    claimed = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED, attended=attended).update(
         status=Job.Status.RUNNING,
         attempt=F("attempt") + 1,
         lease_until=lease_end(),
@@ -107,8 +117,10 @@ def _attempt(run: Run) -> None:
         run.finish()
     except Superseded:
         logger.info("Attempt %s at job %s is no longer wanted.", run.job.attempt, run.job.pk)
-    except InputError as error:
+    except DamagedFile as error:
         run.fail(str(error))
+    except InputError as error:
+        run.refuse(error)
     except Exception as error:
         run.fail(_cause(error))
         raise

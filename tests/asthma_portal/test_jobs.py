@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from asthma_portal.errors import InputError
 from asthma_portal.jobs import actions, broker
-from asthma_portal.jobs.models import QUEUES, Job, Worker, lease_end
+from asthma_portal.jobs.attending import keep_from_workers, run_until_done
+from asthma_portal.jobs.models import QUEUES, Job, Refusal, Worker, lease_end
 from asthma_portal.jobs.recovery import MOST_LOSSES, recover_lost_jobs
 from asthma_portal.jobs.running import run_job
 from asthma_portal.logs import PrivateFormatter
@@ -89,13 +90,47 @@ def test_a_job_canceled_at_the_last_moment_stores_nothing(job):
     assert (ran(job).status, results()) == (Job.Status.CANCELED, 0)
 
 
-def test_a_failed_job_says_why_and_can_be_retried(job, client_for):
-    steps.append(raising(InputError("Row 4 is <odd>.")))
+def test_a_refused_job_tells_admins_alone_why_and_can_be_retried(job, admin, client_for):
+    steps.append(raising(InputError("Row 4 is <Ana Lee>.")))
     client, page = client_for(job.by), f"/asthma/jobs/{ran(job).pk}/"
-    assert "Row 4 is &lt;odd&gt;." in client.get(page).text
+    assert "Row 4 is &lt;Ana Lee&gt;." in client_for(admin).get(page).text
+    assert "An admin can read why" in client.get(page).text
+    assert "Ana Lee" not in client.get(page).text + str(Job.objects.values().get())
     steps.clear()
     client.post(f"{page}retry/")
-    assert (ran(job).status, job.message, results()) == (Job.Status.FINISHED, "", 1)
+    assert (ran(job).status, job.reason, results()) == (Job.Status.FINISHED, "", 1)
+    assert not Refusal.objects.exists()
+
+
+def test_the_shares_of_one_piece_of_work_are_canceled_and_retried_together(job):
+    def queued(after=None):
+        return actions.enqueue("test", program=job.program, by=job.by, subject_id=1, after=after)
+
+    def statuses():
+        return list(Job.objects.order_by("pk").values_list("status", flat=True))
+
+    share = queued(after=ran(job))
+    later_share, _unrelated = queued(after=share), queued()
+    actions.cancel(job=later_share, by=job.by)
+    assert statuses() == ["finished", "canceled", "canceled", "queued"]
+    actions.retry(job=share, by=job.by)
+    assert statuses() == ["finished", "queued", "queued", "queued"]
+
+
+def test_an_interrupted_command_cancels_the_job_that_it_runs(job):
+    steps.append(raising(KeyboardInterrupt()))
+    with pytest.raises(KeyboardInterrupt):
+        run_until_done(job)
+    assert (ran(job).status, results()) == (Job.Status.CANCELED, 0)
+
+
+def test_no_worker_takes_up_the_job_of_a_killed_command_until_it_is_retried(job):
+    keep_from_workers(job)
+    assert ran(job).status == Job.Status.QUEUED
+    lose(job)
+    assert (ran(job).status, results()) == (Job.Status.CANCELED, 0)
+    actions.retry(job=job, by=job.by)
+    assert ran(job).is_finished
 
 
 def test_an_unexpected_error_shows_its_message_nowhere(job):
