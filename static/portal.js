@@ -23,3 +23,34 @@ document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// A double click acts once. On a quick link its second click lands on whatever the first one drew,
+// such as the next Remove, so the server could not tell it from a new wish. Searches only read.
+function swallow(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button, input[type=submit]");
+  const submits = button?.type === "submit" && button.form && !button.form.matches("[role=search]");
+  const posts = button?.hasAttribute("hx-post");
+  if (posts && button.matches(".htmx-request")) swallow(event);
+  if ((submits || posts) && event.detail > 1) swallow(event);
+}, true);
+
+// htmx would queue a form that is sent again, unchanged, before its answer has come.
+const lastSent = new WeakMap();
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  const sent = String(new URLSearchParams(new FormData(form, event.submitter)));
+  const waits = form.matches(".htmx-request:not([hx-trigger])");
+  if (waits && sent === lastSent.get(form)) swallow(event);
+  lastSent.set(form, sent);
+}, true);
+
+// A request that is made after an answer has come is a new one, even if it reads the same.
+let answers = 0;
+document.addEventListener("htmx:beforeOnLoad", () => (answers += 1));
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["X-Answers-Seen"] = `${performance.timeOrigin} ${answers}`;
+});

@@ -1,0 +1,110 @@
+"""A form that is sent twice acts once, whichever processes the two posts reach.
+
+The first post claims a row, and its twin waits there for the same answer. A browser stays on a
+form's page until the redirect has loaded, so a redirect is kept a little longer for late twins.
+An honest repeat is no twin: it comes after the answer, or from a new page with a new token.
+"""
+
+import time
+from dataclasses import dataclass
+from datetime import timedelta
+
+import msgspec
+from django.conf import settings
+from django.contrib.messages.storage.session import SessionStorage
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from asthma_portal.pages.middleware import Respond
+from asthma_portal.pages.models import Submission
+
+LONGEST_ANSWERING = timedelta(minutes=2)  # After this, the process is taken to have died.
+ANSWER_KEPT = timedelta(seconds=10)
+SECONDS_BETWEEN_LOOKS = 0.05
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A response, with the messages that it left for the next page."""
+
+    status: int
+    headers: dict[str, str]
+    cookies: list[str]
+    content: bytes
+    messages: str | None
+
+    @classmethod
+    def of(cls, request: HttpRequest, response: HttpResponse) -> "Answer":
+        cookies = [cookie.OutputString() for cookie in response.cookies.values()]
+        messages = request.session.get(SessionStorage.session_key)
+        return cls(
+            response.status_code, dict(response.headers), cookies, response.content, messages
+        )
+
+    def repeat(self, request: HttpRequest) -> HttpResponse:
+        """The page that took the messages was abandoned for this post, so they are put back."""
+        session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+        if self.messages and session.keys():
+            session[SessionStorage.session_key] = self.messages
+            session.save()
+        response = HttpResponse(self.content, status=self.status, headers=self.headers)
+        for cookie in self.cookies:
+            response.cookies.load(cookie)
+        return response
+
+
+def act_once(get_response: Respond) -> Respond:
+    """Stands outside the session's middleware, so that a twin finds the session already saved."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        if not (fingerprint := _fingerprint(request)):
+            return get_response(request)
+        while twin := _claim(fingerprint):
+            if twin.answer:
+                return msgspec.msgpack.decode(twin.answer, type=Answer).repeat(request)
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        response = get_response(request)
+        _finish(fingerprint, request, response)
+        return response
+
+    return respond
+
+
+def _fingerprint(request: HttpRequest) -> str | None:
+    """Who sent what from which page. It is keyed, since a post may hold a password."""
+    token = request.POST.get("csrfmiddlewaretoken") or request.headers.get("X-CSRFToken")
+    if request.method != "POST" or not token:
+        return None
+    headers = [request.headers.get(name) for name in ("HX-Request", "X-Answers-Seen")]
+    sender = [request.COOKIES.get(settings.SESSION_COOKIE_NAME), token, headers]
+    files = [(file.name, file.size) for _, files in request.FILES.lists() for file in files]
+    sent = [request.get_full_path(), list(request.POST.lists()), files]
+    return salted_hmac(__name__, repr([sender, sent]), algorithm="sha256").hexdigest()
+
+
+@transaction.atomic
+def _claim(fingerprint: str) -> Submission | None:
+    """Take the post for this request, or else return the earlier one, now marked as awaited."""
+    now = timezone.now()
+    Submission.objects.filter(expires_at__lt=now).delete()
+    submission, is_first = Submission.objects.get_or_create(
+        pk=fingerprint, defaults={"expires_at": now + LONGEST_ANSWERING}
+    )
+    if is_first:
+        return None
+    Submission.objects.filter(pk=fingerprint, awaited=False).update(awaited=True)
+    return submission
+
+
+def _finish(fingerprint: str, request: HttpRequest, response: HttpResponse) -> None:
+    """Keep the answer only if a twin may want it. After a failure, the twin tries for itself."""
+    own = Submission.objects.filter(pk=fingerprint)
+    leaves_page = response.status_code == 302 and "HX-Request" not in request.headers
+    if response.streaming or response.status_code >= 400:
+        own.delete()
+    elif leaves_page or not own.filter(awaited=False).delete()[0]:
+        answer = msgspec.msgpack.encode(Answer.of(request, response))
+        own.update(answer=answer, expires_at=timezone.now() + ANSWER_KEPT)

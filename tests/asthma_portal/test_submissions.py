@@ -1,0 +1,96 @@
+"""A form that is sent twice acts once."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from asthma_portal.audit.models import AuditEvent
+from asthma_portal.pages.models import Submission
+from asthma_portal.programs import actions
+from asthma_portal.programs.models import Program, User
+from tests.fixtures.programs import PASSWORD
+
+NEW = "/programs/new/"
+FORM = {"name": "COPD", "outcome_words": "a stay", "capacity": 10, "csrfmiddlewaretoken": "one"}
+
+
+@pytest.fixture
+def root(client_for):
+    return client_for(User.objects.create_superuser("root"))
+
+
+def second_tab(client):
+    twin = Client()
+    twin.cookies = deepcopy(client.cookies)
+    return twin
+
+
+@pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}], ids=["plain", "htmx"])
+def test_twins_that_arrive_together_get_one_answer(transactional_db, root, monkeypatch, headers):
+    """The two share nothing but the database, as two processes would."""
+    create, together = actions.create_program, threading.Barrier(2)
+
+    def create_once_the_twin_waits(**arguments):
+        for _ in range(400):
+            if not Submission.objects.filter(awaited=True).exists():
+                time.sleep(0.05)
+        create(**arguments)
+
+    def post(client):
+        together.wait()
+        try:
+            return client.post(NEW, FORM, headers=headers)["Location"]
+        finally:
+            connection.close()
+
+    monkeypatch.setattr(actions, "create_program", create_once_the_twin_waits)
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(post, [root, second_tab(root)])) == ["/copd/", "/copd/"]
+    assert Program.objects.count() == 1
+
+
+def test_a_late_twin_acts_once_and_a_repeat_acts_again(root):
+    assert [root.post(NEW, FORM)["Location"] for _ in range(2)] == ["/copd/", "/copd/"]
+    assert root.post(NEW, FORM | {"csrfmiddlewaretoken": "a new page"})["Location"] == "/copd-2/"
+    Submission.objects.update(expires_at=timezone.now())
+    assert root.post(NEW, FORM)["Location"] == "/copd-3/"
+    assert Submission.objects.count() == 1
+
+
+def test_an_answered_htmx_post_may_be_repeated_at_once(root):
+    for _ in range(2):
+        root.post(NEW, FORM, headers={"HX-Request": "true"})
+    assert Program.objects.count() == 2
+    assert not Submission.objects.exists()
+
+
+def test_a_post_that_failed_may_be_tried_again(root, monkeypatch):
+    root.raise_request_exception = False
+    with monkeypatch.context() as broken:
+        broken.setattr(actions, "create_program", None)
+        assert root.post(NEW, FORM).status_code == 500
+    assert root.post(NEW, FORM)["Location"] == "/copd/"
+
+
+def test_a_twin_gets_the_message_that_an_abandoned_page_took(admin, client_for, program):
+    client = client_for(admin)
+    for _ in range(2):
+        page = client.post("/asthma/settings/", FORM)["Location"]
+        assert "settings are saved" in client.get(page).text
+    assert AuditEvent.objects.count() == 1
+
+
+def test_a_twin_gets_the_cookies_of_an_answer_that_never_arrived(admin, client_for):
+    new = dict.fromkeys(["password1", "password2"], "seven blue herons")
+    form = {"oldpassword": PASSWORD, "csrfmiddlewaretoken": "one", **new}
+    first = client_for(admin)
+    twin = second_tab(first)
+    for client in (first, twin):
+        client.post("/accounts/password/change/", form)
+    assert twin.get("/asthma/members/").status_code == 200
