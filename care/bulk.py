@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from uuid import UUID
 
 from django import forms
 from django.http import QueryDict
@@ -21,7 +24,7 @@ MOST_AT_ONCE = 200
 class Outcome:
     """`refused` has patients' names by why they were left as they were."""
 
-    changed: int = 0
+    saved: list[UUID] = field(default_factory=list)
     refused: dict[str, list[str]] = field(default_factory=dict)
     problem: str = ""
 
@@ -43,14 +46,20 @@ class BulkForm(NoteForm):
 
     def __init__(self, data: QueryDict, program: Program) -> None:
         super().__init__(data)
-        entries = Entry.objects.intact().filter(worklist__program=program).order_by("rank")
-        gone = "Some are no longer on the worklist. Select them again."
+        entries = (
+            Entry.objects.intact().filter(worklist__program=program).order_by("worklist", "rank")
+        )
+        gone = "Some are no longer on the worklist. Clear the selection, and tick them again."
         self.fields["action"] = forms.ChoiceField(choices=choices(managers_of(program)))
         self.fields["entries"] = forms.ModelMultipleChoiceField(
             entries.select_related("patient", "worklist__program"),
             label="Patients",
             error_messages={"required": "Select at least one.", "invalid_choice": gone},
         )
+
+    def clean_seen(self) -> dict[str, str]:
+        """From words like "12:af03": an entry's key, and the fingerprint that its row showed."""
+        return dict(word.partition(":")[::2] for word in self.cleaned_data["seen"].split())
 
 
 def apply(data: QueryDict, program: Program, by: User) -> Outcome:
@@ -60,25 +69,31 @@ def apply(data: QueryDict, program: Program, by: User) -> Outcome:
     if not form.is_valid():
         return Outcome(problem=problems(form))
     entries = list(form.cleaned_data["entries"])
-    if len({entry.worklist_id for entry in entries}) > 1:
-        return Outcome(problem="Select patients from one worklist at a time.")
     outcome, act = Outcome(), _action(form, entries, by)
     for entry in entries:
         try:
-            act(entry)
-            outcome.changed += 1
+            act(entry, form.cleaned_data["seen"].get(str(entry.pk), ""))
+            outcome.saved.append(entry.patient.key)
         except Refused as refusal:
             outcome.refused.setdefault(str(refusal), []).append(entry.name)
     return outcome
 
 
-def _action(form: BulkForm, entries: list[Entry], by: User) -> Callable[[Entry], object]:
+def _action(form: BulkForm, entries: list[Entry], by: User) -> Callable[[Entry, str], object]:
     name, detail = form.cleaned_data["action"].split(":")
     note, due = form.cleaned_data["note"], form.cleaned_data["due"]
     if name == "assign":
         owner = User.objects.get(pk=detail)
-        return lambda entry: assign(entry=entry, owner=owner, by=by, note=note)
-    shown = dict(zip(entries, decision_records(entries[0].worklist, entries), strict=True))
-    return lambda entry: decide(
-        entry=entry, move=MOVES[name], by=by, reason=detail, note=note, due=due, shown=shown[entry]
-    )
+        return lambda entry, seen: assign(entry=entry, owner=owner, by=by, note=note, seen=seen)
+    shown = _shown(entries)
+    move = partial(decide, move=MOVES[name], by=by, reason=detail, note=note, due=due)
+    return lambda entry, seen: move(entry=entry, shown=shown[entry], seen=seen)
+
+
+def _shown(entries: list[Entry]) -> dict[Entry, bytes]:
+    """Ticks outlast a refresh, so they may be of more than one worklist."""
+    shown: dict[Entry, bytes] = {}
+    for worklist, group in groupby(entries, lambda entry: entry.worklist):
+        own = list(group)
+        shown.update(zip(own, decision_records(worklist, own), strict=True))
+    return shown

@@ -68,27 +68,42 @@ def _containing(texts: pa.Array, part: str) -> BoolArray:
 
 @dataclass(frozen=True, eq=False)
 class WorkColumns:
-    """Each row's enrollment: a status's code, an owner's key, and a date as an ordinal."""
+    """Each row's enrollment: a status's code, an owner's key, and the soonest date as an ordinal.
+
+    `to_hand_over` has the patients of former care managers, who count as having no owner.
+    """
 
     started: BoolArray
     status: IntArray
     owner: IntArray
     referred: BoolArray
     due: IntArray
+    to_hand_over: set[int]
 
     @classmethod
     def of(cls, worklist: Worklist, entries: EntryColumns) -> Self:
-        enrollments = Enrollment.objects.filter(program=worklist.program_id)
-        fields = enrollments.values_list("patient", "status", "owner", "referred", "due")
+        left = set(
+            Enrollment.objects.to_hand_over(worklist.program_id).values_list("patient", flat=True)
+        )
+        started = Enrollment.objects.started(worklist.program_id)
+        fields = started.values_list(
+            "patient", "status", "owner", "referred", "due", "referral_due"
+        )
         own = [
-            (patient, STATUS_CODES[status], owner or NO_OWNER, referred, _ordinal(due))
-            for patient, status, owner, referred, due in fields
+            (
+                patient,
+                STATUS_CODES[status],
+                owner if owner and patient not in left else NO_OWNER,
+                referred,
+                min(_ordinal(due), _ordinal(referral_due)),
+            )
+            for patient, status, owner, referred, due, referral_due in fields
         ]
         # The last line is for those with no enrollment, whom the indexer gives -1.
         table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, False, NEVER)])
         line = pd.Index(table[:-1, 0]).get_indexer(entries.patients)
         status, owner, referred, due = (column[line] for column in table.T[1:])
-        return cls(line >= 0, status, owner, referred == 1, due)
+        return cls(line >= 0, status, owner, referred == 1, due, left)
 
     def having(self, *statuses: str) -> BoolArray:
         return np.array([status in statuses for status in STATUS_CODES])[self.status]

@@ -7,12 +7,14 @@ from django.db.models import F
 
 from asthma_portal.spreadsheets import Cell
 from care.models import Enrollment, Entry, Worklist
+from care.models.enrollments import Step
 from care.workflow import Status
 
 BEFORE_DETAILS = ("Rank", "Patient ID")
-AFTER_DETAILS = ("Risk", "Flagged", "First reason", "Status", "Owner", "Next step", "Due")
+AFTER_DETAILS = ("Risk", "Flagged", "First reason")
+WORK = ("Status", "Owner", "Next step", "Due", "Referred")
 SOURCE = ("Data as of", "Release")
-UNTOUCHED = (Status.TO_REVIEW.label, "", "", "")
+UNTOUCHED = {"yes": (Status.TO_REVIEW.label, "", "", "", ""), "no": ("",) * len(WORK)}
 KEYS_PER_QUERY = 10_000
 
 
@@ -33,15 +35,15 @@ def sheet(worklist: Worklist, keys: list[int]) -> Sheet:
             line["site_id"],
             *map(dict(line["details"]).get, labels),
             line["risk"] and round(line["risk"], 4),
-            "yes" if line["rank"] and line["rank"] <= worklist.flagged else "no",
+            flagged := "yes" if line["rank"] and line["rank"] <= worklist.flagged else "no",
             line["first_reason"],
-            *work.get(line["patient"], UNTOUCHED),
+            *work.get(line["patient"], UNTOUCHED[flagged]),
             as_of,
             worklist.release.number,
         ]
         for line in lines
     ]
-    header = [*BEFORE_DETAILS, *labels, *AFTER_DETAILS, *SOURCE]
+    header = [*BEFORE_DETAILS, *labels, *AFTER_DETAILS, *WORK, *SOURCE]
     return Sheet(header, rows, [line["key"] for line in lines])
 
 
@@ -56,13 +58,21 @@ def _lines(keys: list[int]) -> list[Any]:
 
 
 def _work(worklist: Worklist) -> dict[int, tuple[str, ...]]:
-    enrollments = Enrollment.objects.filter(program=worklist.program_id).select_related("owner")
+    enrollments = Enrollment.objects.started(worklist.program_id).select_related("owner")
     return {
         each.patient_id: (
             each.get_status_display(),
             str(each.owner or ""),
-            each.next_step,
-            str(each.due or ""),
+            *_next(each.steps),
+            "Referred" if each.referred else "",
         )
         for each in enrollments
     }
+
+
+def _next(steps: list[Step]) -> tuple[str, str]:
+    """The soonest step's name and date. Later steps follow its name, each with its own date."""
+    if not steps:
+        return "", ""
+    soonest, *later = steps
+    return "; ".join([soonest.name, *(f"{name} on {due}" for due, name in later)]), str(soonest.due)

@@ -2,14 +2,16 @@ from datetime import date
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, Role, User
 from care.listing import NOBODY, SORTS, Query, View
-from care.models import Worklist
+from care.models import Enrollment, Worklist
 from care.workflow import MOVES, TRANSITIONS, Call, Status
 
 LONGEST_NOTE = 5_000
+MOST_YEARS_AHEAD = 10
 
 
 class QueryForm(forms.Form):
@@ -30,7 +32,7 @@ class QueryForm(forms.Form):
         )
         for number, (label, values) in enumerate(worklist.groups):
             anything = ("", f"{label}: any")
-            choices = [anything, *((value, value) for value in values)]
+            choices = [anything, *((value, value) for value in sorted(values))]
             self.fields[f"group_{number}"] = forms.ChoiceField(label=label, choices=choices)
         self.worklist = worklist
 
@@ -67,6 +69,8 @@ class DueField(forms.DateField):
     def validate(self, value: date | None) -> None:
         if value and value < timezone.localdate():
             raise forms.ValidationError("It has already passed.")
+        if value and value.year > timezone.localdate().year + MOST_YEARS_AHEAD:
+            raise forms.ValidationError(f"It is more than {MOST_YEARS_AHEAD} years away.")
 
 
 class NamesField(forms.Field):
@@ -79,11 +83,15 @@ class NamesField(forms.Field):
         return [" ".join(name.split()) for name in names if name]
 
 
-class NoteForm(forms.Form):
+class SeenForm(forms.Form):
+    seen = forms.CharField(required=False)
+
+
+class NoteForm(SeenForm):
     note = forms.CharField(max_length=LONGEST_NOTE, required=False)
 
 
-class ReasonedForm(forms.Form):
+class ReasonedForm(SeenForm):
     note = forms.CharField(max_length=LONGEST_NOTE)
 
 
@@ -107,12 +115,26 @@ class FollowUpForm(NoteForm):
     due = DueField()
 
 
-class StepForm(forms.Form):
+class StepForm(SeenForm):
     next_step = forms.CharField(max_length=100)
 
 
 class AssignmentForm(NoteForm):
     owner = forms.ModelChoiceField(User.objects.all())
+
+
+class HandOverForm(forms.Form):
+    def __init__(self, data: Any, program: Program) -> None:
+        super().__init__(data)
+        owners = Enrollment.objects.to_hand_over(program.pk).values("owner")
+        self.fields["former"] = forms.ModelChoiceField(
+            User.objects.filter(pk__in=owners),
+            label="Patients",
+            error_messages={"invalid_choice": "They have already been handed over."},
+        )
+        self.fields["owner"] = forms.ModelChoiceField(
+            program.members(Role.CARE_MANAGER), label="Care manager"
+        )
 
 
 class CorrectionForm(ReasonedForm):
@@ -138,6 +160,12 @@ class FeedbackForm(forms.Form):
 
 def managers_of(program: Program) -> list[User]:
     return list(program.members(Role.CARE_MANAGER))
+
+
+def sent_key(data: QueryDict, name: str) -> int:
+    """The primary key that a page sent back, or 0, which no row has."""
+    key = data.get(name, "")
+    return int(key) if key.isdecimal() and len(key) < 19 else 0
 
 
 def problems(form: forms.Form) -> str:

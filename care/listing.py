@@ -13,6 +13,7 @@ from care.columns import NEVER, NO_OWNER, EntryColumns, WorkColumns
 from care.models import Entry, Worklist
 from care.names import folded
 from care.workflow import OPEN, Status
+from cohorts.models import Patient
 
 NOBODY = "nobody"
 SORTS = ("rank", "name", "status", "owner", "due")
@@ -50,17 +51,36 @@ class Listing:
         self.rows = np.arange(len(self.entries.keys))
 
     def keys(self, query: Query) -> list[int]:
-        """The primary keys of the entries that answer it. Ties are in order of rank."""
+        """The primary keys of the entries that answer it.
+
+        Ties are in order of rank. A patient whose ID is the whole search comes first.
+        """
         rows = np.flatnonzero(np.logical_and.reduce(self._filters(query)))
         values, blank = self._sorted_by(query.sort.removeprefix("-"))
         direction = -1 if query.sort.startswith("-") else 1
         filled = rows[~blank[rows]]
         filled = filled[np.argsort(direction * values[filled], kind="stable")]
-        return self.entries.keys[np.r_[filled, rows[blank[rows]]]].tolist()
+        rows = np.r_[filled, rows[blank[rows]]]
+        for patient in self._having_id(query.search):
+            is_theirs = self.entries.patients.to_numpy()[rows] == patient
+            rows = np.r_[rows[is_theirs], rows[~is_theirs]]
+        return self.entries.keys[rows].tolist()
 
     def counts(self) -> dict[str, int]:
         """How many patients each view has, before any filter."""
         return {view: int(np.count_nonzero(rows)) for view, rows in self._views.items()}
+
+    def _having_id(self, typed: str) -> list[int]:
+        """The patients with this ID in either case, and last the one who has it just as typed."""
+        if not typed:
+            return []
+        spellings = {typed, typed.upper(), typed.lower()}
+        found = Patient.objects.filter(program=self.worklist.program_id, site_id__in=spellings)
+        return [each.pk for each in sorted(found, key=lambda each: each.site_id == typed)]
+
+    @cached_property
+    def _has_a_status(self) -> BoolArray:
+        return (self.rows < self.worklist.flagged) | self.work.started
 
     @cached_property
     def _views(self) -> dict[str, BoolArray]:
@@ -68,7 +88,7 @@ class Listing:
         mine, due = work.owner == self.user.pk, work.due <= timezone.localdate().toordinal()
         return {
             View.FLAGGED: flagged | work.referred,
-            View.NEW: (flagged | work.started) & work.having(Status.TO_REVIEW),
+            View.NEW: self._has_a_status & work.having(Status.TO_REVIEW),
             View.MINE: mine & work.having(*OPEN),
             View.DUE: due & (mine | (work.owner == NO_OWNER)),
             View.ENROLLED: work.having(Status.ENROLLED),
@@ -80,7 +100,7 @@ class Listing:
         filters = [self.entries.mentioning(word) for word in words] or [self._views[query.view]]
         filters += map(self.entries.in_group, query.groups)
         if query.status:
-            filters.append(self.work.having(query.status))
+            filters.append(self._has_a_status & self.work.having(query.status))
         if query.owner:
             filters.append(
                 self.work.owner == (NO_OWNER if query.owner == NOBODY else int(query.owner))

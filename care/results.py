@@ -61,6 +61,7 @@ def waits(program: Program) -> list[Wait]:
 
 def caseloads(program: Program) -> list[dict[str, Any]]:
     """Everyone who owns open work, whether or not they are still a member."""
+    today = timezone.localdate()
     open_work = Enrollment.objects.filter(program=program, owner__isnull=False)
     rows = (
         open_work.exclude(status__in=CLOSED)
@@ -71,7 +72,7 @@ def caseloads(program: Program) -> list[dict[str, Any]]:
                 for status in Status
                 if status not in CLOSED
             },
-            overdue=Count("pk", filter=Q(due__lt=timezone.localdate())),
+            overdue=Count("pk", filter=Q(due__lt=today) | Q(referral_due__lt=today)),
         )
     )
     owners = User.objects.in_bulk([row["owner"] for row in rows])
@@ -96,7 +97,7 @@ def _standing(program: Program) -> QuerySet[Activity]:
 
 def _listed(live: Worklist) -> int:
     """Those who are flagged now, and those whom anyone has worked on."""
-    worked_on = Enrollment.objects.filter(program=live.program)
+    worked_on = Enrollment.objects.started(live.program_id)
     flagged = Entry.objects.filter(
         worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged
     )

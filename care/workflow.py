@@ -20,6 +20,7 @@ OPEN = (Status.TO_REVIEW, *OWNED)
 CLOSED = (Status.DECLINED, Status.NOT_SUITABLE, Status.DISCHARGED)
 OTHER = "Other"
 CALL_STEPS = FIRST_CALL, NEXT_CALL = "Call the patient", "Call again"
+REVIEW_REFERRAL = "Review the referral"
 
 
 class Call(models.TextChoices):

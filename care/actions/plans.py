@@ -11,7 +11,10 @@ from care.models import Activity, Enrollment, Entry, PlanItem
 
 
 @transaction.atomic
-def add_to_plan(*, entry: Entry, interventions: Sequence[str], by: User) -> None:
+def add_to_plan(
+    *, entry: Entry, interventions: Sequence[str], by: User, decision: Activity | None = None
+) -> None:
+    """Those that come with a `decision` go again if it is corrected."""
     if not interventions:
         raise Refused("Choose an intervention, or write one.")
     enrollment = open_enrollment(entry, by)
@@ -19,7 +22,7 @@ def add_to_plan(*, entry: Entry, interventions: Sequence[str], by: User) -> None
     new = {name.casefold(): name for name in interventions if name.casefold() not in planned}
     if new:
         for name in new.values():
-            enrollment.plan.create(intervention=name)
+            enrollment.plan.create(intervention=name, decision=decision)
         record(enrollment, Activity.Kind.PLAN, by, reason="Added", note="; ".join(new.values()))
 
 

@@ -1,5 +1,6 @@
 """What every write to a patient's record does: take its turn, add to the history, be audited."""
 
+from copy import copy
 from itertools import count
 from typing import Any
 
@@ -23,31 +24,55 @@ def open_enrollment(entry: Entry, by: User, role: Role = Role.CARE_MANAGER) -> E
     """The patient's enrollment as it is now, which nobody else can change until the commit."""
     program = entry.worklist.program.locked()
     require_role(by, role, program)
-    enrollment, is_new = Enrollment.objects.get_or_create(
-        patient=entry.patient,
-        defaults={"program": program, "listed_at": entry.flagged_since or timezone.now()},
-    )
+    enrollment, is_new = Enrollment.objects.get_or_create(patient=entry.patient, program=program)
     enrollment.program, enrollment.patient = program, entry.patient
+    enrollment.listed_at = enrollment.listed_at or entry.flagged_since or timezone.now()
     if is_new and (live := Worklist.objects.live(program)) and live != entry.worklist:
         keep_listed(live)
     return enrollment
 
 
-def record(enrollment: Enrollment, kind: Activity.Kind, by: User, **fields: Any) -> Activity:
+def record(
+    enrollment: Enrollment,
+    kind: Activity.Kind,
+    by: User,
+    *,
+    seen: str = "",
+    event: Event | None = None,
+    **fields: Any,
+) -> Activity:
+    """Add a line to the history, and apply it.
+
+    `seen` is the fingerprint on the user's page. From a page that is out of date, a line that
+    would change the status, the owner or a step is refused. A plain note or call is not.
+    """
+    before = copy(enrollment)
     activity = enrollment.activities.create(kind=kind, by=by, **fields)
     if activity.corrects:
         enrollment.replay()
     else:
         enrollment.apply(activity)
+    if seen and before.fingerprint not in (seen, enrollment.fingerprint):
+        raise Refused(_changed_since(before))
+    if kind in Activity.AMENDING and not (enrollment.first_work() or enrollment.plan.exists()):
+        enrollment.listed_at = None
     if enrollment.status != Status.ENROLLED:
         enrollment.place = None
     elif enrollment.place is None:
         enrollment.place = _free_place(enrollment.program)
     enrollment.save()
-    event = Event(f"care.{kind}")
+    event = event or Event(f"care.{kind}")
     patient = enrollment.patient.key
     audit.record(event, by=by, program=enrollment.program, subject=activity, patient=patient)
     return activity
+
+
+def _changed_since(now: Enrollment) -> str:
+    steps = "".join(f" Next: {step}." for step in now.steps)
+    return (
+        f"This patient has changed since you opened the page. They are now “{now}”, "
+        f"with {now.owner or 'no owner'}.{steps} Try again if you still mean to."
+    )
 
 
 def _free_place(program: Program) -> int:

@@ -1,28 +1,70 @@
+from datetime import date, datetime
+from hashlib import sha256
+from typing import NamedTuple
+
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
+from django.utils import dateformat, timezone
 
-from asthma_portal.programs.models import Program, User
-from care.workflow import CALL_STEPS, CLOSED, Call, Status
+from asthma_portal.programs.models import Membership, Program, Role, User
+from care.workflow import CALL_STEPS, CLOSED, OPEN, REVIEW_REFERRAL, Call, Status
 from cohorts.models import Patient
 from curation.models import Release
+
+
+class Step(NamedTuple):
+    """Something that is still to be done for a patient."""
+
+    due: date
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name} on {dateformat.format(self.due, 'M j, Y')}"
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due < timezone.localdate()
+
+    @property
+    def is_due_today(self) -> bool:
+        return self.due == timezone.localdate()
+
+
+class EnrollmentManager(models.Manager["Enrollment"]):
+    def started(self, program_id: int) -> models.QuerySet["Enrollment"]:
+        return self.filter(program=program_id, listed_at__isnull=False)
+
+    def to_hand_over(self, program_id: int) -> models.QuerySet["Enrollment"]:
+        """Open work whose owner is no longer a care manager. It counts as having no owner."""
+        managers = Membership.objects.filter(
+            program=program_id, role=Role.CARE_MANAGER, user__is_active=True
+        )
+        owned = self.filter(program=program_id, owner__isnull=False)
+        theirs = owned.exclude(owner__in=managers.values("user"))
+        return theirs.filter(Q(status__in=OPEN) | Q(due__isnull=False))
 
 
 class Enrollment(models.Model):
     """Where a patient stands now: the sum of their activities, less the corrected ones.
 
     Each enrolled patient holds a numbered `place`, so no two can take the same one.
+    `listed_at` is blank while nothing in their history stands, as if nobody had worked on them.
     """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
     patient = models.OneToOneField(Patient, models.PROTECT, related_name="enrollment")
-    listed_at = models.DateTimeField(help_text="When they were flagged, referred or picked.")
+    listed_at = models.DateTimeField(
+        null=True, help_text="When they were flagged, referred or picked."
+    )
     status = models.CharField(max_length=20, choices=Status, default=Status.TO_REVIEW)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     referred = models.BooleanField(default=False)
+    referral_due = models.DateField(null=True, help_text="Until someone has reviewed it.")
     next_step = models.CharField(max_length=100, blank=True)
     due = models.DateField(null=True)
     place = models.PositiveIntegerField(null=True)
+
+    objects = EnrollmentManager()
 
     class Meta:
         constraints = [
@@ -38,12 +80,16 @@ class Enrollment(models.Model):
         return self.get_status_display()
 
     @property
-    def is_overdue(self) -> bool:
-        return self.due is not None and self.due < timezone.localdate()
+    def steps(self) -> list[Step]:
+        """Soonest first. A referral waits beside the next step, and does not replace it."""
+        steps = ((self.referral_due, REVIEW_REFERRAL), (self.due, self.next_step))
+        return sorted(Step(due, name) for due, name in steps if due)
 
     @property
-    def is_due_today(self) -> bool:
-        return self.due == timezone.localdate()
+    def fingerprint(self) -> str:
+        """Stands for the status, the owner and the steps. A page sends back the one it showed."""
+        state = f"{self.status} {self.owner_id} {self.steps}"
+        return sha256(state.encode()).hexdigest()[:16]
 
     def apply(self, activity: "Activity") -> None:
         if activity.status:
@@ -52,14 +98,23 @@ class Enrollment(models.Model):
             self.owner_id = activity.owner_id
         if activity.kind == Activity.Kind.REFERRAL or activity.status in CLOSED:
             self.referred = activity.kind == Activity.Kind.REFERRAL
-        if activity.status or activity.due or activity.completes(self.next_step):
+        if activity.status or activity.completes(REVIEW_REFERRAL):
+            self.referral_due = None
+        if activity.kind == Activity.Kind.REFERRAL:
+            self.referral_due = activity.due
+        elif activity.status or activity.due or activity.completes(self.next_step):
             self.next_step, self.due = activity.next_step, activity.due
 
     def replay(self) -> None:
         self.status, self.owner, self.referred = Status.TO_REVIEW, None, False
-        self.next_step, self.due = "", None
+        self.next_step, self.due, self.referral_due = "", None, None
         for activity in self.activities.filter(correction__isnull=True).order_by("id"):
             self.apply(activity)
+
+    def first_work(self) -> datetime | None:
+        """When the oldest line that stands was written, leaving out those that only amend."""
+        standing = self.activities.filter(correction__isnull=True)
+        return standing.exclude(kind__in=Activity.AMENDING).values_list("at", flat=True).last()
 
 
 class ActivityQuerySet(models.QuerySet["Activity"]):
@@ -82,6 +137,8 @@ class Activity(models.Model):
         TASK_DONE = "task_done", "Done"
         PLAN = "plan", "Care plan"
         CORRECTION = "correction", "Correction"
+
+    AMENDING = (Kind.PLAN, Kind.CORRECTION)
 
     enrollment = models.ForeignKey(Enrollment, models.PROTECT, related_name="activities")
     kind = models.CharField(max_length=20, choices=Kind)
@@ -129,6 +186,9 @@ class PlanItem(models.Model):
 
     enrollment = models.ForeignKey(Enrollment, models.PROTECT, related_name="plan")
     intervention = models.CharField(max_length=255)
+    decision = models.ForeignKey(
+        Activity, models.PROTECT, null=True, related_name="planned", help_text="If one added it."
+    )
     done_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -46,7 +46,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
             "recorded": features_with_records(entry.worklist.require_cohort()),
         }
     context |= work_context(request, entry, explanation)
-    return render(request, "care/patient.html", context | {"explanation": explanation})
+    return render(request, "care/patient.html", context)
 
 
 @for_roles(*READERS)

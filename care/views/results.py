@@ -15,6 +15,7 @@ def results(request: ProgramRequest, program: Program) -> HttpResponse:
     context = {
         "worklist": live,
         "enrolled": Enrollment.objects.filter(program=program, place__isnull=False).count(),
+        "to_hand_over": Enrollment.objects.to_hand_over(program.pk).values_list("patient"),
         "funnel": figures.funnel(live),
         "waits": figures.waits(program),
         "caseloads": figures.caseloads(program),

@@ -11,7 +11,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh, reswap, retarget
+from django_htmx.http import reswap
 
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest, for_roles
@@ -20,7 +20,7 @@ from care import forms as care_forms
 from care.actions import enrollments, plans
 from care.explanations import Explanation, Scored
 from care.models import Enrollment, Entry
-from care.workflow import OPEN, OWNED, Call, moves_from
+from care.workflow import OPEN, OWNED, TRANSITIONS, Call, moves_from
 from curation.actions import give_feedback
 
 Verb = tuple[type[forms.Form], Callable[..., object]]
@@ -35,7 +35,10 @@ VERBS: dict[str, Verb] = {
     "done": (care_forms.DoneForm, plans.mark_done),
     "unplan": (care_forms.PlanItemForm, plans.remove_from_plan),
 }
-STALE = "The worklist has changed since this page was opened. Reload it, and check the risk again."
+STALE = (
+    "The worklist has changed since this page was opened. "
+    "Copy anything that you have typed, reload the page, and check the risk again."
+)
 
 
 @for_roles(Role.CARE_MANAGER)
@@ -70,7 +73,9 @@ def feedback(request: ProgramRequest, program: Program, key: UUID) -> HttpRespon
 def work_context(
     request: ProgramRequest, entry: Entry, explanation: Explanation | None
 ) -> dict[str, Any]:
-    found = Enrollment.objects.select_related("owner").filter(patient=entry.patient).first()
+    found = (
+        Enrollment.objects.select_related("owner", "program").filter(patient=entry.patient).first()
+    )
     enrollment = found or Enrollment()
     history = list(found.activities.with_people()) if found else []
     plan = list(found.plan.all()) if found else []
@@ -78,16 +83,17 @@ def work_context(
     suggested = explanation.interventions if explanation else []
     today = timezone.localdate()
     may_move = not enrollments.belongs_to_another(enrollment, request.user)
-    moves = moves_from(enrollment.status) if may_move else []
     return {
         "entry": entry,
+        "explanation": explanation,
         "enrollment": enrollment,
         "history": history,
         "correctable": enrollments.correctable(enrollment, history, request.user),
         "plan": plan,
         "suggested": [name for name in suggested if name.casefold() not in planned],
         "unreviewed": entry.worklist.release.unreviewed,
-        "moves": [(move, today + timedelta(days=move.days)) for move in moves],
+        "moves": moves_from(enrollment.status) if may_move else [],
+        "asking": [(move, today + timedelta(move.days)) for move in TRANSITIONS if move.asks],
         "is_open": enrollment.status in OPEN,
         "is_owned": enrollment.status in OWNED,
         "managers": care_forms.managers_of(request.program),
@@ -97,26 +103,29 @@ def work_context(
 
 
 def _do(request: ProgramRequest, key: UUID, verb: Verb) -> HttpResponse:
-    """A refusal goes into the form that was sent, so that nothing typed is lost."""
+    """Saved or refused, the answer shows the patient's work as it is now."""
+    entry, problem = _on_screen(request, key), ""
     try:
-        _perform(request, key, verb)
+        _perform(request, entry, verb)
     except InputError as refusal:
-        if request.htmx:
-            response = render(request, "care/_problem.html", {"problem": refusal})
-            return reswap(retarget(response, "find .problem"), "innerHTML")
-        messages.error(request, str(refusal))
-    entry = Entry.objects.live(request.program, key)
-    if not request.htmx or entry is None:
+        problem = str(refusal)
+    if not request.htmx:
+        if problem:
+            messages.error(request, problem)
         return redirect("care:patient", request.program.slug, key)
-    if entry.pk != _seen(request):
-        return HttpResponseClientRefresh()
+    if entry is None:
+        return reswap(render(request, "care/_problem.html", {"problem": problem}), "none")
     explanation = Scored(entry.worklist, [entry.rank]).explanations[0] if entry.rank else None
-    return render(request, "care/_work.html", work_context(request, entry, explanation))
+    context = work_context(request, entry, explanation) | {"problem": problem}
+    response = render(request, "care/_work_update.html", context)
+    if not problem:
+        response["X-Saved"] = "true"
+    return response
 
 
-def _perform(request: ProgramRequest, key: UUID, verb: Verb) -> None:
+def _perform(request: ProgramRequest, entry: Entry | None, verb: Verb) -> None:
     form_class, action = verb
-    form, entry = form_class(request.POST), _on_screen(request, key)
+    form = form_class(request.POST)
     if entry is None:
         raise InputError(STALE)
     if not form.is_valid():
@@ -127,9 +136,4 @@ def _perform(request: ProgramRequest, key: UUID, verb: Verb) -> None:
 def _on_screen(request: ProgramRequest, key: UUID) -> Entry | None:
     """The line that the page was drawn from. A refresh may have replaced it since."""
     own = Entry.objects.intact().filter(worklist__program=request.program, patient__key=key)
-    return own.in_full().filter(pk=_seen(request)).first()
-
-
-def _seen(request: ProgramRequest) -> int:
-    seen = request.POST.get("entry", "")
-    return int(seen) if seen.isdecimal() and len(seen) < 19 else 0
+    return own.in_full().filter(pk=care_forms.sent_key(request.POST, "entry")).first()

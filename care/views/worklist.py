@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
@@ -17,7 +18,7 @@ from asthma_portal.spreadsheets import to_csv, to_excel
 from care import bulk
 from care.events import Event
 from care.export import sheet
-from care.forms import QueryForm, managers_of
+from care.forms import QueryForm, managers_of, sent_key
 from care.listing import Listing, View, lines
 from care.models import Worklist
 from curation.models import Release
@@ -33,6 +34,7 @@ COLUMNS = {
     "owner": "Owner",
     "due": "Next step",
 }
+GONE = "Nothing was exported, because that list has been replaced. This is the worklist now."
 FORMATS = {
     "csv": (to_csv, "text/csv; charset=utf-8"),
     "xlsx": (to_excel, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
@@ -59,15 +61,19 @@ def act_on_several(request: ProgramRequest, program: Program) -> HttpResponse:
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
 @require_POST
 def export(request: ProgramRequest, program: Program) -> HttpResponse:
-    live = live_or_404(program)
-    query = QueryForm(request.POST, live, managers_of(program)).query()
+    """The list that is on screen, even if a refresh has replaced it since."""
+    shown = _on_screen(request, live_or_404(program))
+    if shown is None:
+        messages.error(request, GONE)
+        return redirect("care:worklist", program.slug)
+    query = QueryForm(request.POST, shown, managers_of(program)).query()
     extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
-    header, rows, listed = sheet(live, Listing(live, request.user).keys(query))
+    header, rows, listed = sheet(shown, Listing(shown, request.user).keys(query))
     view = "search" if query.search else query.view
     details: dict[str, Any] = {"view": view, "rows": len(rows), "format": extension}
     audit.record(Event.EXPORTED, by=request.user, program=program, listed=listed, **details)
     write, content_type = FORMATS[extension]
-    name = f"{program.slug}-{view}-{live.dated}.{extension}"
+    name = f"{program.slug}-{view}-{shown.dated}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(write(header, rows), content_type, headers=headers)
 
@@ -85,6 +91,18 @@ def remembered(request: ProgramRequest) -> dict[str, Any]:
 
 def _session_key(request: ProgramRequest) -> str:
     return f"worklist of {request.program.pk}"
+
+
+def _on_screen(request: ProgramRequest, live: Worklist) -> Worklist | None:
+    """The worklist that the page was drawn from, if it is still whole."""
+    key = sent_key(request.POST, "worklist")
+    if key in (0, live.pk):
+        return live
+    past = Worklist.objects.filter(program=request.program, pk=key, went_live_at__isnull=False)
+    shown = past.first()
+    return (
+        shown if shown and shown.entries.intact().exclude(rank=None).count() == shown.size else None
+    )
 
 
 def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpResponse:
@@ -109,12 +127,14 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "entries": entries,
         "views": [(view, counts[view]) for view in View],
         "enrolled": counts[View.ENROLLED],
+        "to_hand_over": listing.work.to_hand_over,
         "columns": COLUMNS,
         "bulk_choices": bulk.choices(managers),
         **extra,
     }
     if request.htmx:
-        return render(request, "care/_list_update.html", context)
+        is_new = sent_key(request.POST, "worklist") != live.pk
+        return render(request, "care/_list_update.html", context | {"is_new": is_new})
     job = _awaited_job(request.program, live)
     return render(request, "care/worklist.html", context | {"job": job})
 

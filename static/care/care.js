@@ -1,4 +1,4 @@
-// The worklist's selection, and the patient page's keys, dialogs and records.
+// The worklist's selection, and the patient page's saves, keys, dialogs and records.
 
 const on = (type, selector, handle) =>
   document.addEventListener(type, (event) => {
@@ -6,23 +6,56 @@ const on = (type, selector, handle) =>
     if (element) handle(element, event);
   });
 
-// A search looks through everyone, so choosing a view ends it.
-on("click", "button.view", () => (document.getElementById("search").value = ""));
+const byId = (id) => document.getElementById(id);
 
-on("change", ".pick input", (box) => {
-  const all = document.getElementById("all");
-  const boxes = [...document.querySelectorAll("[name=entries]")];
-  if (box === all) boxes.forEach((each) => (each.checked = all.checked));
-  const selected = boxes.filter((each) => each.checked).length;
-  all.checked = selected === boxes.length;
-  all.indeterminate = selected > 0 && !all.checked;
-  document.getElementById("selected").textContent = selected;
+// A search looks through everyone, so choosing a view ends it.
+on("click", "button.view", () => (byId("search").value = ""));
+
+// Ticks are kept here, by patient, so that they outlast the rows that each answer redraws.
+const selection = new Map();
+const rowBoxes = () => [...document.querySelectorAll("[name=entries]")];
+
+function showSelection() {
+  const boxes = rowBoxes();
+  const here = boxes.filter((box) => (box.checked = selection.has(box.dataset.patient)));
+  here.forEach((box) => selection.set(box.dataset.patient, box));
+  if (boxes.length) {
+    byId("all").checked = here.length === boxes.length;
+    byId("all").indeterminate = here.length > 0 && here.length < boxes.length;
+  }
+  const elsewhere = selection.size - here.length;
+  byId("selected").textContent = selection.size;
+  byId("elsewhere").textContent = elsewhere ? `${elsewhere} not on this page` : "";
+  byId("several").hidden = selection.size === 0;
+}
+
+on("change", ".pick input", (changed) => {
+  for (const box of changed.id === "all" ? rowBoxes() : [changed]) {
+    if (changed.checked) selection.set(box.dataset.patient, box);
+    else selection.delete(box.dataset.patient);
+  }
+  showSelection();
+});
+on("reset", "#several", () => {
+  selection.clear();
+  showSelection();
+});
+on("htmx:configRequest", "#several", (_, { detail }) => {
+  const boxes = [...selection.values()];
+  boxes.forEach((box) => detail.formData.append("entries", box.value));
+  detail.formData.set("seen", boxes.map((box) => `${box.value}:${box.dataset.seen}`).join(" "));
+});
+on("htmx:afterSwap", "#list", (list) => {
+  const saved = list.querySelector("[data-saved]")?.dataset.saved;
+  saved?.split(" ").forEach((patient) => selection.delete(patient));
+  if (saved && selection.size === 0) byId("several").reset();
+  else if (byId("several")) showSelection();
 });
 
-on("click", ".pager [name=page]", () => document.getElementById("query").scrollIntoView());
+on("click", ".pager [name=page]", () => byId("query").scrollIntoView());
 
 on("click", "[data-opens]", ({ dataset }) => {
-  const dialog = document.getElementById(`dialog-${dataset.opens}`);
+  const dialog = byId(`dialog-${dataset.opens}`);
   if (dataset.activity) {
     dialog.querySelector("[name=activity_id]").value = dataset.activity;
     dialog.querySelector("[data-about]").textContent = dataset.about;
@@ -33,17 +66,61 @@ on("click", "[data-closes]", (button) => button.closest("dialog").close());
 on("click", "#print", () => print());
 
 on("click", "button.value", (button) => {
-  const records = document.getElementById(button.getAttribute("aria-controls"));
+  const records = byId(button.getAttribute("aria-controls"));
   records.hidden = !records.hidden;
   button.ariaExpanded = !records.hidden;
 });
 
-// A save redraws the button that had the focus, which would send the keyboard back to the top.
-on("htmx:afterSettle", "#work", () => {
-  if (document.activeElement === document.body) {
-    document.getElementById("status").focus({ preventScroll: true });
+// Saves take turns. htmx forgets a waiting one whose form is redrawn, so only the last redraws.
+// A form is read when its turn comes, so it need wait only once.
+const waiting = new Map();
+on("htmx:confirm", ".saving form", (form, event) => {
+  const cause = event.detail.triggeringEvent;
+  if (!waiting.has(form)) waiting.set(form, cause);
+  else if (waiting.get(form) !== cause) event.preventDefault();
+});
+on("htmx:configRequest", ".saving form", (form) => waiting.delete(form));
+on("htmx:beforeSwap", "#work", (_, { detail }) => {
+  if (waiting.size) detail.swapOverride = "none";
+  if (detail.xhr.getResponseHeader("X-Saved")) clearSaved(detail.requestConfig);
+});
+
+// Whatever was typed after the request left is not saved yet, and stays.
+function clearSaved({ elt: form, formData }) {
+  if (formData.getAll("interventions").includes(byId("written")?.value)) byId("written").value = "";
+  if (form.elements.note && form.elements.note.value === formData.get("note")) {
+    form.reset();
+    form.closest("dialog").close();
+  }
+}
+
+on("submit", ".saving form", () =>
+  document.querySelectorAll(".saving .problem").forEach((each) => each.replaceChildren()),
+);
+on("htmx:afterRequest", ".saving", (_, { detail }) => {
+  const refusal = byId("refusal").firstChild;
+  detail.requestConfig.elt.querySelector("dialog[open] .problem")?.replaceChildren(...byId("refusal").childNodes);
+  refusal?.scrollIntoView({ block: "nearest" });
+});
+
+const hasUnsavedWork = () =>
+  waiting.size > 0 ||
+  document.querySelector("#choose :checked") ||
+  [...document.querySelectorAll("#written, .saving textarea")].some((field) => field.value);
+
+on("click", "a[href]:not([href^='#'])", (_, event) => {
+  const leaves = !(event.ctrlKey || event.metaKey || event.shiftKey);
+  if (leaves && hasUnsavedWork() && !confirm("Leave without saving what you ticked or typed?")) {
+    event.preventDefault();
   }
 });
+
+on("htmx:afterSettle", "#work", () => {
+  if (byId("replaced") && !byId("refusal").firstChild && !isAtWork()) location.reload();
+  // A save redraws the button that had the focus, which would send the keyboard back to the top.
+  if (document.activeElement === document.body) byId("status").focus({ preventScroll: true });
+});
+const isAtWork = () => hasUnsavedWork() || document.querySelector("dialog[open]");
 
 const STEPS = { ArrowLeft: "prev", ArrowRight: "next" };
 document.addEventListener("keydown", (event) => {

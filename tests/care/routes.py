@@ -12,6 +12,7 @@ ROLES = {
     "care:act": {Role.CARE_MANAGER},
     "care:act_on_several": {Role.CARE_MANAGER},
     "care:refer": {Role.CLINICIAN},
+    "hand_over": {Role.ADMIN, Role.CARE_MANAGER},
     "care:refresh": {Role.ADMIN},
     "care:undo": {Role.ADMIN},
     "care:results": set(Role),

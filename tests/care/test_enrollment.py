@@ -201,9 +201,14 @@ def test_a_referral_reopens_a_closed_patient_and_leaves_an_owner_be(
     move(enrolled, "claim", "enroll")
     for entry in (closed, owned):
         refer(entry=entry, by=clinician, note="Worse this winter.")
-    assert [(s.status, s.owner, s.referred, s.due) for s in map(state, (closed, owned))] == [
-        ("to_review", None, True, in_days(0)),
-        ("contacting", manager, True, in_days(0)),
+    assert [(s.status, s.owner, s.referred, s.steps) for s in map(state, (closed, owned))] == [
+        ("to_review", None, True, [(in_days(0), "Review the referral")]),
+        (
+            "contacting",
+            manager,
+            True,
+            [(in_days(0), "Call the patient"), (in_days(0), "Review the referral")],
+        ),
     ]
     with pytest.raises(Refused, match="already enrolled"):
         refer(entry=enrolled, by=clinician, note="Worse this winter.")

@@ -10,15 +10,25 @@ from care.models import Enrollment
 from care.workflow import Status
 
 
+def owner_of(entry):
+    work = entry.enrollment
+    is_open = work.due or work.status not in ("declined", "not_suitable", "discharged")
+    return None if str(work.owner) == "clinician" and is_open else work.owner
+
+
+def status_of(entry):
+    return entry.enrollment.status if entry.enrollment.listed_at or entry.rank <= 100 else None
+
+
 def is_in(view, entry, user):
     work, today = entry.enrollment, timezone.localdate()
     flagged = entry.rank is not None and entry.rank <= 100
     return {
         "flagged": flagged or work.referred,
-        "new": work.status == "to_review" and (flagged or work.pk is not None),
-        "mine": work.owner == user
+        "new": work.status == "to_review" and (flagged or work.listed_at is not None),
+        "mine": owner_of(entry) == user
         and work.status not in ("declined", "not_suitable", "discharged"),
-        "due": work.due is not None and work.due <= today and work.owner in (user, None),
+        "due": any(step.due <= today for step in work.steps) and owner_of(entry) in (user, None),
         "enrolled": work.status == "enrolled",
         "everyone": True,
     }[view]
@@ -30,8 +40,8 @@ def sort_value(name, entry):
         "rank": entry.rank,
         "name": entry.name.lower(),
         "status": Status.values.index(work.status) or None,
-        "owner": work.owner and str(work.owner),
-        "due": work.due,
+        "owner": owner_of(entry) and str(owner_of(entry)),
+        "due": min((step.due for step in work.steps), default=None),
     }[name]
 
 
@@ -42,8 +52,8 @@ def answered(query, entries, user):
         for entry in entries
         if all(word in text[entry.pk] for word in query.search.lower().split())
         and (query.search or is_in(query.view, entry, user))
-        and query.status in ("", entry.enrollment.status)
-        and query.owner in ("", str(entry.enrollment.owner_id or "nobody"))
+        and query.status in ("", status_of(entry))
+        and query.owner in ("", str(getattr(owner_of(entry), "pk", "nobody")))
         and (not query.groups or (entry.rank and dict(entry.details)["Clinic"] == "North"))
     ]
     value = {entry.pk: sort_value(query.sort.removeprefix("-"), entry) for entry in found}
@@ -52,7 +62,7 @@ def answered(query, entries, user):
     return filled + [key for key in value if value[key] is None]
 
 
-def test_any_query_agrees_with_reading_every_line(worklist, manager, colleague):
+def test_any_query_agrees_with_reading_every_line(worklist, manager, colleague, clinician):
     rng = random.Random(0)
     for entry in worklist.entries.filter(rank__in=rng.sample(range(1, 200), 80)):
         status = rng.choice(Status.values)
@@ -62,8 +72,9 @@ def test_any_query_agrees_with_reading_every_line(worklist, manager, colleague):
             listed_at=timezone.now(),
             status=status,
             place=entry.rank if status == "enrolled" else None,
-            owner=rng.choice([manager, colleague, None]),
+            owner=rng.choice([manager, colleague, clinician, None]),
             referred=rng.random() < 0.2,
+            referral_due=rng.choice([None, None, timezone.localdate() - timedelta(1)]),
             due=rng.choice([None, timezone.localdate() + timedelta(rng.randint(-2, 2))]),
         )
     entries = lines(list(worklist.entries.order_by("rank").values_list("pk", flat=True)))

@@ -50,7 +50,9 @@ def test_pages_take_as_many_queries_however_much_work_they_show(
 
 def test_the_audit_log_says_who_saw_a_patient(entry_at, manager, clinician, admin, client_for):
     def seen(entry):
-        log = client_for(admin).post("/asthma/audit/", {"patient": entry.patient.site_id})
+        log = client_for(admin).post(
+            "/asthma/audit/", {"patient": entry.patient.site_id}, follow=True
+        )
         return [(line.by.username, line.label) for line in log.context["page"]][::-1]
 
     client_for(manager).get(LIST)
@@ -144,6 +146,7 @@ def test_bad_input_is_refused_in_words_and_changes_nothing(entry_at, manager, cl
     client, entry = client_for(manager), entry_at(1)
     refusals = {
         "It has already passed": {"verb": "note", "due": "2001-01-01"},
+        "more than 10 years": {"verb": "note", "due": "9999-12-31"},
         "Enter a valid date": {"verb": "note", "due": "soon"},
         "at most 5000 characters": {"verb": "note", "note": "x" * 5001},
         "Null characters": {"verb": "plan", "interventions": "a\0"},

@@ -1,0 +1,48 @@
+"""Giving a former care manager's patients to another. It counts patients, and names none."""
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from asthma_portal.errors import InputError
+from asthma_portal.programs.access import ProgramRequest, for_roles
+from asthma_portal.programs.models import Program, Role, User
+from care.actions import enrollments
+from care.forms import HandOverForm, managers_of, problems
+from care.models import Enrollment
+
+
+@for_roles(Role.ADMIN, Role.CARE_MANAGER)
+def hand_over(request: ProgramRequest, program: Program) -> HttpResponse:
+    """With nobody to hand over, this leads straight on."""
+    if request.method == "POST":
+        try:
+            messages.success(request, _hand_over(request))
+        except InputError as refusal:
+            messages.error(request, str(refusal))
+        return redirect("hand_over", program.slug)
+    onward = "programs:members" if Role.ADMIN in request.roles else "care:worklist"
+    if caseloads := _caseloads(program):
+        context = {"caseloads": caseloads, "managers": managers_of(program), "onward": onward}
+        return render(request, "care/hand_over.html", context)
+    return redirect(onward, program.slug)
+
+
+def _hand_over(request: ProgramRequest) -> str:
+    form = HandOverForm(request.POST, request.program)
+    if not form.is_valid():
+        raise InputError(problems(form))
+    count = enrollments.hand_over(program=request.program, by=request.user, **form.cleaned_data)
+    return f"{count:,} patient{pluralize(count)} handed over to {form.cleaned_data['owner']}."
+
+
+def _caseloads(program: Program) -> list[tuple[User, int, int]]:
+    """Each former care manager, how many patients they have, and how many of those are due."""
+    today = timezone.localdate()
+    is_due = Q(due__lte=today) | Q(referral_due__lte=today)
+    by_owner = Enrollment.objects.to_hand_over(program.pk).values_list("owner").order_by("owner")
+    counts = by_owner.annotate(Count("pk"), are_due=Count("pk", filter=is_due))
+    return [(User.objects.get(pk=owner), patients, due) for owner, patients, due in counts]
