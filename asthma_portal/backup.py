@@ -5,7 +5,8 @@ and then migrates, so a backup opens in later releases, and in either kind of da
 """
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -13,10 +14,11 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import msgspec
+from django.contrib.auth.hashers import is_password_usable
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import DataError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
@@ -25,8 +27,11 @@ from asthma_portal.files.models import DamagedFile, StoredFile
 from asthma_portal.formats import Format
 
 Migration = tuple[str, str]
-REMADE = ("auth.", "contenttypes.", "sessions.", "jobs.worker")
+REMADE = ("auth.", "contenttypes.", "sessions.", "jobs.worker", "pages.submission")
 ROWS_AT_ONCE = 5_000
+ESCAPED_NUL = re.compile(
+    rb"(?<!\\)((?:\\\\)*)\\u0000"
+)  # In JSON, where a backslash can be escaped too.
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,19 @@ def back_up(file: IO[bytes]) -> list[DamagedFile]:
         return list(_save_files(archive))
 
 
-def restore(archive: ZipFile) -> None:
-    """Fill an empty database. The caller then migrates it."""
+def restore(archive: ZipFile) -> int:
+    """Fill an unused database, which the caller then migrates. Counts the NULs it replaced."""
     manifest = MANIFEST.from_json(archive.read("manifest.json"))
     _build_schema(manifest.migrations)
     models = _models(manifest.migrations)
     with transaction.atomic(), connection.cursor() as cursor:
-        for label, columns in manifest.columns.items():
-            _load_table(archive, models[label], columns)
+        tables = manifest.columns.items()
+        mended = sum(_load_table(archive, models[label], columns) for label, columns in tables)
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
         for key in models["files.storedfile"]._base_manager.values_list("key", flat=True):
             _load_file(archive, key)
+    return mended
 
 
 @contextmanager
@@ -74,11 +80,16 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _models(migrations: list[Migration]) -> dict[str, type[Model]]:
-    """The tables worth keeping, as these migrations left them."""
+def _all_models(migrations: Iterable[Migration]) -> dict[str, type[Model]]:
+    """The tables as these migrations left them."""
     loader = MigrationExecutor(connection).loader
     state = loader.project_state([node for node in migrations if node in loader.graph.nodes])
-    models = {model._meta.label_lower: model for model in state.apps.get_models(True)}
+    return {model._meta.label_lower: model for model in state.apps.get_models(True)}
+
+
+def _models(migrations: list[Migration]) -> dict[str, type[Model]]:
+    """The tables worth keeping."""
+    models = _all_models(migrations)
     return {label: model for label, model in models.items() if not label.startswith(REMADE)}
 
 
@@ -99,36 +110,56 @@ def _save_files(archive: ZipFile) -> Iterator[DamagedFile]:
             yield damage
 
 
-def _build_schema(migrations: list[Migration]) -> None:
-    executor = MigrationExecutor(connection)
-    applied = set(executor.loader.applied_migrations)
-    if not set(migrations) <= set(executor.loader.disk_migrations):
-        raise InputError("This backup comes from a later release. Upgrade the portal first.")
-    if not applied <= set(migrations) or _has_users(sorted(applied)):
+def _clear_untouched() -> None:
+    """Drop the tables that a first start made, which may be newer than the backup's."""
+    models = _all_models(MigrationExecutor(connection).loader.applied_migrations)
+    if _is_in_use(models):
         raise InputError(
             "This installation is not empty, and a restore never overwrites one. "
             "Set DATA_DIR, and DATABASE_URL if you use it, to a new place."
         )
+    with connection.schema_editor() as editor:
+        for table in [*(model._meta.db_table for model in models.values()), "django_migrations"]:
+            cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+            editor.execute(f"DROP TABLE IF EXISTS {editor.quote_name(table)}{cascade}")
+        if connection.vendor == "postgresql":
+            editor.execute("DROP FUNCTION IF EXISTS audit_refuse")
+
+
+def _is_in_use(models: dict[str, type[Model]]) -> bool:
+    """A first start makes one account, which has no password until someone signs in."""
+    if "programs.user" not in models:
+        return False
+    passwords = list(models["programs.user"]._base_manager.values_list("password", flat=True))
+    has_program = models["programs.program"]._base_manager.exists()
+    return has_program or len(passwords) > 1 or any(map(is_password_usable, passwords))
+
+
+def _build_schema(migrations: list[Migration]) -> None:
+    if not set(migrations) <= set(MigrationExecutor(connection).loader.disk_migrations):
+        raise InputError("This backup comes from a later release. Upgrade the portal first.")
+    _clear_untouched()
+    executor = MigrationExecutor(connection)
     # Only the last ones are named: Django takes a target that it has already passed for a way back.
     nodes = executor.loader.graph.node_map
-    wanted = {nodes[key] for key in migrations if key in nodes and key not in applied}
+    wanted = {nodes[key] for key in migrations if key in nodes}
     executor.migrate(sorted(node.key for node in wanted if not node.children & wanted))
 
 
-def _has_users(applied: list[Migration]) -> bool:
-    users = _models(applied).get("programs.user") if applied else None
-    return users is not None and users._base_manager.exists()
-
-
-def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> None:
+def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> int:
     """Plain INSERTs, since saving a model would stamp it with today's date."""
     fields: list[Any] = [model._meta.get_field(column) for column in columns]
     quote = connection.ops.quote_name
     names, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({slots})"
     database = transaction.get_connection()
+    mended = 0
 
     def stored(line: bytes) -> list[object]:
+        nonlocal mended
+        if database.vendor == "postgresql" and rb"\u0000" in line:
+            line, count = ESCAPED_NUL.subn(rb"\1\\ufffd", line)
+            mended += count
         pairs = zip(fields, json.loads(line), strict=True)
         return [field.get_db_prep_save(field.to_python(value), database) for field, value in pairs]
 
@@ -137,7 +168,12 @@ def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> Non
         database.cursor() as cursor,
     ):
         while batch := list(islice(lines, ROWS_AT_ONCE)):
-            cursor.executemany(insert, list(map(stored, batch)))
+            try:
+                cursor.executemany(insert, list(map(stored, batch)))
+            except DataError as error:  # SQLite holds text of any length in any column.
+                cause = str(error).partition("\n")[0]
+                raise InputError(f"{model._meta.db_table} cannot be restored: {cause}.") from None
+    return mended
 
 
 def _load_file(archive: ZipFile, key: str) -> None:

@@ -6,18 +6,18 @@ A command is a module with `add_arguments(parser)` and `run(args)`. Other names 
 import os
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
 
-from asthma_portal import installation
+from asthma_portal import installation, scratch
 from asthma_portal.errors import InputError
+from asthma_portal.stopping import stopped_by_signals
 
 PROGRAM = "asthma-portal"
 COMMANDS = {
     "demo": ("care.commands.demo", "start the portal on a synthetic program"),
     "serve": ("asthma_portal.commands.serve", "start the portal on your own data"),
+    "runserver": ("asthma_portal.commands.runserver", "the same, under Django's name for it"),
     "worker": ("asthma_portal.commands.worker", "run background jobs for a portal"),
     "analyze": ("scoring.commands.analyze", "turn a table into a report and a worklist"),
     "site_bundle": ("scoring.commands.site_bundle", "turn a table into a model for other sites"),
@@ -74,19 +74,10 @@ def _run(name: str, arguments: list[str]) -> None:
     command = import_module(COMMANDS[name][0])
     parser = ArgumentParser(prog=f"{PROGRAM} {name}", description=command.__doc__)
     command.add_arguments(parser)
-    with _without_scikit_learn():
-        command.run(parser.parse_args(arguments))
-
-
-@contextmanager
-def _without_scikit_learn() -> Iterator[None]:
-    """XGBoost imports it if it is installed, which takes over a second, and nothing uses it."""
-    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if sys.modules["sklearn"] is None:
-            del sys.modules["sklearn"]
+    args = parser.parse_args(arguments)
+    scratch.sweep()
+    with stopped_by_signals():
+        command.run(args)
 
 
 def _pass_to_django(name: str, arguments: list[str]) -> None:

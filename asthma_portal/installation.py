@@ -1,12 +1,14 @@
 """Where an installation keeps its data, and how a process gets ready to use it."""
 
 import os
+import re
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
+from stat import S_ISVTX
 
 from asthma_portal.errors import InputError
+from asthma_portal.scratch import scratch_folder
 
 SETTINGS = "asthma_portal.settings"
 OWN_VARIABLES = (
@@ -18,6 +20,7 @@ OWN_VARIABLES = (
     "REQUIRE_TOTP",
     "SECRET_KEY",
 )
+OWN_NAMES = re.compile(r"(portal|broker)\.sqlite3.*|secret_key|files|demo")
 
 
 def checkout() -> Path:
@@ -29,10 +32,32 @@ def checkout() -> Path:
 
 
 def data_dir() -> Path:
-    """The folder that DATA_DIR names, made for its owner alone if it is new."""
+    """The folder that DATA_DIR names. Whatever the portal keeps there is for its owner alone.
+
+    So is the folder, unless it holds other things too, which others may need to reach.
+    """
     folder = Path(os.environ.get("DATA_DIR") or "data").resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    entries = list(folder.iterdir())
+    own = [path for path in entries if OWN_NAMES.fullmatch(path.name)]
+    for path in [*own, folder] if own == entries else own:
+        _close_to_others(path)
     return folder
+
+
+def private_database(name: str) -> Path:
+    """SQLite would make its file readable by all. Its journals take the mode of this one."""
+    path = data_dir() / f"{name}.sqlite3"
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path
+
+
+def _close_to_others(path: Path) -> None:
+    with suppress(FileNotFoundError):  # A journal comes and goes.
+        found = path.stat()
+        if found.st_mode & 0o077 and found.st_uid == os.geteuid() and not found.st_mode & S_ISVTX:
+            path.chmod(found.st_mode & 0o700)
 
 
 def isolate(folder: Path) -> None:
@@ -49,10 +74,11 @@ def secret_key() -> str:
     """This installation's own key. Of two processes that start together, the first one's stays."""
     path = data_dir() / "secret_key"
     if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            os.link(draft.name, path)
+        with scratch_folder(path.parent) as folder, suppress(FileExistsError):
+            draft = folder / path.name
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(50))
+            os.link(draft, path)
     return path.read_text()
 
 
@@ -61,7 +87,7 @@ def set_up() -> None:
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
-    os.environ.setdefault("PORTAL_URL", "http://localhost")
+    os.environ["PORTAL_URL"] = os.environ.get("PORTAL_URL") or "http://localhost"
     django.setup()
 
 

@@ -1,7 +1,6 @@
 """Run the web server in this process, with a worker process for each queue beside it."""
 
 import gc
-import signal
 import subprocess
 import sys
 import threading
@@ -20,7 +19,7 @@ SECONDS_TO_STOP = 3
 def serve(
     port: int, ready: Callable[[str], object] = print, host: str = LOOPBACK, workers: bool = True
 ) -> None:
-    """Serve until Ctrl-C or SIGTERM, then stop everything. Call `installation.prepare` first.
+    """Serve until interrupted, then stop everything. Call `installation.prepare` first.
 
     `ready` is given the address once pages can be opened. Port 0 picks a free port.
     """
@@ -30,8 +29,6 @@ def serve(
     from asthma_portal.jobs.broker import declare_queues
     from asthma_portal.jobs.models import QUEUES
 
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
     server = _listen(host, port)
     declare_queues()
     with ExitStack() as running:

@@ -1,16 +1,15 @@
 """Settings. Each default is safe, and docs/deployment.md lists what the environment can change."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
 import django_stubs_ext
-import environ
 from csp.constants import NONE, SELF
 
-from asthma_portal.installation import data_dir, secret_key
+from asthma_portal import environment as env
+from asthma_portal.installation import data_dir, private_database, secret_key
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -48,6 +47,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "asthma_portal.pages.middleware.never_stored",
+    "asthma_portal.jobs.health.answer_health",
     "asthma_portal.pages.submissions.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -64,7 +64,7 @@ MIDDLEWARE = [
 
 # Pages
 ROOT_URLCONF = "asthma_portal.urls"
-TIME_ZONE = env.str("TIME_ZONE", default="UTC")
+TIME_ZONE = env.time_zone("TIME_ZONE", default="UTC")
 USE_I18N = False
 FORM_RENDERER = "asthma_portal.pages.forms.BootstrapRenderer"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
@@ -95,14 +95,16 @@ TEMPLATES = [
 
 # Data
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATABASE = env.db_url_config(env.str("DATABASE_URL", default="sqlite://"))
+DATABASE = env.database("DATABASE_URL", default="sqlite://")
 if "sqlite" in DATABASE["ENGINE"]:
-    DATABASE["NAME"] = DATA_DIR / "portal.sqlite3"
+    DATABASE["NAME"] = private_database("portal")
     DATABASE["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
+else:
+    DATABASE["OPTIONS"] = {"connect_timeout": 5, **DATABASE.get("OPTIONS", {})}
 DATABASES = {"default": {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **DATABASE}}
 CACHES = {
     "default": {
@@ -111,11 +113,12 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-MEDIA_ROOT = env.str("FILES_DIR", default=str(DATA_DIR / "files"))
+MEDIA_ROOT = env.text("FILES_DIR", default=str(DATA_DIR / "files"))
 STORAGES = {
     "default": {"BACKEND": "asthma_portal.files.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+FILE_UPLOAD_HANDLERS = ["asthma_portal.files.uploads.UnnamedFileUploadHandler"]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
@@ -134,9 +137,9 @@ JOB_KINDS = {
     "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),
     "care.undo_refresh": ("Undo a refresh", "care.jobs.undo_refresh", "short"),
 }
-JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=60)
-CELERY_BROKER_URL = env.str(
-    "CELERY_BROKER_URL", default=f"sqla+sqlite:///{DATA_DIR}/broker.sqlite3"
+JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", default=60)
+CELERY_BROKER_URL = env.text("CELERY_BROKER_URL") or (
+    f"sqla+sqlite:///{quote(str(private_database('broker')))}"
 )
 
 # Logs
@@ -155,8 +158,8 @@ LOGGING = {
 }
 
 # Transport
-SECRET_KEY = env.str("SECRET_KEY", default="") or secret_key()
-PORTAL_URL = urlsplit(env.str("PORTAL_URL", default="https://localhost"))
+SECRET_KEY = env.text("SECRET_KEY") or secret_key()
+PORTAL_URL = env.web_address("PORTAL_URL", default="https://localhost")
 ALLOWED_HOSTS = [PORTAL_URL.hostname, "localhost", "127.0.0.1"]
 CSRF_TRUSTED_ORIGINS = [f"{PORTAL_URL.scheme}://{PORTAL_URL.netloc}"]
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PORTAL_URL.scheme == "https"
@@ -179,7 +182,7 @@ AUTH_USER_MODEL = "programs.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-SESSION_COOKIE_AGE = 60 * env.int("IDLE_MINUTES", default=30)
+SESSION_COOKIE_AGE = round(60 * env.number("IDLE_MINUTES", default=30))
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator", "OPTIONS": options}
@@ -191,7 +194,7 @@ AUTH_PASSWORD_VALIDATORS = [
     ]
 ]
 PASSWORD_RESET_TIMEOUT = 3 * 24 * 3600
-REQUIRE_TOTP = env.bool("REQUIRE_TOTP", default=False)
+REQUIRE_TOTP = env.flag("REQUIRE_TOTP")
 ACCOUNT_ADAPTER = "asthma_portal.accounts.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
@@ -204,15 +207,15 @@ MFA_TOTP_ISSUER = "Asthma Portal"
 MFA_TOTP_TOLERANCE = 1
 
 # Single sign-on
-OIDC_USERNAME_CLAIM = env.str("OIDC_USERNAME_CLAIM", default="preferred_username")
+OIDC_USERNAME_CLAIM = env.text("OIDC_USERNAME_CLAIM", default="preferred_username")
 SOCIALACCOUNT_ADAPTER = "asthma_portal.accounts.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_LOGIN_ON_GET = True  # form-action would stop a form's redirect to the provider.
-if env.str("OIDC_SERVER_URL", default=""):
+if env.text("OIDC_SERVER_URL"):
     OIDC = {
         "provider_id": "sso",
         "name": "single sign-on",
-        "client_id": env.str("OIDC_CLIENT_ID"),
-        "secret": env.str("OIDC_CLIENT_SECRET"),
-        "settings": {"server_url": env.str("OIDC_SERVER_URL").rstrip("/")},
+        "client_id": env.required("OIDC_CLIENT_ID"),
+        "secret": env.required("OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": env.text("OIDC_SERVER_URL").rstrip("/")},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [OIDC], "OAUTH_PKCE_ENABLED": True}}

@@ -1,6 +1,5 @@
 from django.urls import include, path
 
-from asthma_portal.jobs.views import health
 from asthma_portal.programs.views import home, new_program
 
 in_program = [
@@ -15,7 +14,6 @@ in_program = [
 
 urlpatterns = [
     path("", home, name="home"),
-    path("health", health, name="health"),
     path("accounts/", include("asthma_portal.accounts.urls")),
     path("programs/new/", new_program, name="new_program"),
     path("<slug:program>/", include(in_program)),

@@ -3,13 +3,12 @@
 The file holds patient data and is not encrypted.
 """
 
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from asthma_portal import installation
 from asthma_portal.errors import InputError
+from asthma_portal.scratch import draft_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,15 +24,8 @@ def run(args: Namespace) -> None:
 
     from asthma_portal.backup import back_up
 
-    # The file gets its name only once it is whole.
-    with TemporaryDirectory(dir=args.file.parent) as folder:
-        draft = Path(folder, "draft")
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            damaged = back_up(file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.rename(args.file)
+    with draft_of(args.file) as draft, draft.open("wb") as file:
+        damaged = back_up(file)
     print(f"Saved {args.file} ({args.file.stat().st_size / 1e6:,.1f} MB).")
     if damaged:
         raise InputError("\n".join(["The backup lacks these files.", *map(str, damaged)]))

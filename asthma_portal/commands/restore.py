@@ -19,9 +19,12 @@ def run(args: Namespace) -> None:
 
         from asthma_portal.backup import restore
 
-        restore(archive)
+        mended = restore(archive)
     installation.prepare()
     print(f"Restored {args.file}.")
+    if mended:
+        print(f"PostgreSQL cannot hold a NUL character, so {mended:,} of them became \ufffd.")
+    print("Users sign in again. Invitations that were not yet used must be sent again.")
 
 
 def _open_whole(path: Path) -> ZipFile:

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from asthma_portal.installation import checkout
+from asthma_portal.scratch import scratch_folder
 
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]]
 
@@ -28,6 +28,6 @@ def run(args: Namespace) -> None:
 def _passes(step: list[str]) -> bool:
     print(f"\n$ {' '.join(step)}", flush=True)
     program = Path(sys.executable).with_name(step[0])
-    with TemporaryDirectory() as scratch:
-        env = os.environ | {"DATA_DIR": scratch}
+    with scratch_folder() as folder:
+        env = os.environ | {"DATA_DIR": str(folder)}
         return subprocess.call([program, *step[1:]], cwd=checkout(), env=env) == 0

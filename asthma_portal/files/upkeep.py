@@ -22,10 +22,16 @@ def damage() -> Iterator[DamagedFile]:
 
 
 def unused_keys() -> list[str]:
-    used = {key for relation in _relations() for key in _keys_used_by(relation)}
+    used = _used_keys()
     old = timezone.now() - GRACE
     unused = (key for key in _keys_in_storage() if key not in used)
     return [key for key in unused if default_storage.get_modified_time(key) < old]
+
+
+def discard_unreferenced() -> None:
+    """Only files that this database lists. Others may be those of a newer copy of it."""
+    old = StoredFile.objects.filter(created_at__lt=timezone.now() - GRACE)
+    delete(sorted(set(old.values_list("key", flat=True)) - _used_keys()))
 
 
 def delete(keys: list[str]) -> None:
@@ -34,14 +40,18 @@ def delete(keys: list[str]) -> None:
         default_storage.delete(key)
 
 
+def _used_keys() -> set[str]:
+    return {key for relation in _relations() for key in _keys_used_by(relation)}
+
+
 def _relations() -> list[ForeignObjectRel]:
     fields = StoredFile._meta.get_fields(include_hidden=True)
     return [field for field in fields if isinstance(field, ForeignObjectRel)]
 
 
 def _keys_used_by(relation: ForeignObjectRel) -> list[str]:
-    rows = relation.field.model._base_manager
-    return list(rows.values_list(f"{relation.field.name}__key", flat=True))
+    rows = relation.field.model._base_manager.order_by()
+    return list(rows.values_list(f"{relation.field.name}__key", flat=True).distinct())
 
 
 def _keys_in_storage() -> Iterator[str]:

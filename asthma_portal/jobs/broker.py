@@ -1,11 +1,11 @@
 """Celery carries job IDs to workers. It may lose or repeat one; the job row makes up for both."""
 
 import logging
+import threading
 
 from celery import Celery
 from django.conf import settings
 from django.utils.crypto import salted_hmac
-from kombu.exceptions import OperationalError
 
 from asthma_portal.jobs.models import QUEUES, Job
 
@@ -29,9 +29,10 @@ def celery_for(url: str) -> Celery:
 
 
 def _redis_options() -> dict[str, object]:
-    """Installations that share a server keep their own keys. No page waits long for Redis."""
+    """Installations that share a server keep their own keys. A frozen one is given up on."""
     installation = salted_hmac("broker", "", algorithm="sha256").hexdigest()[:12]
-    return {"global_keyprefix": f"{installation}:", "max_retries": 0, "socket_connect_timeout": 2}
+    patience = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 3}
+    return {"global_keyprefix": f"{installation}:", **patience}
 
 
 app = celery_for(settings.CELERY_BROKER_URL)
@@ -46,7 +47,13 @@ def declare_queues() -> None:
 
 
 def send(job: Job) -> None:
+    """From a thread of its own, so that no page and no heartbeat waits for the broker."""
+    threading.Thread(target=_send, args=(job.pk, job.spec.queue)).start()
+
+
+def _send(job_id: int, queue: str) -> None:
     try:
-        app.send_task(TASK, args=[job.pk], queue=job.spec.queue)
-    except OperationalError:
-        logger.warning("The broker did not take job %s. It will be sent again.", job.pk)
+        app.send_task(TASK, args=[job_id], queue=queue)
+    except Exception as error:  # Each transport has errors of its own, and the remedy is the same.
+        cause = type(error).__name__
+        logger.warning("The broker did not take job %s (%s). It will be sent again.", job_id, cause)

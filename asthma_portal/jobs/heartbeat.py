@@ -13,6 +13,10 @@ BEATS_PER_LEASE = 4
 logger = logging.getLogger(__name__)
 
 
+def seconds_between_beats() -> float:
+    return lease().total_seconds() / BEATS_PER_LEASE
+
+
 @contextmanager
 def heartbeat(beat: Callable[[], object]) -> Iterator[None]:
     stop = threading.Event()
@@ -24,7 +28,7 @@ def heartbeat(beat: Callable[[], object]) -> Iterator[None]:
 
 
 def _keep_beating(beat: Callable[[], object], stop: threading.Event) -> None:
-    while not stop.wait(lease().total_seconds() / BEATS_PER_LEASE):
+    while not stop.wait(seconds_between_beats()):
         try:
             beat()
         except Error:

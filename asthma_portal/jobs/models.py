@@ -85,6 +85,17 @@ class Job(models.Model):
         return self.status == self.Status.RUNNING and self.lease_until < timezone.now()
 
     @property
+    def setback(self) -> str:
+        """What a person who is waiting should know of a worker that vanished."""
+        if self.is_lost and self.attended:
+            return "The command that ran this job was stopped. Cancel the job, or start another."
+        if self.is_lost or (self.losses and self.status == self.Status.QUEUED):
+            return "The worker stopped. The job starts again from the beginning."
+        if self.losses and self.is_active:
+            return "The worker stopped, and the job has started again."
+        return ""
+
+    @property
     def reason(self) -> str:
         """Why it stopped, in full. It may quote a cell, so it is for admins alone."""
         return self.refusal.text if self.message and hasattr(self, "refusal") else self.message

@@ -1,9 +1,8 @@
-from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
-from django.db import Error
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh
 
 from asthma_portal.jobs import actions
@@ -15,10 +14,13 @@ JOBS_PER_PAGE = 25
 
 
 @for_roles(Role.ADMIN)
+@vary_on_headers("HX-Request")
 def job_list(request: ProgramRequest, program: Program) -> HttpResponse:
-    jobs = Job.objects.filter(program=program).select_related("by")
+    jobs = Job.objects.filter(program=program).select_related("by", "refusal")
     page = Paginator(jobs, JOBS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "jobs/list.html", {"page": page, "unserved": unserved_queues()})
+    polls = any(job.is_active for job in page)
+    context = {"page": page, "unserved": unserved_queues(), "polls": polls}
+    return render(request, "jobs/_list.html" if request.htmx else "jobs/list.html", context)
 
 
 @for_roles(*Role)
@@ -50,14 +52,3 @@ def _back(request: ProgramRequest, pk: int) -> HttpResponse:
     if request.htmx:
         return HttpResponseClientRefresh()
     return redirect("jobs:detail", request.program.slug, pk)
-
-
-@login_not_required
-def health(request: HttpRequest) -> HttpResponse:
-    """200 while pages can be served. Missing workers are reported, but pages work without them."""
-    try:
-        missing = unserved_queues()
-    except Error:
-        return JsonResponse({"status": "down", "database": False}, status=503)
-    status = "degraded" if missing else "ok"
-    return JsonResponse({"status": status, "database": True, "queues_without_worker": missing})

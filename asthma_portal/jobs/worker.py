@@ -12,10 +12,11 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
-from django.utils.module_loading import import_string
+from django.utils.module_loading import autodiscover_modules, import_string
 from kombu.transport import sqlalchemy
 
 from asthma_portal.jobs.broker import TASK, app
+from asthma_portal.jobs.chores import do_chores
 from asthma_portal.jobs.heartbeat import heartbeat
 from asthma_portal.jobs.models import Job, Kind, Worker, lease_end
 from asthma_portal.jobs.recovery import recover_lost_jobs
@@ -45,7 +46,10 @@ def work(queue: str, supervised: bool) -> None:
     try:
         with heartbeat(beat):
             _import_handlers(queue)
-            app.worker_main(["--quiet", "worker", f"--queues={queue}", f"-n{name}", *OPTIONS])
+            autodiscover_modules("chores")
+            do_chores()
+            with heartbeat(do_chores):
+                app.worker_main(["--quiet", "worker", f"--queues={queue}", f"-n{name}", *OPTIONS])
     finally:
         Worker.objects.filter(name=name).delete()
 

@@ -30,7 +30,6 @@ SIGNED_IN = {
 }
 
 PUBLIC = {
-    "health",
     "account_login",
     "account_logout",
     "account_inactive",

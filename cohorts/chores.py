@@ -1,0 +1,4 @@
+from asthma_portal.jobs.chores import chore
+from cohorts.uploads.actions import discard_abandoned
+
+chore(discard_abandoned)
