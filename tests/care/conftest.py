@@ -2,6 +2,7 @@ import pytest
 
 from care.actions.enrollments import decide
 from care.actions.refreshes import start_refresh
+from care.listing import Listing, Query, lines
 from care.models import Worklist
 from care.workflow import MOVES
 from cohorts.actions import store_cohort
@@ -61,3 +62,14 @@ def refresh_with(admin, run_jobs):
         return type(started).objects.get(pk=started.pk)
 
     return refresh
+
+
+@pytest.fixture
+def listed(worklist):
+    """listed(user, view="due") has the IDs on the live worklist that answer the query."""
+
+    def ask(user, **query):
+        keys = Listing(Worklist.objects.live(worklist.program), user).keys(Query(**query))
+        return [entry.patient.site_id for entry in lines(keys)]
+
+    return ask

@@ -1,14 +1,24 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from threading import Barrier
 
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, connection, transaction
-from django.utils import timezone
+from django.utils import dateformat, timezone
 
-from care.actions.enrollments import add_note, assign, complete_step, correct, record_call, refer
+from asthma_portal.audit.models import AuditEvent
+from care.actions.enrollments import (
+    add_note,
+    assign,
+    complete_step,
+    correct,
+    decide,
+    record_call,
+    refer,
+)
 from care.actions.plans import add_to_plan, mark_done, remove_from_plan
 from care.actions.recording import Refused
 from care.models import Enrollment
@@ -212,3 +222,63 @@ def test_a_referral_reopens_a_closed_patient_and_leaves_an_owner_be(
     ]
     with pytest.raises(Refused, match="already enrolled"):
         refer(entry=enrolled, by=clinician, note="Worse this winter.")
+
+
+def test_a_referral_leaves_the_review_date_of_a_deferred_patient(
+    entry_at, move, manager, clinician, client_for, listed
+):
+    entry = entry_at(1)
+    move(entry, "defer", due=in_days(45))
+    refer(entry=entry, by=clinician, note="Worse this winter.")
+    review = (in_days(45), "Review again")
+    assert state(entry).steps == [(in_days(0), "Review the referral"), review]
+    assert listed(manager, view="due") == [entry.patient.site_id]
+    page = client_for(manager).get(f"/asthma/worklist/{entry.patient.key}/")
+    assert f"Review again on {dateformat.format(in_days(45), 'M j, Y')}" in page.text
+
+    complete_step(entry=entry, next_step="Review the referral", by=manager)
+    assert (state(entry).status, state(entry).steps) == ("deferred", [review])
+    assert listed(manager, view="due") == []
+
+
+def test_from_a_stale_page_only_what_changes_nothing_is_saved(
+    entry_at, move, manager, colleague, clinician
+):
+    entry = entry_at(1)
+    move(entry, "claim")
+    call = record_call(entry=entry, result=Call.NO_ANSWER, by=manager, due=in_days(1))
+    stale = {"entry": entry, "seen": state(entry).fingerprint, "by": manager}
+    latest = record_call(entry=entry, result=Call.NO_ANSWER, by=colleague, due=in_days(3))
+    changes = [
+        partial(decide, move=MOVES["enroll"]),
+        partial(assign, owner=colleague),
+        partial(record_call, result=Call.REACHED),
+        partial(add_note, next_step="Write", due=in_days(2)),
+        partial(complete_step, next_step="Call again"),
+        partial(correct, activity_id=latest.pk, note="Not so."),
+        lambda **own: refer(**own | {"by": clinician}, note="Worse."),
+    ]
+    for change in changes:
+        with pytest.raises(Refused, match="now “Contacting”, with manager. Next: Call again on"):
+            change(**stale)
+    assert state(entry).activities.first() == latest
+
+    add_note(**stale, note="Works nights.")
+    correct(**stale, activity_id=call.pk, note="Not so.")
+    assert state(entry).steps == [(in_days(3), "Call again")]
+
+
+def test_the_audit_log_names_each_move(entry_at, move):
+    move(entry_at(1), "claim", "enroll", "discharge", "reopen", "defer", "hand_back", "rule_out")
+    move(entry_at(2), "claim", "decline")
+    assert [line.label for line in AuditEvent.objects.exclude(patient=None).order_by("pk")] == [
+        "Started contacting a patient",
+        "Enrolled a patient",
+        "Discharged a patient",
+        "Reopened a patient",
+        "Deferred a patient",
+        "Handed a patient back",
+        "Marked a patient as not suitable",
+        "Started contacting a patient",
+        "Recorded that a patient declined",
+    ]

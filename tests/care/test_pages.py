@@ -9,9 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
 from care import results
-from care.actions.enrollments import add_note, correct, record_call
-from care.models import Activity, Enrollment
+from care.actions.enrollments import add_note, correct, record_call, refer
+from care.models import Activity, Enrollment, Worklist
 from care.workflow import Call
+from cohorts.actions import delete_cohort
 from curation.actions import edit_draft, publish
 from curation.models import Feedback
 from rules.knowledge import Knowledge
@@ -19,7 +20,7 @@ from rules.knowledge import Knowledge
 LIST = "/asthma/worklist/"
 HTMX = {"headers": {"HX-Request": "true"}}
 FORMULA = '=HYPERLINK("x")<script>alert(1)</script>'
-QUERIES = {"list": 14, "patient": 13, "results": 13}
+QUERIES = {"list": 15, "patient": 14, "results": 14}
 
 
 def address(entry, rest=""):
@@ -204,3 +205,58 @@ def test_results_of_four_patients_worked_out_by_hand(program, worklist, entry_at
         ("Declined", "Could not be reached", 1),
         ("Not suitable", "In another program", 1),
     ]
+
+
+def test_corrected_lines_count_neither_under_new_nor_in_results(
+    program, worklist, entry_at, move, manager, clinician, listed
+):
+    def undo(entry, *lines):
+        for line in lines:
+            correct(entry=entry, activity_id=line.pk, by=manager, note="Wrong patient.")
+
+    def counts():
+        return len(listed(manager, view="new")), [count for _, count in results.funnel(worklist)]
+
+    noted, enrolled = entry_at(500), entry_at(501)
+    note = add_note(entry=noted, by=manager, note="Called.")
+    claim, enroll = move(enrolled, "claim"), move(enrolled, "enroll", interventions=["Spacer"])
+    assert counts() == (101, [102, 1, 1, 1, 1])
+    undo(noted, note)
+    undo(enrolled, enroll, claim)
+    assert counts() == (100, [100, 0, 0, 0, 0])
+    assert results.interventions_used(program) == results.caseloads(program) == []
+
+    note = add_note(entry=noted, by=manager, note="Called.")
+    referral = refer(entry=noted, by=clinician, note="Worse.")
+    undo(noted, note)
+    assert counts() == (101, [101, 0, 0, 0, 0])
+    assert entry_at(500).enrollment.listed_at == referral.at
+
+
+def test_an_export_says_what_the_screen_said_even_after_a_refresh(
+    worklist, entry_at, move, manager, clinician, admin, client_for, next_year, refresh_with
+):
+    def exported():
+        text = client.post(f"{LIST}export/", query).content.decode("utf-8-sig")
+        return list(csv.DictReader(io.StringIO(text)))
+
+    client, query = client_for(manager), {"search": "patient", "worklist": worklist.pk}
+    deferral = move(entry_at(500), "defer")
+    referral = refer(entry=entry_at(500), by=clinician, note="Worse.")
+    rows = exported()
+    assert [(rows[n]["Status"], rows[n]["Referred"]) for n in (99, 100, 499)] == [
+        ("To review", ""),
+        ("", ""),
+        ("Deferred", "Referred"),
+    ]
+    assert rows[499]["Next step"] == f"Review the referral; Review again on {deferral.due}"
+    assert rows[499]["Due"] == str(referral.due)
+
+    refresh_with(next_year())
+    assert exported() == rows
+    query["worklist"] = Worklist.objects.live(worklist.program).pk
+    assert exported() != rows
+
+    refresh_with(next_year())
+    delete_cohort(cohort=Worklist.objects.get(pk=query["worklist"]).cohort, by=admin)
+    assert "Nothing was exported" in client.post(f"{LIST}export/", query, follow=True).text
