@@ -104,7 +104,7 @@ on("htmx:afterRequest", ".saving", (_, { detail }) => {
 });
 
 const hasUnsavedWork = () =>
-  waiting.size > 0 ||
+  selection.size + waiting.size > 0 ||
   document.querySelector("#choose :checked") ||
   [...document.querySelectorAll("#written, .saving textarea")].some((field) => field.value);
 

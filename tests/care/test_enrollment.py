@@ -259,7 +259,7 @@ def test_from_a_stale_page_only_what_changes_nothing_is_saved(
         lambda **own: refer(**own | {"by": clinician}, note="Worse."),
     ]
     for change in changes:
-        with pytest.raises(Refused, match="now “Contacting”, with manager. Next: Call again on"):
+        with pytest.raises(Refused, match=r"now “Contacting”, with manager\. Next: Call again on"):
             change(**stale)
     assert state(entry).activities.first() == latest
 
