@@ -2,7 +2,9 @@
 
 from datetime import timedelta
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import Q
 
 from care.names import search_text
@@ -11,7 +13,7 @@ REVIEW_REFERRAL = "Review the referral"
 BATCH = 2_000
 
 
-def restore_steps_that_referrals_replaced(apps, schema_editor):
+def restore_steps_that_referrals_replaced(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     erased = Q(next_step=REVIEW_REFERRAL) | Q(status="deferred", due=None)
     for enrollment in apps.get_model("care.Enrollment").objects.filter(erased, referred=True):
         enrollment.referral_due, step, due = enrollment.due, "", None
@@ -26,14 +28,14 @@ def restore_steps_that_referrals_replaced(apps, schema_editor):
         enrollment.save()
 
 
-def unlist_those_with_nothing_standing(apps, schema_editor):
+def unlist_those_with_nothing_standing(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     standing = apps.get_model("care.Activity").objects.filter(correction=None)
     worked_on = standing.exclude(kind__in=("plan", "correction")).values("enrollment")
     unplanned = apps.get_model("care.Enrollment").objects.filter(plan=None)
     unplanned.exclude(pk__in=worked_on).update(listed_at=None)
 
 
-def link_plans_to_their_decisions(apps, schema_editor):
+def link_plans_to_their_decisions(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """A decision's interventions were added in its transaction, as the line right after it."""
     lines = apps.get_model("care.Activity").objects.defer("shown")
     for added in lines.filter(kind="plan", reason="Added"):
@@ -46,7 +48,7 @@ def link_plans_to_their_decisions(apps, schema_editor):
                     item.save()
 
 
-def fold_search_again(apps, schema_editor):
+def fold_search_again(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Of the lines that can still be searched: the live ones, and those a refresh may copy."""
     entries = apps.get_model("care.Entry").objects
     searchable = entries.filter(Q(worklist__is_live=True) | Q(patient__enrollment__isnull=False))
@@ -56,7 +58,7 @@ def fold_search_again(apps, schema_editor):
         for pk, stored, site_id, details in lines.iterator(BATCH)
         if (text := search_text([site_id, *(value for _, value in details)])) != stored
     ]
-    with schema_editor.connection.cursor() as cursor:
+    with editor.connection.cursor() as cursor:
         cursor.executemany("UPDATE care_entry SET search = %s WHERE id = %s", changed)
 
 
