@@ -1,0 +1,1 @@
+"""New data beside the data that a model knows: what has moved, and what looks broken."""

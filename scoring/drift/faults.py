@@ -1,0 +1,116 @@
+"""Whether new data is fit for a model to score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from asthma_portal.arrays import BoolArray
+from cohorts.features import Feature, Kind
+from cohorts.patient_table import PatientTable
+from scoring.drift.comparison import Comparison, comparisons, date_of
+from scoring.drift.signs import Sign, sign_of_fault
+from scoring.ranking import Ranking, rank
+from scoring.risk.model import RiskModel
+
+LEANED_ON = 0.9
+FEWEST_REFERENCE_ROWS = 1_000
+SICKER = 1.15
+
+
+@dataclass(frozen=True)
+class Faults:
+    """Sentences that each name a column. `grave` ones are in features that the model leans on."""
+
+    grave: tuple[str, ...] = ()
+    minor: tuple[str, ...] = ()
+
+
+def checked_ranking(
+    model: RiskModel,
+    importance: Mapping[str, float],
+    learned: PatientTable,
+    new: PatientTable,
+    dated: date | None = None,
+) -> tuple[Ranking, Faults]:
+    """Ranks `new`, with any absent feature blank. Its minor faults are among the notices."""
+    patients = new.take(new.last_rows(np.ones(len(new), bool)))
+    faults = find_faults(learned, importance, patients, dated)
+    ranking = rank(model, _with_features_of(learned, patients))
+    return replace(ranking, notices=(*faults.minor, *ranking.notices)), faults
+
+
+def find_faults(
+    learned: PatientTable,
+    importance: Mapping[str, float],
+    new: PatientTable,
+    dated: date | None = None,
+) -> Faults:
+    """Sets `new` beside the latest labelled rows of the table that the model learned from.
+
+    The model leans on its strongest features, which together give LEANED_ON of its importance.
+    Weaker ones count as well if the broken among them add up to half of the rest.
+    """
+    old = _reference(learned)
+    then, now = date_of(old), dated or date_of(new)
+    columns = comparisons(old, new, (now - then).days if now and then else 0)
+    weights = dict(importance)
+    if name := learned.layout.columns.risk:
+        scores = (table.keys["given_risk"] for table in (old, new))
+        columns.append(Comparison(Feature(name, Kind.NUMBER), *scores))
+        weights[name] = 1
+    signs = {
+        each.name: Sign("is absent") for each in old.layout.features if each.name not in new.values
+    }
+    for column in columns:
+        if sign := sign_of_fault(column, old.outcome):
+            signs[column.feature.name] = sign
+    sound = [column for column in columns if column.feature.name not in signs]
+    if any(sign.unless_sicker for sign in signs.values()) and _is_sicker(
+        sound, weights, old.outcome
+    ):
+        signs = {name: sign for name, sign in signs.items() if not sign.unless_sicker}
+
+    leaned_on = _leaned_on(importance) | {learned.layout.columns.risk}
+    weak = [name for name in signs if name not in leaned_on and weights.get(name)]
+    if sum(weights[name] for name in weak) >= (1 - LEANED_ON) / 2 and len(weak) > 1:
+        leaned_on |= set(weak)
+    names = sorted(signs, key=lambda name: -weights.get(name, 0))
+    said = {name: f"“{name}” {signs[name].text}." for name in names}
+    return Faults(
+        grave=tuple(text for name, text in said.items() if name in leaned_on),
+        minor=tuple(text for name, text in said.items() if name not in leaned_on),
+    )
+
+
+def _with_features_of(learned: PatientTable, new: PatientTable) -> PatientTable:
+    absent = learned.values.columns.difference(new.values.columns)
+    blanks = learned.values[absent].iloc[:0].reindex(new.values.index)
+    layout = replace(new.layout, features=learned.layout.features)
+    return replace(new, layout=layout, values=pd.concat([new.values, blanks], axis="columns"))
+
+
+def _reference(table: PatientTable) -> PatientTable:
+    """The last labelled period, with earlier ones if it is small."""
+    periods = np.sort(table.period[table.labelled])
+    return table.take(table.labelled & (table.period >= periods[-FEWEST_REFERENCE_ROWS:][0]))
+
+
+def _leaned_on(importance: Mapping[str, float]) -> set[str | None]:
+    names = sorted(importance, key=lambda name: -importance[name])
+    stronger = np.cumsum([0, *(importance[name] for name in names)])
+    return {name for name, share in zip(names, stronger, strict=False) if share < LEANED_ON}
+
+
+def _is_sicker(sound: list[Comparison], weights: Mapping[str, float], outcome: BoolArray) -> bool:
+    """Whether the sound features, each by its own groups' outcome rates, expect more outcomes."""
+    expected = total = 0.0
+    for column in sound:
+        old, new = column.tallies
+        rates = (np.bincount(column.groups[0], outcome, len(old)) + outcome.mean()) / (old + 1)
+        weight = weights.get(column.feature.name, 0)
+        expected += weight * np.average(rates, weights=new)
+        total += weight
+    return bool(expected > SICKER * total * outcome.mean())
