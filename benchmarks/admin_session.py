@@ -54,7 +54,7 @@ class AdminSession:
             assert time.monotonic() < deadline, "No worker finished the analysis."
             time.sleep(0.05)
         analysis = Analysis.objects.latest("pk")
-        assert analysis.finished_at, analysis.unfinished_jobs[0].message
+        assert analysis.finished_at, analysis.unfinished_jobs[0].reason
         self.open(analysis.get_absolute_url())
         return analysis
 

@@ -73,7 +73,7 @@ def _table(folder: Path) -> Iterator[Figure]:
     def job() -> float:
         [done] = run_waiting_jobs()
         if not (done.is_finished and done.seconds):
-            raise RuntimeError(done.message)
+            raise RuntimeError(done.reason)
         return done.seconds
 
     def previewed_and_imported() -> tuple[float, float]:

@@ -92,6 +92,6 @@ def _keep_analyzing(cohort: "Cohort", by: "User") -> list[float]:
         own = Job.objects.filter(pk=start_analysis(cohort=cohort, by=by, settings=settings).job_id)
         while (job := own.get()).is_active:
             time.sleep(0.5)
-        assert job.is_finished, job.message
+        assert job.is_finished, job.reason
         taken.append(time.monotonic() - start)
     return taken

@@ -1,4 +1,4 @@
-"""Asking for new data to be scored, and for that to be undone."""
+"""Asking for new data to be scored, accepting data that was held back, and undoing either."""
 
 from django.db import transaction
 
@@ -9,6 +9,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.events import Event
 from care.models import Refresh, Worklist
+from care.models.worklists import LONGEST_REASON
 from cohorts.models import Cohort
 from curation.models import Release
 
@@ -29,6 +30,28 @@ def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
     refresh.save()
     audit.record(Event.REFRESH_STARTED, by=by, program=program, subject=refresh)
     return refresh
+
+
+@transaction.atomic
+def accept_refresh(*, refresh: Refresh, reason: str, by: User) -> Refresh:
+    """Put held-back data live in spite of the faults in its report."""
+    program = refresh.program.locked()
+    require_role(by, Role.ADMIN, program)
+    refresh = Refresh.objects.get(pk=refresh.pk)
+    if not refresh.is_held:
+        raise InputError("This refresh is not being held back. A colleague may have accepted it.")
+    refresh.accepted_by, refresh.reason = by, checked_reason(reason)
+    refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
+    refresh.save()
+    faults = len(refresh.faults)
+    audit.record(Event.REFRESH_ACCEPTED, by=by, program=program, subject=refresh, faults=faults)
+    return refresh
+
+
+def checked_reason(reason: str) -> str:
+    if not 0 < len(reason.strip()) <= LONGEST_REASON:
+        raise InputError(f"Give a reason for accepting, of at most {LONGEST_REASON} characters.")
+    return reason.strip()
 
 
 @transaction.atomic

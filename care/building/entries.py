@@ -11,7 +11,7 @@ from asthma_portal.progress import Progress
 from care.building.live import BATCH
 from care.models import Entry, Worklist
 from care.models.worklists import LONGEST_NAME
-from care.names import display_name, folded
+from care.names import display_name, search_text
 from cohorts.features import Wording
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
@@ -51,11 +51,7 @@ def _entries(
     patients = Patient.objects.register(worklist.program, ranking.table.ids)
     details, now = _details(ranking.table), timezone.now()
     labels, reasons = details.columns.tolist(), _first_reasons(worklist, ranking)
-    tokens = {
-        (name, value): f"|{group}.{place}|"
-        for group, (name, values) in enumerate(worklist.groups)
-        for place, value in enumerate(values)
-    }
+    tokens = worklist.group_tokens()
     lines = zip(ranking.table.ids, ranking.risk.tolist(), details.to_numpy().tolist(), strict=True)
     for row, (id, risk, values) in enumerate(lines):
         own = [pair for pair in zip(labels, values, strict=True) if pair[1]]
@@ -66,7 +62,7 @@ def _entries(
             risk=risk,
             flagged_since=flagged_since.get(patients[id], now) if row < ranking.flagged else None,
             groups="".join(tokens.get(pair, "") for pair in own),
-            search=folded(" ".join([id, *values])),
+            search=search_text([id, *values]),
             name=(display_name(own) or id)[:LONGEST_NAME],
             details=own,
             first_reason=next(reasons, ""),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q
 from django.utils import timezone
 
@@ -36,7 +37,21 @@ def keep_listed(worklist: Worklist) -> None:
     theirs = Entry.objects.intact().filter(patient__in=missing.values("patient"))
     latest = theirs.values("patient").annotate(last=Max("pk")).values("last")
     kept = Entry.objects.filter(pk__in=latest).values("patient_id", "name", "details", "search")
-    Entry.objects.bulk_create((Entry(worklist=worklist, **line) for line in kept), BATCH)
+    entries = [Entry(worklist=worklist, **line) for line in kept]
+    _join_groups(worklist, entries)
+    Entry.objects.bulk_create(entries, BATCH)
+
+
+def _join_groups(worklist: Worklist, entries: list[Entry]) -> None:
+    """Let filters find these lines too, even by a value that no ranked patient has."""
+    groups = dict(worklist.groups)
+    for name, value in (pair for entry in entries for pair in entry.details):
+        if name in groups and value not in groups[name]:
+            groups[name].append(value)
+    worklist.save(update_fields=["groups"])
+    tokens = worklist.group_tokens()
+    for entry in entries:
+        entry.groups = "".join(tokens.get(tuple(pair), "") for pair in entry.details)
 
 
 def tidy(program: Program) -> None:
@@ -44,12 +59,14 @@ def tidy(program: Program) -> None:
 
     The worklist before the live one stays whole, for decisions on pages that are still open.
     """
-    worklists = Worklist.objects.filter(program=program)
+    worklists = Worklist.objects.filter(program=program).select_related("program")
     unfinished = worklists.filter(went_live_at__isnull=True)
     for worklist in unfinished.exclude(job__status=Job.Status.RUNNING):
         discard(worklist)
-    for worklist in worklists.filter(went_live_at__isnull=False).order_by("-went_live_at")[2:]:
-        if not worklist.in_history:
+    past = worklists.filter(went_live_at__isnull=False).order_by("-went_live_at")
+    has_lines = Exists(Entry.objects.filter(worklist=OuterRef("pk")))
+    for worklist in past.annotate(has_lines=has_lines)[2:]:
+        if not worklist.in_history and (worklist.has_lines or worklist.ranking_file_id):
             _empty(worklist)
 
 
@@ -79,13 +96,22 @@ def _keep_only_risks(worklist: Worklist) -> None:
 
 def discard(worklist: Worklist) -> None:
     _empty(worklist)
-    worklist.delete()
+    Worklist.objects.filter(pk=worklist.pk).delete()
 
 
 def _empty(worklist: Worklist) -> None:
-    """In batches, so that people's writes never wait long."""
-    while batch := list(worklist.entries.values_list("pk", flat=True)[:BATCH]):
+    """In batches, so that people's writes never wait long. Workers that tidy at once take turns."""
+    while _delete_a_batch(worklist):
+        pass
+
+
+@transaction.atomic
+def _delete_a_batch(worklist: Worklist) -> bool:
+    """Some of its lines or, with none left, its file. Returns whether there may be more."""
+    worklist.program.locked()
+    if batch := list(worklist.entries.values_list("pk", flat=True)[:BATCH]):
         Entry.objects.filter(pk__in=batch).delete()
-    if file := worklist.ranking_file:
+    elif file := StoredFile.objects.filter(pk=worklist.ranking_file_id or 0).first():
         Worklist.objects.filter(pk=worklist.pk).update(ranking_file=None)
         file.discard()
+    return bool(batch)

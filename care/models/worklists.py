@@ -19,6 +19,7 @@ from curation.models import Release
 from scoring.ranking import Ranking
 
 LONGEST_NAME = 255
+LONGEST_REASON = 500
 
 
 def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:
@@ -89,6 +90,14 @@ class Worklist(models.Model):
         if file := self.ranking_file:
             return _ranking(file, file.sha256)
         return self.release.analysis.ranking()
+
+    def group_tokens(self) -> dict[tuple[str, str], str]:
+        """What `Entry.groups` holds for each label and value that can be filtered by."""
+        return {
+            (name, value): f"|{group}.{place}|"
+            for group, (name, values) in enumerate(self.groups)
+            for place, value in enumerate(values)
+        }
 
     def flagged_since(self) -> dict[int, datetime]:
         """By patient, for those who are flagged."""
@@ -165,13 +174,33 @@ class Refresh(models.Model):
     undone_at = models.DateTimeField(null=True)
     replaced = models.ForeignKey(Worklist, models.PROTECT, null=True, related_name="+")
     report = models.JSONField(default=dict, help_text="See `care.building.reports`.")
+    accepted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reason = models.CharField(
+        "reason for accepting its faults", max_length=LONGEST_REASON, blank=True
+    )
 
     class Meta:
         ordering = ["-id"]
         verbose_name_plural = "refreshes"
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(accepted_by=None) | ~Q(reason=""), name="accepted_with_a_reason"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"Refresh {self.pk}"
+
+    @property
+    def faults(self) -> list[str]:
+        return list(self.report.get("faults", []))
+
+    @property
+    def is_held(self) -> bool:
+        return bool(self.faults) and self.accepted_by_id is None
+
+    def accepts(self, faults: list[str]) -> bool:
+        return set(faults) <= set(self.faults if self.accepted_by_id else [])
 
     def require_undoable(self, live: Worklist | None) -> Worklist:
         """The worklist to go back to."""
