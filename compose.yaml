@@ -8,6 +8,18 @@ x-portal: &portal
     PORTAL_URL: ${PORTAL_URL:?the https address that users open}
     DATABASE_URL: postgres://portal:${DATABASE_PASSWORD:?letters and digits}@database/portal
     CELERY_BROKER_URL: redis://broker/0
+    DATA_DIR: /data
+    FILES_DIR: /data/files
+    # The portal takes an empty setting as unset.
+    SECRET_KEY: ${SECRET_KEY:-}
+    TIME_ZONE: ${TIME_ZONE:-}
+    JOB_LEASE_SECONDS: ${JOB_LEASE_SECONDS:-}
+    IDLE_MINUTES: ${IDLE_MINUTES:-}
+    REQUIRE_TOTP: ${REQUIRE_TOTP:-}
+    OIDC_SERVER_URL: ${OIDC_SERVER_URL:-}
+    OIDC_CLIENT_ID: ${OIDC_CLIENT_ID:-}
+    OIDC_CLIENT_SECRET: ${OIDC_CLIENT_SECRET:-}
+    OIDC_USERNAME_CLAIM: ${OIDC_USERNAME_CLAIM:-}
 
 x-worker: &worker
   <<: *portal

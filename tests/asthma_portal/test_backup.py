@@ -3,10 +3,17 @@ import zipfile
 
 import pytest
 
+from asthma_portal.installation import checkout
+from asthma_portal.jobs.models import Job
+from asthma_portal.programs.models import User
 from care.models import Worklist
-from tests.fixtures.installations import Installation
+from tests.fixtures.installations import Installation, next_address
 
 pytestmark = pytest.mark.django_db(transaction=True)
+DELETE_THE_LOG = """
+from django.db import connection
+connection.cursor().execute("DELETE FROM audit_auditevent")
+"""
 
 
 @pytest.fixture
@@ -36,6 +43,40 @@ def test_a_backup_goes_through_postgresql_and_back_unchanged(backup, postgresql_
     assert first.keys() == third.keys()
     assert [name for name in first if rows(first, name) != rows(third, name)] == []
     assert larger.evaluate("print(User.objects.create_user('new').pk > 1)") == "True\n"
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_restore_takes_over_an_installation_that_was_only_started(database, tmp_path, request):
+    url = request.getfixturevalue("postgresql_url") if database == "postgresql" else ""
+    portal = Installation(tmp_path, DATABASE_URL=url)
+    with portal.started("serve", "--port=0", "--no-workers") as server:
+        next_address(server), next_address(server)
+    assert "must be sent again" in portal.run("restore", checkout() / "tests/stored/0.1.0.zip")
+    assert (
+        portal.evaluate("print(Program.objects.get().slug, User.objects.count())") == "stored 1\n"
+    )
+    with pytest.raises(RuntimeError, match="append-only"):
+        portal.evaluate(DELETE_THE_LOG)
+
+
+def test_a_restore_spares_an_admin_who_has_chosen_a_password(settings, tmp_path):
+    portal = Installation(settings.DATA_DIR)
+    portal.run("backup", tmp_path / "empty.zip")
+    User.objects.create_superuser("admin", password="chosen")
+    with pytest.raises(RuntimeError, match="not empty"):
+        portal.run("restore", tmp_path / "empty.zip")
+
+
+def test_a_nul_that_sqlite_held_is_replaced_in_postgresql(
+    admin, program, postgresql_url, settings, tmp_path
+):
+    User.objects.update(first_name="A\0\0na \\u0000 \\\0")
+    Job.objects.create(program=program, by=admin, subject_id=1, stages=["B\0o"])
+    Installation(settings.DATA_DIR).run("backup", tmp_path / "nul.zip")
+    larger = Installation(tmp_path / "larger", DATABASE_URL=postgresql_url)
+    assert "so 4 of them became" in larger.run("restore", tmp_path / "nul.zip")
+    restored = larger.evaluate("print(User.objects.get().first_name, *Job.objects.get().stages)")
+    assert restored == "A\ufffd\ufffdna \\u0000 \\\ufffd B\ufffdo\n"
 
 
 def rows(files, name):

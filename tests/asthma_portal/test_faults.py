@@ -4,20 +4,28 @@ import os
 import signal
 import sys
 from contextlib import ExitStack
+from datetime import timedelta
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
+from django.contrib.sessions.models import Session
+from django.core.cache import cache
 from django.core.files.storage import default_storage
+from django.utils import timezone
+from redis import Redis
 
+from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs import broker
 from asthma_portal.jobs.actions import cancel, retry
-from asthma_portal.jobs.models import Job, Worker
+from asthma_portal.jobs.models import Job, Refusal, Worker
 from asthma_portal.jobs.running import run_job
 from asthma_portal.programs.models import Role
 from benchmarks.services import free_port, process, redis, wait_for
 from care.models import Worklist
 from cohorts.features import Wording
+from cohorts.models import Upload
+from cohorts.uploads.actions import upload_table
 from curation.actions import edit_draft, publish
 from curation.models import Release
 from rules.knowledge import Knowledge
@@ -47,6 +55,13 @@ try:
     print(publish(program=program, note="Mine.", by=by, after=0))
 except Exception as refusal:
     print(refusal)
+"""
+WAIT = """
+from asthma_portal.jobs import attending
+from asthma_portal.stopping import stopped_by_signals
+attending.recover_lost_jobs = lambda: print("waiting", flush=True)
+with stopped_by_signals():
+    attending.run_until_done(Job.objects.get())
 """
 
 
@@ -168,6 +183,81 @@ def test_redis_restarted(undisturbed, use_broker, start_worker, cohort, admin):
         assert ended(after_reconnecting.job).is_finished
     for analysis in (lost_with_redis, never_sent, after_reconnecting):
         assert checksums(analysis) == undisturbed
+
+
+def test_a_frozen_redis_holds_up_no_page(
+    use_broker, redis_url, start_worker, cohort, admin, client_for, caplog
+):
+    use_broker(redis_url)
+    server = Redis.from_url(redis_url).info()["process_id"]
+    start_worker()
+    assert ended(start_analysis(cohort=cohort, by=admin).job).is_finished
+    client, job = client_for(admin), start_analysis(cohort=cohort, by=admin).job
+    ended(job)
+    os.kill(server, signal.SIGSTOP)
+    for _ in range(4):
+        Job.objects.filter(pk=job.pk).update(status=Job.Status.FAILED, subject_id=0)
+        assert client.post(f"/asthma/jobs/{job.pk}/retry/").status_code == 302
+    assert client.get("/health").status_code == 200
+    wait_for(lambda: caplog.text.count("The broker did not take job") == 4)
+    os.kill(server, signal.SIGCONT)
+    assert "has been deleted" in ended(job).reason
+
+
+def test_pages_follow_a_job_whose_worker_is_killed(
+    start_worker, cohort, admin, page_for, check_axe
+):
+    job = start_analysis(cohort=cohort, by=admin).job
+    detail, listing = page_for(admin), page_for(admin)
+    detail.goto(f"/asthma/jobs/{job.pk}/")
+    listing.goto("/asthma/jobs/")
+    start_worker("KILL", "Fitting the model").wait(120)
+    for page in (detail, listing):
+        page.get_by_text("The worker stopped. The job starts again").wait_for()
+        check_axe(page)
+    assert listing.locator("tbody .tag").inner_text() == "Interrupted"
+    start_worker()
+    assert ended(job).is_finished
+    for page in (detail, listing):
+        page.get_by_text("Finished", exact=True).wait_for()
+
+
+def test_stopping_a_command_cancels_its_job_in_a_worker(start_worker, cohort, admin, settings):
+    analysis = start_analysis(cohort=cohort, by=admin)
+    worker = start_worker("STOP", "Fitting the model")
+    wait_until_stopped(worker)
+    Job.objects.update(lease_until=timezone.now() + timedelta(hours=1))
+    with Installation(settings.DATA_DIR).started("shell", "-v0", "-c", WAIT) as command:
+        assert command.stdout.readline() == "waiting\n"
+        command.send_signal(signal.SIGTERM)
+        assert command.wait(60) == 128 + signal.SIGTERM
+    worker.send_signal(signal.SIGCONT)
+    assert ended(start_analysis(cohort=cohort, by=admin).job).is_finished
+    assert (ended(analysis.job).status, checksums(analysis)) == (Job.Status.CANCELED, {})
+
+
+def test_a_running_worker_clears_away_what_has_expired(start_worker, cohort, admin, program):
+    def leave_things(age):
+        upload = upload_table(data=b"name\nAna Lee\n", name="a.csv", program=program, by=admin)
+        cancel(job=upload.job, by=admin)
+        stray, then = StoredFile.objects.store(program, "stray", b"Ana Lee"), timezone.now() - age
+        Upload.objects.filter(pk=upload.pk).update(created_at=then)
+        StoredFile.objects.filter(pk__in=[stray.pk, cohort.file_id]).update(created_at=then)
+        Job.objects.filter(pk=upload.job_id).update(ended_at=then)
+        refusal = Refusal.objects.create(job=upload.job, text="Ana Lee")
+        session = Session.objects.create(pk=str(age), expire_date=then + timedelta(hours=1))
+        return [upload, upload.file, stray, refusal, session]
+
+    def remaining(rows):
+        return [row for row in rows if type(row).objects.filter(pk=row.pk).exists()]
+
+    start_worker(queue="short")
+    wait_for(lambda: cache.get("chores"))
+    fresh, old = leave_things(timedelta(0)), leave_things(timedelta(days=8))
+    wait_for(lambda: not remaining(old))
+    wait_for(lambda: not any(default_storage.exists(file.key) for file in old[1:3]))
+    assert remaining(fresh) == fresh
+    assert cohort.file.read()
 
 
 def test_a_cancel_and_then_a_retry(undisturbed, start_worker, cohort, admin):
