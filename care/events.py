@@ -22,5 +22,6 @@ class Event(models.TextChoices):
     PLANNED = "care.plan", "Changed a care plan"
     CORRECTED = "care.correction", "Corrected a patient's history"
     REFRESH_STARTED = "care.refresh_started", "Started a refresh"
+    REFRESH_ACCEPTED = "care.refresh_accepted", "Accepted data that was held back"
     UNDO_STARTED = "care.undo_started", "Started to undo a refresh"
     WENT_LIVE = "care.went_live", "Put a worklist live"

@@ -15,6 +15,7 @@ urlpatterns = [
     path("worklist/<uuid:key>/refer/", work.refer, name="refer"),
     path("worklist/<uuid:key>/feedback/", work.feedback, name="feedback"),
     path("refresh/", refresh.refresh, name="refresh"),
+    path("refresh/<int:pk>/accept/", refresh.accept, name="accept"),
     path("refresh/<int:pk>/undo/", refresh.undo, name="undo"),
     path("results/", results.results, name="results"),
 ]

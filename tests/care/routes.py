@@ -14,6 +14,7 @@ ROLES = {
     "care:refer": {Role.CLINICIAN},
     "hand_over": {Role.ADMIN, Role.CARE_MANAGER},
     "care:refresh": {Role.ADMIN},
+    "care:accept": {Role.ADMIN},
     "care:undo": {Role.ADMIN},
     "care:results": set(Role),
 }
