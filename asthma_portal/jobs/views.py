@@ -29,6 +29,8 @@ def job_detail(request: ProgramRequest, program: Program, pk: int) -> HttpRespon
     job = get_object_or_404(Job, program=program, pk=pk)
     if not request.htmx:
         return render(request, "jobs/detail.html", {"job": job})
+    if "badge" in request.GET:
+        return render(request, "jobs/_badge.html", {"job": job})
     if job.is_active:
         return render(request, "jobs/_status.html", {"job": job})
     return HttpResponseClientRefresh()

@@ -208,17 +208,19 @@ def test_pages_follow_a_job_whose_worker_is_killed(
     start_worker, cohort, admin, page_for, check_axe
 ):
     job = start_analysis(cohort=cohort, by=admin).job
-    detail, listing = page_for(admin), page_for(admin)
+    detail, listing, analyses = page_for(admin), page_for(admin), page_for(admin)
+    analyses.goto("/asthma/analyses/")
     detail.goto(f"/asthma/jobs/{job.pk}/")
     listing.goto("/asthma/jobs/")
     start_worker("KILL", "Fitting the model").wait(120)
     for page in (detail, listing):
         page.get_by_text("The worker stopped. The job starts again").wait_for()
         check_axe(page)
-    assert listing.locator("tbody .tag").inner_text() == "Interrupted"
+    for page in (listing, analyses):
+        page.get_by_text("Interrupted").wait_for()
     start_worker()
     assert ended(job).is_finished
-    for page in (detail, listing):
+    for page in (detail, listing, analyses):
         page.get_by_text("Finished", exact=True).wait_for()
 
 
