@@ -76,8 +76,11 @@ on("click", "button.value", (button) => {
 const waiting = new Map();
 on("htmx:confirm", ".saving form", (form, event) => {
   const cause = event.detail.triggeringEvent;
-  if (!waiting.has(form)) waiting.set(form, cause);
-  else if (waiting.get(form) !== cause) event.preventDefault();
+  if (waiting.get(form) === cause) return;
+  // Saves that waited while the page was locked have lost their turn.
+  if (!document.querySelector(".saving .htmx-request")) waiting.clear();
+  if (waiting.has(form)) event.preventDefault();
+  else waiting.set(form, cause);
 });
 on("htmx:configRequest", ".saving form", (form) => waiting.delete(form));
 on("htmx:beforeSwap", "#work", (_, { detail }) => {
@@ -98,9 +101,11 @@ on("submit", ".saving form", () =>
   document.querySelectorAll(".saving .problem").forEach((each) => each.replaceChildren()),
 );
 on("htmx:afterRequest", ".saving", (_, { detail }) => {
-  const refusal = byId("refusal").firstChild;
-  detail.requestConfig.elt.querySelector("dialog[open] .problem")?.replaceChildren(...byId("refusal").childNodes);
+  const [form, refusal] = [detail.requestConfig.elt, byId("refusal").firstChild];
+  if (refusal) form.querySelector("dialog[open] .problem")?.replaceChildren(refusal);
   refusal?.scrollIntoView({ block: "nearest" });
+  // A tick that did not go through must not look saved.
+  if (!detail.successful && form.matches(".planned form") && !waiting.has(form)) form.reset();
 });
 
 const hasUnsavedWork = () =>

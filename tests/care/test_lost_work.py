@@ -90,6 +90,16 @@ def test_saves_in_quick_succession_all_go_through_once(entry_at, move, opened):
     assert Activity.objects.filter(note="Once.").count() == 1
 
 
+def test_a_tick_that_does_not_arrive_does_not_look_saved(entry_at, move, page_for, manager):
+    move(entry_at(1), "claim", interventions=["Spacer"])
+    page = page_for(manager)
+    page.goto(address(entry_at(1)))
+    page.route("**/act/", lambda route: route.abort())
+    page.get_by_role("checkbox", name="Spacer", exact=True).click()
+    expect(page.get_by_text("did not go through")).to_be_visible()
+    expect(page.get_by_role("checkbox", name="Spacer", exact=True)).not_to_be_checked()
+
+
 def test_the_second_of_two_managers_to_take_a_patient_is_told(
     entry_at, opened, colleague, manager, check_axe
 ):
