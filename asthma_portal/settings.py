@@ -203,6 +203,10 @@ ACCOUNT_SIGNUP_ENABLED = False
 # A whole hospital may share one address, so failures count against the account alone.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/15m/key", "reset_password_from_key": None}
 MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_FORMS = {
+    "authenticate": "asthma_portal.accounts.forms.AuthenticateForm",
+    "reauthenticate": "asthma_portal.accounts.forms.ReauthenticateForm",
+}
 MFA_TOTP_ISSUER = "Asthma Portal"
 MFA_TOTP_TOLERANCE = 1
 

@@ -13,10 +13,24 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 });
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, ({ detail }) => {
-    if (!polls(detail.elt)) notice().hidden = false;
+    const signedOut = detail.xhr.status === 401; // session.js says so.
+    if (!polls(detail.elt) && !signedOut) notice().hidden = false;
   });
 }
 const notice = () => document.getElementById("request-failed");
+
+// Signing in, in any tab, renews the CSRF token, so each post takes it from the cookie.
+// The time that the page loaded then tells its posts from those of a later visit.
+const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+document.addEventListener("formdata", ({ formData }) => {
+  if (!formData.has("csrfmiddlewaretoken") || !csrfToken()) return;
+  formData.set("csrfmiddlewaretoken", csrfToken());
+  formData.set("page_loaded", performance.timeOrigin);
+});
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["X-CSRFToken"] = csrfToken();
+  detail.formData.delete("csrfmiddlewaretoken");
+});
 
 // <form data-confirm="Delete this?"> asks first.
 document.addEventListener("submit", (event) => {

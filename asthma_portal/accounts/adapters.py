@@ -7,25 +7,14 @@ from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from django.conf import settings
-from django.db import models
 from django.http import HttpRequest
 from django.shortcuts import render
 
 from asthma_portal import audit
+from asthma_portal.accounts.events import Event
 from asthma_portal.accounts.invitations import is_unclaimed
+from asthma_portal.accounts.lockouts import record_failure
 from asthma_portal.programs.models import User
-
-
-class Event(models.TextChoices):
-    SIGNED_IN = "accounts.signed_in", "Signed in"
-    SIGNED_OUT = "accounts.signed_out", "Signed out"
-    WRONG_PASSWORD = "accounts.wrong_password", "Gave a wrong password"
-    PASSWORD_CHANGED = "accounts.password_changed", "Changed their password"
-    PASSWORD_RESET = "accounts.password_reset", "Chose a password from a one-time link"
-    TOTP_ACTIVATED = "accounts.totp_activated", "Turned on two-factor authentication"
-    TOTP_DEACTIVATED = "accounts.totp_deactivated", "Turned off two-factor authentication"
-    RECOVERY_CODES_GENERATED = "accounts.recovery_codes_generated", "Made new recovery codes"
-    ACCOUNT_CONNECTED = "accounts.account_connected", "Claimed their account by single sign-on"
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -46,7 +35,7 @@ class AccountAdapter(DefaultAccountAdapter):
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         """An unknown username is not recorded: it is often a password in the wrong box."""
         if user := User.objects.named(credentials.get("username", "")):
-            audit.record(Event.WRONG_PASSWORD, by=user, program=None)
+            record_failure(Event.WRONG_PASSWORD, user)
 
     def send_notification_mail(self, template: str, user: User, *args: Any, **kwargs: Any) -> None:
         """What allauth would tell the user by email goes in the audit log instead."""

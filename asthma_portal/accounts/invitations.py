@@ -6,6 +6,7 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.urls import reverse
 
+from asthma_portal.accounts.lockouts import lift_lockout
 from asthma_portal.programs.models import User
 
 
@@ -21,8 +22,9 @@ def is_unclaimed(user: User) -> bool:
 
 
 def forget_credentials(user: User) -> None:
-    """Leave the account unclaimed. This also ends its sessions and voids earlier links."""
+    """Leave the account unclaimed and unlocked. This also ends its sessions and voids earlier links."""
     user.set_unusable_password()
     user.save(update_fields=["password"])
     Authenticator.objects.filter(user=user).delete()
     SocialAccount.objects.filter(user=user).delete()
+    lift_lockout(user)

@@ -1,17 +1,17 @@
 import time
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from allauth.account.authentication import get_authentication_records
 from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
-Respond = Callable[[HttpRequest], HttpResponse]
+from asthma_portal.pages.middleware import Respond
+
 SECONDS_BETWEEN_RENEWALS = 30
 
 
@@ -19,6 +19,8 @@ def idle_timeout(get_response: Respond) -> Respond:
     """A session lasts SESSION_COOKIE_AGE past the user's last action. Polling is no action."""
 
     def respond(request: HttpRequest) -> HttpResponse:
+        if refusal := _refuse_stale_page(request):
+            return refusal
         if request.user.is_authenticated and "X-Polling" not in request.headers:
             _renew_session(request)
         response = get_response(request)
@@ -28,6 +30,19 @@ def idle_timeout(get_response: Respond) -> Respond:
         return response
 
     return respond
+
+
+def _refuse_stale_page(request: HttpRequest) -> HttpResponse | None:
+    """A page whose user is no longer signed in gets an answer that leaves it, and its text, be."""
+    by_script = request.headers.get("X-Shown-To")
+    shown_to = by_script or request.POST.get("shown_to")
+    if not shown_to or shown_to == str(request.user.pk):
+        return None
+    # Or the answer would delete the cookie, which another tab may have renewed by then.
+    request.COOKIES.pop(settings.SESSION_COOKIE_NAME, None)
+    if by_script:
+        return JsonResponse({"someone_else": request.user.is_authenticated}, status=401)
+    return HttpResponse(status=204)
 
 
 def _renew_session(request: HttpRequest) -> None:
@@ -44,15 +59,16 @@ def require_totp(get_response: Respond) -> Respond:
     """Under REQUIRE_TOTP, a password alone opens only the account pages."""
 
     def respond(request: HttpRequest) -> HttpResponse:
-        guarded = settings.REQUIRE_TOTP and not request.path.startswith("/accounts/")
-        if guarded and request.user.is_authenticated and _has_one_factor(request):
+        if not request.path.startswith("/accounts/") and lacks_second_factor(request):
             return redirect("mfa_activate_totp")
         return get_response(request)
 
     return respond
 
 
-def _has_one_factor(request: HttpRequest) -> bool:
+def lacks_second_factor(request: HttpRequest) -> bool:
     """With single sign-on, the second factor is the identity provider's business."""
+    if not (settings.REQUIRE_TOTP and request.user.is_authenticated):
+        return False
     methods = {record["method"] for record in get_authentication_records(request, request.user)}
     return "socialaccount" not in methods and not is_mfa_enabled(request.user)

@@ -16,6 +16,7 @@ def record(
     by: "User | None",
     program: "Program | None",
     subject: "Model | None" = None,
+    account: "User | None" = None,
     patient: UUID | None = None,
     listed: Iterable[UUID] = (),
     **details: object,
@@ -24,17 +25,27 @@ def record(
 
     An event's label is what the user did: "Published a release". `patient` is the opaque key,
     and `listed` holds the keys of all whom a list showed.
+    A line without a program is about an account, by default that of `by`, and shows in the
+    programs that the account now belongs to.
     Details are JSON values, and hold no patient data.
     """
-    from asthma_portal.audit.models import AuditEvent, Listing
+    from asthma_portal.audit.models import AuditEvent, Listing, MemberLine
 
     line = AuditEvent.objects.create(
         program=program,
         by=by,
         event=event.value,
         label=event.label,
-        subject=f"{subject._meta.verbose_name} {subject.pk}" if subject else "",
+        subject=_name(subject) if subject else "",
         patient=patient,
         details=details,
     )
     Listing.objects.bulk_create(Listing(event_id=line.pk, patient=key) for key in listed)
+    if program is None and (member := account or by):
+        programs = set(member.memberships.values_list("program", flat=True))
+        MemberLine.objects.bulk_create(MemberLine(event=line, program_id=pk) for pk in programs)
+
+
+def _name(subject: "Model") -> str:
+    """A model that users know by a number other than its key has an `audit_name`."""
+    return getattr(subject, "audit_name", f"{subject._meta.verbose_name} {subject.pk}")

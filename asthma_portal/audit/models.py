@@ -7,8 +7,8 @@ from asthma_portal.programs.models import Program, User
 
 class AuditEventManager(models.Manager["AuditEvent"]):
     def of(self, program: Program) -> models.QuerySet["AuditEvent"]:
-        """What was done in the program, and its members' sign-ins, which belong to none."""
-        of_members = models.Q(program=None, by__in=program.memberships.values("user"))
+        """What was done in the program, and people's sign-ins while they were its members."""
+        of_members = models.Q(pk__in=MemberLine.objects.filter(program=program).values("event"))
         return self.filter(models.Q(program=program) | of_members)
 
 
@@ -54,3 +54,13 @@ class Listing(models.Model):
 
     def __str__(self) -> str:
         return str(self.patient)
+
+
+class MemberLine(models.Model):
+    """A line about an account, such as a sign-in, and a program that it belonged to at the time."""
+
+    event = models.ForeignKey(AuditEvent, models.PROTECT, related_name="+", db_index=False)
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Line {self.event_id}"

@@ -68,8 +68,8 @@ class Search(forms.Form):
             seen = AuditEvent.objects.filter(patient=key).order_by().values("pk")
             listed = Listing.objects.filter(patient=key).values("event")
             events = events.filter(pk__in=seen.union(listed))
-        if asked["member"]:
-            events = events.filter(by=asked["member"])
+        if member := asked["member"]:
+            events = events.filter(Q(by=member) | Q(details__member=member.username))
         if asked["words"]:
             events = _mentioning(events, asked["words"])
         if asked["since"]:
@@ -89,4 +89,6 @@ def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent
 
 
 def _moment(day: date, at: time) -> datetime:
+    """The calendar's very ends have no time in UTC, and no line lies near them."""
+    day = min(max(day, date(1970, 1, 1)), date(9998, 12, 31))
     return make_aware(datetime.combine(day, at))

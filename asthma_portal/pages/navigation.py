@@ -4,25 +4,24 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
+from asthma_portal.programs.access import roles_for
 from asthma_portal.programs.models import Program, Role
 
-ADMIN, CLINICIAN, CARE_MANAGER = Role.ADMIN, Role.CLINICIAN, Role.CARE_MANAGER
-
 # A member's home is the first of these that they may open.
-SECTIONS: list[tuple[str, str, set[Role]]] = [
-    ("Cohorts", "cohorts:list", {ADMIN}),
-    ("Workbench", "curation:workbench", {CLINICIAN}),
-    ("Analyses", "scoring:analyses", {ADMIN, CLINICIAN}),
-    ("Worklist", "care:worklist", {CARE_MANAGER, CLINICIAN}),
-    ("Refresh", "care:refresh", {ADMIN}),
-    ("Results", "care:results", {ADMIN, CLINICIAN, CARE_MANAGER}),
-    ("Sites", "scoring:sites", {ADMIN}),
-    ("Jobs", "jobs:list", {ADMIN}),
-    ("Members", "programs:members", {ADMIN}),
-    ("Audit log", "audit:log", {ADMIN}),
-    ("Settings", "programs:settings", {ADMIN}),
+SECTIONS = [
+    ("Cohorts", "cohorts:list"),
+    ("Workbench", "curation:workbench"),
+    ("Analyses", "scoring:analyses"),
+    ("Worklist", "care:worklist"),
+    ("Refresh", "care:refresh"),
+    ("Results", "care:results"),
+    ("Sites", "scoring:sites"),
+    ("Jobs", "jobs:list"),
+    ("Members", "programs:members"),
+    ("Audit log", "audit:log"),
+    ("Settings", "programs:settings"),
 ]
 
 
@@ -33,14 +32,11 @@ class Link(NamedTuple):
 
 
 def links(program: Program, roles: Collection[Role]) -> list[Link]:
-    found = []
-    for label, route, allowed in SECTIONS:
-        try:
-            if not allowed.isdisjoint(roles):
-                found.append(Link(label, route, reverse(route, args=[program.slug])))
-        except NoReverseMatch:
-            pass
-    return found
+    return [
+        Link(label, route, reverse(route, args=[program.slug]))
+        for label, route in SECTIONS
+        if not roles_for(route).isdisjoint(roles)
+    ]
 
 
 def navigation(request: HttpRequest) -> dict[str, object]:

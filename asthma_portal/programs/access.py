@@ -1,11 +1,12 @@
 """Who may do what. Views declare their roles, and actions check them again."""
 
 from collections.abc import Callable, Collection
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
+from django.urls import resolve, reverse
 from django_htmx.middleware import HtmxDetails
 
 from asthma_portal.programs.models import Membership, Program, Role, User
@@ -20,6 +21,7 @@ class ProgramRequest(HttpRequest):
     htmx: HtmxDetails
     program: Program
     roles: frozenset[Role]
+    page_roles: tuple[Role, ...]
 
 
 def for_roles(*roles: Role) -> Callable[[View], View]:
@@ -33,11 +35,19 @@ def for_roles(*roles: Role) -> Callable[[View], View]:
         def guarded(request: ProgramRequest, program: str, **kwargs: Any) -> HttpResponseBase:
             request.program, request.roles = _membership(request.user, program)
             _require_any(request.roles, roles)
+            request.page_roles = roles
             return view(request, program=request.program, **kwargs)
 
+        guarded.__dict__["roles"] = frozenset(roles)
         return guarded
 
     return decorate
+
+
+@cache
+def roles_for(route: str) -> frozenset[Role]:
+    """The roles that `for_roles` admits to a page whose address names only the program."""
+    return frozenset(resolve(reverse(route, args=["any"])).func.__dict__["roles"])
 
 
 def require_role(user: User, role: Role | Collection[Role], program: Program) -> None:

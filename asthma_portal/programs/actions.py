@@ -17,7 +17,16 @@ class Event(models.TextChoices):
     CHANGED = "programs.changed", "Changed the program's settings"
     ACCOUNT_CREATED = "programs.account_created", "Created an account"
     ROLES_SET = "programs.roles_set", "Set a member's roles"
+    RENAMED = "programs.renamed", "Corrected a member's name"
     SIGN_IN_RESET = "programs.sign_in_reset", "Reset a member's sign-in"
+
+
+class UsernameTaken(InputError):
+    """The account may be another person's, so it is added only once an admin has said so."""
+
+    def __init__(self, user: User) -> None:
+        super().__init__(f"There is already an account named {user.username}.")
+        self.user = user
 
 
 @transaction.atomic
@@ -47,9 +56,16 @@ def change_program(*, program: Program, fields: Collection[str], by: User) -> No
 
 @transaction.atomic
 def add_member(
-    *, program: Program, username: str, name: str, roles: Collection[Role], by: User
+    *,
+    program: Program,
+    username: str,
+    name: str,
+    roles: Collection[Role],
+    by: User,
+    existing: bool = False,
 ) -> tuple[User, bool]:
-    """Give roles to the account of this name. Also says whether the account had to be made."""
+    """Give roles to a new account, or to the `existing` one. Also says whether it is new."""
+    program.locked()
     require_role(by, Role.ADMIN, program)
     user = User.objects.named(username)
     is_new = user is None
@@ -58,6 +74,8 @@ def add_member(
         audit.record(Event.ACCOUNT_CREATED, by=by, program=program, member=user.username)
     elif user.roles_in(program):
         raise InputError(f"{user.username} is already a member. Change their roles in the list.")
+    elif not existing:
+        raise UsernameTaken(user)
     set_roles(program=program, user=user, roles=roles, by=by)
     return user, is_new
 
@@ -75,20 +93,31 @@ def set_roles(*, program: Program, user: User, roles: Collection[Role], by: User
 
 
 @transaction.atomic
+def rename_member(*, program: Program, user: User, name: str, by: User) -> None:
+    """The name is the account's, so each of its programs gets the line."""
+    require_role(by, Role.ADMIN, program)
+    was = user.get_full_name()
+    user.first_name, user.last_name = name, ""
+    user.save(update_fields=["first_name", "last_name"])
+    audit.record(
+        Event.RENAMED, by=by, program=None, account=user, member=user.username, was=was, now=name
+    )
+
+
+@transaction.atomic
 def reset_sign_in(*, program: Program, user: User, by: User) -> None:
     require_role(by, Role.ADMIN, program)
     if not may_reset(user, by):
         raise PermissionDenied("Only an admin of all this member's programs can reset the sign-in.")
     forget_credentials(user)
-    audit.record(Event.SIGN_IN_RESET, by=by, program=program, member=user.username)
+    audit.record(Event.SIGN_IN_RESET, by=by, program=None, account=user, member=user.username)
 
 
 @transaction.atomic
 def reset_sign_in_from_server(*, user: User) -> None:
     """For whoever has a shell on the server. Each of the user's programs gets the line."""
     forget_credentials(user)
-    for program in Program.objects.filter(memberships__user=user).distinct():
-        audit.record(Event.SIGN_IN_RESET, by=None, program=program, member=user.username)
+    audit.record(Event.SIGN_IN_RESET, by=None, program=None, account=user, member=user.username)
 
 
 def may_reset(user: User, by: User) -> bool:

@@ -4,12 +4,13 @@ from django import forms
 from django.contrib.auth.validators import ASCIIUsernameValidator
 from django.utils.text import slugify
 
+from asthma_portal.pages.editing import SharedForm
 from asthma_portal.programs.models import Program, Role
 
 RESERVED_SLUGS = {"accounts", "health", "programs", "static"}
 
 
-class ProgramForm(forms.ModelForm[Program]):
+class ProgramForm(SharedForm, forms.ModelForm[Program]):
     class Meta:
         model = Program
         fields = ["name", "outcome_words", "capacity"]
@@ -23,7 +24,8 @@ class ProgramForm(forms.ModelForm[Program]):
         return self.instance
 
 
-class RolesForm(forms.Form):
+class PersonForm(forms.Form):
+    name = forms.CharField(label="Full name", max_length=150, required=False)
     roles = forms.TypedMultipleChoiceField(
         choices=Role.choices, coerce=Role, widget=forms.CheckboxSelectMultiple, required=False
     )
@@ -32,14 +34,17 @@ class RolesForm(forms.Form):
         return sorted(set(self.cleaned_data["roles"]))
 
 
-class MemberForm(RolesForm):
+class MemberForm(SharedForm, PersonForm):
+    pass
+
+
+class NewMemberForm(PersonForm):
     username = forms.CharField(
         max_length=150,
         validators=[ASCIIUsernameValidator()],
         help_text="A new one, or theirs from another program or from single sign-on.",
         widget=forms.TextInput({"autocomplete": "off"}),
     )
-    name = forms.CharField(label="Full name", max_length=150, required=False)
     field_order = ["username", "name", "roles"]
 
     def clean_roles(self) -> list[Role]:

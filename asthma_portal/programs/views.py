@@ -1,16 +1,34 @@
+from functools import wraps
+from typing import Any
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse
+from django.db import transaction
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from asthma_portal.accounts.invitations import invitation_path
 from asthma_portal.errors import InputError
 from asthma_portal.pages.navigation import links
 from asthma_portal.programs import actions
-from asthma_portal.programs.access import ProgramRequest, for_roles
-from asthma_portal.programs.forms import MemberForm, ProgramForm, RolesForm
+from asthma_portal.programs.access import ProgramRequest, View, for_roles
+from asthma_portal.programs.forms import MemberForm, NewMemberForm, ProgramForm
 from asthma_portal.programs.models import Program, Role, User
+
+
+def one_post_at_a_time(view: View) -> View:
+    """Hold the program's lock from reading what is stored until the merged edit is written."""
+
+    @wraps(view)
+    def locking(request: ProgramRequest, program: Program, **kwargs: Any) -> HttpResponseBase:
+        if request.method != "POST":
+            return view(request, program, **kwargs)
+        with transaction.atomic():
+            return view(request, program.locked(), **kwargs)
+
+    return locking
 
 
 def home(request: ProgramRequest) -> HttpResponse:
@@ -36,6 +54,7 @@ def program_home(request: ProgramRequest, program: Program) -> HttpResponse:
 
 
 @for_roles(Role.ADMIN)
+@one_post_at_a_time
 def settings(request: ProgramRequest, program: Program) -> HttpResponse:
     # A form changes its instance even when it is invalid, and the masthead shows `program`.
     form = ProgramForm(request.POST or None, instance=Program.objects.get(pk=program.pk))
@@ -48,39 +67,56 @@ def settings(request: ProgramRequest, program: Program) -> HttpResponse:
 
 @for_roles(Role.ADMIN)
 def members(request: ProgramRequest, program: Program) -> HttpResponse:
-    form = MemberForm(request.POST or None)
+    form, namesake = NewMemberForm(request.POST or None), None
     if form.is_valid():
         try:
-            user, is_new = actions.add_member(program=program, by=request.user, **form.cleaned_data)
+            return _add(request, form)
+        except actions.UsernameTaken as taken:
+            namesake = taken.user
         except InputError as error:
             form.add_error("username", str(error))
-        else:
-            if is_new:
-                return _invite(request, user)
-            messages.success(request, f"{user} already had an account, and is now a member.")
-            return redirect("programs:members", program.slug)
-    context = {
-        "form": form,
-        "members": User.objects.members_of(program),
-        "invitation": request.session.pop("invitation", None),
-    }
+    context = {"form": form, "namesake": namesake, "members": User.objects.members_of(program)}
     return render(request, "programs/members.html", context)
 
 
+def _add(request: ProgramRequest, form: NewMemberForm) -> HttpResponse:
+    """The admin's yes names the account, so it does not carry over to another username."""
+    existing = request.POST.get("existing", "").lower() == form.cleaned_data["username"].lower()
+    user, is_new = actions.add_member(
+        program=request.program, existing=existing, by=request.user, **form.cleaned_data
+    )
+    if is_new:
+        return _invite(request, user)
+    messages.success(request, f"{user} already had an account, and is now a member.")
+    return redirect("programs:members", request.program.slug)
+
+
 @for_roles(Role.ADMIN)
+@one_post_at_a_time
 def member(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     user = get_object_or_404(User.objects.members_of(program), pk=pk)
-    data = request.POST if request.method == "POST" else None
-    form = RolesForm(data, initial={"roles": list(user.roles_in(program))})
+    stored = {"name": user.get_full_name(), "roles": list(user.roles_in(program))}
+    form = MemberForm(request.POST if request.method == "POST" else None, initial=stored)
     if form.is_valid():
         try:
-            actions.set_roles(program=program, user=user, by=request.user, **form.cleaned_data)
+            return _save_member(request, user, form)
         except InputError as error:
             form.add_error("roles", str(error))
-        else:
-            return _after_new_roles(request, user)
     context = {"form": form, "member": user, "may_reset": actions.may_reset(user, request.user)}
     return render(request, "programs/member.html", context)
+
+
+@transaction.atomic
+def _save_member(request: ProgramRequest, user: User, form: MemberForm) -> HttpResponse:
+    program, by, new = request.program, request.user, form.cleaned_data
+    if "name" in form.changed_data:
+        actions.rename_member(program=program, user=user, name=new["name"], by=by)
+    if "roles" in form.changed_data:
+        actions.set_roles(program=program, user=user, roles=new["roles"], by=by)
+    messages.success(request, f"{user} is saved." if new["roles"] else f"{user} is removed.")
+    if Role.ADMIN in by.roles_in(program):
+        return redirect("programs:members", program.slug)
+    return redirect("home")
 
 
 @for_roles(Role.ADMIN)
@@ -93,13 +129,6 @@ def reset_sign_in(request: ProgramRequest, program: Program, pk: int) -> HttpRes
 
 def _invite(request: ProgramRequest, user: User) -> HttpResponse:
     link = request.build_absolute_uri(invitation_path(user))
-    request.session["invitation"] = {"name": str(user), "username": user.username, "link": link}
+    context = {"member": user, "link": link}
+    messages.info(request, render_to_string("programs/_invitation.html", context))
     return redirect("programs:members", request.program.slug)
-
-
-def _after_new_roles(request: ProgramRequest, user: User) -> HttpResponse:
-    stays = user.roles_in(request.program)
-    messages.success(request, f"{user} has new roles." if stays else f"{user} is removed.")
-    if Role.ADMIN in request.user.roles_in(request.program):
-        return redirect("programs:members", request.program.slug)
-    return redirect("home")

@@ -18,6 +18,8 @@ SUPERUSER = {"new_program"}
 SIGNED_IN = {
     "home",
     "session",
+    "signed_in",
+    "account_set_password",
     "account_change_password",
     "account_reauthenticate",
     "mfa_index",

@@ -1,6 +1,9 @@
 """Filters and tags that every template has without loading them."""
 
+from urllib.parse import urlencode
+
 from django import template
+from django.conf import settings
 from django.utils.html import format_html
 
 register = template.Library()
@@ -34,3 +37,12 @@ def duration(seconds: float | None) -> str:
 def empty_state(content: str, title: str) -> str:
     """What a page shows in place of an empty list: a title, and what to do next."""
     return format_html('<div class="empty-state"><h2>{}</h2>{}</div>', title, content)
+
+
+@register.inclusion_tag("pages/_session_script.html", takes_context=True)
+def session_script(context: template.RequestContext) -> dict[str, object]:
+    """static/session.js, told the idle limit and the roles that this page is for."""
+    request = context["request"]
+    roles = getattr(request, "page_roles", ())
+    page = urlencode({"program": request.program.slug, "role": roles}, doseq=True) if roles else ""
+    return {"request": request, "page": page, "limit": settings.SESSION_COOKIE_AGE}
