@@ -44,12 +44,14 @@ function swallow(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
+let firstClickActed = false;
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button, input[type=submit]");
-  const submits = button?.type === "submit" && button.form && !button.form.matches("[role=search]");
-  const posts = button?.hasAttribute("hx-post");
-  if (posts && button.matches(".htmx-request")) swallow(event);
-  if ((submits || posts) && event.detail > 1) swallow(event);
+  const submits = button?.type === "submit" && button.form?.matches(":not([role=search])");
+  const acts = submits || button?.matches("[hx-post]");
+  if (event.detail === 1) firstClickActed = acts;
+  if (event.detail > 1 && (acts || firstClickActed)) swallow(event);
+  if (button?.matches("[hx-post].htmx-request")) swallow(event);
 }, true);
 
 // htmx would queue a form that is sent again, unchanged, before its answer has come.

@@ -17,6 +17,7 @@
   let hasText = Boolean(posted);
   let locked = false;
   let putBack = null;
+  const unsavedTicks = new Set();
 
   async function check() {
     const [at, reported] = [(askedAt = Date.now()), activeAt];
@@ -87,6 +88,9 @@
     putBack();
     [locked, putBack, welcome.hidden] = [false, null, false];
     frontmost().prepend(welcome);
+    // A box that saves itself has no button to press again.
+    unsavedTicks.forEach((box) => box.dispatchEvent(new Event("change", { bubbles: true })));
+    unsavedTicks.clear();
   }
 
   function askToSignIn() {
@@ -135,6 +139,10 @@
     detail.headers["X-Shown-To"] = user;
     if (detail.verb === "post") welcome.hidden = true;
   });
-  document.addEventListener("htmx:responseError", check);
+  document.addEventListener("htmx:responseError", ({ detail }) => {
+    const cause = detail.requestConfig.triggeringEvent;
+    if (detail.xhr.status === 401 && cause?.type === "change") unsavedTicks.add(cause.target);
+    check();
+  });
   document.addEventListener("visibilitychange", () => document.hidden || check());
 })();

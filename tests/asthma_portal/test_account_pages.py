@@ -8,6 +8,7 @@ from asthma_portal.accounts.invitations import invitation_path
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.actions import first_admin
+from asthma_portal.programs.models import User
 from tests.asthma_portal.test_sign_in import code_for
 from tests.fixtures.programs import PASSWORD
 
@@ -47,13 +48,21 @@ def test_from_the_first_link_to_a_program_with_members(
     expect(page.get_by_label("Give this link to manager")).to_be_visible()
     press(page, "manager")
     page.get_by_label("Clinician").check()
-    press(page, "Save roles")
+    press(page, "Save roles and name")
     screenshot(page, "members")
+    User.objects.create_user("known", first_name="Another Person")
+    page.get_by_label("Username").fill("known")
+    page.get_by_label("Clinician").check()
+    press(page, "Add")
+    page.screenshot(path="/tmp/team/scratch/pages/ask.png")  # SHOT
     press(page, "Audit log")
     page.get_by_label("What").fill("roles")
     press(page, "Search")
     expect(page.get_by_role("row")).to_have_count(4)
     screenshot(page, "audit-log")
+    press(page, "Members")
+    page.go_back()
+    expect(page.get_by_role("row")).to_have_count(4)
     for address in (
         link,
         "/?all",

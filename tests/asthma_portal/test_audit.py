@@ -1,13 +1,17 @@
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db import IntegrityError, models
 from django.utils import timezone
 
 from asthma_portal import audit
-from asthma_portal.audit.models import AuditEvent
+from asthma_portal.audit.models import AuditEvent, MemberLine
+from asthma_portal.programs import actions
 from asthma_portal.programs.models import Program, Role
 from cohorts.models import Patient
+from curation.models import Release
 
 
 class Event(models.TextChoices):
@@ -19,8 +23,8 @@ class Event(models.TextChoices):
 @pytest.fixture
 def search(admin, client_for):
     def found(**form):
-        lines = client_for(admin).post("/asthma/audit/", form).context["lines"]
-        return [(event.by.username, event.label) for event, _ in lines]
+        lines = client_for(admin).post("/asthma/audit/", form, follow=True).context["lines"]
+        return [(event.by and event.by.username, event.label) for event, _ in lines]
 
     return found
 
@@ -62,6 +66,50 @@ def test_a_program_sees_only_its_own_lines_and_its_members_sign_ins(member, clin
     audit.record(Event.OPENED, by=member("outsider", Role.ADMIN, program=other), program=None)
     audit.record(Event.LISTED, by=clinician, program=None)
     assert search() == [("clinician", "Saw the list")]
+
+
+@pytest.mark.parametrize("zone", ["America/Denver", "Asia/Tokyo"])
+def test_the_calendars_ends_are_dates_like_any_other(program, clinician, search, settings, zone):
+    settings.TIME_ZONE = zone
+    audit.record(Event.CHANGED, by=clinician, program=program)
+    assert search(since="0001-01-01", until="9999-12-31")
+    assert search(since="9999-12-31") == search(until="0001-01-01") == []
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_only_sign_ins_during_a_membership_show(program, admin, member, upgraded):
+    user = member("visitor")
+    for when, roles in [("before", [Role.CLINICIAN]), ("during", []), ("after", [Role.ADMIN])]:
+        audit.record(Event.OPENED, by=user, program=None, when=when)
+        actions.set_roles(program=program, user=user, roles=roles, by=admin)
+    if upgraded:
+        MemberLine.objects.all().delete()
+        migration = import_module("asthma_portal.audit.migrations.0003_member_lines")
+        migration.replay_memberships(apps, None)
+    shown = AuditEvent.objects.of(program).filter(by=user)
+    assert [line.details["when"] for line in shown] == ["during"]
+
+
+def test_a_reset_on_the_server_is_found_by_the_members_name(clinician, search):
+    actions.reset_sign_in_from_server(user=clinician)
+    assert search(member="clinician") == [(None, "Reset a member's sign-in")]
+
+
+def test_a_release_is_named_by_its_number(program, clinician):
+    audit.record(Event.CHANGED, by=clinician, program=program, subject=Release(pk=7, number=2))
+    assert AuditEvent.objects.get().subject == "release 2"
+
+
+def test_an_earlier_search_opens_again_by_an_address_without_the_patient(
+    program, admin, client_for
+):
+    Patient.objects.create(program=program, site_id="MRN-X")
+    client = client_for(admin)
+    first = client.post("/asthma/audit/", {"patient": "MRN-X"}).url
+    client.post("/asthma/audit/", {"words": "roles"})
+    assert "MRN" not in first
+    assert 'value="MRN-X"' in client.get(first).text
+    assert "no longer kept" in client_for(admin).get(first, follow=True).text
 
 
 def test_the_log_takes_no_query_per_line(program, admin, client_for, django_assert_max_num_queries):

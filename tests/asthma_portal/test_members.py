@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.test import Client
@@ -9,9 +11,18 @@ from asthma_portal.programs.models import Program, Role, User
 NEW_PASSWORD = {"password1": "seven blue herons", "password2": "seven blue herons"}
 
 
-def add(client, username, *roles):
-    form = {"username": username, "name": "", "roles": roles}
+def add(client, username, *roles, **more):
+    form = {"username": username, "name": "", "roles": roles, **more}
     return client.post("/asthma/members/", form, follow=True)
+
+
+def invitation(response):
+    return re.search(r'id="invitation".* value="(.*)"', response.text)[1]
+
+
+def open_form(client, address):
+    """The form's values as its page shows them, ready to be posted."""
+    return {field.name: field.value() for field in client.get(address).context["form"]}
 
 
 def choose_password(link, passwords=NEW_PASSWORD):
@@ -22,7 +33,7 @@ def choose_password(link, passwords=NEW_PASSWORD):
 
 def test_a_new_member_chooses_a_password_from_a_link_that_works_once(admin, client_for, program):
     client = client_for(admin)
-    link = add(client, "New.Member", "clinician").context["invitation"]["link"]
+    link = invitation(add(client, "New.Member", "clinician"))
 
     assert choose_password(link).context["user"].username == "new.member"
     assert User.objects.named("new.member").roles_in(program) == {Role.CLINICIAN}
@@ -34,15 +45,35 @@ def test_a_new_member_chooses_a_password_from_a_link_that_works_once(admin, clie
     "password", ["short one", "123456789012345", "password1234", "new.member12"]
 )
 def test_a_weak_password_is_refused(admin, client_for, password):
-    link = add(client_for(admin), "new.member", "clinician").context["invitation"]["link"]
+    link = invitation(add(client_for(admin), "new.member", "clinician"))
     assert choose_password(link, dict.fromkeys(NEW_PASSWORD, password)).context["form"].errors
     assert not User.objects.named("new.member").has_usable_password()
 
 
-def test_adding_an_existing_account_gives_no_way_into_it(admin, member, client_for, program):
-    known = member("known")
-    assert add(client_for(admin), "KNOWN", "care_manager").context["invitation"] is None
+def test_an_existing_account_is_added_only_after_asking_and_with_no_way_in(
+    admin, member, client_for, program
+):
+    known, client = member("known"), client_for(admin)
+    for answer in ({}, {"existing": "another"}):
+        assert "known is taken" in add(client, "KNOWN", "care_manager", **answer).text
+        assert not known.roles_in(program)
+    assert 'id="invitation"' not in add(client, "KNOWN", "care_manager", existing="known").text
     assert known.roles_in(program) == {Role.CARE_MANAGER}
+
+
+def test_a_removed_members_username_is_asked_about_too(admin, clinician, client_for, program):
+    actions.set_roles(program=program, user=clinician, roles=[], by=admin)
+    assert "clinician is taken" in add(client_for(admin), "clinician", "admin").text
+
+
+def test_one_admin_corrects_a_name_while_another_adds_a_role(admin, clinician, client_for, program):
+    client, address = client_for(admin), f"/asthma/members/{clinician.pk}/"
+    form = open_form(client, address)
+    client.post(address, form | {"name": "Dr. Example"})
+    client.post(address, form | {"roles": ["clinician", "admin"]})
+    assert str(User.objects.named("clinician")) == "Dr. Example"
+    assert clinician.roles_in(program) == {Role.CLINICIAN, Role.ADMIN}
+    assert AuditEvent.objects.of(program).filter(details__now="Dr. Example").exists()
 
 
 def test_adding_a_member_again_does_not_replace_their_roles(admin, clinician, client_for, program):
@@ -67,7 +98,7 @@ def test_a_reset_ends_sessions_and_voids_the_password(admin, clinician, client_f
     theirs = client_for(clinician)
     response = client_for(admin).post(f"/asthma/members/{clinician.pk}/reset/", follow=True)
     assert theirs.get("/asthma/").url.startswith("/accounts/login/")
-    assert choose_password(response.context["invitation"]["link"]).context["user"] == clinician
+    assert choose_password(invitation(response)).context["user"] == clinician
 
 
 def test_a_reset_is_no_way_into_another_program_or_a_superuser(admin, member, program):
@@ -99,3 +130,13 @@ def test_changed_settings_are_saved_and_audited(admin, client_for, program):
     client_for(admin).post("/asthma/settings/", form)
     assert Program.objects.get().capacity == 40
     assert AuditEvent.objects.first().details == {"capacity": 40}
+
+
+def test_settings_keep_a_colleagues_edit_even_through_a_typo(admin, client_for):
+    client, address = client_for(admin), "/asthma/settings/"
+    form = open_form(client, address)
+    client.post(address, form | {"name": "Renamed"})
+    refused = client.post(address, form | {"capacity": 10**30}).context["form"]
+    assert list(refused.errors) == ["capacity"]
+    client.post(address, {field.name: field.value() for field in refused} | {"capacity": 40})
+    assert Program.objects.values_list("name", "capacity").get() == ("Renamed", 40)

@@ -7,7 +7,9 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
+from asthma_portal.accounts.events import Event
 from asthma_portal.audit.models import AuditEvent
+from asthma_portal.programs import actions
 from tests.fixtures.programs import PASSWORD
 
 
@@ -31,6 +33,37 @@ def test_five_wrong_passwords_lock_the_account_from_any_address(admin):
     assert not is_in(sign_in("admin"))
 
 
+def labels():
+    return list(AuditEvent.objects.reverse().values_list("label", flat=True))
+
+
+def test_a_lockout_is_logged_once_and_a_reset_lifts_it(admin):
+    for _ in range(7):
+        sign_in("Admin", "wrong")
+    assert labels() == ["Gave a wrong password"] * 5 + [Event.LOCKED_OUT.label]
+    actions.reset_sign_in_from_server(user=admin)
+    admin.set_password(PASSWORD)
+    admin.save()
+    assert is_in(sign_in("admin"))
+
+
+def test_wrong_codes_are_logged_and_a_reset_lifts_their_lockout(admin, clinician, program):
+    secret = totp.generate_totp_secret()
+    totp.TOTP.activate(clinician, secret)
+    client = sign_in("clinician")
+    for _ in range(7):
+        client.post("/accounts/2fa/authenticate/", {"code": "12345"})
+    assert labels() == [Event.WRONG_CODE.label] * 5 + [Event.LOCKED_OUT.label]
+
+    actions.reset_sign_in(program=program, user=clinician, by=admin)
+    clinician.set_password(PASSWORD)
+    clinician.save()
+    totp.TOTP.activate(clinician, secret)
+    client = sign_in("clinician")
+    client.post("/accounts/2fa/authenticate/", {"code": code_for(secret)})
+    assert is_in(client)
+
+
 def test_failures_at_a_shared_address_lock_nobody_else(admin):
     for attempt in range(40):
         sign_in(f"guess{attempt}", "wrong")
@@ -41,8 +74,7 @@ def test_sign_ins_are_audited_but_unknown_names_are_not(admin):
     sign_in("my password by mistake", "wrong")
     sign_in("admin", "wrong")
     sign_in("admin").post("/accounts/logout/")
-    labels = AuditEvent.objects.reverse().values_list("label", flat=True)
-    assert list(labels) == ["Gave a wrong password", "Signed in", "Signed out"]
+    assert labels() == ["Gave a wrong password", "Signed in", "Signed out"]
 
 
 @pytest.mark.parametrize(("headers", "renewed"), [({}, True), ({"X-Polling": "true"}, False)])

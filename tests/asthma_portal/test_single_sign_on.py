@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import jwt
@@ -17,6 +17,8 @@ from asthma_portal.programs.models import Role, User
 class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         address, claims = self.server.address, self.server.claims
+        if self.path.startswith("/authorization"):
+            return self.send_back(parse_qs(urlsplit(self.path).query))
         endpoints = {
             f"{n}_endpoint": f"{address}/{n}" for n in ("authorization", "token", "userinfo")
         }
@@ -29,6 +31,11 @@ class Provider(BaseHTTPRequestHandler):
         token = jwt.encode(claims | self.server.claims, "k" * 32)
         self.answer({"access_token": "token", "id_token": token})
 
+    def send_back(self, asked):
+        self.send_response(302)
+        self.send_header("Location", f"{asked['redirect_uri'][0]}?code=c&state={asked['state'][0]}")
+        self.end_headers()
+
     def answer(self, content):
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -37,17 +44,24 @@ class Provider(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def arrive_as(settings, db):
-    server = HTTPServer(("127.0.0.1", 0), Provider)
+def provider(settings):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
     server.address = f"http://127.0.0.1:{server.server_port}"
+    server.claims = {}
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     app = {"provider_id": "sso", "name": "single sign-on", "client_id": "portal", "secret": "s"}
     app["settings"] = {"server_url": server.address}
     settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
+    yield server
+    server.shutdown()
+    server.server_close()
 
+
+@pytest.fixture
+def arrive_as(provider, db):
     def arrive(subject, username):
         """The name of the user whom this identity is signed in as, if any."""
-        server.claims = {"sub": subject, "preferred_username": username, "email": "a@example.org"}
+        provider.claims = {"sub": subject, "preferred_username": username, "email": "a@example.org"}
         client = Client()
         assert "/accounts/oidc/sso/login/" in client.get("/accounts/login/").text
         state = parse_qs(urlsplit(client.get("/accounts/oidc/sso/login/").url).query)["state"]
@@ -55,9 +69,7 @@ def arrive_as(settings, db):
         home = client.get("/?all")
         return home.context["user"].username if home.status_code == 200 else None
 
-    yield arrive
-    server.shutdown()
-    server.server_close()
+    return arrive
 
 
 @pytest.fixture
@@ -87,3 +99,18 @@ def test_an_identity_never_takes_the_first_admins_account(arrive_as):
 def test_a_stranger_gets_no_account(arrive_as):
     assert arrive_as("subject-1", "stranger") is None
     assert not User.objects.exists()
+
+
+def test_a_user_without_a_password_is_told_where_to_change_it(invited, client_for):
+    client = client_for(User.objects.named("new"))
+    assert "You use single sign-on" in client.get("/accounts/password/change/", follow=True).text
+
+
+def test_a_provider_that_is_down_is_named_as_the_cause(provider, db):
+    client = Client()
+    state = parse_qs(urlsplit(client.get("/accounts/oidc/sso/login/").url).query)["state"]
+    provider.shutdown()
+    provider.server_close()
+    for step in ("", "callback/"):
+        response = client.get(f"/accounts/oidc/sso/login/{step}", {"code": "c", "state": state})
+        assert (response.status_code, "did not answer" in response.text) == (503, True)
