@@ -22,7 +22,7 @@ def is_unclaimed(user: User) -> bool:
 
 
 def forget_credentials(user: User) -> None:
-    """Leave the account unclaimed and unlocked. This also ends its sessions and voids earlier links."""
+    """Leave the account unclaimed and unlocked, with no sessions and no earlier links."""
     user.set_unusable_password()
     user.save(update_fields=["password"])
     Authenticator.objects.filter(user=user).delete()

@@ -115,7 +115,7 @@ def _save_member(request: ProgramRequest, user: User, form: MemberForm) -> HttpR
         actions.set_roles(program=program, user=user, roles=new["roles"], by=by)
     messages.success(request, f"{user} is saved." if new["roles"] else f"{user} is removed.")
     if Role.ADMIN in by.roles_in(program):
-        return redirect("programs:members", program.slug)
+        return redirect("hand_over", program.slug)
     return redirect("home")
 
 

@@ -54,7 +54,6 @@ def test_from_the_first_link_to_a_program_with_members(
     page.get_by_label("Username").fill("known")
     page.get_by_label("Clinician").check()
     press(page, "Add")
-    page.screenshot(path="/tmp/team/scratch/pages/ask.png")  # SHOT
     press(page, "Audit log")
     page.get_by_label("What").fill("roles")
     press(page, "Search")

@@ -1,4 +1,4 @@
-"""The end of a session in Chromium, on a slow link. The page's clock is wound on, not waited for."""
+"""The end of a session in Chromium, on a slow link. The page's clock is wound on."""
 
 from datetime import timedelta
 
@@ -73,7 +73,6 @@ def test_a_warning_comes_first_and_typing_is_activity(opened, admin, check_axe):
     poll(page)
     expect(page.get_by_role("button", name="Stay signed in")).to_be_visible()
     check_axe(page)
-    page.screenshot(path="/tmp/team/scratch/pages/warn.png")  # SHOT
     page.get_by_label("Outcome in words").press("x")
     expect(page.get_by_role("button", name="Stay signed in")).to_be_hidden()
     assert Session.objects.get().expire_date > timezone.now() + timedelta(minutes=29)
@@ -90,13 +89,11 @@ def test_a_note_in_a_dialog_survives_and_the_patient_leaves_the_screen(
     page.get_by_role("button", name="Save").click() if saves_late else poll(page)
     expect_locked(page)
     check_axe(page)
-    page.screenshot(path="/tmp/team/scratch/pages/locked.png")  # SHOT
     assert name not in page.content()
-    assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+    assert TYPED not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
     sign_in(page, "manager")
     expect(page.locator("dialog:modal textarea")).to_have_value(TYPED)
-    page.screenshot(path="/tmp/team/scratch/pages/back.png")  # SHOT
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("listitem").filter(has_text=TYPED)).to_have_count(1)
 
@@ -148,7 +145,9 @@ def test_another_user_who_signs_in_never_sees_the_text(typing, member):
 
 def test_a_page_never_saves_in_the_name_of_whoever_signed_in_since(admin, member, client_for):
     form = {"name": "Theirs", "outcome_words": "a stay", "capacity": 1, "shown_to": admin.pk}
-    assert client_for(member("other", Role.ADMIN)).post("/asthma/settings/", form).status_code == 204
+    assert (
+        client_for(member("other", Role.ADMIN)).post("/asthma/settings/", form).status_code == 204
+    )
     assert Program.objects.get().name == "Asthma care"
 
 

@@ -18,7 +18,8 @@ class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         address, claims = self.server.address, self.server.claims
         if self.path.startswith("/authorization"):
-            return self.send_back(parse_qs(urlsplit(self.path).query))
+            self.send_back(parse_qs(urlsplit(self.path).query))
+            return
         endpoints = {
             f"{n}_endpoint": f"{address}/{n}" for n in ("authorization", "token", "userinfo")
         }
