@@ -12,13 +12,13 @@ const byId = (id) => document.getElementById(id);
 on("click", "button.view", () => (byId("search").value = ""));
 
 // Ticks are kept here, by patient, so that they outlast the rows that each answer redraws.
+// Each is the box as it was ticked, so a change since then is refused, until the user has been told.
 const selection = new Map();
 const rowBoxes = () => [...document.querySelectorAll("[name=entries]")];
 
 function showSelection() {
   const boxes = rowBoxes();
   const here = boxes.filter((box) => (box.checked = selection.has(box.dataset.patient)));
-  here.forEach((box) => selection.set(box.dataset.patient, box));
   if (boxes.length) {
     byId("all").checked = here.length === boxes.length;
     byId("all").indeterminate = here.length > 0 && here.length < boxes.length;
@@ -48,6 +48,9 @@ on("htmx:configRequest", "#several", (_, { detail }) => {
 on("htmx:afterSwap", "#list", (list) => {
   const saved = list.querySelector("[data-saved]")?.dataset.saved;
   saved?.split(" ").forEach((patient) => selection.delete(patient));
+  for (const box of saved === undefined ? [] : rowBoxes()) {
+    if (selection.has(box.dataset.patient)) selection.set(box.dataset.patient, box);
+  }
   if (saved && selection.size === 0) byId("several").reset();
   else if (byId("several")) showSelection();
 });
