@@ -27,6 +27,12 @@ def auc_interval(outcome: BoolArray, risk: FloatArray) -> Estimate | None:
     return Estimate(auc, max(0.0, auc - margin), min(1.0, auc + margin))
 
 
+def auc_by_patient(outcome: BoolArray, risk: FloatArray, patient: IntArray) -> Estimate | None:
+    """As `auc_interval`, but a patient's several rows are not taken for independent ones."""
+    gain = auc_gain(outcome, risk, np.zeros(len(risk)), patient)
+    return gain and Estimate(0.5 + gain.value, max(0.0, 0.5 + gain.low), min(1.0, 0.5 + gain.high))
+
+
 def auc_gain(
     outcome: BoolArray, new: FloatArray, old: FloatArray, patient: IntArray
 ) -> Estimate | None:

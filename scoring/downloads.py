@@ -34,6 +34,7 @@ def _card(analysis: Analysis) -> bytes:
 
 
 def _rules(analysis: Analysis) -> bytes:
+    """Those that the report counts: under the marks of the day it began, and suggested ones."""
     rule_set = analysis.rule_set()
     knowledge = with_suggestions(analysis.settings.knowledge or Knowledge(), rule_set.binning)
     return rules_csv(Explainer(rule_set, resolve(knowledge, rule_set.binning)))
@@ -46,6 +47,6 @@ def _summary(analysis: Analysis) -> bytes:
 DOWNLOADS = {
     "report.html": Download("Printable report", "text/html; charset=utf-8", _report),
     "model_card.html": Download("Printable model card", "text/html; charset=utf-8", _card),
-    "rules.csv": Download("Allowed rules", "text/csv; charset=utf-8", _rules),
+    "rules.csv": Download("Rules as of this analysis", "text/csv; charset=utf-8", _rules),
     "summary.json": Download("The report's numbers", "application/json", _summary),
 }

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.errors import InputError
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from asthma_portal.progress import Progress
 from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
-from scoring.auc import Estimate, auc_interval, beats_chance
+from scoring.auc import Estimate, auc_by_patient, beats_chance
+from scoring.leaks import leak_signs
 from scoring.risk.boosted import Lesson
 from scoring.risk.model import RiskModel
 from scoring.settings import ModelSettings
@@ -30,7 +31,10 @@ FEW_EVENTS = 200
 
 @dataclass(frozen=True)
 class FitFacts:
-    """`no_rules` says why this table cannot support rules, and is blank if it can."""
+    """`no_rules` says why this table cannot support rules, and is blank if it can.
+
+    `left_out` has the columns that give the outcome away, and the sign of it in each.
+    """
 
     settings: ModelSettings
     split: str
@@ -39,14 +43,15 @@ class FitFacts:
     top_features: tuple[str, ...]
     baseline_feature: str
     cross_validated_auc: Estimate | None
-    left_out: tuple[str, ...]
+    left_out: dict[str, str]
     no_rules: str
     notices: tuple[str, ...]
     transfer: TransferFacts | None = None
     second_model: SecondModelFacts | None = None
 
 
-FIT = Format("model fit", FitFacts)
+_WITH_SIGNS = Upgrade(lambda facts: facts | {"left_out": dict.fromkeys(facts["left_out"], "")})
+FIT = Format("model fit", FitFacts, (_WITH_SIGNS,))
 COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
 
 
@@ -95,21 +100,21 @@ class Screened:
 
     features: list[Feature]
     baseline: SingleColumn
-    left_out: tuple[str, ...]
-
-    @property
-    def notices(self) -> list[str]:
-        return [_leak(name) for name in self.left_out]
+    left_out: dict[str, str]
+    notices: list[str]
 
 
-def screen(table: PatientTable, split: Split) -> Screened:
-    columns = single_columns(table, split)
-    keep = table.layout.columns.keep
-    left_out = tuple(c.name for c in columns if c.gives_outcome_away and c.name not in keep)
+def screen(table: PatientTable, split: Split, settings: ModelSettings) -> Screened:
+    """Judged on the training rows alone."""
+    columns, keep = single_columns(table, split), {*table.layout.columns.keep, *settings.keep}
+    signs = leak_signs(table, split.training, {column.name: column.auc for column in columns})
+    left_out = {name: sign for name, sign in signs.items() if name not in keep}
+    notices = [_leak(name, sign, kept=name in keep) for name, sign in signs.items()]
     features = [feature for feature in table.layout.features if feature.name not in left_out]
     if not features:
-        raise InputError(" ".join(["No column is left to learn from.", *map(_leak, left_out)]))
-    return Screened(features, next(c for c in columns if c.name not in left_out), left_out)
+        raise InputError(" ".join(["No column is left to learn from.", *notices]))
+    baseline = next(column for column in columns if column.name not in left_out)
+    return Screened(features, baseline, left_out, notices)
 
 
 def fit_model(
@@ -118,15 +123,18 @@ def fit_model(
     """`bundles` holds those that the settings name as sources."""
     progress("Checking the columns", 0.0)
     split = split_rows(table, settings)
-    screened = screen(table, split)
+    screened = screen(table, split, settings)
     lesson = Lesson(table, split, screened.features, settings.seed)
     training = train(lesson, settings, bundles, progress)
 
     trained, baseline = training.trained, screened.baseline
     outcome = table.outcome[split.training]
-    auc = auc_interval(outcome, trained.unseen_risk[split.training])
+    auc = auc_by_patient(
+        outcome, trained.unseen_risk[split.training], lesson.patient[split.training]
+    )
     no_rules = _why_no_rules(int(outcome.sum()), auc, borrowed=training.borrowed)
-    notices = [*screened.notices, *training.notices, no_rules or _few_events(int(outcome.sum()))]
+    notices = [*screened.notices, split.notice, *training.notices]
+    notices.append(no_rules or _few_events(int(outcome.sum())))
     facts = FitFacts(
         settings=settings,
         split=split.description,
@@ -149,10 +157,15 @@ def fit_model(
     return Fit(trained.model, facts, split.fold, turn, trained.unseen_risk, *on_test_rows)
 
 
-def _leak(name: str) -> str:
+def _leak(name: str, sign: str, *, kept: bool) -> str:
+    if kept:
+        return (
+            f"“{name}” was kept by choice, though it seems to give the outcome away. {sign} "
+            "Unless it is known before the outcome, every figure here is too good."
+        )
     return (
-        f"“{name}” gives the outcome away, so it was left out. "
-        "If it is truly known before the outcome, choose to keep it."
+        f"“{name}” gives the outcome away, so it was left out. {sign} If it is truly known before "
+        "the outcome, an admin can keep it, on the analysis's page or with --keep."
     )
 
 

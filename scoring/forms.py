@@ -1,5 +1,6 @@
 """The settings of an analysis, as an admin types them."""
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +15,7 @@ from scoring.models import Analysis
 from scoring.settings import Method, ModelSettings, Settings, Targeting
 from scoring.sites.candidates import NAMES
 from scoring.sites.forms import SourcesField
+from scoring.split import require_outcomes
 
 MOST_WORKERS = 64
 MOST_ROWS = 10**9
@@ -154,13 +156,23 @@ class StartForm(RulesForm):
 
     def __init__(self, program: Program, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.cohorts = Cohort.objects.filter(program=program, events__gt=0).defer("layout_json")
+        self.cohorts = Cohort.objects.filter(program=program).defer("layout_json")
         self.fields["cohort"] = CohortField(self.cohorts, empty_label=None)
+        self.fields["cohort"].initial = self.cohorts.filter(events__gt=0).first
         self.fields["sources"] = SourcesField(
             program,
             label="Learn from other sites too",
             help_text="They give way to this cohort's own model if that is clearly better.",
         )
+
+    def refusal(self) -> str:
+        """Why the cohort that the form opens with cannot be analyzed; blank if it can."""
+        try:
+            if not self.is_bound and (cohort := self.initial.get("cohort")):
+                require_outcomes(cohort.labelled, cohort.events, cohort.layout)
+        except InputError as error:
+            return f"{cohort} cannot be analyzed. {error}"
+        return ""
 
     def model_settings(self) -> ModelSettings:
         given = self.cleaned_data
@@ -193,3 +205,26 @@ class RemineForm(RulesForm):
 
     def model_settings(self) -> ModelSettings:
         return self._earlier.model
+
+
+class KeepForm(forms.Form):
+    """An earlier analysis's settings, with some of the columns that it left out."""
+
+    keep = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        label="Columns that are truly known before the outcome",
+        error_messages={"required": "Check a column to keep."},
+    )
+
+    def __init__(self, earlier: Analysis, data: Any = None) -> None:
+        super().__init__(data)
+        self._earlier, self.left_out = earlier.settings, earlier.left_out()
+        self.fields["keep"].choices = [  # type: ignore[attr-defined]
+            (name, f"{name}. {sign}" if sign else name) for name, sign in self.left_out.items()
+        ]
+
+    @property
+    def settings(self) -> Settings:
+        model = self._earlier.model
+        keep = tuple(sorted({*model.keep, *self.cleaned_data["keep"]}))
+        return replace(self._earlier, model=replace(model, keep=keep), knowledge=None)

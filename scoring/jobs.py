@@ -12,6 +12,7 @@ from django.utils import timezone
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.actions import enqueue
+from asthma_portal.jobs.models import Job
 from asthma_portal.jobs.running import Run
 from asthma_portal.progress import within
 from cohorts.patient_table import PatientTable
@@ -46,7 +47,7 @@ def analyze(run: Run) -> None:
     if stages.needs_shards(plan):
         with run.finishing():
             _store(analysis, stages.new)
-            _queue_shards(analysis)
+            _queue_shards(analysis, run.job)
         return
     evaluation = stages.conclusion(fit, plan, stages.mined(fit, plan))
     with run.finishing():
@@ -72,7 +73,7 @@ def mine_shard(run: Run) -> None:
         shard.file = StoredFile.objects.store(analysis.program, "shard.parquet", data)
         shard.save(update_fields=["file"])
         if not analysis.shards.filter(file=None).exists():
-            queue_stages(analysis)
+            queue_stages(analysis, after=run.job)
 
 
 class Stages:
@@ -144,10 +145,14 @@ def _store(analysis: Analysis, files: Mapping[Part, bytes]) -> None:
         analysis.outputs.create(part=part, file=file)
 
 
-def _queue_shards(analysis: Analysis) -> None:
+def _queue_shards(analysis: Analysis, after: Job) -> None:
     for number in range(analysis.workers):
         shard = analysis.shards.create(number=number)
         shard.job = enqueue(
-            "scoring.mine_shard", program=analysis.program, by=analysis.by, subject_id=shard.pk
+            "scoring.mine_shard",
+            program=analysis.program,
+            by=analysis.by,
+            subject_id=shard.pk,
+            after=after,
         )
         shard.save(update_fields=["job"])

@@ -6,12 +6,14 @@ from django.db import models
 from django.urls import reverse
 
 from asthma_portal.files.models import StoredFile
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from cohorts.models import Cohort
 from rules.rule_set import RuleSet
+from scoring.code_version import code_version
 from scoring.evaluation import SUMMARY, Evaluation
+from scoring.fit import FIT, FitFacts
 from scoring.ranking import Ranking
 from scoring.risk.model import RiskModel
 from scoring.risk.storage import model_from_bytes
@@ -21,8 +23,8 @@ from scoring.sites.bundle import Bundle, read_bundle
 from scoring.sites.export import Order
 
 Content = TypeVar("Content")
-SETTINGS = Format("analysis settings", Settings)
-ORDER = Format("bundle order", Order)
+SETTINGS = Format("analysis settings", Settings, (Upgrade(),))
+ORDER = Format("bundle order", Order, (Upgrade(),))
 
 
 class Part(models.TextChoices):
@@ -87,9 +89,7 @@ class Analysis(models.Model):
 
     def bundles(self) -> list[Bundle]:
         """Those that its settings name as sources."""
-        checksums = [source.checksum for source in self.settings.model.sources]
-        sources = SourceBundle.objects.filter(program=self.program_id, checksum__in=checksums)
-        return [source.bundle() for source in sources]
+        return [source.bundle() for source in SourceBundle.named_in(self.settings, self.program)]
 
     def rule_set(self) -> RuleSet:
         return self.load(Part.RULES, RuleSet.from_bytes)
@@ -101,13 +101,24 @@ class Analysis(models.Model):
     def risk_model(self) -> RiskModel:
         return self.load(Part.MODEL, model_from_bytes)
 
+    def importance(self) -> dict[str, float]:
+        return self.load(Part.FIT, _fit_facts).importance
+
     def evaluation(self) -> Evaluation:
         return self.load(Part.SUMMARY, SUMMARY.from_json)
+
+    def left_out(self) -> dict[str, str]:
+        """The columns that give the outcome away, and the sign of it in each."""
+        return self.load(Part.FIT, _fit_facts).left_out
 
     def load(self, part: Part, parse: Callable[[bytes], Content]) -> Content:
         """A file's content. The process keeps the last few, so treat it as read-only."""
         file = self.outputs.select_related("file").get(part=part).file
         return cast(Content, _parsed(file, file.sha256, parse))
+
+
+def _fit_facts(data: bytes) -> FitFacts:
+    return FIT.from_parquet(data)[0]
 
 
 @lru_cache(maxsize=24)
@@ -120,6 +131,7 @@ class Output(models.Model):
 
     analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="outputs")
     part = models.CharField(max_length=30)
+    made_by = models.CharField(max_length=64, default=code_version, help_text="A code version.")
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     class Meta:
@@ -168,6 +180,11 @@ class SourceBundle(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("scoring:source", args=[self.program.slug, self.pk])
+
+    @classmethod
+    def named_in(cls, settings: Settings, program: Program) -> list["SourceBundle"]:
+        checksums = [source.checksum for source in settings.model.sources]
+        return list(cls.objects.filter(program=program, checksum__in=checksums))
 
     @property
     def source(self) -> Source:

@@ -51,6 +51,7 @@ class ModelSettings:
     `top_features` is how many features rules may use; None lets them use all that the model does.
     `outcome_months` is how long after a row's index date its outcome is watched for.
     `transfer` forces one use of the sources; None lets cross-validation choose.
+    `keep` names columns to learn from even if they seem to give the outcome away.
     """
 
     top_features: int | None = 50
@@ -59,6 +60,7 @@ class ModelSettings:
     sources: tuple[Source, ...] = ()
     transfer: Method | None = None
     targeting: Targeting | None = None
+    keep: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.sources) > MOST_SOURCES:

@@ -19,6 +19,7 @@ def in_words(settings: Settings) -> str:
         ("top {} features", _changed(model, "top_features")),
         ("a {}-month outcome window", _changed(model, "outcome_months")),
         ("seed {}", _changed(model, "seed")),
+        ("keeping {}", " and ".join(model.keep) or None),
         ("with {}", " and ".join(source.site for source in model.sources) or None),
         ("method: {}", model.transfer),
         ("a second model for {}", model.targeting and _targets(model.targeting)),

@@ -1,4 +1,4 @@
-"""How well each column predicts by itself: the best is the baseline, and too good is a leak."""
+"""How well each column predicts by itself: the best is the baseline."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,8 +13,6 @@ from scoring.split import Split
 ROWS_PER_OUTCOME = 5_000
 GROUPS = 16
 PRIOR_ROWS = 10
-LEAK_AUC = 0.97
-LEAK_EVENTS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,6 @@ class SingleColumn:
     edges: FloatArray | None
     rates: FloatArray
     auc: float
-    gives_outcome_away: bool
 
     @classmethod
     def learn(cls, column: pd.Series, outcome: BoolArray, half: BoolArray) -> Self:
@@ -36,8 +33,7 @@ class SingleColumn:
         counts = np.bincount(cells, minlength=4 * size).reshape(size, 2, 2)
         first, second, both = counts[:, 0], counts[:, 1], counts.sum(axis=1)
         auc = (_auc(_rates(first), second) + _auc(_rates(second), first)) / 2
-        leak = both[:, 1].sum() >= LEAK_EVENTS and (auc >= LEAK_AUC or _only_with_outcome(both))
-        return cls(str(column.name), edges, _rates(both), auc, bool(leak))
+        return cls(str(column.name), edges, _rates(both), auc)
 
     def score(self, column: pd.Series) -> FloatArray:
         """Orders rows; it is not a risk, as the rates are those of a balanced sample."""
@@ -78,10 +74,3 @@ def _auc(rates: FloatArray, counts: IntArray) -> float:
     others, events = (np.bincount(rank, column) for column in counts.T)
     pairs = events.sum() * others.sum()
     return float(events @ (np.cumsum(others) - others / 2) / pairs) if pairs else 0.5
-
-
-def _only_with_outcome(counts: IntArray) -> bool:
-    """Whether half the events or more have values that next to no other row has."""
-    others, events = counts.T
-    telling = (events >= 5) & (others / max(1, others.sum()) <= 0.001 * events / events.sum())
-    return bool(events[telling].sum() >= events.sum() / 2)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.errors import InputError
-from cohorts.patient_table import PatientTable, Period
+from cohorts.patient_table import Layout, PatientTable, Period
 from scoring.settings import ModelSettings
 
 TEST = -1
@@ -17,6 +17,13 @@ TEST_SHARE = 0.2
 SMALLEST_TEST_SHARE = 0.02
 MANY_EVENTS = 2_000
 MIN_LABELLED_ROWS = 20
+FIXED_CHANGES = 0.1
+LEAST_EXPECTED_CHANGES = 10
+FIXED_OUTCOME = (
+    "A patient's outcome is the same in every period, or nearly so. A model could score well on a "
+    "later period just by recognizing the patients, so the rows were split by patient instead. "
+    "Check that each row's outcome is of the time after that row."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,7 @@ class Split:
     fold: IntArray
     shuffled: IntArray
     description: str
+    notice: str = ""
 
     @property
     def folds(self) -> int:
@@ -44,25 +52,33 @@ class Split:
 
 
 def split_rows(table: PatientTable, settings: ModelSettings) -> Split:
-    """Test on the last labelled period or, where that leaves nothing to learn from, by patient."""
-    _require_outcomes(table)
+    """Test on the last labelled period or, where that would be no fair test, by patient."""
+    require_outcomes(int(table.labelled.sum()), int(table.outcome.sum()), table.layout)
     ids = table.keys["id"].to_numpy(object)
     patient = pd.util.hash_array(ids, hash_key=f"{settings.seed:016}", categorize=False)
-    test, training, description = _by_period(table, settings) or _by_patient(table, patient)
+    by_period = _by_period(table, settings)
+    fixed = by_period is not None and _outcome_is_fixed(table, patient)
+    test, training, description = (
+        _by_patient(table, patient) if fixed or not by_period else by_period
+    )
     fold = np.where(test, TEST, UNUSED).astype(np.int8)
     fold[training] = _folds(patient[training], table.outcome[training])
-    return Split(fold, _shuffled(table, patient), description)
+    return Split(fold, _shuffled(table, patient), description, FIXED_OUTCOME if fixed else "")
 
 
-def _require_outcomes(table: PatientTable) -> None:
-    known, name = table.outcome[table.labelled], table.layout.columns.outcome
-    if len(known) < MIN_LABELLED_ROWS:
+def require_outcomes(labelled: int, events: int, layout: Layout) -> None:
+    """Refuses a table whose counts of known and of poor outcomes leave nothing to learn."""
+    name = layout.columns.outcome
+    if labelled < MIN_LABELLED_ROWS:
         raise InputError(
-            f"Only {len(known)} rows have a known outcome in “{name}”. "
+            f"Only {labelled} rows have a known outcome{f' in “{name}”' if name else ''}. "
             f"An analysis needs at least {MIN_LABELLED_ROWS}."
         )
-    if known.all() or not known.any():
-        raise InputError(f"“{name}” has one outcome value only, so there is nothing to learn.")
+    if events in (0, labelled):
+        raise InputError(
+            f"“{name}” has one outcome value only: {'every' if events else 'no'} row has a poor "
+            "outcome, so there is nothing to learn."
+        )
 
 
 def _by_period(
@@ -83,6 +99,17 @@ def _by_period(
     if unused := int((labelled & (table.period < first) & ~training).sum()):
         description += f" {unused:,} rows whose outcome window reaches into {span} did neither."
     return labelled & (table.period >= first), training, description
+
+
+def _outcome_is_fixed(table: PatientTable, patient: IntArray) -> bool:
+    """Whether it changes between a patient's periods far less often than between strangers."""
+    rows = np.flatnonzero(table.labelled)
+    rows = rows[np.lexsort((table.period[rows], patient[rows]))]
+    outcome, same = table.outcome[rows], patient[rows][1:] == patient[rows][:-1]
+    before, after = outcome[:-1][same], outcome[1:][same]
+    by_chance = (before.sum() * (~after).sum() + after.sum() * (~before).sum()) / max(1, same.sum())
+    changes = (before != after).sum()
+    return bool(by_chance >= LEAST_EXPECTED_CHANGES and changes <= FIXED_CHANGES * by_chance)
 
 
 def _settled(period: Period, tested: Period, months: int) -> bool:

@@ -12,6 +12,7 @@ urlpatterns = [
     path("analyses/<int:pk>/re-mine/", views.remine, name="remine"),
     path("analyses/<int:pk>/card/", views.analysis, {"shown": render_card_fragment}, name="card"),
     path("analyses/<int:pk>/second-model/", views.second_model, name="second_model"),
+    path("analyses/<int:pk>/keep/", views.keep, name="keep"),
     path("analyses/<int:pk>/bundle/", sites.order, name="order"),
     path("analyses/<int:pk>/delete/", views.delete, name="delete"),
     path("analyses/<int:pk>/files/<str:name>", views.download, name="download"),

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -16,7 +17,7 @@ from cohorts.models import Cohort
 from scoring.actions import Event, delete_analysis, start_analysis
 from scoring.downloads import DOWNLOADS
 from scoring.evaluation import Evaluation
-from scoring.forms import RemineForm, RulesForm, StartForm
+from scoring.forms import KeepForm, RemineForm, RulesForm, StartForm
 from scoring.models import Analysis
 from scoring.report import render_fragment
 from scoring.subgroups.forms import TargetsForm
@@ -46,7 +47,7 @@ def analysis(
     context: dict[str, object] = {"analysis": found, "downloads": DOWNLOADS}
     if found.finished_at:
         try:
-            context["report"] = shown(found.evaluation())
+            context |= {"report": shown(found.evaluation()), "left_out": found.left_out()}
         except DamagedFile as error:
             context["damage"] = error
     return render(request, "scoring/analysis.html", context)
@@ -54,10 +55,14 @@ def analysis(
 
 @for_roles(Role.ADMIN)
 def start(request: ProgramRequest, program: Program) -> HttpResponse:
-    initial = {"cohort": request.GET.get("cohort"), "sources": request.GET.getlist("source")}
+    initial: dict[str, object] = {"sources": request.GET.getlist("source")}
+    if asked := request.GET.get("cohort"):
+        initial["cohort"] = get_object_or_404(
+            Cohort, program=program, pk=asked if asked.isdecimal() else 0
+        )
     form = StartForm(program, request.POST or None, initial=initial)
-    if form.is_valid():
-        return _started(request, form.cleaned_data["cohort"], form)
+    if form.is_valid() and (started := _started(request, form, cohort=form.cleaned_data["cohort"])):
+        return started
     return render(request, "scoring/start.html", {"form": form})
 
 
@@ -65,21 +70,21 @@ def start(request: ProgramRequest, program: Program) -> HttpResponse:
 def remine(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     earlier = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
     form = RemineForm(earlier, request.POST or None)
-    if form.is_valid():
-        return _started(request, earlier.cohort, form)
+    if form.is_valid() and (
+        started := _started(request, form, cohort=earlier.cohort, earlier=earlier)
+    ):
+        return started
     return render(request, "scoring/remine.html", {"form": form, "analysis": earlier})
 
 
 @for_roles(Role.ADMIN)
 def second_model(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    earlier = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
-    form = TargetsForm(earlier, request.POST or None)
-    if form.is_valid():
-        cohort, settings, workers = earlier.cohort, form.settings, earlier.workers
-        return redirect(
-            start_analysis(cohort=cohort, by=request.user, settings=settings, workers=workers)
-        )
-    return render(request, "scoring/second_model.html", {"form": form, "analysis": earlier})
+    return _retrain(request, pk, TargetsForm, "scoring/second_model.html")
+
+
+@for_roles(Role.ADMIN)
+def keep(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    return _retrain(request, pk, KeepForm, "scoring/keep.html")
 
 
 @for_roles(Role.ADMIN, Role.CLINICIAN)
@@ -106,8 +111,25 @@ def delete(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     return redirect("scoring:analyses", program.slug)
 
 
-def _started(request: ProgramRequest, cohort: Cohort, form: RulesForm) -> HttpResponse:
-    workers = form.cleaned_data["workers"]
-    return redirect(
-        start_analysis(cohort=cohort, by=request.user, settings=form.settings, workers=workers)
-    )
+def _retrain(
+    request: ProgramRequest, pk: int, form_class: type[TargetsForm | KeepForm], template: str
+) -> HttpResponse:
+    earlier = get_object_or_404(Analysis.objects.finished(), program=request.program, pk=pk)
+    form = form_class(earlier, request.POST or None)
+    if form.is_valid() and (
+        started := _started(request, form, cohort=earlier.cohort, workers=earlier.workers)
+    ):
+        return started
+    return render(request, template, {"form": form, "analysis": earlier})
+
+
+def _started(
+    request: ProgramRequest, form: RulesForm | TargetsForm | KeepForm, **arguments: Any
+) -> HttpResponse | None:
+    """Leads to the new analysis. A refusal is put on the form instead."""
+    arguments.setdefault("workers", form.cleaned_data.get("workers"))
+    try:
+        return redirect(start_analysis(by=request.user, settings=form.settings, **arguments))
+    except InputError as error:
+        form.add_error(None, str(error))
+        return None

@@ -1,11 +1,13 @@
 """Train a model on a patient table, mine its rules, and write a report and a ranked worklist."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, within
+from asthma_portal.scratch import draft_of
 from asthma_portal.terminal import progress_bar
 from cohorts.commands import column_options
 from scoring.commands import setting_options
@@ -29,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("table", type=Path, help="CSV, TSV, Excel or Parquet; a row per patient and period")
     add("--out", metavar="DIR", type=Path, required=True, help="the folder to write to")
     add("--score", metavar="TABLE", type=Path, help="patients to rank (default: the current rows)")
+    add("--accept", metavar="REASON", help="rank the patients even if their data looks broken")
     add("--curation", metavar="FILE", type=Path, help="knowledge exported from the workbench")
     column_options.add_arguments(parser)
     setting_options.add_model_arguments(parser)
@@ -43,8 +46,9 @@ def run(args: Namespace) -> None:
         progress("Reading the table", 0)
         files, lines = _analyze(args, columns, progress)
     args.out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name, content in zip(FILES, files, strict=True):
-        (args.out / name).write_bytes(content)
+    with ExitStack() as drafts:
+        for name, content in zip(FILES, files, strict=True):
+            drafts.enter_context(draft_of(args.out / name)).write_bytes(content)
     print(*lines, f"Wrote {', '.join(FILES)} to {args.out}.", sep="\n")
 
 
@@ -69,16 +73,21 @@ def _analyze(
     from scoring.analysis import analyze
     from scoring.evaluation import SUMMARY, evaluate
     from scoring.report import render, render_card
+    from scoring.sites.fingerprint import require_other_patients
 
     curation = read_file(args.curation) if args.curation else None
     bundles = setting_options.read_bundles(args.source)
     table = load_table(args.table, columns)
+    for bundle in bundles:
+        require_other_patients(bundle, table)
     features = [feature.name for feature in table.layout.features]
     knowledge = None if curation is None else read_knowledge(curation, features)
     settings = setting_options.settings_from(args, knowledge, bundles)
     current = load_table(args.score, table.layout.columns, table.layout) if args.score else None
     step = within(progress, 0.1, 0.85)
-    findings = analyze(table, settings, step, current=current, bundles=bundles)
+    findings = analyze(
+        table, settings, step, current=current, bundles=bundles, accept=bool(args.accept)
+    )
 
     progress("Writing the report and the worklist", 0.85)
     evaluation = evaluate(table, findings, knowledge)

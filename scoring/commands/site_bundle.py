@@ -5,6 +5,7 @@ from pathlib import Path
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import within
+from asthma_portal.scratch import draft_of
 from asthma_portal.terminal import progress_bar
 from cohorts.commands import column_options
 from scoring.commands import setting_options
@@ -45,7 +46,8 @@ def run(args: Namespace) -> None:
         )
         made = make_bundle(load_table(args.table, columns), order, within(progress, 0.1, 1))
     args.out.parent.mkdir(parents=True, exist_ok=True)
-    args.out.write_bytes(BUNDLE.to_json(made.bundle))
+    with draft_of(args.out) as draft:
+        draft.write_bytes(BUNDLE.to_json(made.bundle))
     print(as_text(contents(made.bundle)), *(f"Notice: {each}" for each in made.notices), sep="\n")
     print(f"Wrote {args.out}. Read its contents, above, before you send it.")
 

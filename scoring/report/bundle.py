@@ -10,6 +10,11 @@ from scoring.risk.encoding import LARGEST
 from scoring.risk.forest import LEAF
 from scoring.sites.bundle import Bundle
 
+FINGERPRINT = (
+    "It also holds a fingerprint, by which the site that made it can tell if it is offered as a "
+    "source for the same patients. No other site can look a patient up in it."
+)
+
 
 def contents(bundle: Bundle) -> list[Section]:
     headlines = [
@@ -22,6 +27,7 @@ def contents(bundle: Bundle) -> list[Section]:
         ),
     ]
     blocks: list[Block] = [Headlines(headlines), Paragraph(_models(bundle)), _features(bundle)]
+    blocks += [Paragraph(FINGERPRINT)] if bundle.fingerprint else []
     return [Section("contents", "What the bundle holds", blocks)]
 
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import msgspec
 
 from asthma_portal.errors import InputError
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.features import Feature, Kind
 from cohorts.tables.limits import MB, Limit
 from scoring.auc import Estimate
@@ -26,11 +26,13 @@ MOST_FEATURES = 1_000
 MOST_TREES = 1_000
 MOST_NODES = 127
 MOST_LOG_ODDS = 100
+SKETCH_BYTES = 1024
 # As JSON spells them. A bundle's text is shown in terminals, which obey these.
 CONTROL_CODE = re.compile(r"(?<!\\)(\\\\)*\\u00[01]|[\x7f-\x9f]")
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Sketch = Annotated[str, msgspec.Meta(pattern=rf"\A[0-9a-f]{{{2 * SKETCH_BYTES}}}\Z")]
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,24 @@ class SecondModel:
 
 
 @dataclass(frozen=True)
+class Fingerprint:
+    """Of the rows with the outcome, `ids` sketches the patients and `values` the features.
+
+    So the patients are known again with other columns, or with other IDs. `checksum` is of all the
+    labelled rows at once, and needs no key.
+    """
+
+    ids: Sketch
+    values: Sketch
+    checksum: Annotated[str, msgspec.Meta(max_length=16)]
+
+
+@dataclass(frozen=True)
 class Bundle:
-    """Counts are rounded to tens. `auc` is cross-validated at the source."""
+    """Counts are rounded to tens. `auc` is cross-validated at the source.
+
+    The first version had no `fingerprint`. UNSET is not encoded, so its checksums stay the same.
+    """
 
     site: str
     outcome: str
@@ -62,10 +80,11 @@ class Bundle:
     features: Annotated[tuple[SharedFeature, ...], msgspec.Meta(max_length=MOST_FEATURES)]
     model: BoostedModel
     second: SecondModel | None = None
+    fingerprint: Fingerprint | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         _require(is_site_name(self.site), "its site has no plain name")
-        names = [each.definition.name for each in self.features]
+        names = self.feature_names
         _require(0 < len(names) == len(set(names)), "it lists no feature, or one twice")
         auc = self.auc
         _require(not auc or 0 <= auc.low <= auc.value <= auc.high <= 1, "its AUC is impossible")
@@ -75,6 +94,10 @@ class Bundle:
     @property
     def models(self) -> list[BoostedModel]:
         return [self.model, self.second.model] if self.second else [self.model]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [each.definition.name for each in self.features]
 
     @property
     def top_features(self) -> list[str]:
@@ -87,7 +110,7 @@ class Bundle:
         return Source(self.site, hashlib.sha256(content).hexdigest())
 
 
-BUNDLE = Format("site bundle", Bundle)
+BUNDLE = Format("site bundle", Bundle, (Upgrade(),))
 
 
 def read_bundle(data: bytes) -> Bundle:

@@ -10,7 +10,7 @@ from cohorts.features import Feature, category_key
 from cohorts.patient_table import PatientTable
 from cohorts.tables.names import Names
 from cohorts.tables.problems import listed
-from scoring.auc import Estimate, auc_interval, beats_chance
+from scoring.auc import Estimate, auc_by_patient, beats_chance
 from scoring.fit import screen
 from scoring.risk.boosted import BoostedModel, Lesson
 from scoring.risk.encoding import Encoding
@@ -24,6 +24,7 @@ from scoring.sites.bundle import (
     SharedFeature,
     is_site_name,
 )
+from scoring.sites.fingerprint import fingerprinted
 from scoring.sites.privacy import Coarsened, coarsen
 from scoring.sites.transfer import local_learners
 from scoring.split import split_rows
@@ -86,6 +87,7 @@ def make_bundle(table: PatientTable, order: Order, progress: Progress = silent) 
     bundle = _bundle(
         order.site, coarse, dual, _target_names(lesson, second), top, _auc(lesson, whole, first)
     )
+    bundle = fingerprinted(bundle, table)
     notices += [second.verdict] if second else []
     return Made(bundle, (*notices, *([] if beats_chance(bundle.auc) else [NO_BETTER])))
 
@@ -124,7 +126,7 @@ def _lesson(table: PatientTable, order: Order) -> tuple[Lesson, list[str]]:
             "none of them stands out in it."
         )
     split = split_rows(table, order.model)
-    screened = screen(table, split)
+    screened = screen(table, split, order.model)
     features = [feature for feature in screened.features if feature.name not in order.dropped]
     if not features:
         raise InputError("Every feature is dropped, so there is nothing to learn from.")
@@ -135,7 +137,8 @@ def _lesson(table: PatientTable, order: Order) -> tuple[Lesson, list[str]]:
 def _auc(lesson: Lesson, *attempts: Attempt) -> Estimate | None:
     """The lowest: the top features were picked on these rows, which flatters a model of them."""
     training = lesson.split.training
-    aucs = (auc_interval(lesson.table.outcome[training], each.risk[training]) for each in attempts)
+    outcome, patient = lesson.table.outcome[training], lesson.patient[training]
+    aucs = (auc_by_patient(outcome, each.risk[training], patient) for each in attempts)
     auc = min(filter(None, aucs), key=lambda each: each.value, default=None)
     return auc and Estimate(*(round(value, 3) for value in astuple(auc)))
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -67,8 +68,8 @@ class OrderForm(forms.Form):
         try:
             self.order = Order(
                 site=given["site"],
-                model=ModelSettings(
-                    outcome_months=model.outcome_months, seed=model.seed, targeting=model.targeting
+                model=replace(
+                    model, top_features=ModelSettings.top_features, sources=(), transfer=None
                 ),
                 dropped=tuple(given["dropped"]),
                 wanted=wanted_by([source.bundle() for source in given["features_from"]]),

@@ -28,6 +28,7 @@ AND = re.compile(r"&(?=[^&]*[=<>])")
 # Equality is looked for first, so that names and categories may hold "<" and ">".
 FORMS = (re.compile(r"(.*?[^<>])(=)(.*)"), re.compile(r"(.+?)([<>]=?)\s*(-?\d+(?:\.\d+)?)"))
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
+LEAST_SHARING = 20
 
 
 @dataclass(frozen=True, order=True)
@@ -126,12 +127,21 @@ def _condition(text: str) -> Condition:
     return Condition(column, cast(Relation, relation), value)
 
 
+def _hint(column: str, table: PatientTable) -> str:
+    """The values that many patients share in a column that reports show anyway."""
+    if column not in (*table.values, *table.layout.columns.subgroup):
+        return ""
+    patients = table.keys["id"].groupby(cells_of(table, column), observed=True).nunique()
+    common = patients[patients >= LEAST_SHARING].sort_values(ascending=False).index
+    values = [value for value in common if isinstance(value, str) and value]
+    return f" Its commonest values are {listed(values)}." if values else ""
+
+
 def _spelled(condition: Condition, table: PatientTable) -> Condition:
     cells = cells_of(table, condition.column)
     met = condition.met_by(cells)
     if not met.any():
-        values = listed(map(str, cells.value_counts().index))
-        raise InputError(f"No row has {quoted(str(condition))}. That column holds {values}.")
+        raise InputError(f"No row has {quoted(str(condition))}.{_hint(str(cells.name), table)}")
     first = cells.iloc[int(met.argmax())]
     is_category = condition.relation == "=" and isinstance(first, str)
     return Condition(str(cells.name), condition.relation, first if is_category else condition.value)

@@ -4,10 +4,9 @@ from typing import Any
 from django import forms
 
 from asthma_portal.errors import InputError
-from cohorts.tables.names import Names
 from scoring.models import Analysis
 from scoring.settings import Targeting
-from scoring.subgroups.definition import Subgroup
+from scoring.subgroups.definition import LEAST_SHARING, Subgroup
 
 
 class TargetsForm(forms.Form):
@@ -47,20 +46,20 @@ class TargetsForm(forms.Form):
         return list(zip(self["listed"], self._subgroups, strict=True))
 
     def clean_typed(self) -> list[Subgroup]:
-        """Categories are checked by the job, which has the rows."""
-        layout = self._earlier.cohort.layout
-        columns = layout.columns
-        others = filter(None, (*columns.subgroup, *columns.detail, columns.age))
-        names = Names([*(feature.name for feature in layout.features), *others])
         lines = filter(str.strip, self.cleaned_data["typed"].splitlines())
         try:
             subgroups = [Subgroup.parse(line) for line in lines]
+            return [self._checked(subgroup) for subgroup in subgroups]
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
-        for column in (each.column for subgroup in subgroups for each in subgroup.conditions):
-            if not names.find(column):
-                raise forms.ValidationError(str(names.no_such(column)))
-        return subgroups
+
+    def _checked(self, subgroup: Subgroup) -> Subgroup:
+        """Lists and reports will show its name, so it must not single anyone out."""
+        table = self._earlier.cohort.table()
+        subgroup = subgroup.as_spelled_in(table)
+        if table.keys["id"][subgroup.members(table)].nunique() < LEAST_SHARING:
+            raise InputError(f"“{subgroup}” has under {LEAST_SHARING} patients, which is too few.")
+        return subgroup
 
     def clean(self) -> None:
         if self.errors:

@@ -9,6 +9,7 @@ ROLES = {
     "scoring:remine": {Role.ADMIN},
     "scoring:delete": {Role.ADMIN},
     "scoring:second_model": {Role.ADMIN},
+    "scoring:keep": {Role.ADMIN},
     "scoring:order": {Role.ADMIN},
     "scoring:sites": {Role.ADMIN},
     "scoring:source": {Role.ADMIN},

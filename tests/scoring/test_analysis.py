@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from cohorts.columns import Columns
 from cohorts.tables import from_frame
 from rules.explainer import Explainer
 from rules.knowledge import Knowledge, Mark, resolve, suggested_knowledge
@@ -11,8 +13,8 @@ from rules.thresholds import PAPER, Overrides
 from scoring.analysis import analyze
 from scoring.outputs import worklist_lines
 from scoring.settings import ModelSettings, Settings
-from scoring.split import TEST, split_rows
-from tests.examples import COLUMNS, example_findings, example_frame, example_table
+from scoring.split import FIXED_OUTCOME, TEST, split_rows
+from tests.examples import COLUMNS, YEARS, example_findings, example_frame, example_table
 
 
 def analyzed(frame, **columns):
@@ -116,7 +118,9 @@ def test_a_column_that_gives_the_outcome_away_is_named_and_left_out_unless_kept(
     findings = analyzed(frame)
     assert "billed" not in findings.fit.facts.importance
     assert any("“billed” gives the outcome away" in notice for notice in findings.notices)
-    assert "billed" in analyzed(frame, keep=("billed",)).fit.facts.importance
+    kept = analyzed(frame, keep=("billed",))
+    assert "billed" in kept.fit.facts.importance
+    assert any("“billed” was kept by choice" in notice for notice in kept.notices)
 
 
 @pytest.mark.parametrize("scale", [lambda x: x, lambda x: x / (1 + x)], ids=["points", "shares"])
@@ -162,6 +166,29 @@ def test_the_last_labelled_period_is_the_test_set():
 def test_training_outcomes_end_before_the_test_rows_begin():
     split = split_rows(example_table(), ModelSettings(outcome_months=24))
     assert set(example_frame()["year"][split.training]) == {2021}
+
+
+def repeated_patients(changed):
+    """Features that are noise but never change, and an outcome that seldom does."""
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(600), 4)
+    frame = pd.DataFrame(rng.normal(size=(600, 4))[patient].round(2)).add_prefix("noise_")
+    outcome = (rng.random(600) < 0.25)[patient] ^ (rng.random(len(patient)) < changed)
+    frame = frame.assign(id=patient, year=np.tile(YEARS, 600), y=outcome.astype(int))
+    return from_frame(frame, Columns(id="id", period="year", outcome="y"))
+
+
+@pytest.mark.parametrize("changed", [0, 0.01])
+def test_an_outcome_that_never_changes_within_a_patient_is_split_by_patient(changed):
+    table = repeated_patients(changed)
+    findings = analyze(table, Settings())
+    assert table.keys.assign(fold=findings.fit.fold).groupby("id")["fold"].nunique().max() == 1
+    assert FIXED_OUTCOME in findings.notices
+    assert len(findings.rule_set) == 0
+
+
+def test_an_outcome_that_only_tends_to_recur_is_still_tested_on_the_last_period():
+    table = repeated_patients(changed=0.1)
+    assert set(table.period[split_rows(table, ModelSettings()).test]) == {3}
 
 
 def test_without_a_period_a_patients_rows_stay_together_and_the_worklist_has_the_last():

@@ -52,6 +52,26 @@ def test_it_scores_another_table_and_text_stays_text(analyze, tmp_path):
     assert '\'=HYPERLINK("x")' in [row["id"] for row in sheet]
 
 
+def test_broken_patients_to_score_are_refused_by_name_unless_accepted(analyze, tmp_path):
+    example_frame(800, seed=1).query("year == 2024").assign(ed_visits=None).to_csv(
+        "new.csv", index=False
+    )
+    with pytest.raises(SystemExit, match=r"(?i)ed.visits"):
+        analyze("--score", "new.csv")
+    assert not (tmp_path / "out").exists()
+    assert len(analyze("--score", "new.csv", "--accept", "The ED feed has ended.")) == 200
+
+
+def test_a_leak_is_named_and_the_patients_to_score_need_not_have_it(analyze, tmp_path, capsys):
+    frame = example_frame(2_400)
+    leak = (frame["hospital_visit"].fillna(0) == 1) | (frame["bmi"] > 32)
+    frame.assign(any_visit=leak).to_csv("table.csv", index=False)
+    frame.query("year == 2024").to_csv("new.csv", index=False)
+    assert len(analyze("--score", "new.csv")) == 600
+    for shown in (capsys.readouterr().out, (tmp_path / "out/report.html").read_text()):
+        assert "“any_visit” gives the outcome away, so it was left out. Some of its" in shown
+
+
 def test_a_curation_file_decides_the_reasons_and_their_interventions(analyze, tmp_path, capsys):
     mark = Mark(Item("smoker", values=("1",)), True, ("Offer help to quit",))
     knowledge = Knowledge((mark,), (Intervention("Offer help to quit"),))

@@ -12,6 +12,7 @@ from asthma_portal.jobs.running import run_job
 from rules.thresholds import Overrides
 from scoring import jobs
 from scoring.actions import delete_analysis, start_analysis
+from scoring.code_version import checksum_of
 from scoring.evaluation import evaluate
 from scoring.models import Analysis, Part, Shard
 from scoring.settings import ModelSettings, Settings
@@ -65,6 +66,35 @@ def test_other_thresholds_keep_the_model_and_another_seed_keeps_nothing(analysis
     assert shared(analysis, start(Settings(model=ModelSettings(seed=1)))) == set()
 
 
+def test_after_an_upgrade_only_a_remine_keeps_the_old_model(analysis, start, admin, run_jobs):
+    analysis.outputs.update(made_by="an older version")
+
+    remined = start_analysis(cohort=analysis.cohort, by=admin, earlier=analysis)
+    run_jobs()
+    again = start_analysis(cohort=analysis.cohort, by=admin, earlier=analysis)
+
+    assert shared(analysis, remined) == MODEL_PARTS
+    assert shared(remined, again) == MODEL_PARTS | {Part.PLAN, Part.MINED}
+    assert start().files() == {}
+
+
+def test_a_remine_takes_no_rules_mined_for_another_model(analysis, start, admin, run_jobs):
+    analysis.outputs.update(made_by="an older version")
+    start()
+    run_jobs()
+    remined = start_analysis(cohort=analysis.cohort, by=admin, earlier=analysis)
+    assert set(remined.files()) == shared(analysis, remined) == MODEL_PARTS
+
+
+def test_any_change_to_the_source_is_another_code_version(tmp_path):
+    file = tmp_path / "rules" / "mining" / "search.py"
+    file.parent.mkdir(parents=True)
+    file.write_text("LIMIT = 1")
+    before = checksum_of(tmp_path)
+    file.write_text("LIMIT = 2")
+    assert checksum_of(tmp_path) != before
+
+
 def test_shards_in_any_order_give_the_same_files_as_one_worker(analysis, start, run_jobs):
     whole, sharded = start(SHORTER), start(SHORTER, workers=3)
     run_job(sharded.job_id)
@@ -80,14 +110,14 @@ def test_shards_in_any_order_give_the_same_files_as_one_worker(analysis, start, 
     assert not StoredFile.objects.filter(name="shard.parquet").exists()
 
 
-def test_a_stopped_shard_holds_the_analysis_until_it_is_retried(analysis, start, admin, run_jobs):
-    sharded = start(SHORTER, workers=2)
+def test_canceling_one_share_stops_them_all_until_one_is_retried(analysis, start, admin, run_jobs):
+    sharded = start(SHORTER, workers=3)
     run_job(sharded.job_id)
     stopped = sharded.shards.first().job
     cancel(job=stopped, by=admin)
-    run_jobs()
+    assert run_jobs() == []
     sharded.refresh_from_db()
-    assert (sharded.finished_at, sharded.unfinished_jobs) == (None, [stopped])
+    assert [job.status for job in sharded.unfinished_jobs] == ["canceled"] * 3
 
     retry(job=stopped, by=admin)
     run_jobs()
@@ -103,7 +133,7 @@ def test_a_failure_stores_nothing_and_can_be_retried(analysis, start, admin, run
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "conclude", refuse)
         [job] = run_jobs()
-    assert (job.message, StoredFile.objects.count()) == ("Too many rules.", files)
+    assert (job.reason, StoredFile.objects.count()) == ("Too many rules.", files)
 
     retry(job=job, by=admin)
     run_jobs()
@@ -132,7 +162,7 @@ def test_a_running_analysis_must_be_canceled_before_it_is_deleted(start, admin, 
     delete_analysis(analysis=running, by=admin)
     retry(job=running.job, by=admin)
 
-    assert [job.message for job in run_jobs()] == [jobs.DELETED]
+    assert [job.reason for job in run_jobs()] == [jobs.DELETED]
 
 
 def test_pages_load_neither_xgboost_nor_numba(tmp_path):

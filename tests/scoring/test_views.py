@@ -8,11 +8,14 @@ from playwright.sync_api import expect
 
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program, Role
+from cohorts.actions import store_cohort
+from cohorts.tables import from_frame
 from rules.thresholds import Overrides
 from scoring.actions import start_analysis
 from scoring.evaluation import SUMMARY
 from scoring.models import Analysis, Part
 from scoring.settings import ModelSettings, Settings
+from tests.examples import COLUMNS, example_frame, example_table
 
 DEFAULTS = {"top_features": 50, "outcome_months": 12, "seed": 0, "workers": 1}
 
@@ -56,13 +59,61 @@ def test_a_bad_setting_is_named_and_starts_nothing(client, cohort, typed, messag
     assert not Analysis.objects.exists()
 
 
+def test_a_cohort_with_no_poor_outcome_is_refused_and_no_other_stands_in(client, cohort, admin):
+    table = example_table().take(~example_table().outcome)
+    quiet = store_cohort(table=table, name="Quiet", program=cohort.program, by=admin)
+
+    opened = client.get(url("start"), {"cohort": quiet.pk}).text
+    posted = client.post(url("start"), DEFAULTS | {"cohort": quiet.pk}).text
+
+    for page in (opened, posted):
+        assert f'value="{quiet.pk}" selected' in page
+        assert "no row has a poor outcome" in page
+    assert not Analysis.objects.exists()
+    assert f'value="{cohort.pk}" selected' in client.get(url("start")).text
+    assert client.get(url("start"), {"cohort": "gone"}).status_code == 404
+
+
+def test_remining_keeps_the_model_of_an_older_version(client, analysis):
+    analysis.outputs.update(made_by="")
+    client.post(url("remine", analysis.pk), {"workers": 1})
+    assert Analysis.objects.first() != analysis
+    assert Analysis.objects.first().files()[Part.MODEL] == analysis.files()[Part.MODEL]
+
+
+def test_an_admin_keeps_a_left_out_column_without_another_upload(
+    page_for, admin, program, run_jobs, check_axe
+):
+    frame = example_frame(1_200)
+    frame["next_stay_days"] = frame["bmi"].round().where(frame["hospital_visit"].fillna(0) == 1)
+    cohort = store_cohort(table=from_frame(frame, COLUMNS), name="Leaky", program=program, by=admin)
+    first = start_analysis(cohort=cohort, by=admin)
+    run_jobs()
+    page = page_for(admin)
+    page.goto(first.get_absolute_url())
+    expect(page.get_by_text("so it was left out. It is filled in")).to_be_visible()
+    check_axe(page)
+
+    page.get_by_role("link", name="Keep a column").click()
+    page.get_by_role("button", name="Analyze again").click()
+    expect(page.get_by_text("Check a column to keep.")).to_be_visible()
+    check_axe(page)
+    page.get_by_label("next_stay_days").check()
+    page.get_by_role("button", name="Analyze again").dblclick()
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    run_jobs()
+
+    expect(page.get_by_text("was kept by choice")).to_be_visible()
+    assert Analysis.objects.first().evaluation().model.top_features[0].name == "next_stay_days"
+
+
 def test_another_programs_admin_reaches_neither_cohort_nor_analysis(analysis, member, client_for):
     other = Program.objects.create(name="Other", slug="other")
     client = client_for(member("stranger", Role.ADMIN, program=other))
 
     client.post(url("start", program="other"), DEFAULTS | {"cohort": analysis.cohort_id})
 
-    for name, *args in (["analysis"], ["remine"], ["delete"], ["download", "rules.csv"]):
+    for name, *args in (["analysis"], ["remine"], ["keep"], ["delete"], ["download", "rules.csv"]):
         assert client.post(url(name, analysis.pk, *args, program="other")).status_code == 404
     assert list(Analysis.objects.all()) == [analysis]
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 
 from cohorts.tables import from_frame
 from rules.explainer import Explainer
@@ -31,7 +31,9 @@ def test_each_measure_agrees_with_a_plain_count():
     measured = audited(table)[1]["Insurance: Public"].test
 
     assert (measured.rows, measured.events) == (len(own), own["outcome"].sum())
-    assert measured.auc.value == pytest.approx(roc_auc_score(own["outcome"], own["risk"]))
+    others, events = (risks for _, risks in own.groupby("outcome")["risk"])
+    pairs = len(events) * len(others)
+    assert measured.auc.value == pytest.approx(mannwhitneyu(events, others).statistic / pairs)
     assert measured.sensitivity.rate == flagged["outcome"].sum() / own["outcome"].sum()
     assert measured.ppv.rate == flagged["outcome"].mean()
     assert measured.flagged.rate == len(flagged) / len(own)

@@ -35,6 +35,13 @@ def test_site_bundle_shows_what_it_wrote(run, capsys):
     assert 'skipped here: "measure_0"' in shown
 
 
+def test_analyze_refuses_a_bundle_of_the_same_patients(run):
+    run("site_bundle --out own.json")
+    site_frame(600, seed=0).iloc[100:].to_csv("table.csv", index=False)
+    with pytest.raises(SystemExit, match="from own was made from the same patients"):
+        run("analyze --out out --source own.json")
+
+
 def test_analyze_takes_sources_and_targets(run):
     run("analyze --out out --source north.json --source north.json --target-subgroup language=b")
 

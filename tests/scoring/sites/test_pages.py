@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import msgspec
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
@@ -5,10 +8,13 @@ from playwright.sync_api import expect
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program, Role
+from benchmarks.known_causes import site_table
+from cohorts.actions import store_cohort
 from scoring.models import Analysis, OwnBundle, SourceBundle
 from scoring.sites.actions import add_source, order_bundle
 from scoring.sites.bundle import BUNDLE
-from scoring.sites.export import Order
+from scoring.sites.export import Order, make_bundle
+from tests.examples import example_table
 from tests.scoring.test_views import DEFAULTS, url
 
 
@@ -43,6 +49,23 @@ def test_a_source_stays_while_an_analysis_names_it(client, cohort, source):
     assert not StoredFile.objects.filter(pk=source.file_id).exists()
 
 
+def test_an_own_bundle_without_a_fingerprint_is_known_by_its_cohort(client, cohort, bundle, admin):
+    program, old = cohort.program, replace(bundle, fingerprint=msgspec.UNSET)
+    own = order_bundle(cohort=cohort, order=Order(site=old.site), by=admin)
+    again, other = (
+        store_cohort(table=site_table(4_000, seed), name="Site", program=program, by=admin)
+        for seed in (101, 5)
+    )
+    own.cohort = store_cohort(table=again.table(), name="First", program=program, by=admin)
+    own.file = StoredFile.objects.store(program, "bundle.json", BUNDLE.to_json(old))
+    own.save()
+    given = DEFAULTS | {"sources": [add_source(bundle=old, program=program, by=admin).pk]}
+
+    assert "same patients" in client.post(url("start"), given | {"cohort": again.pk}).text
+    client.post(url("start"), given | {"cohort": other.pk})
+    assert Analysis.objects.get().cohort == other
+
+
 def test_another_program_reaches_no_bundle(cohort, source, admin, member, client_for):
     own = order_bundle(cohort=cohort, order=Order(site="Here"), by=admin)
     other = Program.objects.create(name="Other", slug="other")
@@ -56,7 +79,14 @@ def test_another_program_reaches_no_bundle(cohort, source, admin, member, client
 
 @pytest.mark.parametrize(
     ("typed", "message"),
-    [("", "needs a target subgroup"), ("Black", "not a subgroup"), ("rase=Black", "Did you mean")],
+    [
+        ("", "needs a target subgroup"),
+        ("Black", "not a subgroup"),
+        ("rase=Black", "Did you mean"),
+        ("race=Blak", "commonest values are"),
+        ("name=zzz", "No row has"),
+        ("name=Synthetic Patient 00007", "too few"),
+    ],
 )
 def test_a_bad_target_is_named_and_starts_nothing(client, analysis, typed, message):
     assert message in client.post(url("second_model", analysis.pk), {"typed": typed}).text
@@ -96,7 +126,13 @@ def test_an_admin_makes_a_bundle_and_uses_one_with_a_second_model(
     page.get_by_role("link", name="Use in an analysis").click()
     expect(page.get_by_label("Example Health")).to_be_checked()
     page.get_by_role("button", name="Start the analysis").click()
-    finish("The features of Example Health")
+    expect(page.get_by_text("was made from the same patients")).to_be_visible()
+
+    others = make_bundle(example_table(seed=1), Order(site="Other Health")).bundle
+    source = add_source(bundle=others, program=analysis.program, by=admin)
+    page.goto(f"{url('start')}?source={source.pk}")
+    page.get_by_role("button", name="Start the analysis").click()
+    finish("The features of Other Health")
 
     page.get_by_role("link", name="Second model").click()
     page.get_by_label("Race: Black").check()

@@ -5,6 +5,7 @@ from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
 from scoring.subgroups.definition import Subgroup
+from tests.examples import example_table
 
 
 @pytest.fixture(scope="module")
@@ -51,13 +52,22 @@ def test_subgroups_as_people_type_them(table, typed, members):
         ("Black", "Write it as race=Black"),
         ("age<young", "is not a subgroup"),
         ("rase=Black", 'Did you mean "Race"'),
-        ("race=Blak", "That column holds .*White"),
+        ("race=Blak", 'No row has "race=Blak".$'),
         ("age=old", "No row has"),
     ],
 )
 def test_a_mistake_is_named(table, typed, message):
     with pytest.raises(InputError, match=message):
         Subgroup.parse(typed).as_spelled_in(table)
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [("name=zzz", ""), ("bmi=1000", ""), ("race=Blak", ' Its commonest values are "White", .*')],
+)
+def test_a_mistake_quotes_only_values_that_many_patients_share(typed, hint):
+    with pytest.raises(InputError, match=f'^No row has "{typed}".{hint}$'):
+        Subgroup.parse(typed).as_spelled_in(example_table())
 
 
 def test_a_subgroup_reads_as_words():
