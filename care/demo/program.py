@@ -6,12 +6,13 @@ from pathlib import Path
 from django.contrib.auth.hashers import make_password
 from django.utils import timezone
 
+from asthma_portal.jobs.attending import run_until_done
 from asthma_portal.programs import actions as programs
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent, within
 from care.demo.activity import work_the_list
 from care.models import Worklist
-from care.scheduled import refresh_now, see_through
+from care.scheduled import refresh_now
 from cohorts.models import Cohort
 from cohorts.omop.actions import import_extract
 from cohorts.omop.options import Options
@@ -46,7 +47,7 @@ def create_program(extract: Path, progress: Progress = silent, persons: int = PE
     )
     first, *later = _cohorts(extract, program, admin, persons, within(progress, 0, 0.3))
     analysis = start_analysis(cohort=first, by=admin)
-    see_through(analysis.job, within(progress, 0.3, 0.85))
+    run_until_done(analysis.job, within(progress, 0.3, 0.85))
     progress("Publishing, and refreshing with newer data", 0.85)
     _publish(analysis, clinician)
     for cohort in later:
@@ -95,4 +96,4 @@ def _publish(analysis: Analysis, clinician: User) -> None:
         summary="Accepted every suggestion",
         by=clinician,
     )
-    see_through(publish(program=analysis.program, note=NOTE, by=clinician).job)
+    run_until_done(publish(program=analysis.program, note=NOTE, by=clinician).job)
