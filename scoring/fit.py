@@ -112,7 +112,8 @@ def screen(table: PatientTable, split: Split, settings: ModelSettings) -> Screen
     notices = [_leak(name, sign, kept=name in keep) for name, sign in signs.items()]
     features = [feature for feature in table.layout.features if feature.name not in left_out]
     if not features:
-        raise InputError(" ".join(["No column is left to learn from.", *notices]))
+        leaks = (f"“{name}” gives the outcome away. {sign}" for name, sign in left_out.items())
+        raise InputError(" ".join(["No column is left to learn from.", *leaks]))
     baseline = next(column for column in columns if column.name not in left_out)
     return Screened(features, baseline, left_out, notices)
 

@@ -18,6 +18,7 @@ from cohorts.patient_table import PatientTable
 CHANCE = 0.001
 QUANTILES = 50
 COMMON_CATEGORY = 0.05
+MOSTLY_BLANK = 0.8
 NEIGHBORS = 10
 LEAK_AUC = 0.97
 LEAK_EVENTS = 15
@@ -156,7 +157,9 @@ def _orders(column: pd.Series, outcome: BoolArray) -> list[IntArray]:
     numbers = column.to_numpy()
     blank = np.isnan(numbers)
     steps = _number_steps([np.sort(numbers[kind & ~blank]) for kind in (~outcome, outcome)])
-    return [steps, steps[::-1], _categories_by_rate(blank.astype(int), outcome)]
+    # Where few rows without the outcome have a number, they are no fair sample of such rows.
+    by_number = [steps, steps[::-1]] if blank[~outcome].mean() <= MOSTLY_BLANK else []
+    return [*by_number, _categories_by_rate(blank.astype(int), outcome)]
 
 
 def _categories_by_rate(codes: IntArray, outcome: BoolArray) -> IntArray:
