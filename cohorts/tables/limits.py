@@ -33,6 +33,8 @@ COLUMNS = Limit(2_000, "columns", "Export fewer columns.")
 CELLS = Limit(600_000_000, "cells", FEWER)
 DICTIONARY_MB = Limit(20, "MB", "A data dictionary has one row for each column.")
 WORKBOOK_CELLS = Limit(60_000_000, "cells in an Excel sheet", "Save it as CSV.")
+LONGEST_CELL = 100_000
+LONG_CELL = f"A cell is longer than {LONGEST_CELL:,} characters. Shorten it, or remove the column."
 
 
 def check_shape(rows: int, columns: int) -> None:

@@ -1,8 +1,7 @@
 """A file's cells under their column names, before any is given a meaning."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -15,36 +14,51 @@ from asthma_portal.errors import InputError
 from cohorts.columns import Columns, DecimalMark
 from cohorts.features import category_key
 from cohorts.tables import limits
-from cohorts.tables.column import PADDING, Column
+from cohorts.tables.cell_types import TEXT, first_too_long, readable, without_nul
+from cohorts.tables.blanks import PADDING
+from cohorts.tables.column import Column
 from cohorts.tables.names import Names
-from cohorts.tables.problems import Problem, listed, quoted, refuse
+from cohorts.tables.problems import Problem, TableError, quoted
+
+
+class NoRows(InputError):
+    def __init__(self) -> None:
+        super().__init__("The table has column names but no rows.")
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`rows` has each row's number in the file, as a spreadsheet would show it."""
+    """`rows` has each row's number in the file, as a spreadsheet would show it.
+
+    `left_out` says why each column that is not among the `cells` cannot be read. Of a workbook,
+    `name` is the sheet that was read and `sheet_names` those that could be.
+    """
 
     cells: pa.Table
     rows: IntArray
     decimal: DecimalMark | None = "."
     notices: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
+    name: str = ""
+    sheet_names: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, cells: pa.Table, *, first_row: int = 1) -> Self:
         """Drops empty rows and nameless empty columns, and refuses what cannot be a table."""
         limits.check_shape(*cells.shape)
-        cells, notices = _flat(_named(cells))
+        cells, left_out = _usable(cells, first_row)
         rows = np.arange(first_row, first_row + len(cells))
         if len(empty := _empty_rows(cells)):
             kept = np.isin(np.arange(len(cells)), empty, invert=True)
             cells, rows = cells.filter(kept), rows[kept]
         if not len(rows):
-            raise InputError("The table has column names but no rows.")
-        return cls(cells, rows, notices=notices)
+            raise NoRows
+        notices = tuple(f"A column was left out. {why}" for why in left_out.values())
+        return cls(cells, rows, notices=notices, left_out=left_out)
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.cells.column_names)
+        return Names(self.cells.column_names, self.left_out)
 
     def column(self, name: str, choices: Columns | None = None) -> Column:
         """With `choices`, their decimal mark and their missing values apply."""
@@ -56,25 +70,35 @@ class Sheet:
         return column.without(choices.missing.get(name, ()))
 
 
-def _named(cells: pa.Table) -> pa.Table:
-    names = [name.strip(PADDING) for name in cells.column_names]
-    kept = [at for at, name in enumerate(names) if name or not pc.all(_blank(cells[at])).as_py()]
-    names = [names[at] or f"Column {at + 1}" for at in kept]
-    _refuse_repeats(names)
-    return cells.select(kept).rename_columns(names)
+def _usable(cells: pa.Table, first_row: int) -> tuple[pa.Table, dict[str, str]]:
+    """The columns that can be read, and why each other cannot. Exact copies count as one."""
+    usable, left_out = {}, {}
+    for name, (first, *others) in _by_name(cells).items():
+        if not all(map(first.equals, others)):
+            left_out[name] = (
+                f"{len(others) + 1} columns are named {quoted(name)}. To use one, give each its "
+                "own name."
+            )
+        elif (column := readable(first)) is None:
+            left_out[name] = f"{quoted(name)} does not hold text, numbers or dates."
+        elif (at := first_too_long(column)) is not None:
+            raise TableError(Problem(limits.LONG_CELL, name, first_row + at))
+        else:
+            usable[name] = without_nul(column)
+    if not usable:
+        raise InputError(" ".join(["The table has no column to read.", *left_out.values()]))
+    return pa.table(usable), left_out
 
 
-def _refuse_repeats(names: Sequence[str]) -> None:
-    times = Counter(map(category_key, names))
-    repeated = {category_key(name): name for name in names if times[category_key(name)] > 1}
-    text = "{} columns are named {}. Give each its own name."
-    refuse([Problem(text.format(times[key], quoted(name))) for key, name in repeated.items()])
-
-
-def _flat(cells: pa.Table) -> tuple[pa.Table, tuple[str, ...]]:
-    nested = [field.name for field in cells.schema if pa.types.is_nested(field.type)]
-    notices = (f"Left out, as lists or records: {listed(nested)}.",) if nested else ()
-    return cells.drop_columns(nested), notices
+def _by_name(cells: pa.Table) -> dict[str, list[pa.ChunkedArray]]:
+    spellings: dict[str, str] = {}
+    columns = defaultdict(list)
+    for at, (given, column) in enumerate(zip(cells.column_names, cells.columns, strict=True)):
+        name = given.replace("\0", " ").strip(PADDING)
+        if name or not pc.all(_blank(column)).as_py():
+            name = name or f"Column {at + 1}"
+            columns[spellings.setdefault(category_key(name), name)].append(column)
+    return columns
 
 
 def _empty_rows(cells: pa.Table) -> IntArray:
@@ -87,6 +111,6 @@ def _empty_rows(cells: pa.Table) -> IntArray:
 
 
 def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if cells.type != pa.string():
+    if cells.type not in TEXT:
         return cells.is_null()
     return pc.equal(pc.utf8_trim(cells, PADDING), "").fill_null(True)

@@ -1,16 +1,21 @@
-"""Excel workbooks. The table is the largest visible sheet."""
+"""Excel workbooks. The table is on one of the visible sheets."""
 
 import io
 import re
 import zipfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time
+from itertools import islice
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from asthma_portal.errors import InputError
 from cohorts.tables import limits
 from cohorts.tables.delimited import read_rows
+from cohorts.tables.headers import TOP_ROWS, Row
+from cohorts.tables.id_formats import column_number, formatted, id_formats
+from cohorts.tables.names import Names
 from cohorts.tables.problems import listed, quoted
 from cohorts.tables.sheet import Sheet
 
@@ -21,18 +26,46 @@ COLUMN_LETTERS = re.compile(rb"""\br=["']([A-Z]+)\d""")
 ROW_NUMBER = re.compile(rb"""row [^>]*?\br=["'](\d{1,10})["'][^>]*[^/>]>|row r="(\d{1,10})">""")
 
 
-def read_workbook(data: bytes) -> Sheet:
-    if zipfile.is_zipfile(io.BytesIO(data)):
-        _check_size(zipfile.ZipFile(io.BytesIO(data)))
+def read_workbook(data: bytes, name: str | None, having: Sequence[str]) -> Sheet:
+    """The sheet of this name or, by default, the largest of those that have most of the columns."""
+    archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    if archive:
+        _check_size(archive)
     sheets = _visible_sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)))
     if not sheets:
         raise InputError("This workbook is empty.")
-    largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    table = read_rows(iter([_text(cell) for cell in row] for row in largest.iter_rows()))
-    if others := [sheet.name for sheet in sheets if sheet is not largest]:
-        notice = f"The largest sheet, {quoted(largest.name)}, was read, and not {listed(others)}."
-        return replace(table, notices=(notice,))
-    return table
+    chosen = _named(sheets, name) if name else max(sheets, key=lambda each: _fit(each, having))
+    table = read_rows(_rows(chosen, id_formats(archive, chosen.name) if archive else {}), having)
+    notices = table.notices
+    if not name and (others := [sheet.name for sheet in sheets if sheet is not chosen]):
+        notices += (f"The sheet {quoted(chosen.name)} was read, and not {listed(others)}.",)
+    names = tuple(sheet.name for sheet in sheets)
+    return replace(table, notices=notices, name=chosen.name, sheet_names=names)
+
+
+def _named(sheets: list[CalamineSheet], wanted: str) -> CalamineSheet:
+    by_name = {sheet.name: sheet for sheet in sheets}
+    if name := Names(by_name).find(wanted):
+        return by_name[name]
+    raise InputError(f"The workbook has no sheet named {quoted(wanted)}. It has {listed(by_name)}.")
+
+
+def _fit(sheet: CalamineSheet, having: Sequence[str]) -> tuple[int, int]:
+    top = (Names(cell.strip() for cell in row) for row in islice(_rows(sheet, {}), TOP_ROWS))
+    found = max(sum(bool(names.find(name)) for name in having) for names in top)
+    return found, sheet.height * sheet.width
+
+
+def _rows(sheet: CalamineSheet, formats: dict[int, dict[int, str]]) -> Iterator[Row]:
+    """Calamine gives every row from the first, but only the columns from the first in use."""
+    _, unused = sheet.start or (0, 0)
+    for number, cells in enumerate(sheet.iter_rows(), start=1):
+        row = [_text(cell) for cell in cells]
+        for column, id_format in formats.get(number, {}).items():
+            at = column - 1 - unused
+            if 0 <= at < len(row) and not isinstance(cells[at], str) and row[at].isdecimal():
+                row[at] = formatted(row[at], id_format)
+        yield row
 
 
 def _visible_sheets(book: CalamineWorkbook) -> list[CalamineSheet]:
@@ -46,11 +79,6 @@ def _visible_sheets(book: CalamineWorkbook) -> list[CalamineSheet]:
 
 def _check_size(archive: zipfile.ZipFile) -> None:
     """Calamine makes room for every cell up to the farthest, so a stray one can cost gigabytes."""
-    if "xl/workbook.xml" not in archive.namelist():
-        raise InputError(
-            "This is a zip file, but not an Excel (.xlsx) workbook. Unpack it, or save the table "
-            "as CSV. An OMOP extract has its own import."
-        )
     limits.UNPACKED_MB.check(sum(part.file_size for part in archive.infolist()) / limits.MB)
     sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", name)]
     limits.WORKBOOK_CELLS.check(sum(_extent(archive.read(name)) for name in sheets))
@@ -59,11 +87,7 @@ def _check_size(archive: zipfile.ZipFile) -> None:
 def _extent(xml: bytes) -> int:
     rows = max((int(found[1] or found[2]) for found in ROW_NUMBER.finditer(xml)), default=0)
     letters = {found[1] for found in COLUMN_LETTERS.finditer(xml)}
-    return rows * max(map(_column_number, letters), default=0)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
+    return rows * max(map(column_number, letters), default=0)
 
 
 def _text(cell: object) -> str:

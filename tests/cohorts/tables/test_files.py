@@ -87,7 +87,7 @@ def test_excel_keeps_text_ids_and_dates_and_refuses_an_id_that_it_rounded():
         (CLEAN + "9,South,1,20,1,extra\n", 'column "outcome", row 5: The header has 5 cells'),
         (CLEAN + "9,South,1", 'column "bmi", row 5: .* this row has 3'),
         (CLEAN + '9,"South,1,20,1\n10,South,1,20,1\n', "row 5: A quotation mark is not closed"),
-        (CLEAN.replace("bmi", "Cost"), '2 columns are named "Cost"'),
+        (CLEAN.replace("bmi", "ID"), '2 columns are named "id"'),
         (CLEAN.partition("\n")[0], "column names but no rows"),
         ("", "empty"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
