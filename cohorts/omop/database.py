@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
+
+from asthma_portal.scratch import scratch_folder
 
 MEMORY = "2GB"
 
@@ -14,7 +15,7 @@ MEMORY = "2GB"
 @contextmanager
 def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     """The database, and a folder for unpacked files. Both are gone afterward."""
-    with TemporaryDirectory(prefix="omop-") as folder:
+    with scratch_folder() as folder:
         config: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -23,7 +24,8 @@ def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         }
         with duckdb.connect(config=config) as db:
             db.execute("SET enable_progress_bar = false")
-            yield db, Path(folder)
+            db.execute("SET TimeZone = 'UTC'")
+            yield db, folder
 
 
 def script(name: str) -> str:

@@ -12,8 +12,8 @@ from asthma_portal.errors import InputError
 from cohorts.omop.extract import File
 from cohorts.tables.blanks import PADDING
 from cohorts.tables.dialects import SEPARATORS, TOP_BYTES, decoded
-from cohorts.tables.headers import TOP_ROWS
 from cohorts.tables.files import PARQUET
+from cohorts.tables.headers import TOP_ROWS
 from cohorts.tables.limits import COLUMNS
 
 

@@ -14,8 +14,8 @@ from asthma_portal.errors import InputError
 from cohorts.columns import Columns, DecimalMark
 from cohorts.features import category_key
 from cohorts.tables import limits
-from cohorts.tables.cell_types import TEXT, first_too_long, readable, without_nul
 from cohorts.tables.blanks import PADDING
+from cohorts.tables.cell_types import TEXT, first_too_long, readable, without_nul
 from cohorts.tables.column import Column
 from cohorts.tables.names import Names
 from cohorts.tables.problems import Problem, TableError, quoted

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from asthma_portal.scratch import draft_of
 from cohorts.columns import COLUMNS, Columns
 from cohorts.features import Kind
 from cohorts.patient_table import Layout, PatientTable
@@ -27,12 +27,10 @@ def columns_path(path: Path) -> Path:
 def write_table(table: PatientTable, path: Path) -> None:
     """Writes the table, whole or not at all, and its choices of columns at `columns_path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name.lower())
-        draft.touch(mode=0o600)
+    with draft_of(path) as draft:
         _write(_flat(table), draft)
-        draft.replace(path)
-    columns_path(path).write_bytes(msgspec.json.format(COLUMNS.to_json(_choices(table.layout))))
+    with draft_of(columns_path(path)) as draft:
+        draft.write_bytes(msgspec.json.format(COLUMNS.to_json(_choices(table.layout))))
 
 
 def _flat(table: PatientTable) -> pa.Table:
@@ -57,13 +55,16 @@ def _narrowed(values: pa.Array) -> pa.Array:
 
 
 def _write(cells: pa.Table, path: Path) -> None:
-    if path.suffix == ".parquet":
+    name = path.name.lower()
+    if name.endswith(".parquet"):
         pq.write_table(cells, path)
         return
     names = _defused(pa.array(cells.column_names)).to_pylist()
     cells = pa.table([_defused(column) for column in cells.columns], names)
-    options = pyarrow.csv.WriteOptions(delimiter="\t" if ".tsv" in path.suffixes else ",")
-    with pa.output_stream(path) as file:
+    options = pyarrow.csv.WriteOptions(
+        delimiter="\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+    )
+    with pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as file:
         pyarrow.csv.write_csv(cells, file, options)
 
 
