@@ -1,15 +1,14 @@
 """How one body of knowledge differs from another: entry by entry, and patient by patient."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cohorts.features import Wording
 from curation.consequences import Flagged, shown_rules
 from curation.words import DECISIONS, Words
 from rules.explainer import Explainer
-from rules.items import Binning
-from rules.knowledge import Block, Intervention, Knowledge, Mark, resolve
+from rules.knowledge import Block, Intervention, Knowledge, Mark
 from rules.knowledge.file_parts import plain
 
 NONE = "None"
@@ -26,12 +25,6 @@ def differences(before: Knowledge, after: Knowledge, words: Words) -> list[Diffe
     old, new = before.entries, after.entries
     changed = (key for key in new | old if old.get(key) != new.get(key))
     return [each for key in changed for each in _compared(key, old.get(key), new.get(key), words)]
-
-
-def as_applied(knowledge: Knowledge, binning: Binning) -> Knowledge:
-    """Carried over to these items, so that a cut point that moved is not a difference."""
-    elsewhere = (mark for mark in knowledge.marks if not binning.items_of.get(mark.item.feature))
-    return replace(knowledge, marks=(*resolve(knowledge, binning).marks, *elsewhere))
 
 
 def _compared(key: tuple[str, Any], old: Any, new: Any, words: Words) -> Iterator[Difference]:

@@ -4,6 +4,7 @@ from django.db import models
 class Event(models.TextChoices):
     EDITED = "curation.edited", "Edited the draft"
     EXPORTED = "curation.exported", "Exported knowledge"
+    DOWNLOADED = "curation.downloaded", "Downloaded a release's rules"
     PUBLISHED = "curation.published", "Published a release"
     RESTORED = "curation.restored", "Restored a release"
     COMPARED = "curation.compared", "Saw the patients whose reasons would change"

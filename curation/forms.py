@@ -4,6 +4,7 @@ from typing import Any, cast
 from django import forms
 
 from asthma_portal.errors import InputError
+from asthma_portal.pages.editing import SharedForm
 from cohorts.features import Feature, Kind, Wording
 from curation.browsing import GRADES, ORDERS, STATUSES
 from curation.workbench import Topic, Workbench
@@ -12,6 +13,7 @@ from rules.knowledge.file_parts import plain
 from rules.knowledge.starter import with_starter_library
 from rules.sentences import label
 
+LARGEST_KEY = 2**31 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 
 
@@ -32,15 +34,15 @@ class Paragraph(forms.CharField):
 class SeenForm(forms.Form):
     """The hidden fields that every edit carries."""
 
-    version = forms.IntegerField(min_value=0, max_value=2**31 - 1)
-    analysis = forms.IntegerField(required=False)
+    version = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)
+    analysis = forms.IntegerField(required=False, min_value=0, max_value=LARGEST_KEY)
 
 
 class NameForm(forms.Form):
     name = line(error_messages={"required": "Type the intervention's name first."})
 
 
-class InterventionForm(NameForm):
+class InterventionForm(SharedForm, NameForm):
     description = Paragraph(required=False)
     model_written = forms.BooleanField(
         required=False,
@@ -57,7 +59,7 @@ class InterventionForm(NameForm):
         return Intervention(**self.cleaned_data)
 
 
-class RangeForm(forms.Form):
+class RangeForm(SharedForm, forms.Form):
     implication = Paragraph(
         required=False,
         label="What it implies",
@@ -83,7 +85,7 @@ class RangeForm(forms.Form):
         return tuple(self.library.intervention(name) or Intervention(name) for name in in_order)
 
 
-class WordingForm(forms.Form):
+class WordingForm(SharedForm, forms.Form):
     label = line(required=False, help_text="As it stands inside a sentence: “ED visits”.")
     unit = line(required=False, help_text="Such as %, years or kg/m². Leave it blank for a count.")
     phrasing = line(
@@ -105,9 +107,11 @@ class WordingForm(forms.Form):
         typed = ", ".join(str(plain(cut)) for cut in cuts)
         super().__init__(data, initial=vars(self.current) | {"cut_points": typed})
         self.fields["label"].widget.attrs["placeholder"] = label(topic.name, Wording())
-        self.categories = [value for mark in topic.marks for value in mark.item.values]
-        for place, value in enumerate(self.categories):
-            self.fields[f"value_{place}"] = line(
+        values = (value for mark in topic.marks for value in mark.item.values)
+        # By value and not by place, which the next analysis may change under an open form.
+        self.categories = {f"value_{value.encode().hex()}": value for value in values}
+        for name, value in self.categories.items():
+            self.fields[name] = line(
                 required=False, label=f"Words for “{value}”", initial=self.current.values.get(value)
             )
         if self.feature.kind is Kind.CATEGORY or self.categories:
@@ -140,7 +144,7 @@ class WordingForm(forms.Form):
     def wording(self) -> Wording:
         """Blank where it is no different from the table's."""
         given = self.cleaned_data
-        typed = {value: given[f"value_{place}"] for place, value in enumerate(self.categories)}
+        typed = {value: given[name] for name, value in self.categories.items()}
         values = {value: words for value, words in (self.current.values | typed).items() if words}
         unit = given.get("unit", self.current.unit)
         wording = Wording(given["label"], unit, given["phrasing"], values)
@@ -171,7 +175,7 @@ class BlockForm(forms.Form):
 
 class SignForm(forms.Form):
     note = Paragraph(help_text="What changed, and why. It is kept with your name.")
-    after = forms.IntegerField(widget=forms.HiddenInput, min_value=0)
+    after = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=LARGEST_KEY)
 
 
 class ImportForm(forms.Form):

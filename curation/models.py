@@ -1,9 +1,11 @@
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from django.db import models
 from django.urls import reverse
 
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from rules.explainer import Explainer
@@ -13,7 +15,7 @@ from rules.knowledge.starter import unreviewed_texts
 from rules.rule_set import RuleSet
 from scoring.models import Analysis
 
-KNOWLEDGE = Format("knowledge", Knowledge)
+KNOWLEDGE = Format("knowledge", Knowledge, upgrades=(Upgrade(),))  # 2: Intervention.starter
 RULE_ITEMS = Format("rule", tuple[Item, ...])
 
 
@@ -77,13 +79,20 @@ def draft_knowledge(program: Program) -> Knowledge | None:
 
 
 class Edit(models.Model):
-    """One step of a draft: the entries that it took out, and those that it put in."""
+    """One step of a draft: the entries that it took out, and those that it put in.
+
+    `applied` is its effect on the ranges of `analysis`. The two differ because a mark carries
+    over to the ranges around it, and so marking one range writes down the others too.
+    """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
     version = models.PositiveIntegerField()
     summary = models.TextField()
     stored_before = models.TextField()
     stored_after = models.TextField()
+    analysis = models.ForeignKey(Analysis, models.SET_NULL, null=True, related_name="+")
+    stored_applied_before = models.TextField(default="")
+    stored_applied_after = models.TextField(default="")
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
     by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -97,6 +106,10 @@ class Edit(models.Model):
     def __str__(self) -> str:
         return self.summary
 
+    @property
+    def audit_name(self) -> str:
+        return f"change {self.version}"
+
     @cached_property
     def before(self) -> Knowledge:
         return KNOWLEDGE.from_json(self.stored_before.encode())
@@ -105,9 +118,29 @@ class Edit(models.Model):
     def after(self) -> Knowledge:
         return KNOWLEDGE.from_json(self.stored_after.encode())
 
-    @property
-    def touched(self) -> set[object]:
-        return {*self.before.entries, *self.after.entries}
+    @cached_property
+    def applied(self) -> tuple[Knowledge, Knowledge]:
+        """Before and after. Version 0.1.0 kept only the entries."""
+        if not self.stored_applied_before:
+            return self.before, self.after
+        texts = (self.stored_applied_before, self.stored_applied_after)
+        before, after = (KNOWLEDGE.from_json(text.encode()) for text in texts)
+        return before, after
+
+    @cached_property
+    def touched(self) -> set[Hashable]:
+        """The names of what it changed, down to one range's decision or one attachment."""
+        before, after = map(_facts, self.applied)
+        return {name for name in before | after if before.get(name) != after.get(name)}
+
+
+def _facts(knowledge: Knowledge) -> dict[Hashable, object]:
+    facts: dict[Hashable, object] = dict(replace(knowledge, marks=()).entries.items())
+    for mark in knowledge.marks:
+        facts[mark.item, "allowed"] = mark.allowed
+        facts[mark.item, "implication"] = mark.implication or None
+        facts |= {(mark.item, "intervention", name): True for name in mark.interventions}
+    return facts
 
 
 class EditedFeature(models.Model):
@@ -155,6 +188,10 @@ class Release(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("curation:release", args=[self.program.slug, self.number])
+
+    @property
+    def audit_name(self) -> str:
+        return f"release {self.number}"
 
     @property
     def knowledge(self) -> Knowledge:

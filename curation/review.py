@@ -7,7 +7,7 @@ from functools import cached_property
 from cohorts.features import category_key
 from curation.workbench import Topic, Workbench
 from rules.items import Counts
-from rules.knowledge import Mark
+from rules.knowledge import Intervention, Mark
 from rules.knowledge.editing import is_in_prospect
 from rules.knowledge.starter import Starter, starters, with_starter_library
 from rules.knowledge.suggestions import Suggestion, suggest
@@ -34,6 +34,16 @@ class Range:
     rate: Estimate
     at: Estimate
     rules: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`held` is the starter as the library has it, which may be renamed or reviewed."""
+
+    key: int
+    starter: Starter
+    held: Intervention
+    implies: str
 
 
 class Review:
@@ -82,7 +92,7 @@ class Review:
         return sorted(rule for _, rule in in_turn[:EXAMPLES])
 
     @cached_property
-    def offers(self) -> list[tuple[int, Starter, str]]:
+    def offers(self) -> list[Offer]:
         """Starter interventions that fit a range in prospect, with their keys and implications.
 
         One that is taken drops out, and the others keep their keys.
@@ -92,8 +102,15 @@ class Review:
         implied = ((each, each.implies(item, wording)) for each in starters() for item in items)
         fitting = list({starter: text for starter, text in implied if text}.items())[:OFFERS]
         taken = set(map(category_key, self.topic.interventions))
-        keyed = ((key, *offer) for key, offer in enumerate(fitting, start=1))
-        return [offer for offer in keyed if category_key(offer[1].name) not in taken]
+        keyed = (
+            Offer(key, starter, starter.held_in(self.bench.knowledge), implies)
+            for key, (starter, implies) in enumerate(fitting, start=1)
+        )
+        return [offer for offer in keyed if category_key(offer.held.name) not in taken]
+
+    @property
+    def unreviewed_offers(self) -> int:
+        return sum(offer.held.model_written for offer in self.offers)
 
     @property
     def library(self) -> list[str]:

@@ -1,21 +1,26 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from curation.views import feedback, files, library, overview, releases, review, rules, wording
 
 app_name = "curation"
-pages = [
+# Links name the analysis. An address that does not means the draft's.
+numbered = [
+    path("features/<int:number>/", review.feature, name="feature"),
+    path("features/<int:number>/wording/", wording.wording, name="wording"),
+    path("ranges/<int:number>/", wording.range_, name="range"),
+    path("rules/<int:number>/", rules.rule, name="rule"),
+]
+pages: list[URLPattern | URLResolver] = [
     path("", overview.workbench, name="workbench"),
     path("move/", overview.move, name="move"),
     path("history/", overview.history, name="history"),
     path("history/<int:version>/", overview.edit, name="edit"),
     path("history/undo/", overview.undo, name="undo"),
-    path("features/<int:number>/", review.feature, name="feature"),
-    path("features/<int:number>/wording/", wording.wording, name="wording"),
-    path("ranges/<int:number>/", wording.range_, name="range"),
+    *numbered,
+    path("analyses/<int:analysis>/", include(numbered)),
     path("interventions/", library.library, name="library"),
     path("interventions/edit/", library.intervention, name="intervention"),
     path("rules/", rules.rules, name="rules"),
-    path("rules/<int:number>/", rules.rule, name="rule"),
     path("rules/blocked/", rules.blocks, name="blocks"),
     path("feedback/", feedback.feedback, name="feedback"),
     path("publish/", releases.publish, name="publish"),
@@ -25,6 +30,7 @@ pages = [
     path("releases/<int:number>/patients/", releases.patients, name="release_patients"),
     path("releases/<int:number>/reset/", releases.reset, name="reset"),
     path("releases/<int:number>/export/", files.export, name="release_export"),
+    path("releases/<int:number>/rules.csv", files.release_rules, name="release_rules"),
     path("file/", files.file, name="file"),
     path("file/export/", files.export, name="export"),
 ]

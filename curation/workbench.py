@@ -73,7 +73,7 @@ class Workbench:
                 number=number,
                 name=feature.name,
                 label=self.words.feature(feature.name),
-                url=f"{root}features/{number}/",
+                url=f"{root}analyses/{self.analysis.pk}/features/{number}/",
                 protected=feature.protected,
                 dependents=self.flagged.dependents[feature.name],
                 marks=[self.marks[item] for item in self.binning.items_of[feature.name]],

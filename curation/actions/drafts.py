@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from asthma_portal import audit
 from asthma_portal.errors import InputError
@@ -12,7 +12,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from curation.events import Event
 from curation.models import Draft, Edit, EditedFeature, stored
-from rules.knowledge import Knowledge
+from rules.knowledge import Knowledge, as_applied
 from rules.knowledge.library import with_library
 from rules.knowledge.limits import check_size
 from scoring.models import Analysis
@@ -48,7 +48,7 @@ def edit_draft(
 ) -> Edit | None:
     """Apply the change to the draft as it is now. None if it changes nothing.
 
-    Refused if it touches an entry that someone else has edited since `seen`.
+    Refused if it touches anything that has been edited since `seen`, in any tab.
     """
     require_role(by, Role.CLINICIAN, program)
     draft = Draft.objects.locked(program)
@@ -56,12 +56,13 @@ def edit_draft(
         require_same_analysis(draft.analysis_id, seen)
     changed = with_library(change(draft.knowledge))
     check_size(changed)
-    edit = _step(draft, changed, summary, by)
-    if not edit.touched:
+    if changed.entries == draft.knowledge.entries:
         return None
+    edit = _step(draft, changed, summary, by)
     if seen and (rival := _rival(edit, since=seen.version)):
+        who = "You, in another tab," if rival.by == by else rival.by
         raise Conflict(
-            f"{rival.by} changed this while you had it open ({rival}). Your change was not "
+            f"{who} changed this while you had it open ({rival}). Your change was not "
             "saved. Repeat it if you still want it.",
             rival,
         )
@@ -69,18 +70,20 @@ def edit_draft(
 
 
 @transaction.atomic
-def undo(*, program: Program, by: User) -> Edit:
-    """Take back the user's own last edit, and return it. Again takes back the one before."""
+def undo(*, program: Program, by: User, seen: Seen | None = None) -> Edit:
+    """Take back the user's own last edit, and return it. Again takes back the one before.
+
+    Refused if the user has edited or undone anything since `seen`, as by a second click.
+    """
     require_role(by, Role.CLINICIAN, program)
     draft = Draft.objects.locked(program)
+    own = Edit.objects.filter(program=program, by=by)
+    if seen and (unseen := own.filter(version__gt=seen.version).first()):
+        raise Conflict(f"This page did not show your last change ({unseen}). No more was undone.")
     last = undoable(program, by).first()
     if last is None:
         raise InputError("You have nothing to undo.")
-    now, left = draft.knowledge.entries, last.after.entries
-    if any(now.get(key) != left.get(key) for key in {*last.before.entries, *left}):
-        raise Conflict(f"Your last change ({last}) has been changed again since, so it stays.")
-    undone = (draft.knowledge - last.after) | last.before
-    restored = with_library(undone, stock=draft.knowledge)
+    restored = with_library(_without(last, draft), stock=draft.knowledge)
     edit = _step(draft, restored, f"Undid: {last}", by)
     edit.undoes = last
     _save(draft, restored, edit)
@@ -100,9 +103,9 @@ def move_draft(*, analysis: Analysis, by: User) -> None:
 
 
 def undoable(program: Program, user: User) -> QuerySet[Edit]:
-    nothing = stored(Knowledge())
+    """Moving the draft changes no entry, so it is not among them."""
     own = Edit.objects.filter(program=program, by=user, undoes=None, undone_by=None)
-    return own.exclude(stored_before=nothing, stored_after=nothing)
+    return own.exclude(stored_before=F("stored_after"))
 
 
 def require_same_analysis(analysis: int | None, seen: Seen) -> None:
@@ -110,19 +113,47 @@ def require_same_analysis(analysis: int | None, seen: Seen) -> None:
         raise Conflict("The draft is now on another analysis. Your change was not saved.")
 
 
+def _without(edit: Edit, draft: Draft) -> Knowledge:
+    """The draft's knowledge with an edit taken back, and later edits to other ranges left in."""
+    now = draft.knowledge
+    reverted = (now - edit.after) | edit.before
+    if edit.analysis_id is None or edit.analysis_id != draft.analysis_id:
+        _require_unchanged(edit, now, edit.before, edit.after)
+        return reverted
+    applied, (before, after) = _applied(now, draft), edit.applied
+    _require_unchanged(edit, applied, before, after)
+    features, wanted = (edit.before | edit.after).marks_of, (applied - after) | before
+    if _applied(reverted, draft).entries == wanted.entries:
+        return reverted
+    return reverted.with_marks(mark for mark in wanted.marks if mark.item.feature in features)
+
+
+def _require_unchanged(edit: Edit, now: Knowledge, before: Knowledge, after: Knowledge) -> None:
+    if any(now.entries.get(key) != after.entries.get(key) for key in (before | after).entries):
+        raise Conflict(f"Your last change ({edit}) has been changed again since, so it stays.")
+
+
+def _applied(knowledge: Knowledge, draft: Draft) -> Knowledge:
+    return as_applied(knowledge, draft.analysis.rule_set().binning) if draft.analysis else knowledge
+
+
 def _step(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:
+    before, after = _applied(draft.knowledge, draft), _applied(changed, draft)
     return Edit(
         program=draft.program,
         version=draft.version + 1,
         summary=summary,
+        analysis=draft.analysis,
         stored_before=stored(draft.knowledge - changed),
         stored_after=stored(changed - draft.knowledge),
+        stored_applied_before=stored(before - after),
+        stored_applied_after=stored(after - before),
         by=by,
     )
 
 
 def _rival(edit: Edit, since: int) -> Edit | None:
-    later = Edit.objects.filter(program=edit.program, version__gt=since).exclude(by=edit.by)
+    later = Edit.objects.filter(program=edit.program, version__gt=since)
     return next((other for other in later if other.touched & edit.touched), None)
 
 

@@ -31,7 +31,7 @@ def publish(
     if seen and seen != Seen.of(draft):
         raise Conflict("The draft changed while you were reading. Look it over, and sign again.")
     release = _add(live, draft.analysis, draft.knowledge, note, by)
-    audit.record(Event.PUBLISHED, by=by, program=program, subject=release, number=release.number)
+    audit.record(Event.PUBLISHED, by=by, program=program, subject=release)
     return release
 
 

@@ -1,4 +1,4 @@
-"""Knowledge in and out as one file. Neither needs an analysis."""
+"""Knowledge in and out as one file, which needs no analysis, and a release's rules."""
 
 from functools import partial
 
@@ -16,10 +16,15 @@ from curation.actions import Seen, edit_draft
 from curation.events import Event
 from curation.forms import ImportForm
 from curation.models import Draft, Edit, Release
-from curation.views.frame import seen_by
-from rules.knowledge import read_knowledge, unknown_features, write_knowledge
+from curation.views.frame import at_workbench, seen_by
+from curation.words import Words
+from curation.workbench import Workbench
+from rules.items import Binning, Item
+from rules.knowledge import Knowledge, read_knowledge, resolve, unknown_features, write_knowledge
 from rules.knowledge.editing import with_imported
 from rules.knowledge.limits import MAX_FILE_BYTES
+from rules.knowledge.spans import identity
+from scoring.outputs import rules_csv
 
 UNKNOWN_SHOWN = 10
 
@@ -38,7 +43,8 @@ def file(request: ProgramRequest, program: Program) -> HttpResponse:
             if edit and draft.analysis:
                 return redirect("curation:edit", program.slug, edit.version)
             return redirect(request.path)
-    return render(request, "curation/file.html", {"form": form, "seen": Seen.of(draft)})
+    seen = seen_by(request) if form.has_error("file") else Seen.of(draft)
+    return render(request, "curation/file.html", {"form": form, "seen": seen})
 
 
 def _import(request: ProgramRequest, draft: Draft, form: ImportForm) -> Edit | None:
@@ -47,7 +53,8 @@ def _import(request: ProgramRequest, draft: Draft, form: ImportForm) -> Edit | N
     names = [feature.name for feature in cohort.layout.features] if cohort else []
     upload = form.cleaned_data["file"]
     imported = read_knowledge(upload.read(MAX_FILE_BYTES + 1), names)
-    merge = partial(with_imported, imported=imported)
+    binning = draft.analysis.rule_set().binning if draft.analysis else None
+    merge = partial(with_imported, imported=imported, binning=binning)
     edit = edit_draft(
         program=draft.program,
         change=(lambda _: imported) if form.cleaned_data["replace"] else merge,
@@ -56,19 +63,47 @@ def _import(request: ProgramRequest, draft: Draft, form: ImportForm) -> Edit | N
         seen=seen_by(request),
     )
     if cohort and (unknown := unknown_features(imported, names)):
-        more = len(unknown) - UNKNOWN_SHOWN
-        listed = ", ".join(unknown[:UNKNOWN_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
-        messages.warning(request, f"Kept, but not features of “{cohort.name}”: {listed}.")
+        messages.warning(request, f"Kept, but not features of “{cohort.name}”: {_some(unknown)}.")
+    if binning and (others := _other_ranges(imported, binning)):
+        messages.warning(request, f"Kept, but not ranges of {draft.analysis}: {_some(others)}.")
     return edit
+
+
+def _other_ranges(imported: Knowledge, binning: Binning) -> list[str]:
+    """In words, those that the file marks on features which this analysis parts differently."""
+
+    def key(item: Item) -> tuple[str, object]:
+        return item.feature, identity(item, binning.scales.get(item.feature))
+
+    here = set(map(key, binning.items))
+    words = Words(resolve(imported, binning).wording, binning.scales)
+    items = (mark.item for mark in imported.marks if binning.items_of.get(mark.item.feature))
+    return [f"“{words.item(item)}”" for item in items if key(item) not in here]
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - UNKNOWN_SHOWN
+    return ", ".join(names[:UNKNOWN_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
 @for_roles(Role.CLINICIAN)
 def export(request: ProgramRequest, program: Program, number: int | None = None) -> HttpResponse:
-    source: Draft | Release = Draft.objects.of(program)
-    if number is not None:
-        source = get_object_or_404(Release, program=program, number=number)
+    release = None if number is None else get_object_or_404(Release, program=program, number=number)
     name = f"{program.slug}-{'draft' if number is None else f'release-{number}'}.toml"
-    response = HttpResponse(write_knowledge(source.knowledge), "application/toml")
-    response["Content-Disposition"] = str(content_disposition_header(True, name))
-    audit.record(Event.EXPORTED, by=request.user, program=program, file=name)
-    return response
+    content = write_knowledge((release or Draft.objects.of(program)).knowledge)
+    audit.record(Event.EXPORTED, by=request.user, program=program, subject=release, file=name)
+    return _download(content, name, "application/toml")
+
+
+@at_workbench
+def release_rules(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
+    program = bench.program
+    release = get_object_or_404(Release, program=program, number=number)
+    name, content = f"{program.slug}-release-{number}-rules.csv", rules_csv(release.explainer())
+    audit.record(Event.DOWNLOADED, by=request.user, program=program, subject=release, file=name)
+    return _download(content, name, "text/csv; charset=utf-8")
+
+
+def _download(content: bytes, name: str, content_type: str) -> HttpResponse:
+    disposition = str(content_disposition_header(True, name))
+    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})

@@ -1,24 +1,24 @@
 """What the workbench's pages share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Page, Paginator
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import DamagedFile
+from asthma_portal.pages.editing import SharedForm
 from asthma_portal.programs.access import ProgramRequest, View, for_roles
 from asthma_portal.programs.models import Program, Role
 from curation.actions import Conflict, Seen, edit_draft
-from curation.actions.drafts import require_same_analysis
 from curation.differences import differences
 from curation.forms import SeenForm
 from curation.models import Draft, Edit
@@ -27,7 +27,6 @@ from rules.knowledge import Knowledge
 from scoring.models import Analysis
 
 CHANGES_QUOTED = 6
-Thing = TypeVar("Thing")
 Change = Callable[[Knowledge], Knowledge]
 
 
@@ -76,17 +75,6 @@ def go_to(request: ProgramRequest, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
-def numbered(
-    request: ProgramRequest, bench: Workbench, things: Sequence[Thing], number: int
-) -> Thing:
-    """Numbers of features, ranges and rules hold only in the analysis that a page showed."""
-    if request.method == "POST":
-        require_same_analysis(bench.analysis.pk, seen_by(request))
-    if not 0 <= number < len(things):
-        raise Http404
-    return things[number]
-
-
 def seen_by(request: ProgramRequest) -> Seen:
     form = SeenForm(request.POST)
     if not form.is_valid():
@@ -94,17 +82,25 @@ def seen_by(request: ProgramRequest) -> Seen:
     return Seen(**form.cleaned_data)
 
 
-def edit(request: ProgramRequest, summary: str, change: Change) -> Edit | None:
-    program, user, seen = request.program, request.user, seen_by(request)
+def edit(
+    request: ProgramRequest, summary: str, change: Change, seen: Seen | None = None
+) -> Edit | None:
+    program, user, seen = request.program, request.user, seen or seen_by(request)
     return edit_draft(program=program, change=change, summary=summary, by=user, seen=seen)
 
 
 def saved(
-    request: ProgramRequest, bench: Workbench, form: forms.Form | None, summary: str, change: Change
+    request: ProgramRequest,
+    bench: Workbench,
+    form: forms.Form | None,
+    summary: str,
+    change: Change,
 ) -> bool:
     """Make the edit and say so. A refusal goes into the form, so that nothing typed is lost."""
+    # A shared form has already merged all that came before this request.
+    seen = bench.seen if isinstance(form, SharedForm) else None
     try:
-        made = edit(request, summary, change)
+        made = edit(request, summary, change, seen)
     except InputError as refusal:
         if form is None:
             messages.error(request, str(refusal))
@@ -118,6 +114,6 @@ def saved(
 def _theirs(refusal: InputError, bench: Workbench) -> list[str]:
     """The form goes on showing what this user typed, so the other's text is quoted."""
     rival = refusal.rival if isinstance(refusal, Conflict) else None
-    changes = differences(rival.before, rival.after, bench.words) if rival else []
+    changes = differences(*rival.applied, bench.words) if rival else []
     quoted = (f"{each.aspect}: “{each.after}”." for each in changes[:CHANGES_QUOTED])
     return list(dict.fromkeys(["They set:", *quoted])) if changes else []

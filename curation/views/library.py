@@ -7,14 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from asthma_portal.errors import InputError
+from asthma_portal.pages.editing import SEEN
 from asthma_portal.programs.access import ProgramRequest
 from curation.actions import Conflict
 from curation.forms import InterventionForm
-from curation.views.frame import at_workbench, page, saved
+from curation.models import Edit
+from curation.views.frame import at_workbench, page, saved, seen_by
 from curation.workbench import Topic, Workbench
 from rules.knowledge import Intervention, Knowledge
 from rules.knowledge.library import with_intervention_replaced
-from rules.knowledge.starter import starters, with_starter_library
+from rules.knowledge.starter import implications_of, starters, succeeding, with_starter_library
 
 
 @at_workbench
@@ -35,27 +37,43 @@ def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         "library",
         form=form,
         entries=[(each, uses[each.name]) for each in in_order],
-        missing=sum(not bench.knowledge.intervention(each.name) for each in starters()),
+        missing=sum(each.held_in(bench.knowledge) not in own for each in starters()),
     )
 
 
 @at_workbench
 def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
-    """If someone has renamed or removed it meanwhile, the form stays, with what was typed."""
-    name = request.GET.get("name", "")
+    """If someone has removed it meanwhile, the form stays, with what was typed."""
+    name, data = request.GET.get("name", ""), request.POST.copy()
+    if data:
+        name = _followed(name, bench, since=seen_by(request).version)
     old = bench.knowledge.intervention(name)
-    if old is None and not request.POST:
+    if old is None and (not data or "remove" in data):
         return redirect("curation:library", bench.program.slug)
-    form = InterventionForm(request.POST or None, editing=old)
-    if "remove" in request.POST:
-        done = saved(request, bench, form, f"Removed “{name}”", partial(_replaced, name, None))
-    else:
-        change = partial(_replaced, name, form.intervention()) if form.is_valid() else None
-        done = change is not None and saved(request, bench, form, f"Edited “{name}”", change)
-    if done:
+    if old is None:
+        data.pop(SEEN, None)
+    form = InterventionForm(data or None, editing=old)
+    if "remove" in data:
+        saved(request, bench, None, f"Removed “{name}”", partial(_replaced, name, None))
         return redirect("curation:library", bench.program.slug)
+    if form.is_valid():
+        change = partial(_replaced, name, form.intervention())
+        if saved(request, bench, form, f"Edited “{name}”", change):
+            return redirect("curation:library", bench.program.slug)
     topics = _uses(bench)[old.name] if old else []
-    return page(request, bench, "intervention", form=form, name=name, topics=topics)
+    implied = implications_of(old) if old and old.model_written else []
+    return page(
+        request, bench, "intervention", form=form, name=name, topics=topics, implications=implied
+    )
+
+
+def _followed(name: str, bench: Workbench, since: int) -> str:
+    """What an intervention is called now, after any renaming since that version of the draft."""
+    for edit in Edit.objects.filter(program=bench.program, version__gt=since).reverse():
+        old, new = edit.before.interventions, edit.after.interventions
+        if edit.before.intervention(name) and len(old) == len(new) == 1:
+            name = new[0].name
+    return name
 
 
 def _uses(bench: Workbench) -> defaultdict[str, list[Topic]]:
@@ -74,10 +92,10 @@ def _added(new: Intervention, knowledge: Knowledge) -> Knowledge:
 def _replaced(name: str, new: Intervention | None, knowledge: Knowledge) -> Knowledge:
     old = knowledge.intervention(name)
     if old is None:
-        raise Conflict(f"“{name}” has been renamed or removed. Nothing was saved.")
+        raise Conflict(f"“{name}” is no longer in the library. Nothing was saved.")
     if new and knowledge.intervention(new.name) != old:
         _require_free(new.name, knowledge)
-    return with_intervention_replaced(knowledge, old, new)
+    return with_intervention_replaced(knowledge, old, new and succeeding(old, new))
 
 
 def _require_free(name: str, knowledge: Knowledge) -> None:

@@ -13,7 +13,7 @@ from curation.actions.drafts import undoable
 from curation.advice import advise
 from curation.differences import differences
 from curation.models import Edit
-from curation.views.frame import at_workbench, finished_analyses, page, page_of
+from curation.views.frame import at_workbench, finished_analyses, page, page_of, seen_by
 from curation.workbench import Workbench
 from scoring.models import Analysis
 
@@ -60,7 +60,7 @@ def history(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 @at_workbench
 def edit(request: ProgramRequest, bench: Workbench, version: int) -> HttpResponse:
     found = get_object_or_404(Edit, program=bench.program, version=version)
-    changes = differences(found.before, found.after, bench.words)
+    changes = differences(*found.applied, bench.words)
     return page(
         request, bench, "edit", edit=found, page=page_of(request, changes, CHANGES_PER_PAGE)
     )
@@ -70,7 +70,8 @@ def edit(request: ProgramRequest, bench: Workbench, version: int) -> HttpRespons
 @require_POST
 def undo(request: ProgramRequest, program: Program) -> HttpResponse:
     try:
-        messages.success(request, f"Undid: {actions.undo(program=program, by=request.user)}.")
+        undone = actions.undo(program=program, by=request.user, seen=seen_by(request))
+        messages.success(request, f"Undid: {undone}.")
     except InputError as refusal:
         messages.error(request, str(refusal))
     return redirect("curation:history", program.slug)

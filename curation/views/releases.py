@@ -16,7 +16,7 @@ from asthma_portal.programs.models import Program
 from cohorts.models import Patient
 from curation import actions
 from curation.consequences import Flagged, flagged_of, tally
-from curation.differences import PatientChanges, as_applied, differences, reasons_by_patient
+from curation.differences import PatientChanges, differences, reasons_by_patient
 from curation.events import Event
 from curation.forms import SignForm
 from curation.models import Release
@@ -24,7 +24,7 @@ from curation.views.frame import at_workbench, page, page_of, saved, seen_by
 from curation.words import Words
 from curation.workbench import Workbench
 from rules.explainer import Explainer
-from rules.knowledge import Knowledge
+from rules.knowledge import Knowledge, as_applied
 from scoring.models import Analysis
 
 RELEASES_PER_PAGE = 25
@@ -42,7 +42,9 @@ def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
             return redirect(signed)
         bench = bench.reloaded()
     comparison = _comparison(request, bench.live, bench.explainer, bench.knowledge, bench.analysis)
-    return page(request, bench, "publish", form=form, **comparison)
+    # A slip in the note does not count as having read what changed meanwhile.
+    seen = seen_by(request) if form.has_error("note") else bench.seen
+    return page(request, bench, "publish", form=form, seen=seen, **comparison)
 
 
 @at_workbench

@@ -13,12 +13,14 @@ from django_htmx.http import push_url
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest
 from curation import actions
+from curation.actions.drafts import require_same_analysis
 from curation.advice import advise, counted
 from curation.browsing import lines
 from curation.forms import NameForm
 from curation.models import Edit
 from curation.review import Review
-from curation.views.frame import at_workbench, edit, go_to, numbered, page
+from curation.views.frame import at_workbench, edit, go_to, page, seen_by
+from curation.views.links import FEATURES, renumbered
 from curation.words import DECISIONS
 from curation.workbench import Topic, Workbench
 from rules.knowledge import Intervention, editing
@@ -37,12 +39,15 @@ class Done:
 
 
 @at_workbench
-def feature(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
-    topic = numbered(request, bench, bench.features, number)
+def feature(
+    request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
+) -> HttpResponse:
+    topic = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
     if not topic.marks:
         return go_to(request, f"{topic.url}wording/")
     if request.method != "POST":
         return _review(request, bench, topic)
+    require_same_analysis(bench.analysis.pk, seen_by(request))
     verb, _, subject = request.POST.get("do", "").partition(":")
     if verb not in VERBS:
         raise BadRequest("There is no such verb.")
@@ -86,7 +91,9 @@ def _review(
         review=review,
         advice=advise(bench, topic),
         examples=lines(bench, review.examples),
-        edits=edits.select_related("by").defer("stored_before", "stored_after")[:RECENT_EDITS],
+        edits=edits.select_related("by").only("version", "summary", "created_at", "by")[
+            :RECENT_EDITS
+        ],
         **more,
     )
 
@@ -119,7 +126,7 @@ def _accept(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
 
 
 def _attach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
-    """A typed name goes on every allowed range. An offer that is taken goes on those it fits."""
+    """A typed name goes on every range. An offer that is taken goes on those it fits."""
     form = NameForm({"name": subject or request.POST.get("name")})
     if not form.is_valid():
         raise InputError(str(form.errors["name"][0]))
@@ -127,7 +134,7 @@ def _attach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
         raise InputError("No range here is allowed. Allow one first, then attach it.")
     name, wording = form.cleaned_data["name"], bench.words.wording[topic.name]
     starter = starter_named(name)
-    intervention = starter.intervention if starter else Intervention(name)
+    intervention = starter.held_in(bench.knowledge) if starter else Intervention(name)
     change = partial(
         editing.with_attached, binning=bench.binning, feature=topic.name, intervention=intervention
     )
@@ -147,7 +154,7 @@ def _detach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
 
 def _undo(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
     """Goes to the feature that it changed, so that the clinician sees what happened."""
-    undone = actions.undo(program=bench.program, by=request.user)
+    undone = actions.undo(program=bench.program, by=request.user, seen=seen_by(request))
     names = [name for name in (undone.before | undone.after).features if name in bench.topic_named]
     return Done(f"Undid: {undone}.", names[0] if len(names) == 1 else topic.name)
 

@@ -10,7 +10,8 @@ from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
 from curation.forms import BlockForm, RuleSearch
 from curation.models import RULE_ITEMS
-from curation.views.frame import at_workbench, numbered, page, page_of, saved
+from curation.views.frame import at_workbench, page, page_of, saved
+from curation.views.links import RULES, renumbered
 from curation.workbench import Workbench
 from rules.items import Item
 from rules.knowledge import Block, Knowledge, successor_rules
@@ -32,8 +33,10 @@ def rules(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 
 
 @at_workbench
-def rule(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
-    numbered(request, bench, range(len(bench.rule_set)), number)
+def rule(
+    request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
+) -> HttpResponse:
+    number = renumbered(request, bench, RULES, number, analysis)
     [line] = browsing.lines(bench, [number])
     form = BlockForm(request.POST or None)
     if form.is_valid():

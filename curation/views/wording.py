@@ -11,7 +11,8 @@ from curation.differences import Difference, differences
 from curation.forms import RangeForm, WordingForm
 from curation.models import Edit
 from curation.review import Review
-from curation.views.frame import at_workbench, numbered, page, saved
+from curation.views.frame import at_workbench, page, saved
+from curation.views.links import FEATURES, RANGES, renumbered
 from curation.words import Words
 from curation.workbench import Topic, Workbench
 from rules.items import Item
@@ -21,9 +22,11 @@ from rules.knowledge.spans import overlap
 
 
 @at_workbench
-def wording(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
+def wording(
+    request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
+) -> HttpResponse:
     """Typing posts the form through htmx for a preview. Only the button saves."""
-    topic = numbered(request, bench, bench.features, number)
+    topic = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
     form, knowledge = WordingForm(bench, topic, request.POST or None), bench.knowledge
     if form.is_valid():
         cuts = form.cleaned_data.get("cut_points", knowledge.cut_points.get(topic.name, ()))
@@ -53,8 +56,11 @@ def _preview(bench: Workbench, topic: Topic, knowledge: Knowledge) -> dict[str, 
 
 
 @at_workbench
-def range_(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
-    mark = numbered(request, bench, bench.marks, number)
+def range_(
+    request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
+) -> HttpResponse:
+    number = renumbered(request, bench, RANGES, number, analysis)
+    mark = bench.marks[number]
     topic, text = bench.topic_named[mark.item.feature], bench.words.item(mark.item)
     form = RangeForm(bench, mark, request.POST or None)
     if form.is_valid():
@@ -86,5 +92,5 @@ def _history(bench: Workbench, item: Item) -> list[tuple[Edit, Difference]]:
     return [
         (edit, difference)
         for edit in edits.select_related("by")
-        for difference in differences(about(edit.before), about(edit.after), bench.words)
+        for difference in differences(about(edit.applied[0]), about(edit.applied[1]), bench.words)
     ]

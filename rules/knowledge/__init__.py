@@ -1,7 +1,7 @@
 """What clinicians know about items, and how it applies to the items of one analysis."""
 
 from rules.knowledge.file import read_knowledge, unknown_features, write_knowledge
-from rules.knowledge.resolution import Resolution, resolve, successor_rules
+from rules.knowledge.resolution import Resolution, as_applied, resolve, successor_rules
 from rules.knowledge.suggestions import suggested_knowledge, with_suggestions
 from rules.knowledge.value import Block, Intervention, Knowledge, Mark
 
@@ -11,6 +11,7 @@ __all__ = [
     "Knowledge",
     "Mark",
     "Resolution",
+    "as_applied",
     "read_knowledge",
     "resolve",
     "successor_rules",

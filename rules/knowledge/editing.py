@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from cohorts.features import Wording, category_key
 from rules.items import Binning, Item, Scale
+from rules.knowledge.carrying import marks_for
 from rules.knowledge.resolution import marks_of_feature
-from rules.knowledge.spans import overlap
+from rules.knowledge.spans import identity, overlap
 from rules.knowledge.suggestions import suggest
 from rules.knowledge.value import Intervention, Knowledge, Mark
 
@@ -46,21 +47,26 @@ def with_attached(
     intervention: Intervention,
     implies: Callable[[Item], str | None] = lambda item: "",
 ) -> Knowledge:
-    """On every range in prospect, without deciding any.
+    """Attach it to each range, so that one which is allowed later has it. Marks are unchanged.
 
     `implies` fills a blank implication, and gives None for a range that is to be passed over.
+    Nothing changes unless one of the ranges that would take it is in prospect.
     """
     known = knowledge.intervention(intervention.name) or intervention
+    marks = marks_of_feature(knowledge, binning, feature)
+    if not any(
+        implies(mark.item) is not None and is_in_prospect(number, mark, knowledge, binning)
+        for number, mark in zip(binning.items_of[feature], marks, strict=True)
+    ):
+        return knowledge
 
     def attach(number: int, mark: Mark) -> Mark:
-        implication = implies(mark.item)
-        if implication is None or not is_in_prospect(number, mark, knowledge, binning):
+        if (implication := implies(mark.item)) is None:
             return mark
         names = tuple(dict.fromkeys([*mark.interventions, known.name]))
         return replace(mark, interventions=names, implication=mark.implication or implication)
 
-    changed = _with_each(knowledge, binning, feature, attach)
-    return changed if changed is knowledge else changed | Knowledge(interventions=(known,))
+    return _with_each(knowledge, binning, feature, attach) | Knowledge(interventions=(known,))
 
 
 def with_detached(knowledge: Knowledge, binning: Binning, feature: str, name: str) -> Knowledge:
@@ -98,12 +104,68 @@ def with_wording(
     )
 
 
-def with_imported(knowledge: Knowledge, imported: Knowledge) -> Knowledge:
-    """A feature that the import marks loses its own marks, so that none can outvote the import."""
-    kept = (mark for mark in knowledge.marks if mark.item.feature not in imported.marks_of)
-    bare = (each for each in imported.interventions if each == Intervention(each.name))
-    named_only = Knowledge(interventions=tuple(bare))
-    return named_only | replace(knowledge, marks=tuple(kept)) | (imported - named_only)
+def with_imported(knowledge: Knowledge, imported: Knowledge, binning: Binning | None) -> Knowledge:
+    """Take in what a file says. What it does not mention, or leaves blank, stays as it is."""
+    for feature, marks in imported.marks_of.items():
+        if feature not in knowledge.marks_of:
+            knowledge = knowledge.with_marks(marks)
+        elif binning and binning.items_of.get(feature):
+            knowledge = _with_imported_marks(knowledge, binning, feature, marks)
+        else:
+            held = {identity(mark.item, None): mark for mark in knowledge.marks_of[feature]}
+            pairs = ((held.get(identity(mark.item, None), mark), mark) for mark in marks)
+            knowledge = knowledge.with_marks(_overlaid(old, new) for old, new in pairs)
+    library = (
+        (knowledge.intervention(each.name) or each) if each == Intervention(each.name) else each
+        for each in imported.interventions
+    )
+    wording = {
+        name: _reworded(knowledge.wording.get(name, own), own)
+        for name, own in imported.wording.items()
+    }
+    return knowledge | replace(imported, marks=(), interventions=tuple(library), wording=wording)
+
+
+def _with_imported_marks(
+    knowledge: Knowledge, binning: Binning, feature: str, marks: list[Mark]
+) -> Knowledge:
+    """Marks on ranges that this analysis lacks are kept, and carry over to undecided ones only."""
+    scale = binning.scales.get(feature)
+    items = [binning.items[number] for number in binning.items_of[feature]]
+    named = {identity(mark.item, scale) for mark in marks}
+    here = {identity(item, scale) for item in items}
+    foreign = [mark for mark in marks if identity(mark.item, scale) not in here]
+    given = dict(zip(items, marks_for(items, marks, scale), strict=True))
+
+    def take(number: int, mark: Mark) -> Mark:
+        new = given[mark.item]
+        is_carried = any(each.item == new.carried_from for each in foreign)
+        is_taken = identity(mark.item, scale) in named or (mark.allowed is None and is_carried)
+        return _overlaid(mark, new) if is_taken else mark
+
+    merged = _with_each(knowledge, binning, feature, take)
+    if not foreign:
+        return merged
+    return merged.with_marks([*foreign, *marks_of_feature(merged, binning, feature)])
+
+
+def _overlaid(old: Mark, new: Mark) -> Mark:
+    return Mark(
+        old.item,
+        new.allowed,
+        new.interventions or old.interventions,
+        new.implication or old.implication,
+        old.carried_from if new.allowed == old.allowed else new.carried_from,
+    )
+
+
+def _reworded(old: Wording, new: Wording) -> Wording:
+    return Wording(
+        new.label or old.label,
+        new.unit or old.unit,
+        new.phrasing or old.phrasing,
+        old.values | new.values,
+    )
 
 
 def _with_each(

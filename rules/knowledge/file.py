@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-import charset_normalizer
 import msgspec
 import tomli_w
 
@@ -60,7 +59,7 @@ def write_knowledge(knowledge: Knowledge) -> bytes:
         format=FORMAT,
         version=VERSION,
         interventions={
-            each.name: parts.Intervention(each.description, each.model_written)
+            each.name: parts.Intervention(each.description, each.model_written, each.starter)
             for each in knowledge.interventions
         },
         features={name: own for name, own in features.items() if own != parts.Feature()},
@@ -81,15 +80,16 @@ def unknown_features(knowledge: Knowledge, features: Iterable[str]) -> list[str]
 def _parsed(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"A knowledge file may have at most {MAX_FILE_BYTES // 10**6} MB.")
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError("The knowledge file is not text. Save it as UTF-8.")
-    if ESCAPED_NULL.search(str(text)):
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("The knowledge file is not UTF-8 text. Save it as UTF-8.") from None
+    if ESCAPED_NULL.search(text):
         raise InputError("The knowledge file has a null character, which cannot be stored.")
-    if DEEP_KEY.search(str(text)):
+    if DEEP_KEY.search(text):
         raise InputError("The knowledge file is nested too deeply.")
     try:
-        document = tomllib.loads(str(text))
+        document = tomllib.loads(text)
     except RecursionError as error:
         raise InputError("The knowledge file is nested too deeply.") from error
     except ValueError as error:
@@ -120,9 +120,8 @@ def _feature(name: str, raw: object) -> Knowledge:
 def _intervention(name: str, raw: object) -> Intervention:
     where = f"the intervention “{name}”"
     part = _part(raw, parts.Intervention, where)
-    return Intervention(
-        _part(name.strip(), parts.Name, where), part.description, part.model_written
-    )
+    name = _part(name.strip(), parts.Name, where)
+    return Intervention(name, part.description, part.model_written, part.starter)
 
 
 def _block(number: int, raw: object, spelled: Callable[[str], str]) -> Block:

@@ -43,6 +43,7 @@ class Document(Table):
 class Intervention(Table):
     description: Text = ""
     model_written: bool = False
+    starter: Short = ""
 
 
 class Feature(Table):

@@ -38,6 +38,12 @@ def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
     )
 
 
+def as_applied(knowledge: Knowledge, binning: Binning) -> Knowledge:
+    """With the mark that each of these items has in effect, and none on their earlier ranges."""
+    elsewhere = (mark for mark in knowledge.marks if not binning.items_of.get(mark.item.feature))
+    return replace(knowledge, marks=(*resolve(knowledge, binning).marks, *elsewhere))
+
+
 def marks_of_feature(knowledge: Knowledge, binning: Binning, feature: str) -> list[Mark]:
     own = knowledge.marks_of.get(feature, ())
     return marks_for(_items(binning, feature), own, binning.scales.get(feature))

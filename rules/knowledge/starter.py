@@ -4,7 +4,8 @@ A language model wrote `starter.toml`. No clinician has reviewed it.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 from itertools import product
@@ -62,6 +63,11 @@ class Starter:
     def intervention(self) -> Intervention:
         return Intervention(self.name, self.description, model_written=True)
 
+    def held_in(self, knowledge: Knowledge) -> Intervention:
+        """Its entry in that library, under whatever name; else as it ships."""
+        renamed = (each for each in knowledge.interventions if each.starter == self.name)
+        return knowledge.intervention(self.name) or next(renamed, self.intervention)
+
     def implies(self, item: Item, wording: Wording) -> str | None:
         """What the item suggests about the patient; None where this does not fit it."""
         return next((fit.implies for fit in self.fits if fit.applies(item, wording)), None)
@@ -86,13 +92,26 @@ def unreviewed_texts(knowledge: Knowledge) -> set[str]:
     A starter's implications count as reviewed once its intervention is.
     """
     names = {each.name for each in knowledge.interventions if each.model_written}
-    own = ((each, knowledge.intervention(each.name) or each.intervention) for each in starters())
-    return names | {fit.implies for each, held in own if held.model_written for fit in each.fits}
+    reviewed = [each for each in starters() if not each.held_in(knowledge).model_written]
+    return names | (_implications(starters()) - _implications(reviewed))
+
+
+def implications_of(intervention: Intervention) -> list[str]:
+    """What the starter behind an intervention may write on a range."""
+    starter = starter_named(intervention.starter or intervention.name)
+    return sorted(_implications([starter] if starter else []))
+
+
+def succeeding(old: Intervention, new: Intervention) -> Intervention:
+    """A starter that is renamed remembers which one it was."""
+    starter = starter_named(old.starter or old.name)
+    return replace(new, starter=starter.name if starter and starter.name != new.name else "")
 
 
 def with_starter_library(knowledge: Knowledge) -> Knowledge:
-    """An intervention of the same name that is there already stays as it is."""
-    return Knowledge(interventions=tuple(each.intervention for each in starters())) | knowledge
+    """A starter that is there already stays as it is."""
+    held = tuple(each.held_in(knowledge) for each in starters())
+    return Knowledge(interventions=held) | knowledge
 
 
 def with_starters_attached(knowledge: Knowledge, binning: Binning) -> Knowledge:
@@ -101,8 +120,12 @@ def with_starters_attached(knowledge: Knowledge, binning: Binning) -> Knowledge:
     knowledge = with_starter_library(knowledge)
     for name, starter in product(binning.items_of, starters()):
         implies = partial(starter.implies, wording=wording[name])
-        knowledge = with_attached(knowledge, binning, name, starter.intervention, implies)
+        knowledge = with_attached(knowledge, binning, name, starter.held_in(knowledge), implies)
     return knowledge
+
+
+def _implications(among: Iterable[Starter]) -> set[str]:
+    return {fit.implies for each in among for fit in each.fits}
 
 
 @lru_cache(maxsize=4096)

@@ -27,9 +27,12 @@ class Mark:
 
 @dataclass(frozen=True)
 class Intervention:
+    """`starter` is the name that it had in the starter library, if it has been renamed."""
+
     name: str
     description: str = ""
     model_written: bool = False
+    starter: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,14 @@
   const rows = () => [...review().querySelectorAll("[data-range]")];
   const selected = () => review().querySelector("[data-range][aria-current]");
   const isTyping = () => document.activeElement.matches("#review input");
+  const nameField = () => document.getElementById("intervention");
 
-  // Keys pressed while an answer is on its way wait for it, so a quick hand loses none.
+  // Keys and clicks that come while an answer is on its way wait for it, so none is lost.
+  // A key waits as its name, and a click as a function that repeats it.
   let waiting = null;
   let lastRange = null;
+  // Names that are typed but not yet attached, by feature, so that they outlive a redraw.
+  const unattached = new Map();
 
   function select(row) {
     selected()?.removeAttribute("aria-current");
@@ -34,7 +38,15 @@
     return Boolean(control) || key === "i";
   }
 
+  function repeated(control) {
+    if (control.matches("a")) return () => press(control.dataset.key);
+    const address = control.form.getAttribute("action");
+    const values = { do: control.value, name: control.form.elements.name?.value ?? "" };
+    return () => htmx.ajax("POST", address, { source: "#marks", values });
+  }
+
   function replay(key) {
+    if (typeof key === "function") return key();
     const field = document.activeElement;
     if (field.matches("#review section[tabindex]")) return key === "Escape" && selected().focus();
     if (!isTyping()) return press(key);
@@ -49,6 +61,7 @@
     const row = find("[data-edited]") ?? find(`[data-range="${lastRange}"]`) ?? find(".undecided");
     select(row ?? rows()[0]);
     selected().focus();
+    if (nameField()) nameField().value ||= unattached.get(nameField().form.action) ?? "";
   }
 
   function announce() {
@@ -81,8 +94,23 @@
     event.preventDefault();
   });
 
+  function holdClick(event) {
+    const control = event.target.closest("#review :is(button[name=do], a[hx-boost])");
+    if (!control || !waiting) return;
+    event.preventDefault();
+    event.stopPropagation();
+    waiting.push(repeated(control));
+  }
+  document.addEventListener("click", holdClick, { capture: true });
+
   document.addEventListener("htmx:beforeRequest", ({ detail }) => {
     if (detail.target.id === "review") waiting ??= [];
+  });
+
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id !== "review" || !nameField()) return;
+    const isAttached = detail.requestConfig.parameters.do === "attach";
+    unattached.set(nameField().form.action, isAttached ? "" : nameField().value);
   });
 
   document.addEventListener("htmx:afterSettle", ({ target }) => {

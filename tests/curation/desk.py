@@ -22,6 +22,8 @@ def text_of(response):
 
 
 class Desk:
+    """`again` sends the form of the page that last came back."""
+
     def __init__(self, client, program):
         self.client, self.program = client, program
 
@@ -43,13 +45,17 @@ class Desk:
     def open(self, path):
         """Returns a function that sends the page's form, however stale it is by then."""
         path = urljoin(ROOT, path)
+        return self._form_of(path, self.client.get(path))
+
+    def _form_of(self, path, page):
         fields = r'<input type="hidden" name="(\w+)" value="([^"]*)"'
-        hidden = dict(re.findall(fields, self.client.get(path).text))
+        hidden = dict(re.findall(fields, page.text))
 
         def send(to=path, htmx=False, **form):
             headers = {"HX-Request": "true"} if htmx else {}
             sent = self.client.post(urljoin(ROOT, to), hidden | form, follow=True, headers=headers)
             assert sent.status_code == 200
+            self.again = self._form_of(path, sent)
             return text_of(sent)
 
         return send

@@ -3,5 +3,5 @@ from asthma_portal.programs.models import Role
 NAMES = ["workbench", "move", "history", "edit", "undo", "feature", "wording", "range"]
 NAMES += ["library", "intervention", "rules", "rule", "blocks", "feedback"]
 NAMES += ["publish", "patients", "releases", "release", "release_patients", "reset"]
-NAMES += ["file", "export", "release_export"]
+NAMES += ["file", "export", "release_export", "release_rules"]
 ROLES = {f"curation:{name}": {Role.CLINICIAN} for name in NAMES}

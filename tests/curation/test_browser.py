@@ -182,3 +182,26 @@ def test_every_page_passes_axe(
     follow("Sign and publish", "Release 2", role="button")
     follow("Releases")
     follow("Release 1")
+
+
+def test_no_page_scrolls_sideways_on_a_phone(page_for, release, desk, clinician, manager):
+    rule, number = release.explainer().allowed.min(), desk.last_range("ed_visits")
+    items = desk.bench.rule_set[rule].items
+    give_feedback(release=release, items=items, verdict="wrong", by=manager)
+    desk.send(f"rules/{rule}/", reason="It counts one thing twice.")
+    desk.do("ed_visits", f"disallow:{number}")
+    feature, page = desk.topic("ed_visits").url.removeprefix(ROOT), page_for(clinician)
+    page.set_viewport_size({"width": 375, "height": 700})
+    paths = ["", feature, f"{feature}wording/", f"ranges/{number}/", "interventions/", "file/"]
+    paths += [f"interventions/edit/?name={SMOKING}", "rules/", f"rules/{rule}/", "rules/blocked/"]
+    paths += ["feedback/", "history/", "history/1/", "publish/", "releases/", "releases/1/"]
+    too_wide = """[...document.querySelectorAll("html, .table-responsive")]
+        .some((each) => each.scrollWidth > each.clientWidth)"""
+    wide = []
+    for path in paths:
+        page.goto(ROOT + path)
+        if path == "publish/":
+            expect(page.locator(".patients")).to_be_visible()
+        if page.evaluate(too_wide):
+            wide.append(path)
+    assert not wide

@@ -1,3 +1,4 @@
+import csv
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -130,3 +131,36 @@ def test_of_two_marks_at_once_one_is_refused_and_none_is_lost(desk, other_desk):
     first, second = desk.open(desk.topic("bmi").url), other_desk.open(desk.topic("age").url)
     at_once(lambda: first(do="accept"), lambda: second(do="accept"))
     assert desk.bench.reviewed == 2
+
+
+def test_a_releases_rules_are_those_that_were_signed(desk, reviewed, program, clinician):
+    blocked = desk.bench.explainer.allowed.min()
+    desk.send(f"rules/{blocked}/", reason="Not plausible.")
+    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.send(f"{desk.topic('ed_visits').url}wording/", phrasing="{value} trips")
+    desk.do("ed_visits", "attach", name="Ring them")
+    desk.send("publish/", note="Signed.")
+    signed = desk.bench.explainer
+    desk.send(f"{desk.topic('ed_visits').url}wording/", phrasing="{value} later words")
+
+    text = desk.client.get("/asthma/workbench/releases/1/rules.csv").content.decode("utf-8-sig")
+    rules = [row["rule"] for row in csv.DictReader(text.splitlines())]
+    assert rules == [signed.sentence(rule) for rule in signed.allowed]
+    assert signed.sentence(blocked) not in rules
+    assert ["trips" in text, "Ring them" in text, "later words" in text] == [True, True, False]
+    line = AuditEvent.objects.get(event="curation.downloaded")
+    assert (line.by, line.subject) == (clinician, "release 1")
+
+
+def test_the_audit_log_gives_a_release_its_number(desk, release, program):
+    Release.objects.update(number=41)
+    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.send("publish/", note="Again.")
+    assert AuditEvent.objects.filter(event="curation.published").first().subject == "release 42"
+
+
+def test_a_blank_note_does_not_pass_for_reading_a_change(desk, other_desk, reviewed):
+    sign = desk.open("publish/")
+    other_desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    sign(note=" ")
+    assert "The draft changed while you were reading" in desk.again(note="Signed.")

@@ -6,7 +6,8 @@ from asthma_portal.audit.models import AuditEvent
 from curation.actions import edit_draft, move_draft
 from curation.advice import advise
 from curation.models import Draft, Edit
-from rules.knowledge import Knowledge
+from rules.items import Item
+from rules.knowledge import Knowledge, Mark
 from rules.knowledge.starter import starters
 from scoring import models as scoring_models
 from scoring.actions import start_analysis
@@ -105,6 +106,45 @@ def test_a_stale_page_cannot_overwrite_a_colleague_unseen(desk, other_desk):
     assert decisions(desk, "smoker") == [None, False]
     desk.do("smoker", f"allow:{number}")
     assert decisions(desk, "smoker") == [None, True]
+
+
+@pytest.mark.parametrize("carried", [False, True])
+def test_two_clinicians_mark_ranges_of_one_feature_and_each_can_undo(
+    desk, other_desk, program, clinician, carried
+):
+    if carried:
+        earlier = Knowledge((Mark(Item("ed_visits", above=-1), True),))
+        edit_draft(program=program, change=lambda _: earlier, summary="Marked", by=clinician)
+    start = decisions(desk, "ed_visits")
+    assert start[1:] == [carried or None] * 2
+    _, middle, top = desk.bench.binning.items_of["ed_visits"]
+    stale = other_desk.open(desk.topic("ed_visits").url)
+    desk.do("ed_visits", f"disallow:{top}")
+    assert "changed this" not in stale(do=f"{'disallow' if carried else 'allow'}:{middle}")
+    assert decisions(desk, "ed_visits") == [start[0], not carried, False]
+    assert "Undid" in desk.do("ed_visits", "undo")
+    assert decisions(desk, "ed_visits") == [start[0], not carried, start[2]]
+    assert "Undid" in other_desk.do("ed_visits", "undo")
+    assert decisions(desk, "ed_visits") == start
+
+
+def test_a_mark_and_two_attachments_from_stale_pages_are_all_kept(desk, other_desk):
+    number, url = desk.last_range("smoker"), desk.topic("smoker").url
+    mine, theirs = desk.open(url), other_desk.open(url)
+    mine(do="attach", name="Call")
+    theirs(do=f"allow:{number}")
+    theirs(do="attach", name="Visit")
+    mark = desk.bench.marks[number]
+    assert (mark.allowed, mark.interventions) == (True, ("Call", "Visit"))
+
+
+def test_two_tabs_that_offer_the_same_undo_take_back_one_change(desk):
+    desk.do("smoker", "accept")
+    desk.do("bmi", "accept")
+    first, second = desk.open("history/"), desk.open("history/")
+    first(to="history/undo/")
+    assert "No more was undone" in second(to="history/undo/")
+    assert desk.bench.knowledge.features == ["smoker"]
 
 
 def test_two_clinicians_can_work_on_different_features(desk, other_desk):

@@ -4,11 +4,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from rules.knowledge import Intervention
+from rules.knowledge.starter import implications_of, starter_named, starters, unreviewed_texts
 from rules.reasons import interventions_of
 from scoring.actions import delete_analysis, start_analysis
 from tests.curation.desk import ROOT
 
 SMOKING = "Offer help to stop smoking"
+SOCIAL = "Social needs compete with asthma care."
 SCRIPT = "<script>alert(1)</script>"
 
 
@@ -21,10 +23,19 @@ def test_one_step_attaches_to_all_allowed_ranges_and_a_patient_sees_it_once(desk
         desk.do(feature, "accept")
         desk.do(feature, "attach", name=" call " if feature == "ed_visits" else "Call")
         marks = desk.topic(feature).marks
-        assert [mark.interventions for mark in marks] == [("call",) * m.allowed for m in marks]
+        assert {mark.interventions for mark in marks if mark.allowed} == {("call",)}
     reasons = desk.bench.explainer.reasons(desk.bench.flagged.matches, 0)
     assert sum(len(each.interventions) for r in reasons for each in r.conditions) > 1
     assert interventions_of(reasons) == ["call"]
+
+
+def test_a_range_that_is_allowed_later_has_the_intervention_too(desk):
+    lowest = desk.bench.binning.items_of["ed_visits"][0]
+    desk.do("ed_visits", "accept")
+    desk.do("ed_visits", "attach", name="Call")
+    assert desk.bench.marks[lowest].allowed is False
+    desk.do("ed_visits", f"allow:{lowest}")
+    assert desk.bench.marks[lowest].interventions == ("Call",)
 
 
 def test_attaching_says_what_is_missing(desk):
@@ -41,8 +52,26 @@ def test_a_starter_is_labelled_until_a_clinician_clears_it(desk):
     desk.do("smoker", "accept")
     assert "would see 1 model-written intervention" in desk.read("publish/")
     desk.send(f"interventions/edit/?name={SMOKING}", name="Quitline", description="Call them.")
-    assert desk.bench.knowledge.interventions == (Intervention("Quitline", "Call them."),)
+    assert desk.bench.knowledge.interventions == (
+        Intervention("Quitline", "Call them.", False, SMOKING),
+    )
     assert desk.topic("smoker").interventions == ["Quitline"]
+
+
+@pytest.mark.parametrize("rename", [False, True])
+def test_clearing_a_label_clears_it_from_the_starters_implications(desk, rename):
+    desk.send("interventions/", starters="")
+    [shared, *_] = (each for each in starters() if SOCIAL in implications_of(each.intervention))
+    for starter in (starter_named(SMOKING), shared):
+        name = f"Our {starter.name}" if rename else starter.name
+        texts = {name, *implications_of(starter.intervention)}
+        assert texts - {name} <= unreviewed_texts(desk.bench.knowledge)
+        desk.send(f"interventions/edit/?name={starter.name}", name=name)
+        assert not texts & unreviewed_texts(desk.bench.knowledge)
+    assert "Starter asthma library" not in desk.read("interventions/")
+    assert "not reviewed" not in desk.read(desk.topic("smoker").url)
+    desk.do("smoker", f"attach:{SMOKING}")
+    assert desk.topic("smoker").interventions == [f"Our {SMOKING}" if rename else SMOKING]
 
 
 def test_the_library_refuses_a_second_of_one_name_and_removes_from_every_range(desk, reviewed):
@@ -69,14 +98,15 @@ def test_a_preview_saves_nothing_and_saving_rewords_the_rules(desk):
     assert "or more trips to the ED" in desk.read("rules/", feature="ed_visits")
 
 
-def test_a_refused_form_keeps_what_was_typed_and_quotes_the_colleague(desk, other_desk):
+def test_a_refused_form_quotes_the_colleague_and_can_be_sent_again(desk, other_desk):
     path = wording_page(desk, "bmi")
     stale = desk.open(path)
     other_desk.send(path, label="body mass")
     shown = stale(label="weight for height")
-    assert "They set: Label: “body mass”." in shown
-    assert "Weight for height is" in shown
+    assert "This was changed to “body mass” while you had the form open" in shown
     assert desk.bench.knowledge.wording["bmi"].label == "body mass"
+    desk.again(label="weight for height")
+    assert desk.bench.knowledge.wording["bmi"].label == "weight for height"
 
 
 @pytest.mark.parametrize(
@@ -120,6 +150,32 @@ def test_an_export_imports_as_the_same_draft(desk, reviewed):
     shown = desk.send("file/", file=SimpleUploadedFile("k.toml", exported), replace="on")
     assert "Smoker: yes Mark Disallowed Allowed" in shown
     assert desk.bench.knowledge.entries == before.entries
+
+
+def uploaded(ranges):
+    head = 'format = "asthma-portal knowledge"\nversion = 1\n[[features.ed_visits.ranges]]\n'
+    return SimpleUploadedFile("k.toml", (head + ranges).encode())
+
+
+def test_importing_one_range_leaves_the_others_and_the_page_says_what_happened(desk):
+    _, middle, top = desk.bench.binning.items_of["ed_visits"]
+    desk.do("ed_visits", f"disallow:{top}")
+    item, words = desk.bench.binning.items[middle], desk.bench.words
+    ranges = f'above = {item.above}\nmark = "allow"'
+    shown = desk.send("file/", file=uploaded(ranges))
+    assert [mark.allowed for mark in desk.topic("ed_visits").marks] == [None, True, False]
+    assert f"Before After {words.item(item)} Mark Undecided Allowed Decision support" in shown
+
+    shown = desk.send("file/", file=uploaded(ranges), replace="on")
+    assert desk.bench.marks[top].allowed
+    assert f"{words.item(desk.bench.binning.items[top])} Mark Disallowed Allowed" in shown
+
+
+def test_an_import_names_the_ranges_that_the_analysis_lacks(desk, reviewed):
+    before = desk.bench.marks
+    shown = desk.send("file/", file=uploaded('above = 40\nmark = "disallow"'))
+    assert f"not ranges of {desk.bench.analysis}: “41 or more ED visits" in shown
+    assert desk.bench.marks == before
 
 
 def test_an_import_names_its_mistakes(desk):

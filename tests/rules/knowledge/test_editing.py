@@ -36,17 +36,40 @@ def test_attaching_decides_nothing_and_adds_a_name_once():
     knowledge = with_attached(Knowledge(), BINNING, "visits", Intervention("Call"))
     knowledge = with_attached(knowledge, BINNING, "visits", Intervention("CALL"))
     assert decisions(knowledge, *RANGES) == [None] * 4
-    assert resolve(knowledge, BINNING).interventions == ((), ("Call",), ("Call",), ())
+    assert resolve(knowledge, BINNING).interventions == (("Call",),) * 4
     assert knowledge.interventions == (Intervention("Call"),)
 
 
-def test_an_import_replaces_the_features_that_it_marks_and_keeps_the_rest():
-    old, described = Item("age", above=64), Intervention("Call", "Within a week.")
-    draft = marked({at_least(3): True, old: True}) | Knowledge(interventions=(described,))
-    imported = Knowledge((Mark(at_least(2), False),), (Intervention("Call"),))
-    merged = with_imported(draft, imported)
-    assert decisions(merged, at_least(3), old) == [False, True]
+def test_an_import_changes_only_what_it_mentions():
+    described, words = Intervention("Call", "Within a week."), Wording("trips", "a year")
+    draft = with_decision(with_decision(Knowledge(), BINNING, 0, False), BINNING, 2, False)
+    draft = with_attached(draft, BINNING, "visits", described) | Knowledge(
+        wording={"visits": words}
+    )
+    imported = Knowledge(
+        (Mark(Item("visits", above=1.5), True),),
+        (Intervention("Call"),),
+        {"visits": Wording("stays")},
+    )
+    merged = with_imported(draft, imported, BINNING)
+    assert decisions(merged, *RANGES) == [False, True, False, None]
+    assert resolve(merged, BINNING).interventions == (("Call",),) * 4
     assert merged.interventions == (described,)
+    assert merged.wording == {"visits": Wording("stays", "a year")}
+
+
+def test_an_imported_range_with_other_cuts_carries_over_only_to_undecided_ranges():
+    draft = with_decision(Knowledge(), BINNING, 2, False)
+    merged = with_imported(draft, marked({at_least(4): True}), BINNING)
+    assert decisions(merged, *RANGES) == [None, None, False, True]
+    assert merged.mark(at_least(4)).allowed
+
+
+def test_an_import_needs_no_analysis_to_find_a_category_in_another_case():
+    private, public = Item("payer", values=("Private",)), Item("payer", values=("Public",))
+    imported = marked({Item("payer", values=("PRIVATE",)): False})
+    merged = with_imported(marked({private: True, public: True}), imported, None)
+    assert merged == marked({private: False, public: True})
 
 
 @pytest.mark.parametrize(

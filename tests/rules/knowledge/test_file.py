@@ -16,8 +16,12 @@ KNOWLEDGE = Knowledge(
         Mark(Item("ed_visits", up_to=2.95), False),
         Mark(PAYER, None),
     ),
-    interventions=(Intervention("Call “soon”", "Within a week.", model_written=True),),
-    wording={"ed_visits": Wording("ED visits", "", "{value} ED visits", {"0": "none"})},
+    interventions=(Intervention("Call “soon”", "Within a week.", True, "Call"),),
+    wording={
+        "ed_visits": Wording(
+            "short-acting β2-agonist fills", "", "{value} ED visits", {"0": "none"}
+        )
+    },
     cut_points={"age": (4, 64.5)},
     blocked=(Block((VISITS, PAYER), "Not plausible."),),
 )
@@ -27,11 +31,17 @@ def with_range(lines):
     return f"{HEAD}[[features.ed_visits.ranges]]\n{lines}".encode()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_what_is_written_is_read_back_however_it_is_saved(encoding, line_end):
     saved = write_knowledge(KNOWLEDGE).decode().replace("\n", line_end).encode(encoding)
     assert read_knowledge(saved).entries == KNOWLEDGE.entries
+
+
+@pytest.mark.parametrize("label", ["short-acting β2-agonist fills", "kg/m²", "≥ 65", "é", "哮喘"])
+def test_one_word_that_is_not_ascii_is_not_taken_for_another_encoding(label):
+    knowledge = Knowledge(wording={"fills": Wording(label)})
+    assert read_knowledge(write_knowledge(knowledge)) == knowledge
 
 
 def test_the_manuals_example_is_read():
@@ -52,6 +62,8 @@ def test_a_file_as_someone_would_type_it():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
+        (HEAD.encode("utf-16"), "Save it as UTF-8"),
+        (f"{HEAD}# é".encode("cp1252"), "Save it as UTF-8"),
         (b"", "not a knowledge file"),
         (b"id,age\n1,2\n", "not valid TOML"),
         (HEAD.replace("1", "2").encode(), "version = 1"),
