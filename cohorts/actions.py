@@ -41,10 +41,13 @@ def pack(cohort: Cohort, table: "PatientTable", as_of: date | None = None) -> by
     from cohorts.patient_table import COHORT
     from cohorts.summary import counts_by_period, ranges
 
+    if not table.layout.columns.id:
+        raise InputError("A cohort needs a patient ID, to follow each patient from list to list.")
     cohort.name = cohort.name[:200]
     cohort.as_of = as_of or _date_of(table.layout)
     cohort.layout_json = COHORT.to_json(table.layout).decode()
     cohort.rows, cohort.patients = len(table), table.keys["id"].nunique()
+    cohort.current_patients = len(table.last_rows(table.current()))
     cohort.labelled, cohort.events = int(table.labelled.sum()), int(table.outcome.sum())
     cohort.periods, cohort.ranges = counts_by_period(table), ranges(table)
     return table.to_bytes()
@@ -69,7 +72,7 @@ def import_like(
     from cohorts.tables.files import read_sheet
     from cohorts.tables.loading import from_sheet
 
-    table = from_sheet(read_sheet(data), like.columns, like)
+    table = from_sheet(read_sheet(data), like.columns, like, as_of)
     return store_cohort(table=table, name=name, program=program, by=by, as_of=as_of)
 
 

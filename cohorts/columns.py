@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.features import Wording
 
 DateOrder = Literal["month-first", "day-first"]
@@ -16,7 +16,8 @@ class Columns:
 
     A table of current patients may have no `outcome`. `category` and `number` overrule the kind
     that a column's cells suggest, and `keep` saves a column from being left out. `missing` has
-    each column's own stand-ins for a blank, and `wording` is the data dictionary.
+    each column's own stand-ins for a blank, `keep_na` the columns in which `NA` is a value, and
+    `wording` is the data dictionary. With a blank `id`, row numbers serve as IDs.
     """
 
     id: str
@@ -33,9 +34,11 @@ class Columns:
     category: tuple[str, ...] = ()
     number: tuple[str, ...] = ()
     missing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    keep_na: tuple[str, ...] = ()
+    sheet: str | None = None
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     wording: dict[str, Wording] = field(default_factory=dict)
 
 
-COLUMNS = Format("columns", Columns)
+COLUMNS = Format("columns", Columns, upgrades=(Upgrade(),))

@@ -40,6 +40,7 @@ class Cohort(models.Model):
     layout_json = models.TextField(help_text="As in the file, so that pages need not open it.")
     rows = models.PositiveIntegerField()
     patients = models.PositiveIntegerField()
+    current_patients = models.PositiveIntegerField(null=True, help_text="Whom a refresh ranks.")
     labelled = models.PositiveIntegerField(help_text="Rows whose outcome is known.")
     events = models.PositiveIntegerField(help_text="Rows with a poor outcome.")
     periods = models.JSONField(help_text="Each period's label, rows, labelled rows and events.")
@@ -86,11 +87,13 @@ class Cohort(models.Model):
         with _loading:
             return _table(_Content(self.file.sha256, self.file))
 
-    def table_like(self, layout: "Layout") -> "PatientTable":
-        """The table with the features that a model learned from; refuses by name if any lack."""
+    def table_like(self, trained: "Cohort | Layout") -> "PatientTable":
+        """The table with the features of the cohort that a model learned from."""
         from cohorts.tables.conforming import conformed
 
-        return conformed(self.table(), layout)
+        if not isinstance(trained, Cohort):
+            trained = next(c for c in Cohort.objects.all() if c.layout == trained)
+        return conformed(self.table(), trained.table())
 
 
 @dataclass(frozen=True)

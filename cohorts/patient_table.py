@@ -1,17 +1,18 @@
 """A cohort in memory: one typed row per patient and period."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.columns import Columns
-from cohorts.features import Feature
+from cohorts.features import Feature, Kind
 
 UNKNOWN = -1
 
@@ -22,6 +23,13 @@ class Period:
 
     label: str
     end: date | None = None
+
+    @property
+    def start(self) -> date | None:
+        if self.end is None or self.label == self.end.isoformat():
+            return self.end
+        month = 1 if self.label.isdigit() else self.end.month - 2 * ("Q" in self.label)
+        return date(self.end.year, month, 1)
 
 
 @dataclass(frozen=True)
@@ -34,23 +42,31 @@ class Layout:
     notices: tuple[str, ...] = ()
 
 
-COHORT = Format("cohort", Layout)
+def with_na_kept(layout: dict[str, Any]) -> dict[str, Any]:
+    """Upgrades a layout from version 1, in which `NA` was a category and a model may know it."""
+    categories = [each["name"] for each in layout["features"] if each["kind"] == Kind.CATEGORY]
+    return layout | {"columns": layout["columns"] | {"keep_na": categories}}
+
+
+COHORT = Format("cohort", Layout, upgrades=(Upgrade(with_na_kept),))
 
 
 @dataclass(frozen=True, eq=False)
 class PatientTable:
-    """Three frames with the same rows, each indexed from 0.
+    """Frames with the same rows, each indexed from 0.
 
     `keys` has `id` (text, as typed), `period` (a position in `layout.periods`; 0 without periods),
     `outcome` (1, 0 or UNKNOWN) and, if scores were made elsewhere, `given_risk`.
     `values` has a column per feature: float64 with NaN for missing, or categorical text.
     `details` has the text that is shown or grouped by, and never learned from.
+    `bounds` has a column for each number feature with cells such as `>60`, which holds their text.
     """
 
     layout: Layout
     keys: pd.DataFrame
     values: pd.DataFrame
     details: pd.DataFrame
+    bounds: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -76,20 +92,52 @@ class PatientTable:
     def given_risk(self) -> FloatArray:
         return self.keys["given_risk"].to_numpy()
 
+    def current(self) -> BoolArray:
+        """The rows that a refresh ranks: those with no outcome yet, or else the last period's."""
+        return self.period == self.period.max() if self.labelled.all() else ~self.labelled
+
+    def featureless(self, names: Iterable[str]) -> BoolArray:
+        """The rows that are blank in all of these features, and have no score from elsewhere."""
+        blank = np.full(len(self), "given_risk" not in self.keys)
+        for name in names:
+            if blank.any():
+                blank &= self.values[name].isna().to_numpy()
+        return blank
+
+    def value(self, row: int, name: str) -> object:
+        """One patient's value of a feature, to be shown. A bound is its text."""
+        if name in self.bounds and isinstance(bound := self.bounds[name].iloc[row], str):
+            return bound
+        return self.values[name].iloc[row]
+
+    def typed(self, name: str) -> pd.Series:
+        """A feature's values, as text if any of them is a bound."""
+        if name not in self.bounds:
+            return self.values[name]
+        numbers = pa.array(self.values[name]).cast(pa.string()).to_pandas()
+        return self.bounds[name].astype("str").fillna(numbers)
+
     def take(self, rows: IntArray | BoolArray) -> Self:
         keys, values, details = (
             frame.iloc[rows].reset_index(drop=True)
             for frame in (self.keys, self.values, self.details)
         )
-        return replace(self, keys=keys, values=values, details=details)
+        bounds = self.bounds if self.bounds.empty else self.bounds.iloc[rows].reset_index(drop=True)
+        return replace(self, keys=keys, values=values, details=details, bounds=bounds)
 
     def last_rows(self, among: BoolArray) -> IntArray:
-        """Each patient's last row among those given: the latest period, then the lowest line."""
-        keys = self.keys[among].sort_values("period", kind="stable")
+        """The row to rank each patient by: the latest period, then the lowest line.
+
+        A row with no features is never one of them.
+        """
+        keys = self.keys[among & ~self.featureless(self.values.columns)].sort_values(
+            "period", kind="stable"
+        )
         return np.sort(keys.drop_duplicates("id", keep="last").index.to_numpy())
 
     def to_arrow(self) -> pa.Table:
         parts = {"keys": self.keys, "values": self.values, "details": self.details}
+        parts["bounds"] = self.bounds
         # NaN is kept as it is, not as null, so that numbers pass both ways without a copy.
         return pa.table(
             {
@@ -107,7 +155,7 @@ class PatientTable:
             part.columns = [name.removeprefix(prefix) for name in names]
             return part if names else pd.DataFrame(index=pd.RangeIndex(len(table)), columns=[])
 
-        return cls(layout, frame("keys/"), frame("values/"), frame("details/"))
+        return cls(layout, *map(frame, ("keys/", "values/", "details/", "bounds/")))
 
     def to_bytes(self) -> bytes:
         return COHORT.to_parquet(self.layout, self.to_arrow())

@@ -1,6 +1,5 @@
 """What a cohort's page says of its table. It is worked out once, when the cohort is stored."""
 
-import numpy as np
 import pandas as pd
 
 from cohorts.patient_table import PatientTable
@@ -21,14 +20,16 @@ def counts_by_period(table: PatientTable) -> list[dict[str, str | int]]:
 def ranges(table: PatientTable) -> dict[str, tuple[int, str]]:
     """For each feature, the rows where it is missing, and its range in words."""
     return {
-        str(name): (len(values) - int(values.count()), _range(values))
+        str(name): (len(values) - int(values.count()), _range(table, str(name)))
         for name, values in table.values.items()
     }
 
 
-def _range(values: pd.Series) -> str:
+def _range(table: PatientTable, name: str) -> str:
+    values = table.values[name]
     if isinstance(values.dtype, pd.CategoricalDtype):
         names = values.cat.categories
         return ", ".join(names) if len(names) <= CATEGORIES_NAMED else f"{len(names):,} categories"
-    ends = np.fmin.reduce(values.to_numpy()), np.fmax.reduce(values.to_numpy())
-    return " to ".join(dict.fromkeys(f"{end:,.10g}" for end in ends if not np.isnan(end)))
+    rows = [values.argmin(), values.argmax()] if values.notna().any() else []
+    ends = (table.value(int(row), name) for row in rows)
+    return " to ".join(dict.fromkeys(e if isinstance(e, str) else f"{e:,.10g}" for e in ends))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray
+from cohorts.bounds import Bound
 from cohorts.features import Feature, Kind
 from rules.cuts import Tally, mdlp_cuts, readable_cuts
 from rules.items import Binning, Counts, Item
@@ -25,8 +26,12 @@ def bin_features(
     *,
     paper: bool = False,
     cut_points: Mapping[str, Sequence[float]] | None = None,
+    bounds: pd.DataFrame | None = None,
 ) -> Binning:
-    """Items for these features. `paper` gives MDLP's own ranges and nothing else."""
+    """Items for these features. `paper` gives MDLP's own ranges and nothing else.
+
+    No cut lies beyond one of the table's `bounds`, as nobody knows on which side `>60` is of 70.
+    """
     items: list[Item] = []
     scales, unbinned = {}, {}
     for feature in features:
@@ -39,12 +44,18 @@ def bin_features(
             _require_variety(len(tally.values))
             scales[feature.name] = tally.scale
             given = (cut_points or {}).get(feature.name, ())
-            items += _number_items(feature.name, tally, given, paper=paper)
+            items += _number_items(feature.name, tally, given, _bounds_of(feature, bounds), paper)
         except NoItems as reason:
             unbinned[feature.name] = str(reason)
     counts = (_counts(item.fits(values[item.feature]), outcome) for item in items)
     base = Counts(int(outcome.sum()), len(outcome))
     return Binning(tuple(features), tuple(items), tuple(counts), base, scales, unbinned)
+
+
+def _bounds_of(feature: Feature, bounds: pd.DataFrame | None) -> list[Bound]:
+    if bounds is None or feature.name not in bounds:
+        return []
+    return [bound for text in bounds[feature.name].cat.categories if (bound := Bound.of(text))]
 
 
 def _counts(fits: BoolArray, outcome: BoolArray) -> Counts:
@@ -72,20 +83,22 @@ def _category_items(name: str, column: pd.Series, outcome: BoolArray, *, paper: 
     return [Item(name, values=(category,)) for category in counts.index]
 
 
-def _number_items(name: str, tally: Tally, given: Sequence[float], *, paper: bool) -> list[Item]:
-    if len(tally.values) == 2:
+def _number_items(
+    name: str, tally: Tally, given: Sequence[float], bounds: list[Bound], paper: bool
+) -> list[Item]:
+    if len(tally.values) == 2 and not bounds:
         spelled = (np.format_float_positional(value, trim="-") for value in tally.values)
         return [Item(name, values=(value,)) for value in spelled]
     cuts = tally.inside(list(given)) or (mdlp_cuts(tally) if paper else readable_cuts(tally))
-    if not cuts:
+    if not (cuts := tally.short_of(bounds, cuts)):
         raise NoItems("No cut point separates higher from lower outcome rates.")
-    bounds = list(zip([None, *cuts], [*cuts, None], strict=True))
+    ranges = list(zip([None, *cuts], [*cuts, None], strict=True))
     if paper:
-        return [Item(name, above, up_to) for above, up_to in bounds]
+        return [Item(name, above, up_to) for above, up_to in ranges]
     safest = _safest_range(tally, cuts)
     return [
         Item(name, above if place >= safest else None, up_to if place <= safest else None)
-        for place, (above, up_to) in enumerate(bounds)
+        for place, (above, up_to) in enumerate(ranges)
     ]
 
 

@@ -1,6 +1,7 @@
 """Where a number feature is cut into ranges."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 from itertools import count
@@ -9,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from cohorts.bounds import Bound
 from rules.items import Scale
 from rules.mdlp import mdlp_splits
 
@@ -48,6 +50,15 @@ class Tally:
             for counts in (self.with_outcome, self.matched)
         )
         return with_outcome, matched
+
+    def short_of(self, bounds: Sequence[Bound], cuts: list[float]) -> list[float]:
+        """The cuts, with each that lies beyond a bound moved back to it."""
+        for bound in bounds:
+            limit = float(bound.limit)
+            below = self.values[self.values < limit].tolist()[-1:]
+            nearest = [limit] if bound.settles(limit) else below
+            cuts = [moved for cut in cuts for moved in ([cut] if bound.settles(cut) else nearest)]
+        return self.inside([cut for cut in cuts if all(each.settles(cut) for each in bounds)])
 
     def inside(self, cuts: list[float]) -> list[float]:
         """The cuts that part values, sorted; of cuts that part the same ones, the lowest."""

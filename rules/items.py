@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray
+from cohorts.bounds import Bound
 from cohorts.features import Feature, category_key
 
 
@@ -20,8 +21,11 @@ class Item:
     up_to: float | None = None
     values: tuple[str, ...] = ()
 
-    def fits(self, column: pd.Series) -> BoolArray:
-        """Which of a feature's values fit. A blank fits no item."""
+    def fits(self, column: pd.Series, bounds: pd.Series | None = None) -> BoolArray:
+        """Which of a feature's values fit. A blank fits no item, and a bound only if it must."""
+        if bounds is not None:
+            certain = [self._is_settled_by(Bound.of(text)) for text in bounds.cat.categories]
+            return self.fits(column) & np.array([*certain, True])[bounds.cat.codes.to_numpy()]
         if self.values:
             return self._fits_categories(column)
         numbers = column.to_numpy(dtype=float)
@@ -29,6 +33,10 @@ class Item:
             return numbers > (-np.inf if self.above is None else self.above)
         fits = numbers <= self.up_to
         return fits if self.above is None else fits & (numbers > self.above)
+
+    def _is_settled_by(self, bound: Bound | None) -> bool:
+        cuts = [cut for cut in (self.above, self.up_to) if cut is not None]
+        return bound is not None and not self.values and all(map(bound.settles, cuts))
 
     def _fits_categories(self, column: pd.Series) -> BoolArray:
         if not isinstance(column.dtype, pd.CategoricalDtype):
@@ -91,11 +99,11 @@ class Binning:
             numbers[item.feature].append(number)
         return numbers
 
-    def membership(self, values: pd.DataFrame) -> BoolArray:
+    def membership(self, values: pd.DataFrame, bounds: pd.DataFrame | None = None) -> BoolArray:
         """Whether each row fits each item, as an array of items by rows."""
         fits = np.empty((len(self.items), len(values)), bool)
         for name, numbers in self.items_of.items():
-            column = values[name]
+            column, own = values[name], None if bounds is None else bounds.get(name)
             for number in numbers:
-                fits[number] = self.items[number].fits(column)
+                fits[number] = self.items[number].fits(column, own)
         return fits

@@ -23,11 +23,19 @@ class Matches:
     distance from the base rate to the patient's risk.
     """
 
-    def __init__(self, rule_set: RuleSet, values: pd.DataFrame, risk: FloatArray) -> None:
+    def __init__(
+        self,
+        rule_set: RuleSet,
+        values: pd.DataFrame,
+        risk: FloatArray,
+        bounds: pd.DataFrame | None = None,
+    ) -> None:
+        """`bounds` are the table's. They are matched to `values` by their index."""
         self.rule_set = rule_set
         self.risk = risk
         self._values = values
-        self._membership = rule_set.binning.membership(values)
+        self._bounds = pd.DataFrame() if bounds is None else bounds.reindex(values.index)
+        self._membership = rule_set.binning.membership(values, self._bounds)
         self._lacks = np.packbits(~self._membership, axis=0, bitorder="little").T
         self._ruled_out = _RuledOut(rule_set)
         self._fitting: dict[int, BitMap] = {}
@@ -36,6 +44,8 @@ class Matches:
         return len(self.risk)
 
     def value(self, row: int, feature: str) -> object:
+        if feature in self._bounds and isinstance(bound := self._bounds[feature].iloc[row], str):
+            return bound
         return self._columns[feature][row]
 
     def fitting(self, row: int) -> BitMap:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from cohorts.bounds import Bound
 from cohorts.features import Wording, category_key
 from rules.items import Item, Scale
 
@@ -59,6 +60,8 @@ def describe_value(value: object, wording: Wording, scale: Scale | None) -> str:
         return words
     if scale is None:
         return INTERVAL.sub(r"\1 to under \2", text) if INTERVAL.fullmatch(text) else text
+    if Bound.of(text):
+        return text if wording.unit in text else f"{text}{_gap(wording.unit)}{wording.unit}"
     if scale == Scale(0, 1, whole=True) and text in YES_OR_NO:
         return YES_OR_NO[text]
     return _quantity(float(text), wording.unit)
@@ -136,7 +139,11 @@ def _quantity(number: float, unit: str) -> str:
         return f"${_digits(number)}"
     if number == 1 and unit in ("years", "months", "weeks", "days", "hours"):
         unit = unit.removesuffix("s")
-    return f"{_digits(number)}{'' if unit == '%' else ' '}{unit}".rstrip()
+    return f"{_digits(number)}{_gap(unit)}{unit}"
+
+
+def _gap(unit: str) -> str:
+    return "" if unit in ("", "%") else " "
 
 
 def _digits(number: float) -> str:

@@ -1,6 +1,7 @@
 """The options that say which part each column plays, for every command that reads a table."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ REPEATED = {
     "keep": "learn from this column, though it would be left out",
     "category": "read this column as categories",
     "number": "read this column as numbers",
+    "keep_na": "in this column, NA is a value and not a blank",
 }
 
 
@@ -36,7 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--positive", metavar="VALUE", action="append", help="* a poor outcome (default: 1, yes)")
     add("--risk-column", dest="risk", metavar="COL", help="explain these scores, made elsewhere")
     for name, text in REPEATED.items():
-        add(f"--{name}", metavar="COL", action="append", default=[], help=f"* {text}")
+        option = f"--{name.replace('_', '-')}"
+        add(option, metavar="COL", action="append", default=[], help=f"* {text}")
     add(
         "--missing",
         metavar="COL=VALUE",
@@ -51,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--columns", metavar="FILE", type=Path, help="choices downloaded from a cohort's page")
 
 
-def columns_from(args: Namespace) -> "Columns":
+def columns_from(args: Namespace, needed: Sequence[str] = ("id", "outcome")) -> "Columns":
     """Options add to the lists in a `--columns` file, and replace its other choices."""
     from cohorts.columns import COLUMNS, Columns
     from cohorts.tables.dictionary import read_dictionary
@@ -62,7 +65,7 @@ def columns_from(args: Namespace) -> "Columns":
     chosen = {name: getattr(args, name) or getattr(saved, name) for name in single}
     chosen |= {name: (*getattr(saved, name), *getattr(args, name)) for name in REPEATED}
     columns = replace(saved, positive=tuple(args.positive or saved.positive), **chosen)
-    if absent := [f"--{name}" for name in ("id", "outcome") if not getattr(columns, name)]:
+    if absent := [f"--{name}" for name in needed if not getattr(columns, name)]:
         raise InputError(f"Name the columns with {' and '.join(absent)}, or give --columns.")
     missing = dict(saved.missing)
     for name, value in args.missing:

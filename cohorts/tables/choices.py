@@ -5,11 +5,17 @@ from itertools import combinations
 from typing import Any
 
 from cohorts.columns import Columns
-from cohorts.tables.names import Names
+from cohorts.tables.names import Names, named_like
 from cohorts.tables.problems import Problem, quoted, refuse
+from cohorts.tables.sheet import Sheet
 
 SINGLE = ("id", "outcome", "period", "age", "risk")
-SEVERAL = ("ignore", "detail", "protected", "subgroup", "keep", "category", "number")
+SEVERAL = ("ignore", "detail", "protected", "subgroup", "keep", "category", "number", "keep_na")
+# Patterns for a name's words, the likeliest first.
+ID_NAMES = [
+    r"(patient|person|member|subject|pat|pt) ?(id|nbr|no|num|number|key)|mrn",
+    "id|patient|(record|study) ?id",
+]
 KEYS = {"id": "the ID", "outcome": "the outcome", "period": "the period", "risk": "the risk"}
 EXCLUSIVE = [
     KEYS | {"ignore": "ignored"},
@@ -19,12 +25,21 @@ EXCLUSIVE = [
 ]
 
 
-def check_choices(columns: Columns, names: Names) -> Columns:
+def check_choices(columns: Columns, sheet: Sheet) -> Columns:
     """Refuses a name that the table lacks: a mistyped `ignore` would let a column slip in."""
+    names = sheet.names
     refuse([names.no_such(name) for name in named_columns(columns) if not names.find(name)])
     columns = choices_found(columns, names)
-    refuse(conflicts(columns))
+    refuse(conflicts(columns) + _unnamed_id(columns, sheet.cells.column_names))
     return columns
+
+
+def _unnamed_id(columns: Columns, names: list[str]) -> list[Problem]:
+    """Row numbers must not stand in for an ID that was merely forgotten: patients may repeat."""
+    free = [] if columns.id else feature_names(columns, names)
+    text = "{} looks like a patient ID. Name it as the ID, or ignore it to use row numbers."
+    alike = (name for name in free if named_like(name, "|".join(ID_NAMES)))
+    return [Problem(text.format(quoted(name)), option="--id") for name in alike][:1]
 
 
 def conflicts(columns: Columns) -> list[Problem]:
@@ -38,7 +53,7 @@ def conflicts(columns: Columns) -> list[Problem]:
 
 
 def choices_found(columns: Columns, names: Names) -> Columns:
-    """The choices that apply to this table; those about other columns are dropped."""
+    """The choices that apply to this table. An ignored column has no role that would store it."""
     found: dict[str, Any] = {role: names.find(getattr(columns, role) or "") for role in SINGLE}
     found |= {"id": found["id"] or "", "outcome": found["outcome"] or ""}
     for role in SEVERAL:
@@ -46,6 +61,9 @@ def choices_found(columns: Columns, names: Names) -> Columns:
     for role in ("missing", "wording"):
         pairs = ((names.find(name), value) for name, value in getattr(columns, role).items())
         found[role] = {name: value for name, value in pairs if name}
+    for role in ("detail", "protected", "subgroup"):
+        found[role] = tuple(name for name in found[role] if name not in found["ignore"])
+    found["age"] = None if found["age"] in found["ignore"] else found["age"]
     return replace(columns, **found)
 
 

@@ -4,7 +4,7 @@ Everything is decided on the distinct texts, which are few, and then spread over
 lookup. Typed columns, from Parquet or pandas, take the same path: Arrow prints a float exactly.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -14,12 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asthma_portal.arrays import BoolArray, IntArray
-from cohorts.columns import DecimalMark
-from cohorts.tables.problems import MOST_SHOWN, Problem, quoted
+from cohorts.columns import Columns, DecimalMark
+from cohorts.tables.blanks import NEVER_A_VALUE, NOT_AVAILABLE, PADDING
+from cohorts.tables.problems import MOST_LISTED, Problem, quoted, total, unlisted
 
-PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
-EXCEL_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
-ALWAYS_MISSING = pa.array(["?", ".", "NULL", "null", r"\N", "NaN", "nan", *EXCEL_ERRORS])
 LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -28,10 +26,12 @@ class Column:
     """A missing cell has the text "". `rows` has each cell's row number in the file.
 
     `decimal` is the decimal mark of the file as a whole, or None if nothing in it tells.
+    `with_na` is `texts` as they would be if `NA` and its like were values.
     """
 
     name: str
     texts: pa.Array
+    with_na: pa.Array
     codes: IntArray
     rows: IntArray
     decimal: DecimalMark | None = "."
@@ -45,8 +45,8 @@ class Column:
         codes = encoded.indices.cast(pa.int32())
         if codes.null_count:
             codes, texts = codes.fill_null(len(texts)), pa.concat_arrays([texts, pa.array([""])])
-        column = cls(name, texts, codes.to_numpy(), rows, decimal)
-        return column.blanked(pc.is_in(texts, ALWAYS_MISSING))
+        with_na = _blanked(texts, NEVER_A_VALUE)
+        return cls(name, _blanked(with_na, NOT_AVAILABLE), with_na, codes.to_numpy(), rows, decimal)
 
     @cached_property
     def counts(self) -> IntArray:
@@ -63,43 +63,57 @@ class Column:
     def rows_with(self, which: BoolArray) -> int:
         return int(self.counts[which].sum())
 
-    def blanked(self, which: BoolArray | pa.Array) -> Self:
-        return replace(self, texts=pc.if_else(which, "", self.texts))
+    def as_chosen(self, choices: Columns) -> Self:
+        """With `NA` kept if so chosen, and declared values blank: `99` stands for `99.0` too."""
+        texts = self.with_na if self.name in choices.keep_na else self.texts
+        if missing := choices.missing.get(self.name):
+            declared = _plain(pa.array([value.strip() for value in missing]))
+            texts = pc.if_else(pc.is_in(_plain(texts), declared), "", texts)
+        return replace(self, texts=texts)
 
-    def without(self, missing: Collection[str]) -> Self:
-        """Blanks the values that were declared missing; `99` also stands for `99.0`."""
-        if not missing:
-            return self
-        declared = _plain(pa.array([value.strip() for value in missing]))
-        return self.blanked(pc.is_in(_plain(self.texts), declared))
+    def na(self) -> list[str]:
+        """The column's spellings of `NA`."""
+        return self.with_na.filter(_matches(self.with_na, NOT_AVAILABLE)).to_pylist()
 
     def cells(self) -> pa.Array:
         return self.texts.take(self.codes)
 
     def problems(self, which: BoolArray, text: str, option: str = "") -> list[Problem]:
-        """A problem for each of the first few texts chosen. `{}` in `text` stands for the cell."""
-        chosen = np.flatnonzero(which)
-        if not len(chosen):
+        """A problem for each of the texts chosen, with its rows. `{}` in `text` stands for it."""
+        if not which.any():
             return []
-        return [
+        at_fault = np.flatnonzero(which[self.codes])
+        rows: dict[int, list[int]] = defaultdict(list)
+        for at in at_fault[:MOST_LISTED]:
+            rows[self.codes[at]].append(int(self.rows[at]))
+        problems = [
             Problem(
-                text.replace("{}", quoted(self.texts[code].as_py())),
+                text.replace("{}", quoted(self.with_na[code].as_py())),
                 self.name,
-                row=int(self.rows[np.argmax(self.codes == code)]),
+                row=first,
                 count=int(self.counts[code]),
                 option=option,
+                others=tuple(others),
             )
-            for code in chosen[self.counts[chosen] > 0][:MOST_SHOWN]
+            for code, (first, *others) in rows.items()
         ]
+        return problems + unlisted(len(at_fault) - total(problems), self.name)
 
 
 def matching(texts: pa.Array, pattern: str) -> BoolArray:
-    found = pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True)
-    return found.to_numpy(zero_copy_only=False)
+    return _matches(texts, pattern, any_case=True).to_numpy(zero_copy_only=False)
 
 
 def without_point_zero(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, r"^(-?\d+)[.,]0+$", r"\1")
+
+
+def _blanked(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.if_else(_matches(texts, pattern), "", texts)
+
+
+def _matches(texts: pa.Array, pattern: str, *, any_case: bool = False) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=any_case)
 
 
 def _plain(texts: pa.Array) -> pa.Array:

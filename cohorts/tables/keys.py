@@ -1,18 +1,20 @@
 """Who each row is about, for which period, and with what outcome."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from cohorts.columns import Columns
 from cohorts.patient_table import UNKNOWN, Period
 from cohorts.tables.column import Column
 from cohorts.tables.numbers import read_numbers
 from cohorts.tables.outcomes import check_learnable, read_outcomes
 from cohorts.tables.periods import read_periods
-from cohorts.tables.problems import Problem, Problems, TableError, quoted, refuse
+from cohorts.tables.problems import MOST_LISTED, Problem, Problems, quoted, refuse, unlisted
 from cohorts.tables.sheet import Sheet
 
 LONGEST_ID = 200
@@ -31,19 +33,21 @@ class Keys:
     notices: list[str]
 
 
-def read_keys(sheet: Sheet, columns: Columns, *, to_learn: bool) -> Keys:
+def read_keys(sheet: Sheet, columns: Columns, *, to_learn: bool, as_of: date | None) -> Keys:
     """`to_learn` asks that known outcomes, if there are any, be both poor and good."""
-    ids = sheet.column(columns.id)
+    ids = patient_ids(sheet, columns)
     frame = pd.DataFrame({"id": ids.cells().to_pandas(), "period": 0, "outcome": np.int8(UNKNOWN)})
     periods: tuple[Period, ...] = ()
-    notices, problems = [], Problems()
-    with problems.gathered():
-        _check_ids(ids)
-        if columns.period:
-            periods, frame["period"] = read_periods(
-                sheet.column(columns.period), columns.date_order
-            )
-            _check_once_per_period(frame, periods, ids)
+    notices = [] if columns.id else ["The table has no patient ID, so row numbers serve as IDs."]
+    problems, bad = Problems(), np.zeros(len(ids.texts), bool)
+    for pattern, text in BAD_IDS.items():
+        bad |= (matching := ids.matches(pattern))
+        problems.found += ids.problems(matching, text)
+    if columns.period:
+        read = read_periods(sheet.column(columns.period), columns.date_order, as_of)
+        periods, frame["period"] = read.periods, read.positions
+        sound = ~bad[ids.codes] & (read.positions >= 0)
+        problems.found += read.problems + _repeats(frame, periods, ids, sound)
     with problems.gathered():
         if columns.outcome:
             outcomes = sheet.column(columns.outcome, columns)
@@ -56,27 +60,41 @@ def read_keys(sheet: Sheet, columns: Columns, *, to_learn: bool) -> Keys:
     return Keys(frame, periods, notices)
 
 
-def _check_ids(ids: Column) -> None:
-    for pattern, text in BAD_IDS.items():
-        refuse(ids.problems(ids.matches(pattern), text))
+def patient_ids(sheet: Sheet, columns: Columns) -> Column:
+    """Without an ID column, each row's number in the file."""
+    if columns.id:
+        return sheet.column(columns.id)
+    return Column.of("", pa.chunked_array([sheet.rows]), sheet.rows)
 
 
-def _check_once_per_period(frame: pd.DataFrame, periods: tuple[Period, ...], ids: Column) -> None:
+def _repeats(
+    frame: pd.DataFrame, periods: tuple[Period, ...], ids: Column, sound: BoolArray
+) -> list[Problem]:
+    """The rows that repeat a patient and period, among those where both could be read."""
     patient: IntArray = ids.texts.dictionary_encode().indices.to_numpy()[ids.codes]
-    pairs = pd.Index(patient.astype(np.int64) * len(periods) + frame["period"].to_numpy())
-    repeats = np.flatnonzero(pairs.duplicated())
-    if len(repeats):
-        second = repeats[0]
-        first = ids.rows[np.argmax(pairs == pairs[second])]
-        who, when = frame["id"][second], periods[frame["period"][second]].label
-        text = (
-            f"Patient {quoted(who)} already has a row for {when} (row {first:,}). "
-            "Keep one row per patient and period."
+    pairs = pd.Series(patient.astype(np.int64) * len(periods) + frame["period"])[sound]
+    again = pairs.duplicated()
+    repeats = pairs[again]
+    if repeats.empty:
+        return []
+    first_rows = pd.Series(ids.rows[sound][~again], pairs[~again])
+    listed = repeats.iloc[:MOST_LISTED]
+    text = "Patient {} already has a row for {} (row {:,}). Keep one row per patient and period."
+    problems = [
+        Problem(text.format(quoted(who), periods[when].label, first), ids.name, int(row))
+        for who, when, first, row in zip(
+            frame["id"][listed.index],
+            frame["period"][listed.index],
+            first_rows[listed],
+            ids.rows[listed.index],
+            strict=True,
         )
-        raise TableError(Problem(text, ids.name, int(ids.rows[second]), len(repeats)))
+    ]
+    return problems + unlisted(len(repeats) - len(problems), ids.name)
 
 
 def _read_risk(column: Column) -> FloatArray:
     numbers = read_numbers(column)
-    refuse(column.problems(~numbers.known, "{} is not a score. Every row needs one."))
+    unscored = ~numbers.known | numbers.bounded
+    refuse(column.problems(unscored, "{} is not a score. Every row needs one."))
     return numbers.by_row()

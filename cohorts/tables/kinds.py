@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from cohorts.features import Kind
+from cohorts.tables.answers import is_yes_or_no
 from cohorts.tables.column import Column
 from cohorts.tables.names import named_like
 from cohorts.tables.numbers import Numbers
@@ -13,6 +14,18 @@ from cohorts.tables.periods import SPREADSHEET_DAYS, TIME
 from cohorts.tables.problems import Problem
 
 CODE_NAME = r"(.* )?(id|code|cd|zip|zipcode|postcode|fips|npi|drg|icd|cpt)"
+# These name codes only where the cells look like codes: `asthma_dx` may as well be 0 or 1.
+CLINICAL_NAME = (
+    r"(.* )?(\w*(dx|diag|diagnosis|proc|procedure|icd|drg|cpt|code)s?|px|pr|hcpcs|ndc|snomed|rxcui"
+    r"|rxnorm|cause of death)( (cm|pcs|ct|prim(ary)?|princ?(ipal)?|secondary|main|admit\w*|\w))*"
+)
+QUANTITY_NAME = (
+    r"(.* )?(n|num|number|count|total|distinct|since|from|to|at|per|age|cost|(day|month|year)s?)"
+    r"( .*)?|.*\bprocedures"
+)
+CODE_NUMBER = r"\d{3,}(\.\d+)?|\d\d\.\d\d?"
+ICD9 = r"\d{3}(\.\d\d?)?"
+MISTYPED_NUMBER = r"[\d.,]*[lio][\dlio.,]*"
 DATE_NAME = r"(.* )?(date|dt|dob|birthdate)|date( .*)?"
 CODE = r"[a-z]{1,3}\d[\w.]*|\d{3,}[a-z]"
 ZERO_PADDED = r"0\d+(\.\d+)?"
@@ -48,15 +61,23 @@ def guess_kind(numbers: Numbers) -> Guess:
     Otherwise the column stays one of numbers, and each stray word is a problem to be named.
     """
     column = numbers.column
-    if not numbers.stray.any():
-        coded = named_like(column.name, CODE_NAME) or column.matches(ZERO_PADDED).any()
-        return Guess(Kind.CATEGORY if coded or not numbers.known.any() else Kind.NUMBER)
-    if named_like(column.name, CODE_NAME) or not _mostly_quantities(numbers):
+    plain = numbers.known & ~numbers.bounded
+    if plain.sum() < (2 if numbers.bounds else 1) or _named_as_codes(numbers):
         return Guess(Kind.CATEGORY)
-    if column.matches(CODE)[numbers.stray].all() or _common_answer(numbers):
+    if not numbers.stray.any():
+        return Guess(Kind.CATEGORY if _written_as_codes(column) else Kind.NUMBER)
+    if not _mostly_quantities(numbers) or in_words(numbers):
+        return Guess(Kind.CATEGORY)
+    if _lettered_codes(numbers) or _common_answer(numbers):
         first = column.problems(numbers.stray, "{} is not a number, so all are read as categories.")
         return Guess(Kind.CATEGORY, first[0])
     return Guess(Kind.NUMBER)
+
+
+def in_words(numbers: Numbers) -> bool:
+    """Whether the cells are all yes or no, and some of them words."""
+    texts = numbers.column.texts
+    return bool(numbers.stray.any()) and len(texts) < 100 and is_yes_or_no(texts.to_pylist())
 
 
 def why_unfit(numbers: Numbers, kind: Kind, patients: int) -> Unfit | None:
@@ -72,6 +93,37 @@ def why_unfit(numbers: Numbers, kind: Kind, patients: int) -> Unfit | None:
     return Unfit.UNIQUE if distinct == len(column.codes) and numbers.whole else None
 
 
+def _named_as_codes(numbers: Numbers) -> bool:
+    name = numbers.column.name
+    clinical = named_like(name, CLINICAL_NAME) and not named_like(name, QUANTITY_NAME)
+    return named_like(name, CODE_NAME) or (clinical and _long_as_codes(numbers))
+
+
+def _long_as_codes(numbers: Numbers) -> bool:
+    column = numbers.column
+    return column.rows_with(column.matches(CODE_NUMBER)) > column.rows_with(numbers.known) / 2
+
+
+def _written_as_codes(column: Column) -> bool:
+    """With zeros that no number would keep: `02139`, or a recurring `493.90` beside `486`."""
+    if column.matches(ZERO_PADDED).any():
+        return True
+    if column.rows_with(column.filled) < 5 * column.filled.sum():
+        return False
+    in_both_ways = column.matches(r"\d+\.\d0").any() and column.matches(r"\d+").any()
+    return bool(in_both_ways and column.matches(ICD9)[column.filled].all())
+
+
+def _lettered_codes(numbers: Numbers) -> bool:
+    """As `V57` beside `428`, or in a quarter of the rows; but not `l2` among counts."""
+    column = numbers.column
+    if not column.matches(CODE)[numbers.stray].all():
+        return False
+    lettered = column.rows_with(numbers.stray & ~column.matches(MISTYPED_NUMBER))
+    common = lettered >= max(5, column.rows_with(column.filled) / 4)
+    return common or (lettered > 0 and _long_as_codes(numbers))
+
+
 def _mostly_quantities(numbers: Numbers) -> bool:
     column, quantities = numbers.column, numbers.known
     if column.filled.sum() > FEW_VALUES:
@@ -80,10 +132,11 @@ def _mostly_quantities(numbers: Numbers) -> bool:
 
 
 def _common_answer(numbers: Numbers) -> bool:
-    """As in `1`, `2`, `3+`: few values, of which the words take at least five rows and 5%."""
+    """As in `1`, `2`, `many`: few values, of which one word takes at least five rows and 5%."""
     column = numbers.column
     enough = max(5, 0.05 * column.rows_with(column.filled))
-    return column.filled.sum() <= FEW_VALUES and column.rows_with(numbers.stray) >= enough
+    words = numbers.stray & ~column.matches(MISTYPED_NUMBER)
+    return bool(column.filled.sum() <= FEW_VALUES and column.counts[words].max(initial=0) >= enough)
 
 
 def _holds_dates(numbers: Numbers) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -11,15 +12,15 @@ import pyarrow.compute as pc
 
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
-from cohorts.features import Feature
 from cohorts.patient_table import Layout, PatientTable
 from cohorts.tables.categories import read_categories
 from cohorts.tables.choices import check_choices, choices_found, feature_names
+from cohorts.tables.featureless import without_featureless, without_repeat_forms
 from cohorts.tables.files import read_file, read_sheet
-from cohorts.tables.keys import read_keys
+from cohorts.tables.keys import patient_ids, read_keys
 from cohorts.tables.names import Names
 from cohorts.tables.problems import Problem, Problems, TableError, listed
-from cohorts.tables.reading import Reading, read_known_feature, read_new_feature
+from cohorts.tables.reading import Reading, check_ages, read_feature_to_score, read_new_feature
 from cohorts.tables.sheet import Sheet
 
 
@@ -27,6 +28,7 @@ def load_table(path: Path | str, columns: Columns, like: Layout | None = None) -
     """Reads a table to learn from or, given the layout that a model learned from, one to score.
 
     A table to score needs only the ID and the layout's features, and reads them as the same kinds.
+    It is ready for the model once it is `conformed`.
     """
     return from_sheet(read_sheet(read_file(Path(path))), columns, like)
 
@@ -37,45 +39,53 @@ def from_frame(frame: pd.DataFrame, columns: Columns, like: Layout | None = None
     return from_sheet(Sheet.of(pa.table(cells, names=list(map(str, frame)))), columns, like)
 
 
-def from_sheet(sheet: Sheet, columns: Columns, like: Layout | None = None) -> PatientTable:
+def from_sheet(
+    sheet: Sheet, columns: Columns, like: Layout | None = None, as_of: date | None = None
+) -> PatientTable:
+    """`as_of` is the date of the data, which no period may begin after."""
     if like:
         sheet = _renamed_as(sheet, like, columns)
-    columns = (choices_found if like else check_choices)(columns, sheet.names)
+    columns = choices_found(columns, sheet.names) if like else check_choices(columns, sheet)
+    sheet = without_repeat_forms(sheet, columns)
     problems = Problems()
     with problems.gathered():
-        keys = read_keys(sheet, columns, to_learn=like is None)
+        keys = read_keys(sheet, columns, to_learn=like is None, as_of=as_of)
     with problems.gathered():
-        if like:
-            readings = known_features(sheet, columns, like.features)
-        else:
-            readings = _new_features(sheet, columns)
+        if columns.age:
+            check_ages(sheet.column(columns.age, columns))
+    if any(problem.column == columns.age for problem in problems.found):
+        sheet = replace(sheet, cells=sheet.cells.drop_columns([columns.age]))  # Named once only.
+    with problems.gathered():
+        readings = _known_features(sheet, columns, like) if like else _new_features(sheet, columns)
     problems.refuse_any()
 
-    values = {each.feature.name: each.values for each in readings if each.values is not None}
-    if not values:
-        raise InputError("No column is left to learn from. The table needs at least one feature.")
     notices = [*sheet.notices, *keys.notices, *(each.notice for each in readings if each.notice)]
-    features = tuple(each.feature for each in readings if each.feature.name in values)
-    return PatientTable(
+    read = {each.feature.name: each for each in readings if each.values is not None}
+    if not read:
+        raise InputError("No column is left to learn from. The table needs at least one feature.")
+    features = tuple(each.feature for each in read.values())
+    table = PatientTable(
         Layout(columns, features, keys.periods, tuple(notices)),
         keys.frame,
-        pd.DataFrame(values, copy=False),
-        _details(sheet, columns, learned=list(values)),
+        pd.DataFrame({name: each.values for name, each in read.items()}, copy=False),
+        _details(sheet, columns, learned=list(read)),
+        pd.DataFrame({name: each.bounds for name, each in read.items() if each.bounds is not None}),
     )
+    return without_featureless(table, to_score=like is not None)
 
 
 def _new_features(sheet: Sheet, columns: Columns) -> list[Reading]:
-    patients = pc.count_distinct(sheet.column(columns.id).texts).as_py()
+    patients = pc.count_distinct(patient_ids(sheet, columns).texts).as_py()
     names = feature_names(columns, sheet.cells.column_names)
     return _each(
         names, lambda name: read_new_feature(sheet.column(name, columns), columns, patients)
     )
 
 
-def known_features(sheet: Sheet, columns: Columns, known: Sequence[Feature]) -> list[Reading]:
-    features = {feature.name: feature for feature in known}
+def _known_features(sheet: Sheet, columns: Columns, like: Layout) -> list[Reading]:
+    known = {each.name: each for each in like.features if each.name in sheet.cells.column_names}
     return _each(
-        list(features), lambda name: read_known_feature(sheet.column(name, columns), features[name])
+        list(known), lambda name: read_feature_to_score(sheet.column(name, columns), known[name])
     )
 
 
@@ -91,16 +101,20 @@ def _each(names: Sequence[str], read: Callable[[str], Reading]) -> list[Reading]
 
 
 def _renamed_as(sheet: Sheet, like: Layout, columns: Columns) -> Sheet:
-    needed = [columns.id, *(feature.name for feature in like.features)]
-    needed += [columns.risk] if columns.risk else []
-    spelling = {spelled: name for name, spelled in require_columns(sheet.names, needed).items()}
+    keys = [name for name in (columns.id, columns.risk) if name]
+    spelling = {own: name for name, own in features_found(sheet.names, like, keys).items()}
     return replace(sheet, cells=sheet.cells.rename_columns(spelling))
 
 
-def require_columns(names: Names, needed: Sequence[str]) -> dict[str, str]:
-    """How the table spells each column that a model needs."""
-    found = {name: spelled for name in needed if (spelled := names.find(name))}
-    if absent := [name for name in needed if name not in found]:
+def features_found(names: Names, like: Layout, keys: Sequence[str] = ()) -> dict[str, str]:
+    """How a table spells a layout's features and these keys.
+
+    A few features may be absent, for the check of new data to name. Half of them is another file.
+    """
+    wanted = [*keys, *(feature.name for feature in like.features)]
+    found = {name: spelled for name in wanted if (spelled := names.find(name))}
+    absent = [name for name in wanted if name not in found]
+    if set(keys).intersection(absent) or len(absent) >= len(like.features) / 2:
         text = f"The table lacks columns that the model needs: {listed(absent, most=50)}."
         raise TableError(Problem(text))
     return found

@@ -1,22 +1,26 @@
-"""Numbers as people write them: `1,234.5`, `1.234,5`, `$12`, `40%`, `(3)`."""
+"""Numbers as people write them: `1,234.5`, `1.234,5`, `$12`, `40%`, `(3)`, `>60`."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from asthma_portal.arrays import BoolArray, FloatArray
+from cohorts.bounds import LIKE_A_BOUND, Bound
 from cohorts.columns import DecimalMark
+from cohorts.tables.blanks import BLANK
 from cohorts.tables.column import Column, matching
 from cohorts.tables.problems import Problem, refuse
 
-NO_NUMBER = r"|n/?a|none|null|nan|<na>|-+|[-+]?inf(inity)?"
+NO_NUMBER = rf"{BLANK}|n/?a|none|-+|[-+]?inf(inity)?"
 _NUMBER = r"[-+]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
 WITH_POINT = _NUMBER.format(group=",", mark=r"\.")
 WITH_COMMA = _NUMBER.format(group=r"\.", mark=",")
 EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+SWAPPED_MARKS = str.maketrans(",.", ".,")
 RESPELLINGS = [
     (r"[$€£]\s?|\s?[%€]$", ""),
     ("^\N{MINUS SIGN}", "-"),
@@ -32,12 +36,18 @@ class Numbers:
     """A column's distinct texts as numbers, with NaN for the missing and for the `stray` ones.
 
     `unsettled` marks texts such as `1,234` when nothing says which mark is the decimal one.
+    `bounds` has the texts that are bounds, by position, with a point as their decimal mark.
     """
 
     column: Column
     values: FloatArray
     stray: BoolArray
     unsettled: BoolArray
+    bounds: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def bounded(self) -> BoolArray:
+        return np.isin(np.arange(len(self.values)), list(self.bounds))
 
     @property
     def known(self) -> BoolArray:
@@ -60,6 +70,13 @@ class Numbers:
         refuse(self.problems())
         return pa.array(self.values).take(self.column.codes).to_numpy()
 
+    def bounds_by_row(self) -> pd.Series | None:
+        """The text of each cell that is a bound; None if no cell is."""
+        if not self.bounds:
+            return None
+        texts = pd.Series(self.bounds).reindex(range(len(self.values))).astype("category")
+        return texts.take(self.column.codes).reset_index(drop=True)
+
 
 def read_numbers(column: Column) -> Numbers:
     nowhere = np.zeros(len(column.texts), bool)
@@ -67,14 +84,22 @@ def read_numbers(column: Column) -> Numbers:
         with suppress(pa.ArrowInvalid):
             return Numbers(column, _floats(column.texts, column.filled), nowhere, nowhere)
     texts = _respelled(column.texts)
-    mark = decimal_mark(texts) or column.decimal
+    unsigned = pc.utf8_trim(texts, "<>=≤≥+ ")
+    mark = decimal_mark(unsigned) or column.decimal
     readable = matching(texts, WITH_COMMA if mark == "," else WITH_POINT)
     plain = pc.replace_substring(texts, "." if mark == "," else ",", "")
+    values = _floats(pc.replace_substring(plain, ",", "."), readable)
+    bounds = {}
+    for at in np.flatnonzero(column.matches(LIKE_A_BOUND)).tolist():
+        text = column.texts[at].as_py().translate(SWAPPED_MARKS if mark == "," else {})
+        if bound := Bound.of(text):
+            bounds[at], values[at], readable[at] = text, bound.value, True
     return Numbers(
         column,
-        values=_floats(pc.replace_substring(plain, ",", "."), readable),
+        values,
         stray=~readable & ~column.matches(NO_NUMBER),
-        unsettled=nowhere if mark else matching(texts, EITHER_WAY),
+        unsettled=nowhere if mark else matching(unsigned, EITHER_WAY),
+        bounds=bounds,
     )
 
 

@@ -1,37 +1,39 @@
 """The outcome column as poor (1), good (0) or not known yet."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 
 import numpy as np
 
 from asthma_portal.arrays import IntArray
-from cohorts.features import category_key
 from cohorts.patient_table import UNKNOWN
+from cohorts.tables.answers import NO, YES, answer_key
 from cohorts.tables.column import Column
 from cohorts.tables.problems import Problem, TableError, listed, quoted, refuse
 
-YES, NO = "1", "0"
-SYNONYMS = {
-    **dict.fromkeys(["yes", "y", "true", "t"], YES),
-    **dict.fromkeys(["no", "n", "false", "f"], NO),
-    **dict.fromkeys(["na", "n/a"], ""),
-}
+COMMON = 0.05
+NEITHER = "{} is neither yes nor no. Correct it, declare it missing, or say that it is poor."
+MISTYPED = "{} looks like a mistyped poor outcome. Correct it, or say that it is poor."
 
 
 def outcome_key(text: str) -> str:
-    """`Yes`, `TRUE`, `1` and `1.0` are one value. An outcome that is not known has the key ""."""
-    key = re.sub(r"^(\d+)[.,]0+$", r"\1", category_key(text))
-    return SYNONYMS.get(key, key)
+    """The same for every spelling of one outcome, and "" for one that is not known."""
+    key = answer_key(text)
+    return "" if key in ("na", "n/a") else key
 
 
 def read_outcomes(column: Column, positive: Sequence[str]) -> IntArray:
     keys = np.array([outcome_key(text) for text in column.texts.to_pylist()], dtype=object)
-    if not positive:
-        _require_yes_or_no(column, keys)
-    poor = np.isin(keys, [outcome_key(value) for value in positive] or [YES])
-    return np.where(keys == "", UNKNOWN, poor).astype(np.int8)[column.codes]
+    poor = [outcome_key(value) for value in positive] or [YES]
+    refuse(_strays(column, keys, poor, chosen=bool(positive)))
+    return np.where(keys == "", UNKNOWN, np.isin(keys, poor)).astype(np.int8)[column.codes]
+
+
+def mostly_yes_or_no(values: Mapping[str, int]) -> bool:
+    """Of an outcome with these rows per value. One where 2 is common has more classes than two."""
+    rows = Counter({outcome_key(text): count for text, count in values.items()})
+    return rows[YES] + rows[NO] > rows.total() / 2 and rows["2"] < max(2, COMMON * rows.total())
 
 
 def outcome_values(column: Column) -> dict[str, int]:
@@ -64,8 +66,17 @@ def check_learnable(column: Column, positive: Sequence[str]) -> list[str]:
     return [f"These outcomes count as good: {listed(good)}."] if len(good) > 1 else []
 
 
-def _require_yes_or_no(column: Column, keys: np.ndarray) -> None:
-    other = ~np.isin(keys, [YES, NO, ""])
-    values = listed(outcome_values(column))
-    text = f"{{}} is neither yes nor no. Say which outcomes are poor, among {values}."
-    refuse(column.problems(other, text, "--positive")[:1])
+def _strays(column: Column, keys: np.ndarray, poor: list[str], *, chosen: bool) -> list[Problem]:
+    """Values that would count as good only because nobody called them poor."""
+    values = outcome_values(column)
+    other = ~np.isin(keys, [YES, NO, "", *poor])
+    if mostly_yes_or_no(values) and {YES, NO}.intersection(poor):
+        return column.problems(other, NEITHER, "--missing and --positive")
+    if not chosen:
+        text = f"{{}} is neither yes nor no. Say which outcomes are poor, among {listed(values)}."
+        return column.problems(other, text, "--positive")[:1]
+    few = COMMON * column.rows_with(np.isin(keys, poor))
+    rare = [outcome_key(text) for text, rows in values.items() if rows <= few]
+    words = [key for key in poor if not any(map(str.isdigit, key))]
+    mistyped = [key for key in rare if get_close_matches(key, words, cutoff=0.85)]
+    return column.problems(other & np.isin(keys, mistyped), MISTYPED, "--positive")

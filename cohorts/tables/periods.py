@@ -3,16 +3,18 @@
 import re
 from calendar import monthrange
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import numpy as np
+import pandas as pd
 
-from asthma_portal.arrays import IntArray
+from asthma_portal.arrays import BoolArray, IntArray
 from cohorts.columns import DateOrder
 from cohorts.features import category_key
 from cohorts.patient_table import Period
 from cohorts.tables.column import Column, without_point_zero
-from cohorts.tables.problems import TableError, refuse
+from cohorts.tables.problems import Problem, Problems, refuse
 
 TIME = r"[ T]\d{1,2}:\d\d.*"
 YEAR = r"(?:19|20|21)\d\d"
@@ -27,20 +29,60 @@ SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 SPREADSHEET_DAYS = range(30_000, 60_000)
 
 
-def read_periods(column: Column, order: DateOrder | None) -> tuple[tuple[Period, ...], IntArray]:
-    """The periods, earliest first, and each row's position among them."""
-    refuse(column.problems(~column.filled, "The period is blank."))
+@dataclass(frozen=True, eq=False)
+class Periods:
+    """The periods, earliest first, and each row's position among them: -1 if it has none."""
+
+    periods: tuple[Period, ...]
+    positions: IntArray
+    problems: list[Problem]
+
+
+def read_periods(column: Column, order: DateOrder | None, as_of: date | None) -> Periods:
     texts = [re.sub(TIME, "", text) for text in without_point_zero(column.texts).to_pylist()]
-    order = order or _date_order(column, texts)
-    dated = [_dated(text, order) for text in texts]
-    if all(dated):
-        periods = [period for period in dated if period]
-        in_order = sorted(set(periods), key=lambda period: (period.end, period.label))
-    else:
-        periods = _numbered(column, texts, dated)
-        in_order = sorted(set(periods), key=lambda period: _numbers_in(period.label))
+    problems = Problems()
+    problems.found += column.problems(~column.filled, "The period is blank.")
+    with problems.gathered():
+        order = order or _date_order(column, texts)
+    periods = [_dated(text, order or "month-first") for text in texts]
+    if not all(period or not text for period, text in zip(periods, texts, strict=True)):
+        periods = _numbered(texts, periods) or periods
+    unread = np.array([period is None for period in periods]) & column.filled
+    text = "{} cannot be put in order of time. Use years, quarters, months or dates."
+    problems.found += column.problems(unread, text) + _out_of_time(column, periods, as_of)
+    in_order = sorted(set(filter(None, periods)), key=_place_in_time)
     position = {period: at for at, period in enumerate(in_order)}
-    return tuple(in_order), np.array([position[period] for period in periods])[column.codes]
+    positions = np.array([position[period] if period else -1 for period in periods])
+    return Periods(tuple(in_order), positions[column.codes], problems.found)
+
+
+def _place_in_time(period: Period) -> tuple[date, tuple[int, ...]]:
+    return period.end or date.min, _numbers_in(period.label)
+
+
+def _out_of_time(column: Column, periods: list[Period | None], as_of: date | None) -> list[Problem]:
+    """Periods that lie years from the rest, or that had not begun when the data was taken."""
+    starts = np.array([period and period.start for period in periods], "datetime64[D]")
+    apart = _years_apart(starts, column.counts)
+    # A fiscal year is named for the year in which it ends.
+    future = ~apart & (starts > np.datetime64(date(date.today().year + 1, 1, 1)))
+    late = ~apart & ~future & (starts > np.datetime64(as_of or date.max))
+    return [
+        *column.problems(apart, "{} is years away from the other periods. Correct or remove it."),
+        *column.problems(future, "{} is in the future. Correct or remove it."),
+        *column.problems(late, f"{{}} begins after {as_of}, the date of the data. Correct either."),
+    ]
+
+
+def _years_apart(starts: np.ndarray, rows: IntArray) -> BoolArray:
+    """Which dates a gap parts from most rows: of over 5 years for a few, or else of over 25."""
+    years = pd.Series(pd.DatetimeIndex(starts).year).dropna().sort_values()
+    apart = np.zeros(len(starts), bool)
+    for gap, share in ((5, 0.05), (25, 0.5)):
+        runs = (years.diff() > gap).cumsum()
+        sizes = pd.Series(rows)[years.index].groupby(runs).transform("sum")
+        apart[years.index[sizes < min(share * rows[years.index].sum(), sizes.max())]] = True
+    return apart
 
 
 def _date_order(column: Column, texts: list[str]) -> DateOrder:
@@ -93,16 +135,16 @@ def _parsed(words: str, formats: list[str]) -> date | None:
     return None
 
 
-def _numbered(column: Column, texts: list[str], dated: list[Period | None]) -> list[Period]:
+def _numbered(texts: list[str], dated: list[Period | None]) -> list[Period | None] | None:
     """Labels that differ only in a count, such as `wave 2` or `FY2019`, or in a span of years."""
-    shapes = {re.sub(r"\d+", "0", category_key(text)) for text in texts}
-    counted = all(len(_numbers_in(text)) == 1 for text in texts) and not any(dated)
-    spans = all(re.fullmatch(rf"\D*{YEAR}[-/]\d+", text) and _is_span(text) for text in texts)
-    if len(set(texts)) > 1 and not (len(shapes) == 1 and (counted or spans)):
-        text = "{} cannot be put in order of time. Use years, quarters, months or dates."
-        raise TableError(*column.problems(np.array([not period for period in dated]), text))
-    labels = {_numbers_in(text): text for text in sorted(texts)}
-    return [Period(labels[_numbers_in(text)]) for text in texts]
+    filled = set(filter(None, texts))
+    shapes = {re.sub(r"\d+", "0", category_key(text)) for text in filled}
+    counted = all(len(_numbers_in(text)) == 1 for text in filled) and not any(dated)
+    spans = all(re.fullmatch(rf"\D*{YEAR}[-/]\d+", text) and _is_span(text) for text in filled)
+    if len(filled) > 1 and not (len(shapes) == 1 and (counted or spans)):
+        return None
+    labels = {_numbers_in(text): text for text in sorted(filled)}
+    return [Period(labels[_numbers_in(text)]) if text else None for text in texts]
 
 
 def _is_span(text: str) -> bool:

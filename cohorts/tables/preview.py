@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from asthma_portal.errors import InputError
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.columns import Columns
 from cohorts.features import Wording
 from cohorts.patient_table import Layout
@@ -30,7 +30,7 @@ class Preview:
     notices: tuple[str, ...] = ()
 
 
-PREVIEW = Format("preview", Preview)
+PREVIEW = Format("preview", Preview, upgrades=(Upgrade(),))
 
 
 def preview(sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wording]) -> Preview:

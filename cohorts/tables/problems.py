@@ -1,12 +1,17 @@
 """What is wrong in a table, by row and column."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 
 from asthma_portal.errors import InputError
 
 MOST_SHOWN = 8
+MOST_PRINTED = 40
+MOST_LISTED = 10_000
+MOST_ROWS_NAMED = 12
 LONGEST_QUOTE = 40
 
 
@@ -14,7 +19,8 @@ LONGEST_QUOTE = 40
 class Problem:
     """`row` is the first of `count` rows at fault, numbered as a spreadsheet would show it.
 
-    `option` names the command-line option that would settle the problem.
+    `others` are the rest of those rows, as far as they are listed. `option` names the
+    command-line option that would settle the problem.
     """
 
     text: str
@@ -22,16 +28,23 @@ class Problem:
     row: int | None = None
     count: int = 1
     option: str = ""
+    others: tuple[int, ...] = ()
 
     @property
     def rows(self) -> str:
         if self.row is None:
             return ""
-        return f"{self.row:,}" + (f" and {self.count - 1:,} more" if self.count > 1 else "")
+        shown = [self.row, *self.others[: MOST_ROWS_NAMED - 1]]
+        more = f" and {self.count - len(shown):,} more" if self.count > len(shown) else ""
+        return ", ".join(f"{row:,}" if len(shown) == 1 else str(row) for row in shown) + more
 
     @property
     def place(self) -> str:
-        places = [self.column and f"column {quoted(self.column)}", self.rows and f"row {self.rows}"]
+        row = "rows" if self.others else "row"
+        places = [
+            self.column and f"column {quoted(self.column)}",
+            self.rows and f"{row} {self.rows}",
+        ]
         return ", ".join(filter(None, places))
 
     def __str__(self) -> str:
@@ -41,10 +54,7 @@ class Problem:
 
 class TableError(InputError):
     def __init__(self, *problems: Problem) -> None:
-        lines = [str(problem) for problem in problems[:MOST_SHOWN]]
-        if len(problems) > MOST_SHOWN:
-            lines.append(f"There are {len(problems) - MOST_SHOWN:,} more problems.")
-        super().__init__("\n".join(lines))
+        super().__init__("\n".join(map(str, abridged(problems, MOST_PRINTED))))
         self.problems = problems
 
 
@@ -67,6 +77,26 @@ class Problems:
 
 def problems_of(error: InputError) -> tuple[Problem, ...]:
     return error.problems if isinstance(error, TableError) else (Problem(str(error)),)
+
+
+def total(problems: Iterable[Problem]) -> int:
+    """Each cell at fault counts as one."""
+    return sum(problem.count for problem in problems)
+
+
+def unlisted(count: int, column: str = "") -> list[Problem]:
+    """Stands for the problems that a list has no room for, so that its total stays true."""
+    text = f"{counted(count, 'more problem')}, not listed."
+    return [Problem(text, column, count=count)] if count else []
+
+
+def abridged(problems: Sequence[Problem], most: int) -> list[Problem]:
+    """The first few of each column, so that one column's many hide no other's."""
+    seen: dict[str, Iterator[int]] = defaultdict(count)
+    turns = [next(seen[problem.column]) for problem in problems]
+    kept = sorted(sorted(range(len(problems)), key=turns.__getitem__)[:most])
+    shown = [problems[at] for at in kept]
+    return shown + unlisted(total(problems) - total(shown))
 
 
 def refuse(problems: Sequence[Problem]) -> None:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from cohorts.columns import Columns
 from cohorts.features import Kind
 from cohorts.patient_table import Layout
-from cohorts.tables.choices import choices_found, named_columns
+from cohorts.tables.answers import YES
+from cohorts.tables.choices import ID_NAMES, choices_found, named_columns
 from cohorts.tables.names import Names, named_like
-from cohorts.tables.outcomes import NO, YES, outcome_key
+from cohorts.tables.outcomes import mostly_yes_or_no, outcome_key
 from cohorts.tables.profiles import Profile
 
 # Patterns for a name's words, the likeliest first.
-ID = [r"(patient|person|member|subject|pat|pt) ?(id|nbr|no|num|number|key)|mrn", "id|patient"]
 PERIOD = [r"period|(index|calendar|fiscal) (year|date|month)|year", "quarter|month"]
 OUTCOME = [r"outcome|target|label", r".*(next year|readmi).*", r".*\boutcome\b.*"]
 AGE = [r"(patient )?age( (in )?years)?"]
@@ -38,7 +38,7 @@ def most_alike(layouts: Iterable[Layout], names: Names) -> Layout | None:
 
 def propose_id(names: Sequence[str], earlier: Layout | None) -> str:
     remembered = Names(names).find(earlier.columns.id) if earlier else None
-    return remembered or _named(names, ID) or ""
+    return remembered or _named(names, ID_NAMES) or ""
 
 
 def propose(profiles: Sequence[Profile], earlier: Layout | None) -> Columns:
@@ -78,7 +78,7 @@ def _remembered(profiles: dict[str, Profile], earlier: Layout) -> Columns:
 def _guessed(profiles: Sequence[Profile]) -> Columns:
     names = [profile.name for profile in profiles]
     keys = {
-        "id": _named(names, ID),
+        "id": _named(names, ID_NAMES),
         "period": _named(names, PERIOD),
         "outcome": _named([each.name for each in profiles if each.outcomes], OUTCOME),
         "age": _named([each.name for each in profiles if each.kind == Kind.NUMBER], AGE),
@@ -101,7 +101,7 @@ def _guessed(profiles: Sequence[Profile]) -> Columns:
 
 def poor_values(outcome: Profile, before: Sequence[str]) -> tuple[str, ...]:
     keys = {outcome_key(value) for value in before}
-    if not keys and {outcome_key(value) for value in outcome.outcomes} <= {YES, NO}:
+    if not keys and mostly_yes_or_no(outcome.outcomes):
         keys = {YES}
     return tuple(value for value in outcome.outcomes if outcome_key(value) in keys)
 

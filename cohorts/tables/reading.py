@@ -1,6 +1,6 @@
 """One column as a feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,45 +9,74 @@ from cohorts.columns import Columns
 from cohorts.features import Feature, Kind, Wording
 from cohorts.tables.categories import read_categories
 from cohorts.tables.column import Column
-from cohorts.tables.kinds import Guess, guess_kind, why_unfit
+from cohorts.tables.kinds import Guess, guess_kind, in_words, why_unfit
 from cohorts.tables.numbers import Numbers, read_numbers
-from cohorts.tables.problems import quoted
+from cohorts.tables.problems import Problem, TableError, listed, quoted, refuse
 
+OLDEST = 125
 Values = FloatArray | pd.Categorical
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`values` is None for a column that is left out."""
+    """`values` is None for a column that is left out, and `bounds` for one that has none."""
 
     feature: Feature
     values: Values | None
     notice: str = ""
+    bounds: pd.Series | None = None
 
 
 def read_new_feature(column: Column, columns: Columns, patients: int) -> Reading:
     name, numbers = column.name, read_numbers(column)
     guess = chosen_kind(numbers, columns)
+    whole = bool(numbers.known.any()) and numbers.whole and not numbers.bounds
     feature = Feature(
         name,
         guess.kind,
         columns.wording.get(name, Wording()),
         protected=name in columns.protected,
-        numbered=guess.kind == Kind.CATEGORY and bool(numbers.known.any()) and numbers.whole,
+        numbered=guess.kind == Kind.CATEGORY and whole,
     )
     kept = name in columns.keep or name == columns.age
     if not kept and (unfit := why_unfit(numbers, guess.kind, patients)):
         return Reading(feature, None, f"{quoted(name)} was left out, because it {unfit}.")
     if guess.kind == Kind.NUMBER:
-        return Reading(feature, numbers.by_row())
-    notice = str(guess.why) if guess.why else ""
-    return Reading(feature, read_categories(column, numbered=feature.numbered), notice)
+        return Reading(feature, numbers.by_row(), bounds=numbers.bounds_by_row())
+    categories = read_categories(column, numbered=feature.numbered, as_answers=True)
+    return Reading(feature, categories, str(guess.why or _blank_na(column, columns) or ""))
+
+
+def _blank_na(column: Column, columns: Columns) -> Problem | None:
+    declared = columns.missing.get(column.name, ())
+    if column.name in columns.keep_na or not (texts := set(column.na()).difference(declared)):
+        return None
+    return Problem(f"{listed(sorted(texts))} counts as missing.", column.name, option="--keep-na")
 
 
 def read_known_feature(column: Column, feature: Feature) -> Reading:
     if feature.kind == Kind.NUMBER:
-        return Reading(feature, read_numbers(column).by_row())
+        numbers = read_numbers(column)
+        return Reading(feature, numbers.by_row(), bounds=numbers.bounds_by_row())
     return Reading(feature, read_categories(column, numbered=feature.numbered))
+
+
+def read_feature_to_score(column: Column, feature: Feature) -> Reading:
+    """Yes and no stay words, since only `conformed` can tell whether they stand for 1 and 0."""
+    if feature.kind == Kind.NUMBER and in_words(read_numbers(column)):
+        feature = replace(feature, kind=Kind.CATEGORY)
+    return read_known_feature(column, feature)
+
+
+def check_ages(column: Column) -> None:
+    numbers = read_numbers(column)
+    if column.rows_with(numbers.stray) > column.rows_with(numbers.known):
+        text = "{} is not a number of years. Choose another column as the age, or none."
+        first = column.problems(numbers.stray, text, "--age")[0]
+        raise TableError(replace(first, count=1, others=()))
+    impossible = numbers.stray | (numbers.values < 0) | (numbers.values > OLDEST)
+    text = "{} is not an age in years. Correct it, or declare it missing."
+    refuse(column.problems(impossible, text, "--missing"))
 
 
 def chosen_kind(numbers: Numbers, columns: Columns) -> Guess:

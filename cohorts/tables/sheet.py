@@ -67,7 +67,7 @@ class Sheet:
             return column
         if choices.decimal and not pa.types.is_floating(self.cells[name].type):
             column = replace(column, decimal=choices.decimal)
-        return column.without(choices.missing.get(name, ()))
+        return column.as_chosen(choices)
 
 
 def _usable(cells: pa.Table, first_row: int) -> tuple[pa.Table, dict[str, str]]:

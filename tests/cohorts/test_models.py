@@ -44,13 +44,13 @@ def test_only_an_admin_stores_a_cohort(program, clinician):
 def test_a_refresh_names_the_columns_that_it_lacks(cohort, stored):
     later = stored(example_frame(200).drop(columns=["bmi", "smoker"]))
     with pytest.raises(InputError, match='needs: "smoker", "bmi"'):
-        later.table_like(cohort.layout)
+        later.table_like(cohort)
 
 
 def test_a_refresh_finds_respelled_columns_and_drops_new_ones(cohort, stored):
     frame = example_frame(200)
     later = stored(frame.rename(columns={"ed_visits": "ED Visits"}).assign(pets=1))
-    values = later.table_like(cohort.layout).values
+    values = later.table_like(cohort).values
     pd.testing.assert_frame_equal(values, from_frame(frame, COLUMNS).values)
 
 
@@ -58,7 +58,7 @@ def test_a_refresh_reads_each_feature_as_the_kind_that_the_model_knows(stored):
     columns = Columns(id="id")
     first = stored(pd.DataFrame({"id": [1, 2], "dx": ["428", "V57"], "bmi": [20.5, 31]}), columns)
     frame = pd.DataFrame({"id": [1, 2], "dx": [428, None], "bmi": [22.125, 9]})
-    values = stored(frame, replace(columns, category=("bmi",))).table_like(first.layout).values
+    values = stored(frame, replace(columns, category=("bmi",))).table_like(first).values
     assert values["dx"].cat.categories.tolist() == ["428"]
     assert values["bmi"].tolist() == [22.125, 9]
 

@@ -12,7 +12,13 @@ from tests.cohorts.tables.files import listed, read, values_of, with_column
 @pytest.mark.parametrize(
     ("cells", "values"),
     [
-        (["None", "NA", "Mild"], ["None", "NA", "Mild"]),
+        (["None", "NA", "Mild"], ["None", None, "Mild"]),
+        (
+            ["Mild", "<NA>", "N/A", ".a", ".Z", "._", r"\N", "#NULL!", "(null)"],
+            ["Mild", *[None] * 8],
+        ),
+        (["1", "<NA>", ".a", ".Z", r"\N", "#NULL!", "(null)", "NaT"], [1, *[None] * 7]),
+        (["Y", "Yes", "Yes", "1", "No", "FALSE", "No"], [*["Yes"] * 4, *["No"] * 3]),
         (["0", "NA", "?", "NULL", ".", "", "inf", "#N/A"], [0, *[None] * 7]),
         (["Mild", "?", "NULL", ""], ["Mild", None, None, None]),
         (["428", "V57", "250.01"], ["428", "V57", "250.01"]),
@@ -36,10 +42,10 @@ def test_a_decimal_after_30_000_integers_is_not_rounded():
 
 
 def test_one_word_among_numbers_is_named_by_row_and_column():
-    ages = [*map(str, range(20, 60)), ">89"]
-    with pytest.raises(InputError, match='column "value", row 42: ">89" is not a number'):
+    ages = [*map(str, range(20, 60)), "old"]
+    with pytest.raises(InputError, match='column "value", row 42: "old" is not a number'):
         values_of(*ages)
-    assert values_of(*ages, missing={"value": (">89",)})[-2:] == [59, None]
+    assert values_of(*ages, missing={"value": ("old",)})[-2:] == [59, None]
 
 
 def test_a_comma_that_could_be_either_mark_must_be_settled():

@@ -1,0 +1,48 @@
+"""Bounds: cells such as `>60`, `<0.01` and `90+`, which give one end of a number."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Self
+
+_NUMBER = r"-?(?:\d[\d,]*)?\.?\d+(?:e[-+]?\d+)?"
+_SIGN_FIRST = re.compile(rf"([<>]=?|[≤≥]) ?\$?({_NUMBER}) ?%?", re.IGNORECASE | re.ASCII)
+_OR_MORE = re.compile(
+    rf"\$?({_NUMBER})(?: ?\+| (?:or|and) (?:more|over|older|above))", re.IGNORECASE | re.ASCII
+)
+# Whatever could be a bound, with either decimal mark. `Bound.of` has the last word.
+LIKE_A_BOUND = r"[<>≤≥].{1,20}|\$?\d.{0,15}(\+|more|over|older|above)"
+LARGEST = 1e300
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The true number lies past `limit`: above it if `upward`, and never on it if `strict`."""
+
+    limit: Decimal
+    upward: bool
+    strict: bool
+
+    @classmethod
+    def of(cls, text: str) -> Self | None:
+        """From a text whose decimal mark is a point."""
+        if found := _SIGN_FIRST.fullmatch(text):
+            sign, number = found.groups()
+        elif found := _OR_MORE.fullmatch(text):
+            sign, number = ">=", found[1]
+        else:
+            return None
+        if not abs(float(number := number.replace(",", ""))) < LARGEST:
+            return None
+        return cls(Decimal(number), upward=sign[0] in ">≥", strict=sign in ("<", ">"))
+
+    @property
+    def value(self) -> float:
+        """What a model sees: the nearest number that could be meant, so 61 for `>60`."""
+        step = Decimal(self.strict).scaleb(min(0, int(self.limit.as_tuple().exponent)))
+        return float(self.limit + step if self.upward else self.limit - step)
+
+    def settles(self, cut: float) -> bool:
+        """Whether it is certain on which side of a cut the true number lies."""
+        limit = float(self.limit)
+        return (cut < limit or (cut == limit and self.strict)) if self.upward else cut >= limit

@@ -1,0 +1,62 @@
+"""Rows that say nothing of a patient's risk, and so are never ranked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cohorts.columns import Columns
+from cohorts.patient_table import PatientTable
+from cohorts.tables.problems import Problem, TableError, counted, listed
+from cohorts.tables.sheet import Sheet
+
+REPEAT_FORM = "redcap_repeat_instrument"
+
+
+def without_repeat_forms(sheet: Sheet, columns: Columns) -> Sheet:
+    """Leaves out REDCap's extra rows for repeating forms, unless the form holds the outcome."""
+    if not (name := sheet.names.find(REPEAT_FORM)):
+        return sheet
+    forms = sheet.column(name)
+    extra = forms.filled.copy()
+    if outcome := sheet.names.find(columns.outcome):
+        outcomes = sheet.column(outcome)
+        extra[forms.codes[outcomes.filled[outcomes.codes]]] = False
+    rows = extra[forms.codes]
+    if rows.all() or not rows.any():
+        return sheet
+    notice = (
+        f"Left out: {counted(rows.sum(), 'row')} that REDCap added for repeating forms "
+        f"({listed(forms.texts.filter(extra).to_pylist())} in {name}). They have none of a "
+        "patient's other features, and are not ranked."
+    )
+    return replace(
+        sheet,
+        cells=sheet.cells.filter(~rows),
+        rows=sheet.rows[~rows],
+        notices=(*sheet.notices, notice),
+    )
+
+
+def without_featureless(
+    table: PatientTable, trained: PatientTable | None = None, *, to_score: bool
+) -> PatientTable:
+    """Leaves out current rows that are blank in every feature that a model could learn from.
+
+    Those are the features that some row with an outcome has, in `trained` or else in the table.
+    """
+    source = table if trained is None else trained
+    known = source.labelled if source.labelled.any() else np.ones(len(source), bool)
+    names = table.values.columns
+    learned = [name for name in names if source.values[name].notna().to_numpy()[known].any()]
+    empty = table.featureless(learned) & ~table.labelled
+    if not (learned and empty.any()):
+        return table
+    if empty.all() or (to_score and empty.sum() == (~table.labelled).sum()):
+        text = f"Every current row is blank in all of the features: {listed(learned)}."
+        raise TableError(Problem(text))
+    notice = (
+        f"Left out and not ranked: {counted(empty.sum(), 'current row')} with no features. "
+        f"Each is blank in all of {listed(learned)}."
+    )
+    layout = replace(table.layout, notices=(*table.layout.notices, notice))
+    return replace(table, layout=layout).take(~empty)
