@@ -40,6 +40,8 @@ class Column:
     def of(
         cls, name: str, cells: pa.ChunkedArray, rows: IntArray, decimal: DecimalMark | None = "."
     ) -> Self:
+        if pa.types.is_dictionary(cells.type):  # It may list values that no row has.
+            cells = cells.cast(cells.type.value_type)
         encoded = cells.dictionary_encode().combine_chunks()
         texts = pc.utf8_trim(_as_text(encoded.dictionary), PADDING)
         codes = encoded.indices.cast(pa.int32())

@@ -8,7 +8,7 @@ from tests.examples import example_frame
 
 def export():
     frame = example_frame(400).astype({"age": str})
-    frame.loc[57, "age"] = ">89"
+    frame.loc[57, "age"] = "old!"
     status = frame.pop("hospital_visit").map({0: "Stayed well", 1: "Admitted"})
     labs = {f"lab_{number}": frame["bmi"] for number in range(3)}
     data = frame.assign(**labs, status=status).to_csv(index=False, sep=";", decimal=",")
@@ -27,13 +27,13 @@ def test_an_admin_imports_a_table_with_a_problem(page_for, admin, run_jobs, chec
     check_axe(page)
     run_jobs()
 
-    expect(page.get_by_role("row", name='age 59 ">89" is not a number')).to_be_visible()
+    expect(page.get_by_role("row", name='age 59 "old!" is not a number')).to_be_visible()
     page.get_by_label("Outcome", exact=True).select_option(label="status")
     page.get_by_label("Admitted").check()
     check_axe(page)
     page.set_viewport_size({"width": 1280, "height": 1150})
     screenshot(page, "upload-preview")
-    page.get_by_role("textbox", name="Also missing age").fill(">89")
+    page.get_by_role("textbox", name="Also missing age").fill("old!")
     page.get_by_label("Find columns").fill("LAB")
     page.get_by_role("button", name="Ignored").click()
     expect(page.get_by_text("9 features, 2 details, 3 ignored")).to_be_visible()
@@ -45,6 +45,6 @@ def test_an_admin_imports_a_table_with_a_problem(page_for, admin, run_jobs, chec
     check_axe(page)
     columns = Cohort.objects.get().layout.columns
     assert (columns.positive, columns.ignore) == (("Admitted",), ("lab_0", "lab_1", "lab_2"))
-    assert (columns.protected, columns.missing) == (("race",), {"age": (">89",)})
+    assert (columns.protected, columns.missing) == (("race",), {"age": ("old!",)})
     page.get_by_role("link", name="Cohorts").click()
     check_axe(page)

@@ -41,9 +41,13 @@ def test_only_an_admin_stores_a_cohort(program, clinician):
         store_cohort(table=example_table(), name="New", program=program, by=clinician)
 
 
-def test_a_refresh_names_the_columns_that_it_lacks(cohort, stored):
+def test_a_refresh_may_lack_a_few_columns_but_not_half(cohort, stored):
+    names = [feature.name for feature in cohort.layout.features]
     later = stored(example_frame(200).drop(columns=["bmi", "smoker"]))
-    with pytest.raises(InputError, match='needs: "smoker", "bmi"'):
+    assert set(names).difference(later.table_like(cohort).values) == {"bmi", "smoker"}
+    kept = ("age", "race", "ed_visits")
+    later = stored(example_frame(200).drop(columns=[name for name in names if name not in kept]))
+    with pytest.raises(InputError, match=r'needs: .*"smoker"'):
         later.table_like(cohort)
 
 

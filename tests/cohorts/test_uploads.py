@@ -21,11 +21,11 @@ from cohorts.uploads.actions import discard_abandoned
 
 TABLE = b"""patient_id,year,age,hour,phone,status
 007,2023,34,9,555-0100,well
-7,2023,>89,99,555-0101,admitted
+7,2023,old!,99,555-0101,admitted
 8,2024,51,14,555-0102,
 """
 CHOICES = {"id": "0", "period": "1", "outcome": "5", "poor": "1", "use-4": "detail"}
-SETTLED = CHOICES | {"missing-2": ">89", "missing-3": "99; unknown"}
+SETTLED = CHOICES | {"missing-2": "old!", "missing-3": "99; unknown"}
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +74,7 @@ def test_the_preview_lists_problems_by_row_and_column(client, upload):
     page = client.get(upload())
     [(problem, row)] = page.context["problems"]
     assert (problem.column, problem.row, row.at) == ("age", 3, "2")
-    assert "&quot;&gt;89&quot; is not a number" in page.text
+    assert "&quot;old!&quot; is not a number" in page.text
 
 
 def test_an_import_keeps_the_cohort_and_nothing_of_the_file(upload, choose, tmp_path):
@@ -105,7 +105,7 @@ def test_a_failed_import_makes_no_cohort_and_can_be_corrected(upload, choose, tm
 
 def test_no_cell_reaches_the_jobs_or_the_audit_log(upload, choose):
     choose(upload(), CHOICES)
-    assert ">89" not in str([*Job.objects.values(), *AuditEvent.objects.values()])
+    assert "old!" not in str([*Job.objects.values(), *AuditEvent.objects.values()])
 
 
 @pytest.mark.parametrize(
@@ -185,14 +185,14 @@ def test_choices_are_remembered_for_the_next_file(client, upload, choose):
     seen = client.get(upload(respelled)).context["preview"]
     assert (seen.columns.id, seen.columns.positive) == ("Patient ID", ("admitted",))
     assert seen.columns.category == ("HOUR",)
-    assert seen.columns.missing == {"age": (">89",), "HOUR": ("99", "unknown")}
+    assert seen.columns.missing == {"age": ("old!",), "HOUR": ("99", "unknown")}
     assert not seen.problems
 
 
 def test_a_table_of_current_patients_does_not_make_the_outcome_forgotten(client, upload, choose):
     choose(upload(), SETTLED)
     current = b"\n".join(line.rpartition(b",")[0] for line in TABLE.splitlines())
-    page = choose(upload(current), SETTLED | {"outcome": ""})
+    page = choose(upload(current), SETTLED | {"outcome": "", "missing-3": ""})
     assert Cohort.objects.first().current == 3
     assert "Start an analysis" not in page.text
     assert client.get(upload()).context["preview"].columns.outcome == "status"
