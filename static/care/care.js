@@ -74,18 +74,30 @@ on("click", "button.value", (button) => {
   button.ariaExpanded = !records.hidden;
 });
 
-// Saves take turns. htmx forgets a waiting one whose form is redrawn, so only the last redraws.
-// A form is read when its turn comes, so it need wait only once.
+// Saves take turns. A form is read when its turn comes, so it need wait only once, and only the
+// last answer redraws. htmx's own queue would stall at a form that has left the page.
 const waiting = new Map();
+let isSaving = false;
+
+function saveNext() {
+  for (const [form, send] of waiting) {
+    if (isSaving) return;
+    waiting.delete(form);
+    send(true);
+  }
+}
 on("htmx:confirm", ".saving form", (form, event) => {
-  const cause = event.detail.triggeringEvent;
-  if (waiting.get(form) === cause) return;
-  // Saves that waited while the page was locked have lost their turn.
-  if (!document.querySelector(".saving .htmx-request")) waiting.clear();
-  if (waiting.has(form)) event.preventDefault();
-  else waiting.set(form, cause);
+  event.preventDefault();
+  waiting.set(form, event.detail.issueRequest);
+  saveNext();
 });
-on("htmx:configRequest", ".saving form", (form) => waiting.delete(form));
+on("htmx:beforeSend", ".saving form", (_, { detail }) => {
+  isSaving = true;
+  detail.xhr.addEventListener("loadend", () => {
+    isSaving = false;
+    saveNext();
+  });
+});
 on("htmx:beforeSwap", "#work", (_, { detail }) => {
   if (waiting.size) detail.swapOverride = "none";
   if (detail.xhr.getResponseHeader("X-Saved")) clearSaved(detail.requestConfig);
@@ -107,8 +119,9 @@ on("htmx:afterRequest", ".saving", (_, { detail }) => {
   const [form, refusal] = [detail.requestConfig.elt, byId("refusal").firstChild];
   if (refusal) form.querySelector("dialog[open] .problem")?.replaceChildren(refusal);
   refusal?.scrollIntoView({ block: "nearest" });
-  // A tick that did not go through must not look saved.
-  if (!detail.successful && form.matches(".planned form") && !waiting.has(form)) form.reset();
+  // A tick that did not go through must not look saved. After a 401, session.js sends it again.
+  const isLost = !detail.successful && detail.xhr.status !== 401;
+  if (isLost && form.matches(".planned form") && !waiting.has(form)) form.reset();
 });
 
 const hasUnsavedWork = () =>

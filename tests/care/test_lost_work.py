@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from asthma_portal.programs.actions import set_roles
 from care.actions.enrollments import add_note, assign
 from care.models import Activity, Enrollment, PlanItem
+from tests.asthma_portal.test_idle import end_in, sign_in
 from tests.care.test_enrollment import in_days, state
 from tests.care.test_morning import LIST, expect_status
 from tests.care.test_pages import address
@@ -176,3 +178,32 @@ def test_ticks_on_the_list_outlast_pages_and_refusals(
     expect(page.get_by_label(f"Select {taken.name}")).not_to_be_checked()
     expect(page.locator("#several")).to_be_hidden()
     assert not Enrollment.objects.filter(status="enrolled").exists()
+
+
+def test_ticks_outlast_signing_in_again_but_not_removal(
+    program, entry_at, move, opened, manager, admin
+):
+    entry, names = entry_at(1), ["Spacer", "Ride", "Mask"]
+    page = opened(LIST)
+    page.get_by_label(f"Select {entry.name}").check()
+    page.get_by_label("Note").fill("From the morning meeting.")
+    end_in(0)
+    press(page, "Apply")
+    sign_in(page, "manager")
+    press(page, "Apply")
+    expect(page.get_by_text("Saved for 1 patient")).to_be_visible()
+    assert state(entry).activities.get().note == "From the morning meeting."
+
+    move(entry, "enroll", interventions=names)
+    page.goto(address(entry))
+    end_in(0)
+    for name in names:
+        page.get_by_role("checkbox", name=name, exact=True).click()
+    sign_in(page, "manager")
+    expect(page.locator(".planned .tag-good")).to_have_count(3)
+
+    press(page, "Add a note")
+    note_box(page).fill(TWO_LINES)
+    set_roles(program=program, user=manager, roles=[], by=admin)
+    expect(page.get_by_role("heading", name=entry.name)).to_have_count(0)
+    expect(page.locator("dialog")).to_have_count(0)
