@@ -59,6 +59,13 @@ def test_a_restore_takes_over_an_installation_that_was_only_started(database, tm
         portal.evaluate(DELETE_THE_LOG)
 
 
+def test_an_upgrade_takes_the_causes_out_of_old_job_messages(tmp_path):
+    portal = Installation(tmp_path)
+    portal.run("restore", checkout() / "tests/stored/0.1.0.zip")
+    shown = portal.evaluate("j = Job.objects.get(status='failed'); print(j.message, '|', j.reason)")
+    assert ["No cohort could be built" in text for text in shown.split("|")] == [False, True]
+
+
 def test_a_restore_spares_an_admin_who_has_chosen_a_password(settings, tmp_path):
     portal = Installation(settings.DATA_DIR)
     portal.run("backup", tmp_path / "empty.zip")

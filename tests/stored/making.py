@@ -40,8 +40,8 @@ def fill(scratch):
         program.memberships.create(user=by, role=role)
     who = {"program": program, "by": by}
 
-    def stored(rows, columns=COLUMNS, **drift):
-        frame = site_frame(rows, seed=0, **drift).round()
+    def stored(rows, columns=COLUMNS, seed=0, **drift):
+        frame = site_frame(rows, seed=seed, **drift).round()
         frame = frame.drop(columns=[f"measure_{n}" for n in (3, 4, 5, *range(9, 20))])
         frame["outcome"] = frame["outcome"].mask(frame.index < 50)
         return store_cohort(table=from_frame(frame, columns), name="Synthetic", **who)
@@ -64,7 +64,7 @@ def fill(scratch):
 
     own.refresh_from_db()
     source = add_source(bundle=own.bundle(), **who).source
-    analyzed(stored(400), sources=(source,), transfer=Method.BOOSTING)
+    analyzed(stored(400, seed=1), sources=(source,), transfer=Method.BOOSTING)
     analyzed(stored(400, replace(COLUMNS, risk="measure_0")))
     analyzed(
         stored(5_000, subgroup_drift=1), targeting=Targeting(subgroups=(Subgroup.parse(SUBGROUP),))

@@ -48,8 +48,9 @@ def scores_and_remines(analysis, user):
     ranking = analysis.ranking()
     assert analysis.risk_model().risk(ranking.table) == pytest.approx(ranking.risk, abs=1e-6)
     settings = replace(analysis.settings, thresholds=Overrides(tau=0.2))
-    start_analysis(cohort=analysis.cohort, by=user, settings=settings)
+    again = start_analysis(cohort=analysis.cohort, by=user, settings=settings, earlier=analysis)
     assert [job.is_finished for job in run_waiting_jobs()] == [True]
+    assert again.files()["model.json"] == analysis.files()["model.json"]
 
 
 def pages_open(user, analyses):
