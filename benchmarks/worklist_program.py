@@ -7,10 +7,11 @@ from datetime import timedelta
 import pandas as pd
 from django.utils import timezone
 
+from asthma_portal.jobs.attending import run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from benchmarks.paper_table import COLUMNS, paper_frame
 from care.models import Activity, Enrollment, Worklist
-from care.scheduled import refresh_now, see_through
+from care.scheduled import refresh_now
 from care.workflow import CLOSED, Call, Status
 from cohorts.actions import import_like, store_cohort
 from cohorts.models import Cohort
@@ -37,11 +38,11 @@ class BusyProgram:
         cohort = store_cohort(table=table, name="Training", program=self.program, by=self.admin)
         settings = Settings(thresholds=MANY_RULES)
         analysis = start_analysis(cohort=cohort, by=self.admin, settings=settings)
-        see_through(analysis.job)
+        run_until_done(analysis.job)
         marks = Knowledge(tuple(Mark(item, True) for item in analysis.rule_set().binning.items))
         edit_draft(program=self.program, change=lambda _: marks, summary="All", by=self.admin)
         self.release = publish(program=self.program, note="Every rule.", by=self.admin)
-        see_through(self.release.job)
+        run_until_done(self.release.job)
 
     @property
     def worklist(self) -> Worklist:

@@ -7,7 +7,7 @@ time it is ready, it starts again from what is true then, so a late build never 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from django.utils import timezone
 
@@ -20,10 +20,12 @@ from care.actions.refreshes import release_to_refresh
 from care.building import sources
 from care.building.entries import groups_of, write_entries
 from care.building.live import flip, tidy
-from care.building.reports import comparisons, refresh_report
+from care.building.reports import observed_outcomes, refresh_report
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Release
+
+HELD_BACK = "The new data looks broken, so it was held back. The worklist is as it was."
 
 
 class Overtaken(Exception):
@@ -52,10 +54,14 @@ def build_worklist(run: Run) -> None:
 def refresh(run: Run) -> None:
     def attempt(basis: Basis) -> None:
         request = Refresh.objects.get(pk=run.job.subject_id)
+        if request.job_id != run.job.pk:
+            raise InputError("An admin has accepted this data since, and a later job has it.")
         source = sources.scored(basis.release, _cohort_to_score(request, basis.live), request)
+        run.progress("Checking for drift", 0.2)
+        report = refresh_report(basis.release, source, basis.live)
+        if not request.accepts(report["faults"]):
+            _hold_back(request, report)
         worklist = _write(run, basis.release, source, basis.live)
-        run.progress("Checking for drift", 0.9)
-        report = refresh_report(worklist, source.ranking, basis.live)
         _go_live(
             run, basis, worklist, applied_at=timezone.now(), replaced=basis.live, report=report
         )
@@ -79,7 +85,14 @@ def _until_live(run: Run, attempt: Callable[[Basis], None]) -> None:
         with suppress(Overtaken):
             attempt(Basis.of(run.job.program))
             break
+    run.finish()
     tidy(run.job.program)
+
+
+def _hold_back(request: Refresh, report: dict[str, Any]) -> NoReturn:
+    """An acceptance covers only the faults that the admin saw, so it ends here."""
+    Refresh.objects.filter(pk=request.pk).update(report=report, accepted_by=None, reason="")
+    raise InputError(HELD_BACK)
 
 
 def _cohort_to_score(request: Refresh, live: Worklist | None) -> Cohort:
@@ -108,7 +121,7 @@ def _write(run: Run, release: Release, source: sources.Source, after: Worklist |
         flagged=ranking.flagged,
         warning=source.warning,
         groups=groups_of(ranking.table),
-        observed=comparisons(source.cohort, after),
+        observed=observed_outcomes(source.cohort, after),
     )
     if not source.is_own:
         worklist.ranking_file = StoredFile.objects.store(program, "worklist", ranking.to_bytes())

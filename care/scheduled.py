@@ -1,24 +1,25 @@
 """A whole refresh in one process, from file to live worklist, as a scheduler runs it."""
 
-import time
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
+from django.db import transaction
+
 from asthma_portal.errors import InputError
-from asthma_portal.jobs.models import Job
-from asthma_portal.jobs.recovery import recover_lost_jobs
-from asthma_portal.jobs.running import run_job
+from asthma_portal.jobs.attending import keep_from_workers, run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
-from care.actions.refreshes import release_to_refresh, start_refresh
+from care.actions.refreshes import accept_refresh, release_to_refresh, start_refresh
+from care.jobs import HELD_BACK
 from care.models import Refresh
 from cohorts.actions import import_like
 from cohorts.models import Cohort
 from cohorts.omop.actions import import_extract, options_like
 
 Choice = TypeVar("Choice")
-SECONDS_BETWEEN_LOOKS = 0.2
+ADVICE = 'Mend the feed. If the data is right, accept it under Refresh or with --accept "REASON".'
 
 
 def program_named(slug: str | None) -> Program:
@@ -49,33 +50,46 @@ def import_for_refresh(
     return import_like(data=data, like=like.layout, name=name, program=program, by=by, as_of=as_of)
 
 
-def refresh_now(cohort: Cohort, by: User, progress: Progress = silent) -> Refresh:
-    refresh = start_refresh(cohort=cohort, by=by)
-    see_through(refresh.job, progress)
-    refresh.refresh_from_db()
+def refresh_now(
+    cohort: Cohort, by: User, progress: Progress = silent, *, accept: str | None = None
+) -> Refresh:
+    """Raises unless the new worklist is live. `accept` is a reason to go on despite any faults."""
+    refresh = _attended(lambda: start_refresh(cohort=cohort, by=by), progress)
+    if refresh.is_held and accept is not None:
+        refresh = _attended(lambda: accept_refresh(refresh=refresh, reason=accept, by=by), progress)
+    if refresh.is_held:
+        faults = [f"  {fault}" for fault in refresh.faults]
+        raise InputError("\n".join([HELD_BACK, *faults, _changes(refresh, "would have"), ADVICE]))
     return refresh
 
 
-def see_through(job: Job | None, progress: Progress = silent) -> None:
-    """Runs the job here or, if a worker got to it first, waits for it. Raises why it stopped."""
-    while job and not job.is_finished:
-        if job.is_stopped:
-            raise InputError(job.message or "The job was canceled.")
-        if job.status == Job.Status.RUNNING:
-            time.sleep(SECONDS_BETWEEN_LOOKS)
-            recover_lost_jobs()
-        run_job(job.pk, progress)
-        job.refresh_from_db()
+def _attended(start: Callable[[], Refresh], progress: Progress) -> Refresh:
+    """Runs the refresh here until it is live or held back. No worker can take it over."""
+    with transaction.atomic():
+        refresh = start()
+        assert refresh.job is not None
+        keep_from_workers(refresh.job)
+    try:
+        run_until_done(refresh.job, progress)
+    except InputError as error:
+        if str(error) != HELD_BACK:
+            raise
+    return Refresh.objects.get(pk=refresh.pk)
 
 
 def summary(refresh: Refresh) -> str:
     report = refresh.report
-    counts = (
-        "The worklist now has {patients:,} patients: {new:,} new, and {gone:,} gone. "
-        "{flagged:,} are flagged, {newly_flagged:,} of them newly."
-    )
+    accepted = [f"Accepted: {fault}" for fault in refresh.faults]
     shifts = ["Drift in {label}: {before}, now {now}.".format(**each) for each in report["shifts"]]
-    return "\n".join([counts.format(**report), *report["notices"], *shifts])
+    return "\n".join([_changes(refresh, "now has"), *accepted, *report["notices"], *shifts])
+
+
+def _changes(refresh: Refresh, has: str) -> str:
+    before = refresh.report["earlier_risk"]
+    return (
+        "The worklist {has} {patients:,} patients: {new:,} new, and {gone:,} gone. "
+        "Flagged: {flagged:,}, of whom {newly_flagged:,} newly. Mean risk: {mean_risk:.1%}"
+    ).format(has=has, **refresh.report) + (f", from {before:.1%}." if before else ".")
 
 
 def _one_of(choices: dict[str, Choice], name: str | None, option: str) -> Choice:

@@ -1,40 +1,56 @@
 """What a build finds out along the way: drift, who came and went, and outcomes that arrived."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from care.drift import notable_shifts
+from care.building.losses import lost_details, lost_patients, lost_tables
+from care.building.sources import Source
 from care.models import Worklist
 from care.observed import compare
 from cohorts.models import Cohort
+from curation.models import Release
+from scoring.drift.comparison import comparisons, date_of
+from scoring.drift.shifts import notable_shifts
 from scoring.ranking import Ranking
 
 
-def refresh_report(worklist: Worklist, ranking: Ranking, before: Worklist | None) -> dict[str, Any]:
-    """Drift is measured from the patients whom the release's own analysis ranked."""
-    reference = worklist.release.analysis.ranking()
-    now, earlier = _patients(worklist), _patients(before) if before else set()
-    flagged_earlier = before.flagged_since() if before else {}
+def refresh_report(release: Release, source: Source, before: Worklist | None) -> dict[str, Any]:
+    """What putting the source live would change. It is held back while it has `faults`.
+
+    Drift is measured from the patients whom the release's own analysis ranked.
+    """
+    ranking, reference = source.ranking, release.analysis.ranking()
+    earlier = before.ranking() if before else None
+    (now, flagged), (then, flagged_then) = _patients(ranking), _patients(earlier)
+    days = (source.cohort.as_of - (date_of(reference.table) or release.analysis.cohort.as_of)).days
+    shifts = notable_shifts(comparisons(reference.table, ranking.table, days))
     return {
         "patients": len(now),
-        "new": len(now - earlier),
-        "gone": len(earlier - now),
-        "flagged": worklist.flagged,
-        "newly_flagged": len(worklist.flagged_since().keys() - flagged_earlier),
+        "new": len(now - then),
+        "gone": len(then - now),
+        "flagged": len(flagged),
+        "newly_flagged": len(flagged - flagged_then),
         "mean_risk": float(ranking.risk.mean()),
+        "earlier_risk": float(earlier.risk.mean()) if earlier else None,
         "reference_risk": float(reference.risk.mean()),
         "features": len(reference.table.layout.features),
-        "shifts": [asdict(shift) for shift in notable_shifts(reference.table, ranking.table)],
+        "shifts": list(map(asdict, shifts)),
+        "faults": [*_losses(release, source, before), *source.faults],
         "notices": [
-            *filter(None, [worklist.warning]),
+            *filter(None, [source.warning]),
+            *ranking.table.layout.notices,
             *ranking.notices,
-            *_going_back(worklist, before),
+            *_going_back(source, before),
         ],
     }
 
 
-def comparisons(cohort: Cohort, after: Worklist | None) -> list[dict[str, Any]]:
-    """For each period that had a worklist, predicted against observed as far as it is known."""
+def observed_outcomes(cohort: Cohort, after: Worklist | None) -> list[dict[str, Any]]:
+    """For each period that had a worklist, predicted against observed as far as it is known.
+
+    Data that knows fewer of a period's outcomes than earlier data did leaves the period as it was.
+    """
     if after is None:
         return []
     found = {each["period"]: each for each in after.observed}
@@ -45,21 +61,40 @@ def comparisons(cohort: Cohort, after: Worklist | None) -> list[dict[str, Any]]:
         periods = table.layout.periods
         known = {periods[n].label if periods else "" for n in set(table.period[table.labelled])}
         for period, worklist in last_of_period.items():
-            if period in known and (bands := compare(worklist.ranking(), table)):
+            bands = list(map(asdict, compare(worklist.ranking(), table))) if period in known else []
+            if bands and _known(bands) >= _known(found.get(period, {}).get("bands", [])):
                 found[period] = {
                     "period": period,
                     "as_of": worklist.as_of,
                     "release": worklist.release.number,
-                    "bands": [asdict(band) for band in bands],
+                    "bands": bands,
                 }
     return list(found.values())
 
 
-def _patients(worklist: Worklist) -> set[int]:
-    return set(worklist.entries.filter(rank__isnull=False).values_list("patient", flat=True))
+def _known(bands: list[dict[str, Any]]) -> int:
+    return sum(band["known"] for band in bands)
 
 
-def _going_back(worklist: Worklist, before: Worklist | None) -> list[str]:
-    if before and worklist.dated < before.dated:
-        return [f"This data is older than what it replaced, which was as of {before.as_of}."]
+def _patients(ranking: Ranking | None) -> tuple[set[str], set[str]]:
+    """The IDs of all, and of the flagged."""
+    if ranking is None:
+        return set(), set()
+    ids = ranking.table.ids
+    return set(ids), set(ids[: ranking.flagged])
+
+
+def _losses(release: Release, source: Source, before: Worklist | None) -> Iterator[str]:
+    known = before.require_cohort() if before else release.analysis.cohort
+    yield from lost_tables(known.report, source.cohort.report)
+    if before:
+        old, new = before.ranking().table, source.ranking.table
+        if not before.from_test_rows:
+            yield from lost_patients(old, before.dated, new, source.cohort.as_of)
+        yield from lost_details(old, new)
+
+
+def _going_back(source: Source, before: Worklist | None) -> list[str]:
+    if before and source.cohort.as_of < before.dated:
+        return [f"This data is older than the worklist before it, which was as of {before.as_of}."]
     return []

@@ -6,7 +6,8 @@ from asthma_portal.errors import InputError
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Release
-from scoring.ranking import Ranking, rank
+from scoring.drift.faults import checked_ranking, find_faults
+from scoring.ranking import Ranking
 
 ALL_KNOWN = (
     "Every row of this data already has an outcome, so the worklist shows its latest rows. "
@@ -16,13 +17,17 @@ ALL_KNOWN = (
 
 @dataclass(frozen=True)
 class Source:
-    """`is_own` marks the ranking that the release's analysis has already stored."""
+    """`is_own` marks the ranking that the release's analysis has already stored.
+
+    `faults` are the signs of a broken feed in the features that the model leans on.
+    """
 
     cohort: Cohort
     ranking: Ranking
     is_own: bool
     refresh: Refresh | None = None
     warning: str = ""
+    faults: tuple[str, ...] = ()
 
     @property
     def period(self) -> str:
@@ -31,18 +36,27 @@ class Source:
 
 
 def for_publication(release: Release, live: Worklist | None) -> Source:
-    """The patients who are on the worklist stay, unless the analysis brings newer ones."""
+    """The patients who are on the worklist stay, unless the analysis brings newer ones.
+
+    Data that looks broken to the release's model is passed over, unless an admin has accepted it.
+    """
     own = _own(release)
-    if live is None or (live.cohort != own.cohort and not _is_fresher(live, release, own)):
-        return own
-    try:
-        return same_patients(release, live)
-    except InputError as error:
-        warning = (
-            f"Release {release.number} cannot score “{live.cohort}”, so the worklist shows "
-            f"the patients of its own analysis until the next refresh. {error}"
-        )
-        return replace(own, warning=warning)
+    choices = [(own.cohort, lambda: _with_faults(release, own))]
+    if live:
+        stays = live.cohort == own.cohort or _is_fresher(live, release, own)
+        choices.insert(0 if stays else 1, (live.require_cohort(), lambda: _kept(release, live)))
+    passed_over = []
+    for cohort, make in choices:
+        try:
+            source = make()
+            if not source.faults:
+                return replace(source, warning=" ".join([*passed_over, source.warning]).strip())
+            why = " ".join(source.faults)
+        except InputError as error:
+            why = str(error)
+        passed_over.append(f"Release {release.number} did not score “{cohort}”. {why}")
+    advice = "An admin can score mended data under Refresh, or accept this data there."
+    raise InputError(" ".join([*dict.fromkeys(passed_over), advice]))
 
 
 def same_patients(release: Release, worklist: Worklist) -> Source:
@@ -52,12 +66,34 @@ def same_patients(release: Release, worklist: Worklist) -> Source:
 
 
 def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> Source:
-    """The cohort's current rows, under the release's model. Missing columns are refused."""
-    table = cohort.table_like(release.analysis.cohort.layout)
-    all_known = table.labelled.all()
-    rows = table.period == table.period.max() if all_known else ~table.labelled
-    ranking = rank(release.analysis.risk_model(), table.take(rows))
-    return Source(cohort, ranking, False, refresh, ALL_KNOWN if all_known else "")
+    """The cohort's current rows, under the release's model."""
+    analysis = release.analysis
+    table = cohort.table_like(analysis.cohort)
+    ranking, faults = checked_ranking(
+        analysis.risk_model(),
+        analysis.importance(),
+        analysis.cohort.table(),
+        table.take(table.current()),
+        cohort.as_of,
+    )
+    warning = ALL_KNOWN if table.labelled.all() else ""
+    return Source(cohort, ranking, False, refresh, warning, faults.grave)
+
+
+def _kept(release: Release, live: Worklist) -> Source:
+    """What was fit for this model before, or was accepted, is not judged again."""
+    source = same_patients(release, live)
+    if live.release.analysis == release.analysis or (live.refresh and live.refresh.accepted_by_id):
+        return replace(source, faults=())
+    return _with_faults(release, source) if source.is_own else source
+
+
+def _with_faults(release: Release, own: Source) -> Source:
+    if own.ranking.from_test_rows:
+        return own
+    importance, table = release.analysis.importance(), own.cohort.table()
+    faults = find_faults(table, importance, own.ranking.table, own.cohort.as_of)
+    return replace(own, faults=faults.grave)
 
 
 def _own(release: Release) -> Source:

@@ -1,7 +1,7 @@
 """Score new data with a program's published release, and put the new worklist live.
 
-It needs no worker and never prompts, so it can be scheduled. If it fails, it says why, exits
-non-zero, and leaves the worklist as it was.
+It needs no worker and never prompts, so it can be scheduled. If it fails, or the data looks broken,
+it says why, exits non-zero, and leaves the worklist as it was.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("source", type=Path, metavar="TABLE", help="a table; with --omop, a folder or a zip")
     add("--omop", action="store_true", help="build current patients from an OMOP extract")
     add("--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the date of the data")
+    add("--accept", metavar="REASON", help="put the data live even if it looks broken, and why")
     add("--program", metavar="SLUG", help="needed if there are several programs")
     add("--user", metavar="NAME", help="the admin whom the audit log names; needed if several")
 
@@ -25,12 +26,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     installation.open_existing()
 
+    from care.actions.refreshes import checked_reason
     from care.scheduled import admin_named, import_for_refresh, program_named, refresh_now, summary
 
     program = program_named(args.program)
     by = admin_named(args.user, program)
+    if args.accept is not None:
+        checked_reason(args.accept)
     with progress_bar() as progress:
         reading = within(progress, 0, 0.5)
         cohort = import_for_refresh(args.source, args.omop, args.as_of, program, by, reading)
-        refresh = refresh_now(cohort, by, within(progress, 0.5, 1))
+        refresh = refresh_now(cohort, by, within(progress, 0.5, 1), accept=args.accept)
     print(summary(refresh))

@@ -23,7 +23,7 @@ PER_PAGE = 15
 
 class CohortField(forms.ModelChoiceField[Cohort]):
     def label_from_instance(self, cohort: Cohort) -> str:
-        count = getattr(cohort, "current_patients", None)
+        count = cohort.current_patients
         patients = "" if count is None else f", {counted(count, 'current patient')}"
         return f"{cohort.name} (as of {cohort.as_of:%b %-d, %Y}{patients})"
 

@@ -10,6 +10,8 @@ from asthma_portal.jobs.running import run_job
 from care import jobs
 from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
+from care.building import live as building
+from care.building.live import tidy
 from care.commands import refresh as command
 from care.explanations import SHOWN
 from care.listing import Listing, Query
@@ -73,9 +75,10 @@ def test_a_refresh_and_its_undoing_lose_no_work(
 def test_a_refresh_that_fails_changes_nothing(
     program, worklist, next_year, refresh_with, monkeypatch
 ):
-    refresh = refresh_with(next_year(lambda frame: frame.drop(columns=["bmi", "ed_visits"])))
-    assert "bmi" in refresh.job.message
-    assert "ed_visits" in refresh.job.message
+    few = ["patient_id", "year", "hospital_visit", "name", "clinic", "age", "race", "insurance"]
+    refresh = refresh_with(next_year(lambda frame: frame[few]))
+    assert "bmi" in refresh.job.reason
+    assert "ed_visits" in refresh.job.reason
     assert live(program) == worklist
 
     def disk_fails(worklist):
@@ -85,7 +88,7 @@ def test_a_refresh_that_fails_changes_nothing(
     flip = jobs.flip
     monkeypatch.setattr(jobs, "flip", disk_fails)
     refresh = refresh_with(next_year())
-    assert (refresh.job.message, refresh.applied_at) == ("The disk failed.", None)
+    assert (refresh.job.reason, refresh.applied_at) == ("The disk failed.", None)
     assert live(program) == worklist
 
     monkeypatch.undo()
@@ -153,7 +156,9 @@ def test_deleting_a_past_cohort_leaves_only_its_ranks_and_risks(
     def two_years_on(frame):
         return frame.assign(year=frame["year"] + 1)
 
-    cohort = refresh_with(next_year(lambda frame: frame.assign(name="Gone For Good"))).cohort
+    cohort = refresh_with(
+        next_year(lambda frame: frame.assign(name="Gone For Good " + frame["patient_id"]))
+    ).cohort
     past, on_screen = live(program), entry_at(1)
     before = risks(past)
     refresh_with(worklist.cohort)
@@ -208,6 +213,39 @@ def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_y
     ]
 
 
+def test_data_that_lacks_some_patients_takes_no_outcome_or_clinic_away(
+    program, worklist, entry_at, move, manager, next_year, refresh_with
+):
+    def with_annex(frame):
+        return frame.assign(clinic=frame["clinic"].mask(frame.index < 200, "Annex"))
+
+    refresh_with(next_year(with_annex))
+    observed, leaver = live(program).observed, live(program).entries.get(name__endswith=" 00007")
+    move(entry_at(leaver.rank), "claim")
+    refresh_with(next_year(lambda frame: frame[frame.index >= 200]))
+    assert live(program).size == 950
+    assert live(program).observed[0] == observed[0]
+    annex = live(program).group_tokens()["Clinic", "Annex"].strip("|")
+    found = Listing(live(program), manager).keys(Query("everyone", groups=[annex]))
+    assert [Entry.objects.get(pk=key).patient for key in found] == [leaver.patient]
+
+
+def test_workers_that_tidy_at_once_do_not_trip_over_each_other(
+    program, worklist, next_year, refresh_with, monkeypatch
+):
+    def after_a_rival(worklist):
+        monkeypatch.undo()
+        tidy(program)
+        return delete_a_batch(worklist)
+
+    refresh_with(next_year())
+    Worklist.objects.filter(is_live=True).update(is_live=False, went_live_at=None)
+    files, delete_a_batch = StoredFile.objects.count(), building._delete_a_batch
+    monkeypatch.setattr(building, "_delete_a_batch", after_a_rival)
+    tidy(program)
+    assert (list(Worklist.objects.all()), StoredFile.objects.count()) == ([worklist], files - 1)
+
+
 def test_the_command_reads_a_file_and_reports_drift(program, worklist, member, tmp_path, capsys):
     def refresh_from(frame, *options):
         frame.to_csv(file := tmp_path / "today.csv", sep=";", index=False)
@@ -216,14 +254,14 @@ def test_the_command_reads_a_file_and_reports_drift(program, worklist, member, t
         return capsys.readouterr().out
 
     today = example_frame(seed=2).query("year == 2024").drop(columns="hospital_visit")
-    with pytest.raises(InputError, match="steroid_courses"):
-        refresh_from(today.drop(columns="steroid_courses"))
+    with pytest.raises(InputError, match="patient_id"):
+        refresh_from(today.drop(columns="patient_id"))
     member("second", "admin")
     with pytest.raises(InputError, match="Give --user, one of: admin, second"):
         refresh_from(today)
     assert (live(program), Cohort.objects.count()) == (worklist, 1)
 
-    heavier = today.assign(bmi=today["bmi"] * 2).rename(columns=str.upper)
+    heavier = today.assign(bmi=today["bmi"] + 4).rename(columns=str.upper)
     said = refresh_from(heavier, "--user", "second", "--as-of", "2025-01-31")
     assert "1,000 patients" in said
     assert "Drift in BMI: mean 2" in said
