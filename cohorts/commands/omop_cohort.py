@@ -36,6 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         add(name, type=iso_date, metavar="YYYY-MM-DD", help=text)
     add("--first-year", type=int, metavar="YEAR", help="leave out earlier years")
     add("--date-order", choices=["month-first", "day-first"], help="how to read 03/04/2020")
+    add(
+        "--accept-unclear",
+        action="store_true",
+        help="go on even if many visits or diagnoses that may be outcomes are not understood",
+    )
 
 
 def iso_date(text: str) -> date:

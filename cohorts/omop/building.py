@@ -1,9 +1,10 @@
 """The first paper's cohort from an extract: who has asthma each year, and what came next."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,14 @@ from cohorts.omop.catalog import DEFINITIONS, FEATURES
 from cohorts.omop.codes.care import READINGS
 from cohorts.omop.codes.conditions import PRINCIPAL_MARKS
 from cohorts.omop.database import scratch_database, script
+from cohorts.omop.doubts import doubts_about_outcomes
 from cohorts.omop.extract import File, find_tables
-from cohorts.omop.gaps import NO_RECORD, Gaps
+from cohorts.omop.feeds import Feeds
+from cohorts.omop.gaps import NO_RECORD, Gap, gaps_in
 from cohorts.omop.meanings import TAGGERS, tag_codes
 from cohorts.omop.options import Options
 from cohorts.omop.periods import Span
-from cohorts.omop.principal import PrincipalUnknown, doubt_about
+from cohorts.omop.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
 from cohorts.omop.reader import read_tables
 from cohorts.omop.record_file import About, RecordWriter
 from cohorts.omop.report import Omission, Report
@@ -35,6 +38,7 @@ from cohorts.tables.problems import quoted
 ID, PERIOD, OUTCOME = "patient_id", "year", "hospital_visit_next_year"
 SUBGROUPS = ("sex", "race", "ethnicity", "insurance")
 RESERVED = {ID, PERIOD, OUTCOME, *(feature.name for feature in FEATURES)}
+Gaps = dict[date, tuple[Gap, ...]]  # By index date.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +67,21 @@ def build_cohort(
         progress("Reading the tables", 0)
         files = find_tables(source, scratch)
         tables = read_tables(db, files, options.date_order, within(progress, 0, 0.35))
+        db.execute(script("repairs"))
         about_tables = tuple(notices.about_tables(db, tables))
         progress("Finding the patients with asthma", 0.35)
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
-        span, gaps = _choose_rows(db, options)
+        span, gaps, about_gaps = _choose_rows(db, options)
         rows = db.sql("FROM patient_years ORDER BY row").df()
         measures = _area_measures(db, files, rows)
         details = _details(files, rows)
         said = (
             *span.notices(db, options),
             *notices.about_outcomes(rows["outcome"]),
+            *doubts_about_outcomes(db, int(rows["outcome"].sum()), options.accept_unclear),
+            *about_gaps,
             *about_tables,
+            *notices.about_records(db),
             *(notices.about_areas(measures) if AREAS in files else ()),
         )
         _keep_only_records(db)
@@ -86,13 +94,14 @@ def build_cohort(
         return Built(table, _report(db, table, tables, span, gaps, options), records)
 
 
-def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps]:
+def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps, list[str]]:
     _refuse_repeated_persons(db)
     tag_codes(db)
     db.execute("SET VARIABLE principal_marks = ?", [PRINCIPAL_MARKS])
     db.execute(script("events"))
     span = Span.of(db, options)
-    span.create_periods(db)
+    feeds = Feeds.of(db)
+    hidden = span.create_periods(db, feeds)
     db.execute("SET VARIABLE index_date = ?", [span.index_date])
     db.execute("SET VARIABLE alive_on = ?", [options.index_date or date.max])
     db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
@@ -106,12 +115,20 @@ def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps]:
     marks = marks[marks["year"] >= span.first_year]
     if options.outcome_diagnosis == "principal" and (doubt := doubt_about(marks)):
         raise PrincipalUnknown(doubt)
-    return span, Gaps.of(db, marks)
+    periods = db.sql("SELECT DISTINCT since, index_date FROM patient_years ORDER BY 1").fetchall()
+    gaps = {end: (*feeds.gaps(since, end), *_unmarked(marks, since, end)) for since, end in periods}
+    return span, gaps, list(notices.about_gaps(gaps, hidden))
+
+
+def _unmarked(marks: pd.DataFrame, since: date, end: date) -> Iterator[Gap]:
+    if doubt_about(marks[marks["year"] <= end.year]):
+        yield Gap("principal", since + timedelta(1), end, NO_PRINCIPAL, is_whole=True)
 
 
 def _keep_only_records(db: DuckDBPyConnection) -> None:
     """Tables go as soon as they have been used, to leave their memory to the next step."""
-    for table in (*TAGGERS, "concept", "concept_ancestor", "encounters", "episodes", "diagnoses"):
+    used = ("concept", "concept_ancestor", "encounters", "episodes", "diagnoses", "readings")
+    for table in (*TAGGERS, *used):
         db.execute(f"DROP TABLE IF EXISTS {table}")
     db.execute(script("records"))
 
@@ -141,7 +158,7 @@ def _features(
     db: DuckDBPyConnection, rows: pd.DataFrame, gaps: Gaps, progress: Progress, keep: bool
 ) -> tuple[pd.DataFrame, bytes]:
     progress("Computing the features", 0)
-    writer = RecordWriter(About({each.codes.tag: each.unit for each in READINGS}))
+    writer = RecordWriter(About({each.codes.tag: each.unit for each in READINGS}, gaps))
     parts: list[Future[pd.DataFrame]] = []
     with ThreadPoolExecutor(1) as thread:  # One batch is computed while the next is fetched.
         for batch, records in computing.batches(db, len(rows)):
@@ -191,12 +208,12 @@ def _report(
     gaps: Gaps,
     options: Options,
 ) -> Report:
-    omitted = defaultdict(list)
+    omitted, last = defaultdict(list), max(gaps)
     for feature in table.layout.features:
         if table.values[feature.name].isna().all():
             definition = DEFINITIONS.get(feature.name)
-            reason = gaps.reason(definition, span.index_date) if definition else None
-            omitted[reason or NO_RECORD].append(feature.wording.label)
+            found = gaps_in(definition, gaps[last], last) if definition else []
+            omitted[found[0].reason if found else NO_RECORD].append(feature.wording.label)
     return Report(
         tables=tables,
         absent=tuple(name for name in TABLES if name not in tables),

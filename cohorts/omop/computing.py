@@ -1,6 +1,7 @@
 """The catalog's values for every patient-year, a batch of rows at a time."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cache, partial
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
+from asthma_portal.arrays import BoolArray
 from cohorts.features import Kind
 from cohorts.omop.catalog import DEFINITIONS
 from cohorts.omop.database import script
-from cohorts.omop.definitions import COUNT, Definition, Values
-from cohorts.omop.gaps import Gaps, mostly_unread
+from cohorts.omop.definitions import ANY, COUNT, Definition, Values
+from cohorts.omop.gaps import Gap, gaps_in, holds_despite, mostly_unread
 
 ROWS_PER_BATCH = 25_000
 MEASURED = ["row", "days_ago", "in_year", "tags"]
@@ -66,13 +68,26 @@ def compute(table: pa.Table, rows: int) -> pd.DataFrame:
     return pd.DataFrame(values, copy=False)
 
 
-def with_gaps(values: pd.DataFrame, index_dates: pd.Series, gaps: Gaps) -> pd.DataFrame:
+def with_gaps(
+    values: pd.DataFrame, index_dates: pd.Series, gaps: dict[date, tuple[Gap, ...]]
+) -> pd.DataFrame:
     period, dates = pd.factorize(index_dates)
 
     def column(definition: Definition) -> pd.Series:
-        lacking = np.array([bool(gaps.reason(definition, day.date())) for day in dates])
         known = values[definition.name]
-        known = known.mask(lacking[period]) if lacking.any() else known
+        found = [gaps_in(definition, gaps[day.date()], day.date()) for day in dates]
+        if any(found):
+            lacking = np.array([bool(each) for each in found])
+            holds = np.array(
+                [all(holds_despite(definition, gap) for gap in each) for each in found]
+            )
+            known = known.mask(lacking[period] & ~(holds[period] & _is_found(definition, known)))
         return known.astype("category") if definition.measure.kind is Kind.CATEGORY else known
 
     return pd.DataFrame({name: column(each) for name, each in DEFINITIONS.items()}, copy=False)
+
+
+def _is_found(definition: Definition, values: pd.Series) -> BoolArray:
+    """A reading of 0 was found. A count of 0 only says that nothing was."""
+    counts = definition.measure in (ANY, COUNT)
+    return (values != 0 if counts else values.notna()).to_numpy()

@@ -42,6 +42,11 @@ class OptionsForm(forms.Form):
             "day-first": "Has the day first",
         },
     )
+    accept_unclear = forms.BooleanField(
+        label="Go on even if many records are unclear",
+        required=False,
+        help_text="Visits and diagnoses that the extract does not settle are then not outcomes.",
+    )
 
     def options(self) -> Options:
         return Options(**{each.name: self.cleaned_data[each.name] for each in fields(Options)})

@@ -1,60 +1,79 @@
-"""Where a feature is missing rather than 0, because the extract could not have shown it.
+"""Where a feature is missing rather than 0, because the data could not have shown it."""
 
-Each gap is judged on what was recorded by the index date, so later records never change it.
-"""
-
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
-from duckdb import DuckDBPyConnection
 
 from asthma_portal.arrays import BoolArray
-from cohorts.omop.definitions import Definition, tagged
-from cohorts.omop.principal import doubt_about
+from cohorts.features import Kind
+from cohorts.omop.catalog.people import CIRCUMSTANCES
+from cohorts.omop.definitions import ANY, Definition, tagged
 
-# Each kind of record, or field of one: the rows that have it, and why a feature would lack it.
-SOURCES = {
-    "drug": ("drug_exposure", "There are no drug records."),
-    "drug value": ("drug_exposure WHERE value > 0", "No drug record has a quantity above 0."),
-    "drug supply": ("drug_exposure WHERE supply > 0", "No drug record has a days' supply."),
-    "drug refills": ("drug_exposure WHERE refills > 0", "No drug record has refills."),
-    "drug provider": (
-        "drug_exposure WHERE provider != hash('0')",
-        "No drug record has a prescriber.",
-    ),
-    "visit provider": ("encounters WHERE provider IS NOT NULL", "No visit has a provider."),
-    "visit site": ("encounters WHERE site IS NOT NULL", "No visit has a care site."),
-    "procedure": ("procedure_occurrence", "There are no procedure records."),
-    "measurement": ("measurement", "There are no measurements."),
-    "coverage": ("payer_plan_period", "There are no payer plan periods."),
-}
-NO_PRINCIPAL = "Principal diagnoses are not told from the others."
 NO_RECORD = "No patient has a record of it that could be recognized."
+MOSTLY_UNREAD = "Most of the patient's records of this kind have codes that are not recognized."
 
 
-@dataclass(frozen=True, eq=False)
-class Gaps:
-    """`since` has the first day on which each of `SOURCES` was recorded for anyone."""
+@dataclass(frozen=True)
+class Gap:
+    """Days on which the data lacks something that features need. `is_whole` if it is all year."""
 
-    since: dict[str, date | None]
-    marks: pd.DataFrame
+    need: str
+    start: date
+    end: date
+    reason: str
+    is_whole: bool = False
 
-    @classmethod
-    def of(cls, db: DuckDBPyConnection, marks: pd.DataFrame) -> "Gaps":
-        firsts = (db.sql(f"SELECT min(day) FROM {rows}").fetchall() for rows, _ in SOURCES.values())
-        return cls({name: first[0][0] for name, first in zip(SOURCES, firsts, strict=True)}, marks)
 
-    def reason(self, definition: Definition, index_date: date) -> str | None:
-        """Why no patient has this feature on this date, if that is so."""
-        kind, *tags = definition.of.split()
-        for need in (kind, f"{kind} {definition.measure.field}"):
-            if need in SOURCES and (self.since[need] or date.max) > index_date:
-                return SOURCES[need][1]
-        if "principal" in tags or "major" in tags:
-            return doubt_about(self.marks[self.marks["year"] <= index_date.year]) and NO_PRINCIPAL
-        return None
+def needs(definition: Definition) -> set[str]:
+    """Its kind of record, the field that it measures, and the records that its tags come from."""
+    kind, *tags = definition.of.split()
+    found = {definition.name, kind, f"{kind} {definition.measure.field}"}
+    if kind == "visit":
+        found |= {need for tag in tags for need in VISIT_NEEDS.get(tag, ())}
+    if kind == "finding" and definition in CIRCUMSTANCES:
+        found.add("circumstance")
+    return found
+
+
+VISIT_NEEDS = {
+    "ed": ("visit ed",),
+    "stay": ("visit stay",),
+    "hospital": ("visit ed", "visit stay"),
+    "asthma": ("finding",),
+    "principal": ("finding", "principal"),
+    "major": ("visit ed", "visit stay", "finding", "principal"),
+}
+
+
+def gaps_in(definition: Definition, gaps: Iterable[Gap], index_date: date) -> list[Gap]:
+    """Those of a period's gaps that fall in what the feature looks at."""
+    needed, days = needs(definition), definition.days or 366
+    return [gap for gap in gaps if gap.need in needed and (index_date - gap.end).days < days]
+
+
+def reasons_for(gaps: Iterable[Gap]) -> list[str]:
+    """Each reason once. With no drug records, it goes without saying that none has refills."""
+    found = list(gaps)
+    needed = {gap.need for gap in found}
+    return [*{gap.reason: None for gap in found if gap.need.rpartition(" ")[0] not in needed}]
+
+
+def holds_despite(definition: Definition, gap: Gap) -> bool:
+    """Whether what was found is still true, as a reading or a yes is, and a count is not.
+
+    A kind of procedure that was counted with no procedure records was counted where it is kept.
+    """
+    kind = definition.of.split()[0]
+    return (
+        definition.measure is ANY
+        or definition.measure.kind is Kind.CATEGORY
+        or definition.ever
+        or kind == "measurement"
+        or (kind == "procedure" and gap.is_whole)
+    )
 
 
 def mostly_unread(records: pd.DataFrame, kind: str, rows: int) -> BoolArray:

@@ -8,19 +8,25 @@ import pandas as pd
 
 from cohorts.models import Cohort
 from cohorts.omop.catalog import DEFINITIONS
-from cohorts.omop.lines import Line, lines_of
-from cohorts.omop.timeline import Timeline, timeline_of
+from cohorts.omop.definitions import Definition
+from cohorts.omop.gaps import MOSTLY_UNREAD, NO_RECORD, Gap, gaps_in, mostly_unread, reasons_for
+from cohorts.omop.lines import KINDS, Line, lines_of
+from cohorts.omop.timeline import LANES, Timeline, timeline_of
 
 LINES_SHOWN = 200
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The latest of `count` records. With `ever`, they may be from before the past year."""
+    """The latest of `count` records. With `ever`, they may be from before the past year.
+
+    `absences` says which such records the data could not have shown.
+    """
 
     label: str
     lines: list[Line]
     count: int
+    absences: list[str]
     ever: bool = False
 
 
@@ -31,26 +37,40 @@ class History:
     records: pd.DataFrame
     index_date: date
     units: dict[str, str]
+    gaps: tuple[Gap, ...]
 
     def behind(self, feature: str) -> Listing | None:
         """The records that the feature was computed from; None if it is not one from records."""
         if (definition := DEFINITIONS.get(feature)) is None:
             return None
         chosen = self.records[definition.chosen(self.records)]
-        return self._listing(definition.wording.label, chosen, definition.ever)
+        gaps = self._gaps_in(definition)
+        return self._listing(definition.wording.label, chosen, gaps, definition.ever)
 
     @property
     def timeline(self) -> Timeline:
         year = self.records[self.records["in_year"]]
-        return timeline_of(year, self.index_date, self.units)
+        gaps = {feature: self._gaps_in(DEFINITIONS[feature]) for feature in LANES.values()}
+        return timeline_of(year, self.index_date, self.units, gaps)
 
     @property
     def year(self) -> Listing:
-        return self._listing("the past year", self.records[self.records["in_year"]])
+        gaps = [gap for gap in self.gaps if gap.need in KINDS]
+        return self._listing("the past year", self.records[self.records["in_year"]], gaps)
 
-    def _listing(self, label: str, records: pd.DataFrame, ever: bool = False) -> Listing:
+    def _gaps_in(self, definition: Definition) -> list[Gap]:
+        kind, *tags = definition.of.split()
+        gaps = gaps_in(definition, self.gaps, self.index_date)
+        none_found = tags and not definition.chosen(self.records).any()
+        if none_found and mostly_unread(self.records.assign(row=0), kind, 1)[0]:
+            gaps.append(Gap(kind, date.min, self.index_date, MOSTLY_UNREAD, is_whole=True))
+        return gaps
+
+    def _listing(
+        self, label: str, records: pd.DataFrame, gaps: list[Gap], ever: bool = False
+    ) -> Listing:
         latest = records.sort_values("day", kind="stable")[::-1][:LINES_SHOWN]
-        return Listing(label, lines_of(latest, self.units), len(records), ever)
+        return Listing(label, lines_of(latest, self.units), len(records), reasons_for(gaps), ever)
 
 
 def features_with_records(cohort: Cohort) -> Collection[str]:
@@ -66,5 +86,18 @@ def history_of(cohort: Cohort, patient_id: str, period: str | None = None) -> Hi
         if each.end and period in (None, each.label):
             records = file.of(patient_id, each.label)
             if len(records):
-                return History(records, each.end, file.about.units)
+                told = file.about.gaps
+                gaps = told[each.end] if told is not None else _reported_gaps(cohort, each.end)
+                return History(records, each.end, file.about.units, gaps)
     return None
+
+
+def _reported_gaps(cohort: Cohort, end: date) -> tuple[Gap, ...]:
+    """For a records file that does not tell its gaps: the features that were never computed."""
+    names = {each.wording.label: name for name, each in DEFINITIONS.items()}
+    return tuple(
+        Gap(names[label], date.min, end, each.reason, is_whole=True)
+        for each in (cohort.report.omissions if cohort.report else ())
+        for label in each.features
+        if label in names and each.reason != NO_RECORD
+    )

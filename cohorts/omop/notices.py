@@ -1,10 +1,13 @@
 """What an admin should know of an extract before trusting its cohort."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
+from datetime import date
 
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from cohorts.omop.gaps import Gap, reasons_for
 from cohorts.omop.meanings import TAGGERS
 
 UNREAD = {
@@ -12,7 +15,7 @@ UNREAD = {
     "finding": "diagnoses have neither an ICD code nor a known name",
     "drug": "drug records have no known name, or do not say if a steroid is inhaled",
     "procedure": "procedures have neither a billing code nor a known name",
-    "coverage": "payer plan periods do not name their payer",
+    "coverage": "payer plan periods name no payer that is known to be public or private",
 }
 
 
@@ -29,6 +32,47 @@ def about_tables(db: DuckDBPyConnection, found: Collection[str]) -> Iterator[str
                 f"In {table}, {lost:,} of {rows:,} rows have no date, or a person_id that is not "
                 "in the person table. They are left out."
             )
+
+
+def about_records(db: DuckDBPyConnection) -> Iterator[str]:
+    [(reversals, deaths, disbelieved)] = db.sql(
+        "SELECT (SELECT count() FROM reversals), count() FILTER (contradicted), "
+        "count() FILTER (contradicted AND died IS NULL) FROM deaths"
+    ).fetchall()
+    if deaths:
+        yield (
+            f"Patients with visits over 60 days after a recorded death: {deaths:,}. "
+            f"Taken to be alive, as several visits follow each date of death: {disbelieved:,}."
+        )
+    if reversals:
+        yield (
+            f"Drug records with a negative quantity or supply: {reversals:,}. They are read as "
+            "reversals, so neither they nor the fills that they match count as orders."
+        )
+    unusable = db.sql(
+        "SELECT title, count() FROM readings WHERE reading IS NULL GROUP BY ALL ORDER BY ALL"
+    ).fetchall()
+    if unusable:
+        counts = "; ".join(f"{title}: {count:,}" for title, count in unusable)
+        yield f"Readings in a unit that does not fit, or out of range, are left out. {counts}."
+
+
+def about_gaps(gaps: dict[date, tuple[Gap, ...]], hidden: dict[int, Gap]) -> Iterator[str]:
+    """`gaps` is by index date. `hidden` has the years whose outcomes a gap may hide.
+
+    What the extract never has is left to the report's list of features that were not computed.
+    """
+    for year, gap in hidden.items():
+        yield f"{gap.reason} So the outcomes that follow {year} are not known."
+    never = set.intersection(
+        *({gap.need for gap in each if gap.is_whole} for each in gaps.values())
+    )
+    years = defaultdict(list)
+    for end, found in gaps.items():
+        for reason in reasons_for(gap for gap in found if gap.need not in never):
+            years[reason].append(str(end.year))
+    for reason, affected in years.items():
+        yield f"In the rows of {', '.join(affected)}, some features are blank. {reason}"
 
 
 def about_codes(db: DuckDBPyConnection) -> Iterator[str]:

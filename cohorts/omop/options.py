@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.columns import DateOrder
 
 OutcomeDiagnosis = Literal["principal", "any"]
@@ -19,6 +19,7 @@ class Options:
     extract_end: date | None = None
     first_year: int | None = None
     date_order: DateOrder | None = None
+    accept_unclear: bool = False
 
 
-OPTIONS = Format("OMOP options", Options)
+OPTIONS = Format("OMOP options", Options, (Upgrade(),))

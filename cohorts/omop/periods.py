@@ -9,6 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
 from cohorts.omop.database import script
+from cohorts.omop.feeds import Feeds
+from cohorts.omop.gaps import Gap
 from cohorts.omop.options import Options
 
 EARLIEST_YEAR = 1900
@@ -45,17 +47,27 @@ class Span:
     def index_date_in(self, year: int) -> date:
         return min(date(year, 12, 31), self.index_date)
 
-    def create_periods(self, db: DuckDBPyConnection) -> None:
-        """A period is `followed` if the whole next year lies before both dates."""
+    def create_periods(self, db: DuckDBPyConnection, feeds: Feeds) -> dict[int, Gap]:
+        """A period is `followed` if the whole next year lies before both dates, and has no gap
+        that would hide a poor outcome. Gives those gaps, by the period's year."""
+        found = db.sql("SELECT DISTINCT year(day) FROM diagnoses WHERE asthma").fetchall()
+        with_asthma = {year for (year,) in found}
         years = range(self.first_year, self.index_date.year + 1)
-        known_until = min(self.extract_end, self.index_date)
+        known_until = min(self.extract_end, self.index_date).timetuple()[:3]
+        past = {year for year in years if (year + 1, 12, 31) <= known_until}
+        hidden = {
+            year: gap
+            for year in sorted(past & with_asthma)
+            if (gap := feeds.hide_outcomes_in(year + 1))
+        }
         periods = {
             "year": years,
             "since": [year_before(self.index_date_in(year)) for year in years],
             "index_date": [self.index_date_in(year) for year in years],
-            "followed": [(year + 1, 12, 31) <= known_until.timetuple()[:3] for year in years],
+            "followed": [year in past and year not in hidden for year in years],
         }
         db.from_arrow(pa.table(periods)).create("periods")
+        return hidden
 
     def notices(self, db: DuckDBPyConnection, options: Options) -> Iterator[str]:
         end = max(self.extract_end, self.index_date)

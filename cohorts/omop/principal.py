@@ -6,6 +6,7 @@ from asthma_portal.errors import InputError
 
 ENOUGH_VISITS = 30
 NEARLY_ALL = 0.9
+NO_PRINCIPAL = "Principal diagnoses are not told from the others."
 
 
 class PrincipalUnknown(InputError):

@@ -2,25 +2,31 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from datetime import date
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from asthma_portal.formats import PARQUET_KEY, Format
+from asthma_portal.formats import PARQUET_KEY, Format, Upgrade
+from cohorts.omop.gaps import Gap
 
 ROWS_PER_GROUP = 16_384
 
 
 @dataclass(frozen=True)
 class About:
-    """`units` has the unit of each measurement, by its tag."""
+    """`units` has the unit of each measurement, by its tag, and `gaps` is by index date.
+
+    Files of version 1 do not tell their gaps.
+    """
 
     units: dict[str, str]
+    gaps: dict[date, tuple[Gap, ...]] | None = None
 
 
-RECORDS = Format("records", About)
+RECORDS = Format("records", About, (Upgrade(),))
 # `key` is the period's label, a space, and the patient's ID.
 SCHEMA = pa.schema(
     {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.omop.options import Options
 from cohorts.tables.problems import counted
 
@@ -60,4 +60,4 @@ class Report:
         ]
 
 
-REPORT = Format("OMOP report", Report)
+REPORT = Format("OMOP report", Report, (Upgrade(),))

@@ -28,6 +28,12 @@ class Field:
 PERSON = Field("person_id", Type.KEY, needed=True)
 PROVIDER = Field("provider_id", Type.KEY)
 VISIT = Field("visit_occurrence_id", Type.KEY)
+RESULT = {
+    "qualifier": Field("value_as_concept_id", Type.WHOLE),
+    "value": Field("value_as_number", Type.NUMBER),
+    "unit": Field("unit_concept_id", Type.WHOLE),
+    "unit_text": Field("unit_source_value", Type.TEXT),
+}
 
 
 def _dated(stem: str, *, needed: bool = True) -> Field:
@@ -61,10 +67,17 @@ TABLES = {
         "ended": _dated("visit_end", needed=False),
         "provider": PROVIDER,
         "site": Field("care_site_id", Type.KEY),
+        "discharged_to": Field("discharged_to_concept_id discharge_to_concept_id", Type.WHOLE),
+    },
+    "visit_detail": {
+        **_coded("visit_detail", "visit_detail_start"),
+        "detail": Field("visit_detail_id", Type.KEY, needed=True),
+        "visit": VISIT,
     },
     "condition_occurrence": {
         **_coded("condition", "condition_start"),
         "visit": VISIT,
+        "detail": Field("visit_detail_id", Type.KEY),
         "type": Field("condition_type_concept_id", Type.WHOLE),
         "status": Field("condition_status_concept_id", Type.WHOLE),
         "status_text": Field("condition_status_source_value", Type.TEXT),
@@ -81,11 +94,12 @@ TABLES = {
     "procedure_occurrence": _coded("procedure", "procedure"),
     "measurement": {
         **_coded("measurement", "measurement"),
-        "value": Field("value_as_number", Type.NUMBER),
+        **RESULT,
     },
     "observation": {
         **_coded("observation", "observation"),
-        "qualifier": Field("value_as_concept_id", Type.WHOLE),
+        **RESULT,
+        "visit": VISIT,
         "qualifier_text": Field("value_as_string value_source_value", Type.TEXT),
     },
     "payer_plan_period": {

@@ -55,6 +55,10 @@ def extract(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
 
 
 def _remembered(program: Program) -> Options:
-    """Not the first year: one that suited a refresh would leave an analysis nothing to learn."""
+    """Not the first year: one that suited a refresh would leave an analysis nothing to learn.
+
+    Nor leave to go on past unclear records, which each extract must be given anew.
+    """
     latest = Cohort.objects.filter(program=program).exclude(report_json="").first()
-    return replace(options_like(latest), first_year=None) if latest else Options()
+    options = options_like(latest) if latest else Options()
+    return replace(options, first_year=None, accept_unclear=False)

@@ -15,7 +15,7 @@ EXACERBATION_CONCEPTS = (
 )
 ASTHMA_CONCEPTS = CodeList(
     "asthma",
-    codes="(195967001|233678006|389145006|281239006|427679007|426979002|427295004|426656000)$",
+    codes="(J46|195967001|233678006|389145006|281239006|427679007|426979002|427295004|426656000)$",
     names=r"asthma\b|status asthmaticus|asthmatic bronchitis",
     concepts=(
         *(317009, 252658, 312950, 313236, 443801, 4051466, 4141978, 4142738, 4143828, 4145356),
@@ -35,11 +35,13 @@ OBSTRUCTIVE = CodeList(
 ASTHMA_KINDS = (
     CodeList(
         "exacerbation",
-        r"493[019][12]|J45([2-5]|90)[12]",
+        r"493[019][12]|J45([2-5]|90)[12]|J46$",
         r"exacerbation|(?<!without )status asthmaticus|acute asthma",
         EXACERBATION_CONCEPTS,
     ),
-    CodeList("status_asthmaticus", r"493[019]1|J45([2-5]|90)2", r"(?<!without )status asthmaticus"),
+    CodeList(
+        "status_asthmaticus", r"493[019]1|J45([2-5]|90)2|J46$", r"(?<!without )status asthmaticus"
+    ),
     CodeList("severe_persistent_asthma", "J455", "severe persistent", (4145356, 45768965)),
     CodeList("moderate_persistent_asthma", "J454", "moderate persistent", (4142738, 45768964)),
 )
@@ -115,7 +117,10 @@ CIRCUMSTANCES = (
         r"passive smok|second.?hand (tobacco )?smoke|environmental tobacco",
     ),
     CodeList(
-        "housing_problem", r"V60[01]$|Z59([01]|81)", "homeless|inadequate housing", (4022661,)
+        "housing_problem",
+        r"V60[01]$|Z59([01]|81)",
+        "homeless|inadequate housing|housing (instability|insecurity|problem)|unstable housing",
+        (4022661, 4139934),
     ),
     CodeList("financial_strain", r"V602$|Z59([4-7]|86)", "food insecurity|low income|poverty"),
     CodeList(
@@ -126,15 +131,46 @@ CIRCUMSTANCES = (
 )
 # The first that fits wins: "never smoker" and "former smoker" also hold the word "smoker".
 SMOKING = (
-    CodeList("never_smoker", "", r"never smok|non-?smoker", (45879404, 4144272, 4222303)),
-    CodeList("former_smoker", r"V1582$|Z87891|F172\d1", "(ex|former).smoker", (45883458, 4310250)),
+    CodeList(
+        "never_smoker",
+        names=r"never (smok|used tobacco)|non-?smoker|tobacco non-?user|does not smoke",
+        concepts=(45879404, 4144272, 4222303),
+    ),
+    CodeList(
+        "former_smoker",
+        r"V1582$|Z87891|F172\d1",
+        r"(ex|former)[ -]([\w-]+ ){0,3}(smoker|tobacco user)|^(stopped|quit) smoking"
+        r"|history of (nicotine|tobacco) (dependence|use)|(nicotine|tobacco) dependence.*remission",
+        (45883458, 4310250),
+    ),
     CodeList(
         "current_smoker",
         r"3051$|F172|Z720",
-        r"current (\w+ ){0,2}smoker|smokes tobacco|(cigarette|tobacco) smoker|^smoker$"
+        r"current (\w+ ){0,2}smoker|^smokes\b|^(smoker|tobacco user)(,| \(|$)"
+        r"|(cigarette|cigar|pipe|tobacco|light|moderate|heavy|occasional|daily|chain) smoker"
         r"|(nicotine|tobacco) dependence",
         (45881517, 45884037, 42709996, 4298794, 437264, 4209423),
     ),
+)
+
+# Observations: answers, and questions that change what an answer means.
+YES = CodeList("yes", names=r"^(y|yes|true|present|positive)\b", concepts=(4188539, 45877994))
+NO = CodeList(
+    "no",
+    names=r"^(n(?!/)|no|false|none|absent|negative|denie[sd])\b(?! (answer|information|matching))",
+    concepts=(4188540, 45878245),
+)
+HISTORY = CodeList("history", names="history of", concepts=(1340204, 4214956))
+SOMEONE_ELSE = CodeList(
+    "someone_else",
+    names="family (history|member)|mother|father|parent|[mp]aternal|partner|spouse",
+    concepts=(4167217, 4210989),
+)
+SMOKING_STATUS = CodeList("status", "72166-2$", "(smoking|tobacco use) status", (43054909,))
+SHORT_ANSWERS = (
+    CodeList("never_smoker", names="^never"),
+    CodeList("former_smoker", names=r"^(former|quit|ex\b|past|previous)"),
+    CodeList("current_smoker", names=r"^(yes|current|daily|every day|some days)"),
 )
 
 # Condition statuses and, in older vocabularies, types that mark a diagnosis principal or first.
@@ -144,28 +180,81 @@ PRINCIPAL_MARKS = (
     *(38000230, 45756835, 45756843),
 )
 
-NOT_A_DIAGNOSIS = re.compile(r"history of|screening|suspected|at risk|cardiac asthma|^no\b")
+NOT_A_DIAGNOSIS = re.compile(
+    r"family history|history of(?! (nicotine|tobacco))|screening|suspected|at risk"
+    r"|cardiac asthma|^no\b"
+)
 ICD = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{3,5}$")
+ICD_OUTSIDE = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{6,}$")
+ASTHMA_TAGS = {"asthma", OBSTRUCTIVE.tag, *(each.tag for each in ASTHMA_KINDS)}
 
 
 def condition_tags(code: Code) -> set[str]:
-    if NOT_A_DIAGNOSIS.search(code.name):
-        code = replace(code, name="")
-    tags = tags_in(CONDITIONS, code) | circumstance_tags(code)
-    if ASTHMA_CODES.has(code) or (ASTHMA_CONCEPTS.has(code) and not OBSTRUCTIVE.has(code)):
-        tags |= {"asthma", *tags_in(ASTHMA_KINDS, code)}
+    """A listed concept outranks the source value, which adds to it only where the two agree."""
+    mapped, tags = _findings(code.mapped or Code()), _findings(code)
+    if "asthma" in mapped:
+        tags = (tags & ASTHMA_TAGS) | (mapped - ASTHMA_TAGS)
+    elif mapped and mapped.isdisjoint(_findings(Code(spellings=code.spellings[:1]))):
+        tags = mapped
     read = tags or code.name or any(map(ICD.match, code.spellings))
     return {"diagnosis", *tags} if read else {"diagnosis", "unread"}
 
 
+def _findings(code: Code) -> set[str]:
+    code = _affirmed(code)
+    tags = tags_in(CONDITIONS, code) | _circumstances(code)
+    if ASTHMA_CODES.has(code) or (ASTHMA_CONCEPTS.has(code) and not OBSTRUCTIVE.has(code)):
+        tags |= {"asthma", *tags_in(ASTHMA_KINDS, code)}
+    return tags
+
+
+def stray_finding_tags(code: Code) -> set[str]:
+    """For a record outside the condition table, where a name may only mention a disease.
+
+    There, a code of digits alone is more often a site's own or a procedure's than ICD-9's.
+    """
+    lettered = tuple(each for each in code.spellings if ICD_OUTSIDE.match(each))
+    tags = condition_tags(replace(code.nameless(), spellings=lettered))
+    return tags if tags - {"diagnosis", "unread"} else set()
+
+
 def observation_tags(code: Code) -> set[str]:
-    """An answer speaks for its question: "never smoked" for "tobacco smoking status"."""
-    if code.qualifier or code.qualifier_name:
-        answer = Code(frozenset([code.qualifier]), code.spellings, code.qualifier_name)
-        return circumstance_tags(answer)
-    return circumstance_tags(code)
+    """A record with no answer, or with Yes, says what its concept says, and one with No does not.
+
+    Any other answer speaks for its question: "never smoked" for "tobacco smoking status".
+    """
+    if SOMEONE_ELSE.has(code):
+        return tags_in(CIRCUMSTANCES, code) & {"secondhand_smoke"}
+    answer = Code(frozenset([code.qualifier]) - {0}, name=code.qualifier_name)
+    asked = stray_finding_tags(code) or _circumstances(_affirmed(code))
+    if answer == Code() or (asked and YES.has(answer)):
+        return asked
+    if NO.has(answer):
+        about_smoking = "current_smoker" in asked or SMOKING_STATUS.has(code)
+        return _smoking("never_smoker") if about_smoking else set()
+    given = _circumstances(answer)
+    if HISTORY.has(code) and "current_smoker" in given:
+        return _smoking("former_smoker")
+    if SMOKING_STATUS.has(code) or "smoking" in asked:
+        given = given or _smoking(_first(SHORT_ANSWERS, answer))
+    # A source code may be split in two: Z91.14 is "history of event" with a finding as its value.
+    return given or (
+        stray_finding_tags(Code(spellings=code.spellings)) if HISTORY.has(code) else set()
+    )
 
 
-def circumstance_tags(code: Code) -> set[str]:
-    status = next((each.tag for each in SMOKING if each.has(code)), None)
-    return tags_in(CIRCUMSTANCES, code) | ({"smoking", status} if status else set())
+def _affirmed(code: Code) -> Code:
+    """Without a name that only mentions something, as "screening for depression" does."""
+    return replace(code, name="") if NOT_A_DIAGNOSIS.search(code.name) else code
+
+
+def _circumstances(code: Code) -> set[str]:
+    return tags_in(CIRCUMSTANCES, code) | _smoking(_first(SMOKING, code))
+
+
+def _smoking(status: str | None) -> set[str]:
+    return {"smoking", status} if status else set()
+
+
+def _first(lists: tuple[CodeList, ...], code: Code) -> str | None:
+    return next((each.tag for each in lists if each.has(code)), None)

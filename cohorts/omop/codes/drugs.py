@@ -6,21 +6,21 @@ not in a nasal spray or a cream.
 
 from dataclasses import replace
 
-from cohorts.omop.codes.lists import Code, CodeList, tags_in
+from cohorts.omop.codes.lists import Code, CodeList, mapped_tags_in, tags_in
 
 INGREDIENTS = (
     CodeList(
         "saba",
         names=r"(lev)?albuterol|(levo)?salbutamol|terbutaline|pirbuterol|metaproterenol|fenoterol"
-        r"|proair|ventolin|proventil|xopenex|duoneb|combivent|airsupra",
+        r"|orciprenaline|bitolterol|isoetharine|proair|ventolin|proventil|xopenex|duoneb|combivent|airsupra",
         concepts=(1154343, 1192218, 1236744, 1125449, 1123995),
     ),
     CodeList("sama", names="ipratropium|oxitropium|atrovent|duoneb|combivent", concepts=(1112921,)),
     CodeList(
         "laba",
-        names=r"salmeterol|(ar)?formoterol|vilanterol|indacaterol|olodaterol|serevent"
+        names=r"salmeterol|(ar)?formoterol|vilanterol|indacaterol|olodaterol|serevent|brovana"
         r"|advair|wixela|airduo|symbicort|dulera|breo\b|trelegy",
-        concepts=(1137529, 1196677, 43532539, 40240664, 45775116),
+        concepts=(1137529, 1196677, 1111220, 43532539, 40240664, 45775116),
     ),
     CodeList(
         "lama",
@@ -45,11 +45,9 @@ INGREDIENTS = (
         names="(hydro)?cortisone|betamethasone|triamcinolone|deflazacort",
         concepts=(975125, 1507705, 920458, 903963),
     ),
-    CodeList(
-        "leukotriene", names=r"\w+lukast|zileuton|singulair", concepts=(1154161, 1111706, 1111220)
-    ),
+    CodeList("leukotriene", names=r"\w+lukast|zileuton|singulair", concepts=(1154161, 1111706)),
     CodeList("mast_cell_if_inhaled", names="cromolyn|cromogl|nedocromil", concepts=(1152631,)),
-    CodeList("xanthine", names="(theo|amino|dy)phylline", concepts=(1237049, 1105775)),
+    CodeList("xanthine", names="(theo|amino|dy)phylline|doxofylline", concepts=(1237049, 1105775)),
     CodeList(
         "biologic",
         names="(omaliz|mepoliz|resliz|benraliz|dupil|tezepel)umab|xolair|nucala|fasenra|dupixent",
@@ -148,7 +146,10 @@ def drug_tags(code: Code) -> set[str]:
 
 
 def product_name(code: Code) -> str:
-    return next((each.tag for each in PRODUCTS if each.has(code)), "")
+    """The listed product, unless only a source value says so and the concept disagrees."""
+    name = min(mapped_tags_in(PRODUCTS, code), default="")
+    held = tags_in(INGREDIENTS, code.mapped or Code())
+    return name if held <= tags_in(INGREDIENTS, Code(name=name)) else ""
 
 
 def _route(code: Code) -> str | None:

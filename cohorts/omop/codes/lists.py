@@ -1,11 +1,13 @@
 """A code as an extract gives it, and a list that it may be on."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 MODEL_LABELLED = "Model-labelled; no clinician or coder has reviewed it"
+# The UK's Read codes begin as ICD-10's do, and mean other things: J10y400 is reflux.
+READ_CODE = re.compile(r"[A-Z](\w\.{3}|\w\w\.\.|\w{3}\.|(?=\w{0,3}[yz])\w{4})(\d\d)?")
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Code:
 
     `concepts` has its standard and source concepts, with their ancestors. `spellings` has its
     source codes without points, and `name` its names in lower case. The qualifier is a drug's
-    route, or an observation's answer.
+    route, or an observation's answer. `mapped` is what its standard concept alone says.
     """
 
     concepts: frozenset[int] = frozenset()
@@ -22,6 +24,10 @@ class Code:
     name: str = ""
     qualifier: int = 0
     qualifier_name: str = ""
+    mapped: "Code | None" = None
+
+    def nameless(self) -> "Code":
+        return replace(self, name="", mapped=self.mapped and self.mapped.nameless())
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,14 @@ def tags_in(lists: Iterable[CodeList], code: Code) -> set[str]:
     return {each.tag for each in lists if each.has(code)}
 
 
+def mapped_tags_in(lists: Collection[CodeList], code: Code) -> set[str]:
+    """The tags of the standard concept. Only if it has none does the source value speak."""
+    return tags_in(lists, code.mapped or Code()) or tags_in(lists, code)
+
+
 def spelling(source_code: str) -> str:
     """`J45909` for "j45.909 ", "ICD10CM:J45.909" and "J45.909 Asthma"; `49390` for "49390.0"."""
+    if READ_CODE.fullmatch(source_code.strip()):
+        return ""
     first, *_ = re.sub(r"^ICD[\w-]*[:|]", "", source_code.strip().upper()).split() or [""]
     return re.sub(r"^(\d{4,})[.,]0$", r"\1", first).replace(".", "").replace(",", "")

@@ -1,37 +1,59 @@
 -- The clinical tables as `visits` and `events`, each row with the meaning of its code.
 
-CREATE MACRO understood(name) AS TABLE
+CREATE MACRO coded(name) AS TABLE
     SELECT *
     FROM query_table(name)
     JOIN (FROM codes JOIN meanings USING (meaning) WHERE source = name)
-        USING (concept, source_concept, code, qualifier, qualifier_text)
-    WHERE day IS NOT NULL AND person IN (SELECT person FROM person);
+        USING (concept, source_concept, code, qualifier, qualifier_text);
+CREATE MACRO understood(name) AS TABLE
+    FROM coded(name) WHERE day IS NOT NULL AND person IN (SELECT person FROM person);
 
 CREATE MACRO has(tags, tag) AS contains(tags || ' ', ' ' || tag || ' ');
 CREATE MACRO positive(amount) AS CASE WHEN amount > 0 AND isfinite(amount) THEN amount END;
 
-CREATE TABLE encounters AS
-SELECT DISTINCT ON (person, visit)
-    person, visit, day, CASE WHEN ended >= day THEN ended END AS ended, meaning,
+-- The parts of visits that were spent in an ED or on a ward.
+CREATE TABLE hospital_details AS
+SELECT
+    person, visit, day, min(concept) AS concept,
+    bool_or(has(tags, 'ed')) AS ed, bool_or(has(tags, 'stay')) AS stay
+FROM understood('visit_detail') WHERE has(tags, 'ed') OR has(tags, 'stay')
+GROUP BY ALL;
+
+-- A visit also has the setting of each part that began on its first day.
+CREATE VIEW visit_rows AS
+SELECT
+    person, coalesce(nullif(visit, hash('0')), hash(day, meaning)) AS visit, day,
+    CASE WHEN ended >= day THEN ended END AS ended, meaning,
     nullif(provider, hash('0')) AS provider, nullif(site, hash('0')) AS site,
-    has(tags, 'ed') AS ed, has(tags, 'stay') AS stay
+    has(tags, 'ed') OR parts.ed IS TRUE AS ed, has(tags, 'stay') OR parts.stay IS TRUE AS stay
+FROM understood('visit_occurrence') LEFT JOIN hospital_details AS parts USING (person, visit, day);
+
+CREATE TABLE encounters AS
+SELECT DISTINCT ON (person, visit) * FROM visit_rows ORDER BY day, NOT (ed OR stay), meaning;
+
+-- Hospital care that went under the ID of an earlier visit elsewhere, or of an earlier year's.
+CREATE TABLE hidden_care AS
+SELECT person, visit, care.day
 FROM (
-    SELECT * REPLACE (coalesce(visit, hash(day, meaning)) AS visit)
-    FROM understood('visit_occurrence')
-)
-ORDER BY day, meaning;
+    SELECT person, visit, day, true AS is_part FROM hospital_details
+    UNION ALL SELECT person, visit, day, false FROM visit_rows WHERE ed OR stay
+) AS care
+JOIN encounters USING (person, visit)
+WHERE NOT (ed OR stay) OR NOT is_part AND year(care.day) != year(encounters.day);
+DROP VIEW visit_rows;
 DROP TABLE visit_occurrence;
 
 -- A stay continues the hospital visit that it begins in: the ED visit before it, or a transfer.
--- So does a second record of the same day. An ED visit is taken to last two days at most.
+-- So does a second record of the same day, and a stay from the day after a stay, as its next bill.
+-- An ED visit is taken to last two days at most, and a stay 90, lest a wrong end hide later ones.
 CREATE TABLE episodes AS
 WITH reaching AS (
-    SELECT *, CASE WHEN stay THEN coalesce(ended, day) ELSE least(coalesce(ended, day), day + 2) END
-        AS reach
+    SELECT *, least(coalesce(ended, day), day + CASE WHEN stay THEN 90 ELSE 2 END) AS reach
     FROM encounters WHERE ed OR stay
 ), compared AS (
-    SELECT *, coalesce(day = max(day) OVER earlier OR stay AND day <= max(reach) OVER earlier, false)
-        AS continues
+    SELECT *, coalesce(
+        day = max(day) OVER earlier OR stay AND day <= max(reach + stay::INTEGER) OVER earlier, false
+    ) AS continues
     FROM reaching
     WINDOW earlier AS (
         PARTITION BY person ORDER BY day, stay, visit ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -41,21 +63,48 @@ SELECT person, visit, day, reach,
     max(day) FILTER (NOT continues) OVER (PARTITION BY person ORDER BY day, stay, visit) AS began
 FROM compared;
 
--- A diagnosis that names no visit belongs to the hospital visit under way on its day, if any.
+CREATE MACRO asthma_in(name) AS TABLE FROM understood(name) WHERE has(tags, 'asthma');
+
+-- `named` is the visit that a diagnosis names, itself or through a part of it. `visit` is that one
+-- if the person has it. Asthma counts from whichever table holds it.
 CREATE TABLE diagnoses AS
-SELECT
-    found.person, found.day, meaning, hash(identity) AS identity, has(tags, 'asthma') AS asthma,
-    coalesce(
-        nullif(found.visit, hash('0')), CASE WHEN found.day <= reach THEN episodes.visit END
-    ) AS visit,
-    list_contains(getvariable('principal_marks'), status)
-        OR list_contains(getvariable('principal_marks'), type)
-        OR status_text ILIKE 'primary%' OR status_text ILIKE 'principal%' AS principal
-FROM understood('condition_occurrence') AS found
-ASOF LEFT JOIN (
-    SELECT person, day, arg_max(visit, (reach, visit)) AS visit, max(reach) AS reach
-    FROM episodes GROUP BY ALL
-) AS episodes ON episodes.person = found.person AND episodes.day <= found.day;
+SELECT found.*, encounters.visit
+FROM (
+    SELECT
+        person, day, meaning, hash(identity) AS identity, has(tags, 'asthma') AS asthma,
+        coalesce(nullif(visit, hash('0')), whole) AS named,
+        list_contains(getvariable('principal_marks'), status)
+            OR list_contains(getvariable('principal_marks'), type)
+            OR status_text ILIKE 'primary%' OR status_text ILIKE 'principal%' AS principal
+    FROM understood('condition_occurrence')
+    LEFT JOIN (
+        SELECT person, detail, min(visit) AS whole FROM visit_detail
+        WHERE detail != hash('0') GROUP BY ALL
+    ) USING (person, detail)
+    UNION ALL
+    SELECT person, day, meaning, hash(identity), true, nullif(visit, hash('0')), false
+    FROM (
+        FROM asthma_in('observation') UNION ALL BY NAME FROM asthma_in('measurement')
+        UNION ALL BY NAME FROM asthma_in('procedure_occurrence')
+    )
+) AS found
+LEFT JOIN encounters ON encounters.person = found.person AND encounters.visit = named;
+
+-- Any other diagnosis belongs to the hospital visit under way on its day, if there is one.
+UPDATE diagnoses SET visit = under_way.visit
+FROM (
+    SELECT loose.person, loose.day, arg_max(visit, (episodes.day, reach, visit)) AS visit
+    FROM (SELECT DISTINCT person, day FROM diagnoses WHERE visit IS NULL) AS loose
+    JOIN episodes ON episodes.person = loose.person AND loose.day BETWEEN episodes.day AND reach
+    GROUP BY ALL
+) AS under_way
+WHERE diagnoses.visit IS NULL AND diagnoses.person = under_way.person
+    AND diagnoses.day = under_way.day;
+
+CREATE TABLE unplaced_asthma AS
+SELECT person, day, concept
+FROM (FROM coded('condition_occurrence') WHERE day IS NULL OR person IS NULL)
+WHERE has(tags, 'asthma');
 DROP TABLE condition_occurrence;
 
 CREATE TABLE patients AS SELECT DISTINCT person FROM diagnoses WHERE asthma;
@@ -73,23 +122,67 @@ LEFT JOIN (
 
 CREATE MACRO of_patients(name) AS TABLE FROM understood(name) SEMI JOIN patients USING (person);
 
+-- `value` is in the reading's own unit. It is NULL if it cannot be, or is then out of range.
+CREATE TABLE readings AS
+SELECT person, day, meaning, title,
+    CASE WHEN scales.title IS NOT NULL THEN value * coalesce(
+        scale, CASE WHEN value < small THEN factor ELSE 1 END
+    ) END AS converted,
+    CASE WHEN converted BETWEEN lowest AND highest THEN converted END AS reading
+FROM (FROM of_patients('measurement') UNION ALL BY NAME FROM of_patients('observation'))
+LEFT JOIN scales USING (title, unit, unit_text)
+WHERE lowest IS NOT NULL AND value IS NOT NULL;
+
+CREATE MACRO others_in(name) AS TABLE
+    SELECT person, day, meaning FROM of_patients(name)
+    WHERE lowest IS NULL AND NOT has(tags, 'asthma');
+
 -- Many sites write 0 for an amount that they do not know, and no one is given 0 tablets.
 CREATE TABLE events AS
 SELECT DISTINCT person, day, meaning FROM diagnoses SEMI JOIN patients USING (person)
 UNION ALL BY NAME
-SELECT person, day, meaning FROM of_patients('observation')
+FROM others_in('observation')
 UNION ALL BY NAME
-SELECT person, day, meaning FROM of_patients('procedure_occurrence')
+FROM others_in('measurement')
+UNION ALL BY NAME
+FROM others_in('procedure_occurrence')
 UNION ALL BY NAME
 SELECT
     person, day, meaning, positive(value) AS value, positive(supply) AS supply,
     CASE WHEN refills >= 0 AND isfinite(refills) THEN refills END AS refills,
-    nullif(provider, hash('0')) AS provider
-FROM of_patients('drug_exposure')
+    nullif(provider, hash('0')) AS provider, NULL::DATE AS reversed
+FROM of_patients('drug_exposure') WHERE (value < 0 OR supply < 0) IS NOT TRUE
 UNION ALL BY NAME
-SELECT person, day, meaning, CASE WHEN value < lowest THEN value * factor ELSE value END AS value
-FROM of_patients('measurement')
-WHERE value BETWEEN lowest AND highest OR value * factor BETWEEN lowest AND highest AND value < lowest
+SELECT person, day, meaning, reading AS value FROM readings WHERE reading IS NOT NULL
 UNION ALL BY NAME
 SELECT person, day, meaning, coalesce(ended, DATE '9999-12-31') AS ended
 FROM of_patients('payer_plan_period');
+
+-- A negative amount is a claim's reversal. From its day on, it takes back the latest fill of the
+-- same drug and amount in the 60 days before. Fills of one day are paired with reversals in turn.
+CREATE TABLE reversals AS
+SELECT person, meaning, abs(coalesce(nullif(value, 0), supply)) AS amount, day AS reversed
+FROM coded('drug_exposure') WHERE value < 0 OR supply < 0;
+
+UPDATE events SET reversed = paired.reversed
+FROM (
+    WITH fills AS (
+        SELECT events.rowid AS fill, person, meaning, coalesce(value, supply) AS amount, day,
+            row_number() OVER (
+                PARTITION BY person, meaning, amount, day ORDER BY supply, refills, provider
+            ) AS turn
+        FROM events SEMI JOIN reversals USING (person, meaning)
+    ), matched AS (
+        SELECT reversals.*, day,
+            row_number() OVER (
+                PARTITION BY reversals.person, reversals.meaning, reversals.amount, day
+                ORDER BY reversed
+            ) AS turn
+        FROM reversals ASOF JOIN (FROM fills WHERE turn = 1) AS latest
+            ON latest.person = reversals.person AND latest.meaning = reversals.meaning
+            AND latest.amount = reversals.amount AND day <= reversed
+    )
+    SELECT fill, reversed FROM matched JOIN fills USING (person, meaning, amount, day, turn)
+    WHERE reversed - day <= 60
+) AS paired
+WHERE events.rowid = fill;

@@ -1,11 +1,25 @@
 -- A row for each person with asthma in the 12 months that a period looks back on.
 
+-- Paperwork may follow a death by 60 days, and one later visit may be a mistake. Two later
+-- visits with diagnoses show that the death is. Of several deaths, the best supported counts.
+CREATE TABLE deaths AS
+SELECT person, coalesce(min(day) FILTER (later = 0), max(day) FILTER (later = 1)) AS died,
+    max(later) > 0 AS contradicted
+FROM (
+    SELECT death.person, death.day, count(DISTINCT seen.visit) AS later
+    FROM death SEMI JOIN patients USING (person)
+    LEFT JOIN (FROM diagnoses WHERE visit IS NOT NULL) AS seen
+        ON seen.person = death.person AND seen.day > death.day + 60
+    GROUP BY ALL
+)
+GROUP BY person;
+
 CREATE TABLE candidates AS
 SELECT DISTINCT person, periods.*, died
 FROM (SELECT DISTINCT person, day, year(day) AS its_year FROM diagnoses WHERE asthma)
 CROSS JOIN (VALUES (0), (1)) AS later (years)
 JOIN periods ON year = its_year + years AND day > since AND day <= index_date
-LEFT JOIN (SELECT person, min(day) AS died FROM death GROUP BY person) USING (person);
+LEFT JOIN deaths USING (person);
 
 -- Within a year, last year's rows have no outcome yet. They must not pass for current patients.
 DELETE FROM candidates

@@ -32,6 +32,7 @@ WITH events_known AS NOT MATERIALIZED (
         coalesce(ended, day) > since AS in_year
     FROM events JOIN meanings USING (meaning) JOIN patient_years USING (person)
     WHERE day <= index_date AND (lasting OR coalesce(ended, day) > since)
+        AND (reversed IS NULL OR reversed > index_date)
 )
 SELECT
     row, began AS day, (index_date - began)::INTEGER AS days_ago, true AS in_year,

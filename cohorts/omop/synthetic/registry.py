@@ -55,7 +55,7 @@ def _persons(rng: Generator, people: pd.DataFrame) -> dict[str, object]:
 
 def _plans(rng: Generator, lives: pd.DataFrame) -> dict[str, object]:
     """A plan a year, and for some a change of plan in July."""
-    payers = np.array(["Demo Health Plan", "Demo Medicaid", "Self-pay", "Demo Medicare"])
+    payers = np.array(["Demo Commercial", "Demo Medicaid", "Self-pay", "Demo Medicare"])
     usual = np.select([lives.age >= 65, lives.uninsured, lives.public], [3, 2, 1])
     changes = np.flatnonzero((rng.random(len(lives)) < 0.03 + 0.1 * lives.poverty) & (usual < 3))
     start, end = _day(lives.year), _day(lives.year + 1) - 1

@@ -31,6 +31,10 @@ class Extract:
     def with_asthma(self, person_id, day="2020-02-01", **cells):
         return self.patient(person_id, **cells).visit(day, CLINIC, "J45.909")
 
+    def named(self, concept, name):
+        self.add("concept", concept_id=concept, concept_name=name)
+        return concept
+
     def frames(self):
         return {name: pd.DataFrame(rows, dtype=object) for name, rows in self.tables.items()}
 
@@ -68,7 +72,17 @@ class Chart:
             self.diagnosis(coded_on or day, code, visit=visit, status=0 if at else PRINCIPAL)
         return self
 
-    def diagnosis(self, day, code, concept=0, visit=None, status=0):
+    def part(self, day, concept):
+        """A visit detail of the latest visit."""
+        return self.add(
+            "visit_detail",
+            visit_detail_id=len(self.extract.tables["visit_detail"]) + 1,
+            visit_occurrence_id=len(self.extract.tables["visit_occurrence"]),
+            visit_detail_concept_id=concept,
+            visit_detail_start_date=day,
+        )
+
+    def diagnosis(self, day, code, concept=0, visit=None, status=0, **cells):
         return self.add(
             "condition_occurrence",
             condition_concept_id=concept,
@@ -76,14 +90,19 @@ class Chart:
             condition_source_value=code,
             condition_status_concept_id=status,
             visit_occurrence_id=visit,
+            **cells,
         )
+
+    def observed(self, day, concept, code="", **cells):
+        cells |= {"observation_concept_id": concept, "observation_source_value": code}
+        return self.add("observation", observation_date=day, **cells)
 
     def drug(self, day, name, concept=0, **cells):
         cells |= {"drug_concept_id": concept, "drug_source_value": name}
         return self.add("drug_exposure", drug_exposure_start_date=day, **cells)
 
-    def reading(self, day, loinc, value):
-        cells = {"measurement_concept_id": 0, "measurement_source_value": loinc}
+    def reading(self, day, loinc, value, **cells):
+        cells |= {"measurement_concept_id": 0, "measurement_source_value": loinc}
         return self.add("measurement", measurement_date=day, value_as_number=value, **cells)
 
 

@@ -164,7 +164,8 @@ def random_extract(seed, known_until):
             dates = {"until": later(day, 5), "coded_on": later(day, 5)}
             chart.visit(day, setting, *codes, **dates, provider_id=rng.randint(0, 4))
             chart.diagnosis(later(day, 3), rng.choice(CODES))
-            chart.drug(later(day, 3), rng.choice(DRUGS), quantity=rng.randint(0, 3))
+            chart.drug(later(day, 3), rng.choice(DRUGS), quantity=rng.randint(-2, 3))
+            chart.part(later(day, 2), rng.choice([ED, STAY, CLINIC]))
             chart.reading(day, "39156-5", rng.randint(15, 40))
         chart.drug(date(2021, 1, 1), "Prednisone", days_supply=5, refills=1, provider_id=1)
         chart.add(
@@ -197,9 +198,13 @@ def _as_known(row, day):
 )
 def test_nothing_after_the_index_date_changes_a_feature(seed, index_date):
     """A year's end is also checked in a cohort built much later, as a model learns from it."""
-    then = random_extract(seed, index_date).build(extract_end=index_date, index_date=index_date)
+    then = random_extract(seed, index_date).build(
+        extract_end=index_date, index_date=index_date, accept_unclear=True
+    )
     is_year_end = (index_date.month, index_date.day) == (12, 31)
-    now = random_extract(seed, date.max).build(index_date=None if is_year_end else index_date)
+    now = random_extract(seed, date.max).build(
+        index_date=None if is_year_end else index_date, accept_unclear=True
+    )
 
     def features(cohort):
         rows = rows_of(cohort).drop(columns=OUTCOME).astype(object)
