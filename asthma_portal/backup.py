@@ -29,9 +29,7 @@ from asthma_portal.formats import Format
 Migration = tuple[str, str]
 REMADE = ("auth.", "contenttypes.", "sessions.", "jobs.worker", "pages.submission")
 ROWS_AT_ONCE = 5_000
-ESCAPED_NUL = re.compile(
-    rb"(?<!\\)((?:\\\\)*)\\u0000"
-)  # In JSON, where a backslash can be escaped too.
+ESCAPED_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")  # JSON escapes backslashes too.
 
 
 @dataclass(frozen=True)
@@ -112,8 +110,10 @@ def _save_files(archive: ZipFile) -> Iterator[DamagedFile]:
 
 def _clear_untouched() -> None:
     """Drop the tables that a first start made, which may be newer than the backup's."""
-    models = _all_models(MigrationExecutor(connection).loader.applied_migrations)
-    if _is_in_use(models):
+    loader = MigrationExecutor(connection).loader
+    models = _all_models(loader.applied_migrations)
+    has_other_tables = not set(loader.applied_migrations) <= set(loader.disk_migrations)
+    if has_other_tables or _is_in_use(models):
         raise InputError(
             "This installation is not empty, and a restore never overwrites one. "
             "Set DATA_DIR, and DATABASE_URL if you use it, to a new place."

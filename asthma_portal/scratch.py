@@ -46,7 +46,11 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 def sweep(parent: Path | None = None) -> None:
     """Remove the scratch folders that no living process holds."""
-    for files in Path(parent or tempfile.gettempdir()).glob(f"{PREFIX}*/files"):
+    try:
+        folder = parent or Path(tempfile.gettempdir())
+    except FileNotFoundError:  # As on a full disk, which must not stop a command that frees it.
+        return
+    for files in folder.glob(f"{PREFIX}*/files"):
         with suppress(OSError), files.with_name("lock").open("r+") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             shutil.rmtree(files.parent)

@@ -74,6 +74,17 @@ def test_a_restore_spares_an_admin_who_has_chosen_a_password(settings, tmp_path)
         portal.run("restore", tmp_path / "empty.zip")
 
 
+def test_a_restore_spares_the_database_of_another_django_project(tmp_path):
+    portal = Installation(tmp_path)
+    portal.evaluate(
+        "from django.db.migrations.recorder import MigrationRecorder as Recorder\n"
+        "from django.db import connection\n"
+        "Recorder(connection).record_applied('shop', '0001_initial')"
+    )
+    with pytest.raises(RuntimeError, match="not empty"):
+        portal.run("restore", checkout() / "tests/stored/0.1.0.zip")
+
+
 def test_a_nul_that_sqlite_held_is_replaced_in_postgresql(
     admin, program, postgresql_url, settings, tmp_path
 ):
