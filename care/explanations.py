@@ -59,7 +59,9 @@ class Scored:
         self.explainer = worklist.release.explainer()
         ranking, rows = worklist.ranking(), np.array(ranks, int) - 1
         self.table = ranking.table.take(rows)
-        self.matches = Matches(self.explainer.rule_set, self.table.values, ranking.risk[rows])
+        self.matches = Matches(
+            self.explainer.rule_set, self.table.values, ranking.risk[rows], self.table.bounds
+        )
 
     @cached_property
     def explanations(self) -> list[Explanation]:
@@ -87,7 +89,7 @@ class Scored:
     def age(self, row: int) -> str:
         """Blank unless the cohort names its age column."""
         name = self.table.layout.columns.age
-        if name not in self.table.values or pd.isna(age := self.table.values[name].iloc[row]):
+        if name not in self.table.values or pd.isna(age := self.table.value(row, name)):
             return ""
         return age if isinstance(age, str) else str(int(age))
 

@@ -260,3 +260,17 @@ def test_an_export_says_what_the_screen_said_even_after_a_refresh(
     refresh_with(next_year())
     delete_cohort(cohort=Worklist.objects.get(pk=query["worklist"]).cohort, by=admin)
     assert "Nothing was exported" in client.post(f"{LIST}export/", query, follow=True).text
+
+
+def test_the_clinic_filter_keeps_patients_whom_a_refresh_lacks(
+    worklist, entry_at, move, manager, client_for, next_year, refresh_with
+):
+    move(entry := entry_at(1), "claim")
+    clinic = dict(entry.details)["Clinic"]
+    refresh_with(next_year(lambda frame: frame[frame["patient_id"] != entry.patient.site_id]))
+    query = {"view": "mine", "group_0": clinic, "worklist": worklist.pk}
+    page = client_for(manager).post(LIST, query, **HTMX)
+    assert [(each.patient, each.rank) for each in page.context["entries"]] == [
+        (entry.patient, None)
+    ]
+    assert f'<option value="{clinic}" selected>' in page.text
