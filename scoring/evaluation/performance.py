@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from asthma_portal.arrays import BoolArray, FloatArray
-from scoring.auc import Estimate, auc_interval
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from scoring.auc import Estimate, auc_by_patient
 from scoring.evaluation.shares import Share
 
 FALSE_POSITIVE_RATES = (
@@ -67,8 +67,9 @@ class Discrimination:
     roc: tuple[tuple[float, float], ...]
 
     @classmethod
-    def of(cls, outcome: BoolArray, score: FloatArray) -> Self:
-        auc = auc_interval(outcome, score)
+    def of(cls, outcome: BoolArray, score: FloatArray, patient: IntArray | None = None) -> Self:
+        """Without `patient`, each row is another patient's."""
+        auc = auc_by_patient(outcome, score, np.arange(len(score)) if patient is None else patient)
         return cls(auc, _roc(outcome, score) if auc else ())
 
 

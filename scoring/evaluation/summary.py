@@ -172,6 +172,7 @@ def _data(table: PatientTable, findings: Findings) -> Data:
 
 def _model(table: PatientTable, fit: Fit, test: Ranking, wording: dict[str, Wording]) -> Model:
     facts, outcome, in_order = fit.facts, table.outcome[fit.test], test.table.outcome
+    patient = table.keys["id"][fit.test].factorize()[0]
     return Model(
         description=facts.model,
         top_features=tuple(
@@ -180,9 +181,9 @@ def _model(table: PatientTable, fit: Fit, test: Ranking, wording: dict[str, Word
         ),
         baseline_label=label(facts.baseline_feature, wording[facts.baseline_feature]),
         cross_validated_auc=facts.cross_validated_auc,
-        with_all_features=Discrimination.of(in_order, test.risk),
-        with_top_features=Discrimination.of(outcome, fit.top_features_risk[fit.test]),
-        baseline=Discrimination.of(outcome, fit.baseline_score[fit.test]),
+        with_all_features=Discrimination.of(outcome, fit.unseen_risk[fit.test], patient),
+        with_top_features=Discrimination.of(outcome, fit.top_features_risk[fit.test], patient),
+        baseline=Discrimination.of(outcome, fit.baseline_score[fit.test], patient),
         cutoff=Cutoff.at(test.flagged, in_order),
         calibration=risk_bands(in_order, test.risk),
         yields=yields(in_order),

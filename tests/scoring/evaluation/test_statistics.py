@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cohorts.features import Wording
+from scoring.auc import auc_interval
 from scoring.evaluation.coverage import Distribution
 from scoring.evaluation.groupings import BLANK, by_value
 from scoring.evaluation.performance import Discrimination, risk_bands
@@ -81,3 +82,12 @@ def test_rare_categories_are_pooled():
         "all others",
         None,
     ]
+
+
+def test_repeating_each_patients_row_does_not_narrow_the_aucs_interval():
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(400), 5)
+    outcome = rng.random(400) < 0.3
+    risk = rng.normal(size=400) + outcome
+    once = auc_interval(outcome, risk)
+    repeated = Discrimination.of(outcome[patient], risk[patient], patient).auc
+    assert vars(repeated) == pytest.approx(vars(once), abs=0.001)
