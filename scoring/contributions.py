@@ -37,7 +37,7 @@ def main_contributions(
     def contribution(row: int, name: str, log_odds: float) -> Contribution:
         wording = explainer.resolution.wording.get(name, features[name].wording)
         scale = explainer.rule_set.binning.scales.get(name)
-        value = describe_value(table.values[name].iloc[row], wording, scale)
+        value = describe_value(table.value(row, name), wording, scale)
         return Contribution(name, label(name, wording), value, round(log_odds, 3))
 
     return [

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from asthma_portal.arrays import FloatArray
-from asthma_portal.formats import Format
-from cohorts.patient_table import Layout, PatientTable
+from asthma_portal.formats import Format, Upgrade
+from cohorts.patient_table import Layout, PatientTable, with_na_kept
 from rules.matching import Matches
 from rules.rule_set import RuleSet
 from scoring.risk.model import RiskModel
@@ -23,7 +23,8 @@ class RankingFacts:
     notices: tuple[str, ...]
 
 
-RANKING = Format("ranking", RankingFacts)
+_WITH_NA_KEPT = Upgrade(lambda facts: facts | {"layout": with_na_kept(facts["layout"])})
+RANKING = Format("ranking", RankingFacts, (_WITH_NA_KEPT,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Ranking:
     def matches(self, rule_set: RuleSet, rows: slice | None = None) -> Matches:
         """Of the flagged patients, unless other rows are given."""
         rows = rows or slice(self.flagged)
-        return Matches(rule_set, self.table.values.iloc[rows], self.risk[rows])
+        return Matches(rule_set, self.table.values.iloc[rows], self.risk[rows], self.table.bounds)
 
     def to_bytes(self) -> bytes:
         facts = RankingFacts(self.table.layout, self.from_test_rows, self.notices)

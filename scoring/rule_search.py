@@ -167,6 +167,7 @@ def _binning(table: PatientTable, fit: Fit, settings: Settings) -> Binning:
         table.outcome[fit.training],
         paper=settings.paper,
         cut_points=settings.knowledge.cut_points if settings.knowledge else None,
+        bounds=table.bounds,
     )
 
 

@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     _require_room(args.out, [args.table, args.score, *args.source])
-    columns = column_options.columns_from(args)
+    columns = column_options.columns_from(args, needed=("outcome",))
     with progress_bar() as progress:
         progress("Reading the table", 0)
         files, lines = _analyze(args, columns, progress)
@@ -65,6 +65,7 @@ def _analyze(
 ) -> tuple[list[bytes], list[str]]:
     """The contents of FILES, and what to tell the user."""
     from cohorts.tables import load_table
+    from cohorts.tables.conforming import conformed
     from cohorts.tables.files import read_file
     from cohorts.tables.problems import listed
     from rules.explainer import Explainer
@@ -83,7 +84,9 @@ def _analyze(
     features = [feature.name for feature in table.layout.features]
     knowledge = None if curation is None else read_knowledge(curation, features)
     settings = setting_options.settings_from(args, knowledge, bundles)
-    current = load_table(args.score, table.layout.columns, table.layout) if args.score else None
+    current = None
+    if args.score:
+        current = conformed(load_table(args.score, table.layout.columns, table.layout), table)
     step = within(progress, 0.1, 0.85)
     findings = analyze(
         table, settings, step, current=current, bundles=bundles, accept=bool(args.accept)

@@ -17,8 +17,8 @@ from scoring.split import FIXED_OUTCOME, TEST, split_rows
 from tests.examples import COLUMNS, YEARS, example_findings, example_frame, example_table
 
 
-def analyzed(frame, **columns):
-    return analyze(from_frame(frame, replace(COLUMNS, **columns)), Settings())
+def analyzed(frame, accept=False, **columns):
+    return analyze(from_frame(frame, replace(COLUMNS, **columns)), Settings(), accept=accept)
 
 
 def lines(findings, knowledge=None):
@@ -63,7 +63,7 @@ def test_test_rows_change_no_cut_threshold_or_rule():
     other["hospital_visit"] = 1 - other["hospital_visit"]
     other["ed_visits"] *= 7
     frame.loc[tested] = other.loc[tested]
-    findings, original = analyzed(frame), example_findings()
+    findings, original = analyzed(frame, accept=True), example_findings()
     assert (findings.plan, findings.phases) == (original.plan, original.phases)
     assert findings.rule_set.to_bytes() == original.rule_set.to_bytes()
 
@@ -118,7 +118,7 @@ def test_a_column_that_gives_the_outcome_away_is_named_and_left_out_unless_kept(
     findings = analyzed(frame)
     assert "billed" not in findings.fit.facts.importance
     assert any("“billed” gives the outcome away" in notice for notice in findings.notices)
-    kept = analyzed(frame, keep=("billed",))
+    kept = analyzed(frame, accept=True, keep=("billed",))
     assert "billed" in kept.fit.facts.importance
     assert any("“billed” was kept by choice" in notice for notice in kept.notices)
 

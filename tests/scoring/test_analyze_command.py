@@ -72,6 +72,15 @@ def test_a_leak_is_named_and_the_patients_to_score_need_not_have_it(analyze, tmp
         assert "“any_visit” gives the outcome away, so it was left out. Some of its" in shown
 
 
+def test_without_an_id_column_row_numbers_serve(analyze, tmp_path, monkeypatch):
+    example_frame(400).drop(columns=["patient_id", "name", "year"]).to_csv("bare.csv", index=False)
+    arguments = ["analyze", "bare.csv", "--outcome", "hospital_visit", "--out", "out"]
+    monkeypatch.setattr(sys, "argv", ["asthma-portal", *arguments])
+    cli.main()
+    lines = map(json.loads, (tmp_path / "out/worklist.jsonl").read_text().splitlines())
+    assert {line["id"] for line in lines} == {str(row) for row in range(5, 402, 4)}
+
+
 def test_a_curation_file_decides_the_reasons_and_their_interventions(analyze, tmp_path, capsys):
     mark = Mark(Item("smoker", values=("1",)), True, ("Offer help to quit",))
     knowledge = Knowledge((mark,), (Intervention("Offer help to quit"),))

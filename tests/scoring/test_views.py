@@ -144,7 +144,7 @@ def test_the_list_takes_the_same_queries_however_long(
     for _ in range(12):
         start_analysis(cohort=cohort, by=admin)
     with django_assert_max_num_queries(11):
-        assert client.get(url("analyses")).text.count("Waiting") == 12
+        assert client.get(url("analyses")).text.count(">Waiting<") == 12
 
 
 def test_an_admin_starts_reads_remines_and_deletes(
