@@ -12,6 +12,7 @@ from curation.workbench import Workbench
 from rules.rule_set import RuleSet
 from scoring.models import Analysis
 
+TYPED = ("label", "unit", "phrasing", "cut_points", "implication", "another", "reason", "name")
 Thing = TypeVar("Thing")
 
 
@@ -58,12 +59,19 @@ def renumbered(
     except IndexError:
         raise Http404 from None
     if thing is None or (found := numbering.find(bench.rule_set, thing)) is None:
-        unsaved = " Your change was not saved." if request.method == "POST" else ""
         raise Conflict(
             f"That {numbering.noun} is from another analysis. The draft is on {bench.analysis}, "
-            f"which does not have it.{unsaved}"
+            f"which does not have it.{_unsaved(request)}"
         )
     return found
+
+
+def _unsaved(request: ProgramRequest) -> str:
+    """There is no form to go back to, so what was typed is quoted."""
+    if request.method != "POST":
+        return ""
+    typed = ", ".join(f"“{text}”" for name in TYPED if (text := request.POST.get(name)))
+    return " Nothing was saved." + (f" You had typed: {typed}." if typed else "")
 
 
 def _rules_of(analysis: int | None, bench: Workbench) -> RuleSet | None:
