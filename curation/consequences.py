@@ -19,7 +19,8 @@ class Flagged:
     def __init__(self, rule_set: RuleSet, ranking: Ranking) -> None:
         self.rule_set = rule_set
         rows = slice(ranking.flagged)
-        self.matches = Matches(rule_set, ranking.table.values.iloc[rows], ranking.risk[rows])
+        table = ranking.table
+        self.matches = Matches(rule_set, table.values.iloc[rows], ranking.risk[rows], table.bounds)
         self.ids: list[str] = ranking.table.keys["id"].iloc[rows].tolist()
 
     def __len__(self) -> int:
