@@ -85,13 +85,16 @@ def _fingerprint(request: HttpRequest) -> str | None:
     return salted_hmac(__name__, repr([sender, sent]), algorithm="sha256").hexdigest()
 
 
+def forget_old_submissions() -> None:
+    Submission.objects.filter(expires_at__lt=timezone.now()).delete()
+
+
 @transaction.atomic
 def _claim(fingerprint: str) -> Submission | None:
     """Take the post for this request, or else return the earlier one, now marked as awaited."""
-    now = timezone.now()
-    Submission.objects.filter(expires_at__lt=now).delete()
+    forget_old_submissions()
     submission, is_first = Submission.objects.get_or_create(
-        pk=fingerprint, defaults={"expires_at": now + LONGEST_ANSWERING}
+        pk=fingerprint, defaults={"expires_at": timezone.now() + LONGEST_ANSWERING}
     )
     if is_first:
         return None

@@ -3,9 +3,13 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from copy import deepcopy
+from functools import partial
+from urllib.parse import urljoin
 
 import pytest
+import requests
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
@@ -14,6 +18,7 @@ from asthma_portal.audit.models import AuditEvent
 from asthma_portal.pages.models import Submission
 from asthma_portal.programs import actions
 from asthma_portal.programs.models import Program, User
+from tests.fixtures.installations import Installation, next_address
 from tests.fixtures.programs import PASSWORD
 
 NEW = "/programs/new/"
@@ -33,7 +38,6 @@ def second_tab(client):
 
 @pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}], ids=["plain", "htmx"])
 def test_twins_that_arrive_together_get_one_answer(transactional_db, root, monkeypatch, headers):
-    """The two share nothing but the database, as two processes would."""
     create, together = actions.create_program, threading.Barrier(2)
 
     def create_once_the_twin_waits(**arguments):
@@ -53,6 +57,29 @@ def test_twins_that_arrive_together_get_one_answer(transactional_db, root, monke
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(post, [root, second_tab(root)])) == ["/copd/", "/copd/"]
     assert Program.objects.count() == 1
+
+
+SIGN_IN = """
+from django.test import Client
+client = Client()
+client.force_login(User.objects.get())
+print(client.cookies["sessionid"].value)
+"""
+
+
+def test_twins_at_two_servers_on_postgresql_make_one_program(tmp_path, postgresql_url):
+    portal = Installation(tmp_path, DATABASE_URL=postgresql_url)
+    with ExitStack() as running:
+        serve = partial(portal.started, "serve", "--port=0", "--no-workers")
+        servers = [urljoin(next_address(running.enter_context(serve())), NEW) for _ in range(2)]
+        cookies = {"sessionid": portal.evaluate(SIGN_IN).strip(), "csrftoken": "t" * 32}
+        pool = running.enter_context(ThreadPoolExecutor(4))
+        for number in range(5):
+            form = FORM | {"name": f"p{number}", "csrfmiddlewaretoken": cookies["csrftoken"]}
+            post = partial(requests.post, data=form, cookies=cookies, allow_redirects=False)
+            answers = pool.map(post, servers * 2)
+            assert [answer.headers["Location"] for answer in answers] == [f"/p{number}/"] * 4
+    assert portal.evaluate("print(Program.objects.count())").strip() == "5"
 
 
 def test_a_late_twin_acts_once_and_a_repeat_acts_again(root):
