@@ -17,7 +17,6 @@
   let hasText = Boolean(posted);
   let locked = false;
   let putBack = null;
-  const unsavedTicks = new Set();
 
   async function check() {
     const [at, reported] = [(askedAt = Date.now()), activeAt];
@@ -89,8 +88,10 @@
     [locked, putBack, welcome.hidden] = [false, null, false];
     frontmost().prepend(welcome);
     // A box that saves itself has no button to press again.
-    unsavedTicks.forEach((box) => box.dispatchEvent(new Event("change", { bubbles: true })));
-    unsavedTicks.clear();
+    for (const box of document.querySelectorAll("[hx-trigger=change] [type=checkbox]")) {
+      const isUnsaved = box.checked !== box.defaultChecked;
+      if (isUnsaved) box.dispatchEvent(new Event("change", { bubbles: true }));
+    }
   }
 
   function askToSignIn() {
@@ -139,10 +140,6 @@
     detail.headers["X-Shown-To"] = user;
     if (detail.verb === "post") welcome.hidden = true;
   });
-  document.addEventListener("htmx:responseError", ({ detail }) => {
-    const cause = detail.requestConfig.triggeringEvent;
-    if (detail.xhr.status === 401 && cause?.type === "change") unsavedTicks.add(cause.target);
-    check();
-  });
+  document.addEventListener("htmx:responseError", check);
   document.addEventListener("visibilitychange", () => document.hidden || check());
 })();
