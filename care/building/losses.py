@@ -37,7 +37,7 @@ def lost_patients(
 
 def lost_details(before: PatientTable, now: PatientTable) -> Iterator[str]:
     """Names, phone numbers and the like that are absent, blank, or masked by one text for all."""
-    spellings = Names(list(now.details))
+    spellings = Names(now.details.columns.tolist())
     for name in filter(before.details.__contains__, before.layout.columns.detail):
         old, found = before.details[name], spellings.find(name)
         if found is None:

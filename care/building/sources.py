@@ -45,7 +45,7 @@ def for_publication(release: Release, live: Worklist | None) -> Source:
     if live:
         stays = live.cohort == own.cohort or _is_fresher(live, release, own)
         choices.insert(0 if stays else 1, (live.require_cohort(), lambda: _kept(release, live)))
-    passed_over = []
+    passed_over: list[str] = []
     for cohort, make in choices:
         try:
             source = make()

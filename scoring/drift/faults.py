@@ -58,8 +58,8 @@ def find_faults(
     columns = comparisons(old, new, (now - then).days if now and then else 0)
     weights = dict(importance)
     if name := learned.layout.columns.risk:
-        scores = (table.keys["given_risk"] for table in (old, new))
-        columns.append(Comparison(Feature(name, Kind.NUMBER), *scores))
+        before, scores = (table.keys["given_risk"] for table in (old, new))
+        columns.append(Comparison(Feature(name, Kind.NUMBER), before, scores))
         weights[name] = 1
     signs = {
         each.name: Sign("is absent") for each in old.layout.features if each.name not in new.values

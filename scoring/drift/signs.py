@@ -97,7 +97,7 @@ def _piled_up(old: np.ndarray, new: np.ndarray, outcome: BoolArray) -> Sign | No
 def _recoded(old: FloatArray, new: FloatArray) -> Sign | None:
     """A column that had two values has others, as when 0 and 1 become 1 and 2."""
     codes, counts = np.unique(old, return_counts=True)
-    others = np.count_nonzero(~np.isin(new, codes))
+    others = int((~np.isin(new, codes)).sum())
     if len(codes) != 2 or counts.min() < FEWEST_TO_KNOW_A_RANGE or not _is_many(others, new):
         return None
     return Sign(f"is on another scale: it was only ever {rounded(codes[0])} or {rounded(codes[1])}")
@@ -111,7 +111,7 @@ def _rescaled(old: FloatArray, new: FloatArray) -> Sign | None:
     low, high = np.quantile(before, [0.001, 0.999])
     lowest = min(low / LEAST_FACTOR, low * LEAST_FACTOR)
     highest = max(high / LEAST_FACTOR, high * LEAST_FACTOR)
-    far = np.count_nonzero((now < lowest) | (now > highest))
+    far = int(((now < lowest) | (now > highest)).sum())
     was, typical = np.median(np.abs(before)), np.median(np.abs(now))
     text = f"is on another scale: a typical value is {rounded(typical)}, and was {rounded(was)}"
     factor = max(typical / was, was / typical)
