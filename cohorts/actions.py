@@ -69,10 +69,9 @@ def import_like(
     *, data: bytes, like: "Layout", name: str, program: Program, by: User, as_of: date | None = None
 ) -> Cohort:
     """Imports a file at once, read as the table that a model learned from. It needs no outcome."""
-    from cohorts.tables.files import read_sheet
-    from cohorts.tables.loading import from_sheet
+    from cohorts.tables.loading import from_bytes
 
-    table = from_sheet(read_sheet(data), like.columns, like, as_of)
+    table = from_bytes(data, like.columns, like, as_of)
     return store_cohort(table=table, name=name, program=program, by=by, as_of=as_of)
 
 

@@ -87,12 +87,10 @@ class Cohort(models.Model):
         with _loading:
             return _table(_Content(self.file.sha256, self.file))
 
-    def table_like(self, trained: "Cohort | Layout") -> "PatientTable":
+    def table_like(self, trained: "Cohort") -> "PatientTable":
         """The table with the features of the cohort that a model learned from."""
         from cohorts.tables.conforming import conformed
 
-        if not isinstance(trained, Cohort):
-            trained = next(c for c in Cohort.objects.all() if c.layout == trained)
         return conformed(self.table(), trained.table())
 
 

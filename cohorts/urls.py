@@ -17,5 +17,7 @@ urlpatterns = [
     path("cohorts/uploads/new/", uploads.new_upload, name="upload"),
     path("cohorts/uploads/<int:pk>/", uploads.preview, name="preview"),
     path("cohorts/uploads/<int:pk>/outcome/", uploads.outcome_values, name="outcome_values"),
+    path("cohorts/uploads/<int:pk>/sheet/", uploads.choose_sheet, name="sheet"),
+    path("cohorts/uploads/<int:pk>/problems.csv", uploads.problems_file, name="problems"),
     path("cohorts/uploads/<int:pk>/discard/", uploads.discard, name="discard"),
 ]

@@ -31,7 +31,7 @@ REPEATED = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "columns", "Give --id and --outcome, or --columns. An option marked * may be repeated."
+        "columns", "Name the columns, or give --columns. An option marked * may be repeated."
     ).add_argument
     for name, text in SINGLE.items():
         add(f"--{name}", metavar="COL", help=text)
@@ -50,6 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--date-order", choices=["month-first", "day-first"], help="how to read 03/04/2020")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the one with these columns)")
     add("--dictionary", metavar="FILE", type=Path, help="a table of labels, units and value words")
     add("--columns", metavar="FILE", type=Path, help="choices downloaded from a cohort's page")
 
@@ -61,7 +62,7 @@ def columns_from(args: Namespace, needed: Sequence[str] = ("id", "outcome")) -> 
     from cohorts.tables.files import read_file
 
     saved = COLUMNS.from_json(read_file(args.columns)) if args.columns else Columns(id="")
-    single = [*SINGLE, "risk", "date_order", "decimal"]
+    single = [*SINGLE, "risk", "date_order", "decimal", "sheet"]
     chosen = {name: getattr(args, name) or getattr(saved, name) for name in single}
     chosen |= {name: (*getattr(saved, name), *getattr(args, name)) for name in REPEATED}
     columns = replace(saved, positive=tuple(args.positive or saved.positive), **chosen)

@@ -28,10 +28,24 @@ EXCLUSIVE = [
 def check_choices(columns: Columns, sheet: Sheet) -> Columns:
     """Refuses a name that the table lacks: a mistyped `ignore` would let a column slip in."""
     names = sheet.names
+    readable = (name for name in columns.ignore if not names.why_left_out(name))
+    columns = replace(columns, ignore=tuple(readable))
     refuse([names.no_such(name) for name in named_columns(columns) if not names.find(name)])
     columns = choices_found(columns, names)
     refuse(conflicts(columns) + _unnamed_id(columns, sheet.cells.column_names))
     return columns
+
+
+def without_ignored(columns: Columns) -> tuple[Columns, list[str]]:
+    """Takes from each ignored column the roles that would store it, with a notice for each."""
+    notices, kept = [], {}
+    for role, words in {"age": "the age", "detail": "a detail", "subgroup": "a subgroup"}.items():
+        chosen = _chosen(columns, role)
+        kept[role] = tuple(name for name in chosen if name not in columns.ignore)
+        lost = (name for name in chosen if name in columns.ignore)
+        notices += [f"{quoted(name)} is ignored, so it is not {words}." for name in lost]
+    age = columns.age if kept["age"] else None
+    return replace(columns, age=age, detail=kept["detail"], subgroup=kept["subgroup"]), notices
 
 
 def _unnamed_id(columns: Columns, names: list[str]) -> list[Problem]:
@@ -53,7 +67,7 @@ def conflicts(columns: Columns) -> list[Problem]:
 
 
 def choices_found(columns: Columns, names: Names) -> Columns:
-    """The choices that apply to this table. An ignored column has no role that would store it."""
+    """The choices that apply to this table; those about other columns are dropped."""
     found: dict[str, Any] = {role: names.find(getattr(columns, role) or "") for role in SINGLE}
     found |= {"id": found["id"] or "", "outcome": found["outcome"] or ""}
     for role in SEVERAL:
@@ -61,9 +75,6 @@ def choices_found(columns: Columns, names: Names) -> Columns:
     for role in ("missing", "wording"):
         pairs = ((names.find(name), value) for name, value in getattr(columns, role).items())
         found[role] = {name: value for name, value in pairs if name}
-    for role in ("detail", "protected", "subgroup"):
-        found[role] = tuple(name for name in found[role] if name not in found["ignore"])
-    found["age"] = None if found["age"] in found["ignore"] else found["age"]
     return replace(columns, **found)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from cohorts.features import Kind
 from cohorts.tables.answers import is_yes_or_no
 from cohorts.tables.column import Column
+from cohorts.tables.dates import SPREADSHEET_DAYS, TIME
 from cohorts.tables.names import named_like
 from cohorts.tables.numbers import Numbers
-from cohorts.tables.periods import SPREADSHEET_DAYS, TIME
 from cohorts.tables.problems import Problem
 
 CODE_NAME = r"(.* )?(id|code|cd|zip|zipcode|postcode|fips|npi|drg|icd|cpt)"

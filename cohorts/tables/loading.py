@@ -12,15 +12,16 @@ import pyarrow.compute as pc
 
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
+from cohorts.features import Kind
 from cohorts.patient_table import Layout, PatientTable
 from cohorts.tables.categories import read_categories
-from cohorts.tables.choices import check_choices, choices_found, feature_names
+from cohorts.tables.choices import check_choices, choices_found, feature_names, without_ignored
 from cohorts.tables.featureless import without_featureless, without_repeat_forms
 from cohorts.tables.files import read_file, read_sheet
 from cohorts.tables.keys import patient_ids, read_keys
 from cohorts.tables.names import Names
 from cohorts.tables.problems import Problem, Problems, TableError, listed
-from cohorts.tables.reading import Reading, check_ages, read_feature_to_score, read_new_feature
+from cohorts.tables.reading import Reading, age_problems, read_feature_to_score, read_new_feature
 from cohorts.tables.sheet import Sheet
 
 
@@ -30,7 +31,19 @@ def load_table(path: Path | str, columns: Columns, like: Layout | None = None) -
     A table to score needs only the ID and the layout's features, and reads them as the same kinds.
     It is ready for the model once it is `conformed`.
     """
-    return from_sheet(read_sheet(read_file(Path(path))), columns, like)
+    return from_bytes(read_file(Path(path)), columns, like)
+
+
+def from_bytes(
+    data: bytes, columns: Columns, like: Layout | None = None, as_of: date | None = None
+) -> PatientTable:
+    """A workbook to score may name its sheets otherwise, so its columns tell which to read."""
+    expected = [name for name in (columns.id, columns.outcome) if name]
+    if like:
+        sheet = read_sheet(data, having=expected + [feature.name for feature in like.features])
+    else:
+        sheet = read_sheet(data, columns.sheet, expected)
+    return from_sheet(sheet, columns, like, as_of)
 
 
 def from_frame(frame: pd.DataFrame, columns: Columns, like: Layout | None = None) -> PatientTable:
@@ -43,23 +56,23 @@ def from_sheet(
     sheet: Sheet, columns: Columns, like: Layout | None = None, as_of: date | None = None
 ) -> PatientTable:
     """`as_of` is the date of the data, which no period may begin after."""
+    notices: list[str] = []
     if like:
         sheet = _renamed_as(sheet, like, columns)
-    columns = choices_found(columns, sheet.names) if like else check_choices(columns, sheet)
+        columns = choices_found(columns, sheet.names)
+    else:
+        columns, notices = without_ignored(check_choices(columns, sheet))
     sheet = without_repeat_forms(sheet, columns)
     problems = Problems()
     with problems.gathered():
         keys = read_keys(sheet, columns, to_learn=like is None, as_of=as_of)
     with problems.gathered():
-        if columns.age:
-            check_ages(sheet.column(columns.age, columns))
-    if any(problem.column == columns.age for problem in problems.found):
-        sheet = replace(sheet, cells=sheet.cells.drop_columns([columns.age]))  # Named once only.
-    with problems.gathered():
         readings = _known_features(sheet, columns, like) if like else _new_features(sheet, columns)
+    if wrong := _age_problems(sheet, columns, like):
+        problems.found = [each for each in problems.found if each.column != columns.age] + wrong
     problems.refuse_any()
 
-    notices = [*sheet.notices, *keys.notices, *(each.notice for each in readings if each.notice)]
+    notices += [*sheet.notices, *keys.notices, *(each.notice for each in readings if each.notice)]
     read = {each.feature.name: each for each in readings if each.values is not None}
     if not read:
         raise InputError("No column is left to learn from. The table needs at least one feature.")
@@ -72,6 +85,14 @@ def from_sheet(
         pd.DataFrame({name: each.bounds for name, each in read.items() if each.bounds is not None}),
     )
     return without_featureless(table, to_score=like is not None)
+
+
+def _age_problems(sheet: Sheet, columns: Columns, like: Layout | None) -> list[Problem]:
+    """A model that learned from ages in bands, as older versions allowed, still takes them."""
+    numbers = like and [each.name for each in like.features if each.kind == Kind.NUMBER]
+    if not columns.age or (numbers is not None and columns.age not in numbers):
+        return []
+    return age_problems(sheet.column(columns.age, columns))
 
 
 def _new_features(sheet: Sheet, columns: Columns) -> list[Reading]:
@@ -116,7 +137,9 @@ def features_found(names: Names, like: Layout, keys: Sequence[str] = ()) -> dict
     absent = [name for name in wanted if name not in found]
     if set(keys).intersection(absent) or len(absent) >= len(like.features) / 2:
         text = f"The table lacks columns that the model needs: {listed(absent, most=50)}."
-        raise TableError(Problem(text))
+        raise TableError(
+            Problem(text), *map(Problem, filter(None, map(names.why_left_out, absent)))
+        )
     return found
 
 

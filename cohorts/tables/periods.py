@@ -2,9 +2,8 @@
 
 import re
 from calendar import monthrange
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -14,19 +13,17 @@ from cohorts.columns import DateOrder
 from cohorts.features import category_key
 from cohorts.patient_table import Period
 from cohorts.tables.column import Column, without_point_zero
+from cohorts.tables.dates import (
+    YEAR,
+    likely_order,
+    parsed,
+    read_day,
+    reads_either_way,
+    without_time,
+)
 from cohorts.tables.problems import Problem, Problems, refuse
 
-TIME = r"[ T]\d{1,2}:\d\d.*"
-YEAR = r"(?:19|20|21)\d\d"
-DAY_AND_MONTH = r"\d{1,2}[-/]\d{1,2}[-/](?:\d\d){1,2}"
-MONTH_FORMATS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y"]
-DATE_FORMATS = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y"]
-ORDER_FORMATS: dict[DateOrder, list[str]] = {
-    "month-first": ["%m %d %Y", "%m %d %y"],
-    "day-first": ["%d %m %Y", "%d %m %y"],
-}
-SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
-SPREADSHEET_DAYS = range(30_000, 60_000)
+MONTH_FORMATS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%b%Y", "%Ym%m"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +36,7 @@ class Periods:
 
 
 def read_periods(column: Column, order: DateOrder | None, as_of: date | None) -> Periods:
-    texts = [re.sub(TIME, "", text) for text in without_point_zero(column.texts).to_pylist()]
+    texts = [without_time(text) for text in without_point_zero(column.texts).to_pylist()]
     problems = Problems()
     problems.found += column.problems(~column.filled, "The period is blank.")
     with problems.gathered():
@@ -87,11 +84,9 @@ def _years_apart(starts: np.ndarray, rows: IntArray) -> BoolArray:
 
 def _date_order(column: Column, texts: list[str]) -> DateOrder:
     """The order in which more dates exist. If the two tie and differ, only a person knows."""
-    month_first = [_dated(text, "month-first") for text in texts]
-    day_first = [_dated(text, "day-first") for text in texts]
-    if month_first.count(None) != day_first.count(None):
-        return "month-first" if month_first.count(None) < day_first.count(None) else "day-first"
-    differ = np.array([one != other for one, other in zip(month_first, day_first, strict=True)])
+    if order := likely_order(texts):
+        return order
+    differ = np.array([reads_either_way(text) for text in texts])
     text = "{} could have the month or the day first. Say which order the file uses."
     refuse(column.problems(differ, text, "--date-order")[:1])
     return "month-first"
@@ -100,20 +95,13 @@ def _date_order(column: Column, texts: list[str]) -> DateOrder:
 def _dated(text: str, order: DateOrder) -> Period | None:
     if re.fullmatch(YEAR, text):
         return Period(text, date(int(text), 12, 31))
-    if re.fullmatch(r"\d{5}", text) and int(text) in SPREADSHEET_DAYS:
-        return _day(SPREADSHEET_DAY_ZERO + timedelta(int(text)))
-    words = re.sub(r"[-/., ]+", " ", re.sub(rf"^({YEAR})(\d\d)(\d\d)?$", r"\1 \2 \3", text)).strip()
+    words = re.sub(r"[-/., ]+", " ", re.sub(rf"^({YEAR})(\d\d)$", r"\1 \2", text)).strip()
     if quarter := _quarter(words):
         return quarter
-    if month := _parsed(words, MONTH_FORMATS):
+    if month := parsed(words, MONTH_FORMATS):
         return Period(f"{month:%Y-%m}", _month_end(month.year, month.month))
-    order = order if re.fullmatch(DAY_AND_MONTH, text) else "day-first"  # As in 31.01.2024.
-    day = _parsed(words, DATE_FORMATS + ORDER_FORMATS[order])
-    return _day(day) if day else None
-
-
-def _day(day: date) -> Period:
-    return Period(day.isoformat(), day)
+    day = read_day(text, order)
+    return Period(day.isoformat(), day) if day else None
 
 
 def _quarter(words: str) -> Period | None:
@@ -126,13 +114,6 @@ def _quarter(words: str) -> Period | None:
 
 def _month_end(year: int, month: int) -> date:
     return date(year, month, monthrange(year, month)[1])
-
-
-def _parsed(words: str, formats: list[str]) -> date | None:
-    for spelling in formats:
-        with suppress(ValueError):
-            return datetime.strptime(words, spelling).date()
-    return None
 
 
 def _numbered(texts: list[str], dated: list[Period | None]) -> list[Period | None] | None:

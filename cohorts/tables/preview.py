@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from datetime import date
 
 import pyarrow as pa
 
@@ -12,6 +13,7 @@ from cohorts.columns import Columns
 from cohorts.features import Wording
 from cohorts.patient_table import Layout
 from cohorts.tables.choices import choices_found
+from cohorts.tables.featureless import without_repeat_forms
 from cohorts.tables.loading import from_sheet
 from cohorts.tables.problems import Problem, problems_of
 from cohorts.tables.profiles import Profile, profile
@@ -21,19 +23,26 @@ from cohorts.tables.sheet import Sheet
 
 @dataclass(frozen=True)
 class Preview:
-    """`problems` are those that the table has under the choices in `columns`."""
+    """`problems` are those that the table has under the choices in `columns`.
+
+    A workbook has `sheets` if there is a choice, and `next_sheet` once another is asked for.
+    """
 
     rows: int
     profiles: tuple[Profile, ...]
     columns: Columns
     problems: tuple[Problem, ...] = ()
     notices: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    next_sheet: str | None = None
 
 
 PREVIEW = Format("preview", Preview, upgrades=(Upgrade(),))
 
 
-def preview(sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wording]) -> Preview:
+def preview(
+    sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wording], as_of: date | None
+) -> Preview:
     """`layouts` are those of the program's cohorts, newest first."""
     names, earlier = sheet.cells.column_names, most_alike(layouts, sheet.names)
     id_column = propose_id(names, earlier)
@@ -42,23 +51,25 @@ def preview(sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wordi
         profiles = tuple(threads.map(lambda name: profile(sheet.column(name), patients), names))
     columns = propose(profiles, earlier)
     described = choices_found(Columns(id="", wording=dictionary), sheet.names).wording
-    columns = replace(columns, wording=columns.wording | described)
-    notices = list(sheet.notices)
+    sheets = sheet.sheet_names if len(sheet.sheet_names) > 1 else ()
+    columns = replace(
+        columns, wording=columns.wording | described, sheet=sheet.name if sheets else None
+    )
+    notices = list(without_repeat_forms(sheet, columns).notices)
     if dictionary:
         notices.append(f"The data dictionary describes {len(described)} of {len(names)} columns.")
     if earlier:
         notices.append("The choices made for an earlier file are filled in. Check any new columns.")
-    return Preview(len(sheet.rows), profiles, columns, _problems(sheet, columns), tuple(notices))
+    problems = _problems(sheet, columns, as_of)
+    return Preview(len(sheet.rows), profiles, columns, problems, tuple(notices), sheets)
 
 
-def _problems(sheet: Sheet, columns: Columns) -> tuple[Problem, ...]:
+def _problems(sheet: Sheet, columns: Columns, as_of: date | None) -> tuple[Problem, ...]:
     """Choices that are still open, such as the poor outcome values, are not problems yet."""
-    if not columns.id:
-        return ()
     if columns.outcome and not columns.positive:
         columns = replace(columns, outcome="", ignore=(*columns.ignore, columns.outcome))
     try:
-        from_sheet(sheet, columns)
+        from_sheet(sheet, columns, as_of=as_of)
     except InputError as error:
         return problems_of(error)
     return ()

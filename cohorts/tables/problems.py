@@ -76,7 +76,9 @@ class Problems:
 
 
 def problems_of(error: InputError) -> tuple[Problem, ...]:
-    return error.problems if isinstance(error, TableError) else (Problem(str(error)),)
+    """As many as are worth keeping."""
+    found = error.problems if isinstance(error, TableError) else [Problem(str(error))]
+    return tuple(abridged(found, MOST_LISTED))
 
 
 def total(problems: Iterable[Problem]) -> int:
@@ -88,6 +90,15 @@ def unlisted(count: int, column: str = "") -> list[Problem]:
     """Stands for the problems that a list has no room for, so that its total stays true."""
     text = f"{counted(count, 'more problem')}, not listed."
     return [Problem(text, column, count=count)] if count else []
+
+
+def by_row(problems: Iterable[Problem]) -> Iterator[tuple[int | None, str, str]]:
+    """The row, column and text of each cell at fault, as far as they are listed."""
+    for problem in problems:
+        rows = [problem.row, *problem.others]
+        yield from ((row, problem.column, problem.text) for row in rows)
+        if problem.row is not None and (rest := problem.count - len(rows)):
+            yield None, problem.column, f"{problem.text} So too in {counted(rest, 'more row')}."
 
 
 def abridged(problems: Sequence[Problem], most: int) -> list[Problem]:

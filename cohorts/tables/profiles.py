@@ -19,7 +19,8 @@ MOST_OUTCOME_VALUES = 50
 class Profile:
     """`outcomes` has the rows per value, if the values are few enough for an outcome.
 
-    `notice` says why a column that is mostly numbers is proposed as categories.
+    `notice` says why a column that is mostly numbers is proposed as categories, and `na` has its
+    spellings of `NA`.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Profile:
     distinct: int
     examples: tuple[str, ...]
     outcomes: dict[str, int]
+    na: tuple[str, ...] = ()
 
 
 def profile(column: Column, patients: int) -> Profile:
@@ -47,4 +49,5 @@ def profile(column: Column, patients: int) -> Profile:
         distinct=int((~missing).sum()),
         examples=tuple(text[:LONGEST_EXAMPLE] for text in first),
         outcomes=outcome_values(column) if len(column.texts) <= MOST_OUTCOME_VALUES else {},
+        na=tuple(sorted(set(column.na()))),
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cohorts.columns import Columns
 from cohorts.features import Kind
 from cohorts.patient_table import Layout
-from cohorts.tables.answers import YES
+from cohorts.tables.answers import YES, is_yes_or_no
 from cohorts.tables.choices import ID_NAMES, choices_found, named_columns
 from cohorts.tables.names import Names, named_like
 from cohorts.tables.outcomes import mostly_yes_or_no, outcome_key
@@ -66,13 +66,23 @@ def _remembered(profiles: dict[str, Profile], earlier: Layout) -> Columns:
     names = Names(profiles)
     features = {name: each for each in earlier.features if (name := names.find(each.name))}
     columns = choices_found(earlier.columns, names)
+    kinds = {name: kind for kind in Kind for name in getattr(columns, kind)}
+    kinds |= {name: each.kind for name, each in features.items()}
+    # Yes and no in words are categories here, and become 1 and 0 again for a model that had those.
+    in_words = {name for name, each in profiles.items() if _is_in_words(each)}
+    numbers = (name for name, kind in kinds.items() if kind == Kind.NUMBER)
     return replace(
         columns,
-        category=tuple(name for name, each in features.items() if each.kind == Kind.CATEGORY),
-        number=tuple(name for name, each in features.items() if each.kind == Kind.NUMBER),
+        category=tuple(name for name, kind in kinds.items() if kind == Kind.CATEGORY),
+        number=tuple(name for name in numbers if name not in in_words),
         keep=(*columns.keep, *(name for name in features if profiles[name].unfit)),
-        wording={name: each.wording for name, each in features.items()},
+        wording=columns.wording | {name: each.wording for name, each in features.items()},
     )
+
+
+def _is_in_words(profile: Profile) -> bool:
+    values = profile.outcomes
+    return profile.kind == Kind.CATEGORY and bool(values) and is_yes_or_no(values)
 
 
 def _guessed(profiles: Sequence[Profile]) -> Columns:

@@ -11,7 +11,7 @@ from cohorts.tables.categories import read_categories
 from cohorts.tables.column import Column
 from cohorts.tables.kinds import Guess, guess_kind, in_words, why_unfit
 from cohorts.tables.numbers import Numbers, read_numbers
-from cohorts.tables.problems import Problem, TableError, listed, quoted, refuse
+from cohorts.tables.problems import Problem, listed, quoted
 
 OLDEST = 125
 Values = FloatArray | pd.Categorical
@@ -68,15 +68,14 @@ def read_feature_to_score(column: Column, feature: Feature) -> Reading:
     return read_known_feature(column, feature)
 
 
-def check_ages(column: Column) -> None:
+def age_problems(column: Column) -> list[Problem]:
     numbers = read_numbers(column)
     if column.rows_with(numbers.stray) > column.rows_with(numbers.known):
         text = "{} is not a number of years. Choose another column as the age, or none."
-        first = column.problems(numbers.stray, text, "--age")[0]
-        raise TableError(replace(first, count=1, others=()))
+        return [replace(column.problems(numbers.stray, text, "--age")[0], count=1, others=())]
     impossible = numbers.stray | (numbers.values < 0) | (numbers.values > OLDEST)
     text = "{} is not an age in years. Correct it, or declare it missing."
-    refuse(column.problems(impossible, text, "--missing"))
+    return column.problems(impossible, text, "--missing")
 
 
 def chosen_kind(numbers: Numbers, columns: Columns) -> Guess:

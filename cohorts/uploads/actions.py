@@ -19,6 +19,8 @@ from cohorts.tables.preview import PREVIEW, Preview
 class Event(models.TextChoices):
     UPLOADED = "cohorts.uploaded", "Uploaded a table"
     PREVIEWED = "cohorts.previewed", "Viewed an uploaded table"
+    DOWNLOADED = "cohorts.downloaded_problems", "Downloaded an uploaded table's problems"
+    CHOSE_SHEET = "cohorts.chose_sheet", "Chose an uploaded workbook's sheet"
     CHOSE = "cohorts.chose_columns", "Chose an uploaded table's columns"
     CHOSE_OPTIONS = "cohorts.chose_options", "Chose how to read an uploaded extract"
     DISCARDED = "cohorts.discarded", "Discarded an uploaded table"
@@ -57,14 +59,26 @@ def upload_table(
 
 
 @transaction.atomic
-def start_import(*, upload: Upload, columns: Columns, by: User) -> None:
+def start_import(*, upload: Upload, columns: Columns, by: User, as_of: date | None = None) -> None:
     """Does nothing if the upload is being imported or has been, as after a double click."""
     require_role(by, Role.ADMIN, upload.program)
     upload = Upload.objects.select_for_update().get(pk=upload.pk)
     if upload.preview and upload.file and not upload.is_busy:
         upload.job = enqueue("cohorts.import", program=upload.program, by=by, subject_id=upload.pk)
+        upload.as_of = as_of
         save_preview(upload, replace(upload.preview, columns=columns, problems=()))
         audit.record(Event.CHOSE, by=by, program=upload.program, subject=upload)
+
+
+@transaction.atomic
+def choose_sheet(*, upload: Upload, sheet: str, by: User) -> None:
+    """Previews another sheet. As `start_import`, it does nothing on a double click."""
+    require_role(by, Role.ADMIN, upload.program)
+    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    if upload.preview and upload.file and not upload.is_busy:
+        upload.job = enqueue("cohorts.preview", program=upload.program, by=by, subject_id=upload.pk)
+        save_preview(upload, replace(upload.preview, next_sheet=sheet))
+        audit.record(Event.CHOSE_SHEET, by=by, program=upload.program, subject=upload)
 
 
 @transaction.atomic
@@ -89,7 +103,7 @@ def discard_upload(*, upload: Upload, by: User) -> None:
 
 
 def discard_abandoned() -> None:
-    """Workers call this every few minutes."""
+    """Workers call this several times a minute."""
     old = Upload.objects.filter(created_at__lt=timezone.now() - timedelta(hours=UPLOAD_HOURS))
     for upload in old.exclude(job__status=Job.Status.RUNNING).defer("preview_json"):
         with transaction.atomic():

@@ -35,6 +35,7 @@ class Row:
     protected: bool
     subgroup: bool
     missing: str
+    keep_na: bool
     has_problem: bool
 
 
@@ -54,6 +55,7 @@ def rows_of(preview: Preview) -> Iterator[Row]:
             protected=name in columns.protected,
             subgroup=name in columns.subgroup,
             missing="; ".join(columns.missing.get(name, ())),
+            keep_na=name in columns.keep_na,
             has_problem=name in at_fault,
         )
 
@@ -71,6 +73,12 @@ def outcome_choices(preview: Preview, outcome: Profile | None) -> dict[str, obje
     chosen = outcome.name == preview.columns.outcome
     poor = preview.columns.positive if chosen else poor_values(outcome, ())
     return {"outcome": outcome, "values": list(outcome.outcomes.items()), "poor": poor}
+
+
+def sheet_position(preview: Preview) -> str:
+    """Of the sheet that was read, among a workbook's several; otherwise ""."""
+    sheet = preview.columns.sheet
+    return str(preview.sheets.index(sheet)) if sheet in preview.sheets else ""
 
 
 def profile_at(preview: Preview, position: str) -> Profile | None:
@@ -91,6 +99,8 @@ def posted_columns(preview: Preview, data: QueryDict) -> Columns:
         risk=names.get("risk"),
         date_order=cast(DateOrder, order) if order in get_args(DateOrder) else None,
         decimal=cast(DecimalMark, mark) if mark in get_args(DecimalMark) else None,
+        keep_na=tuple(_keeping_na(preview, data)),
+        sheet=preview.columns.sheet,
         wording=preview.columns.wording,
     )
     return _with_rows(columns, preview, data)
@@ -107,6 +117,13 @@ def open_questions(preview: Preview) -> tuple[Problem, ...]:
     return tuple(problems)
 
 
+def _keeping_na(preview: Preview, data: QueryDict) -> Iterator[str]:
+    """A column without `NA` has no box to tick, and keeps its choice for a later file."""
+    for at, profile in enumerate(preview.profiles):
+        if f"na-{at}" in data if profile.na else profile.name in preview.columns.keep_na:
+            yield profile.name
+
+
 def _with_rows(columns: Columns, preview: Preview, data: QueryDict) -> Columns:
     """A kind is recorded only where the cells would not settle it the same way."""
     keys = {getattr(columns, role) for role in KEYS}
@@ -119,6 +136,7 @@ def _with_rows(columns: Columns, preview: Preview, data: QueryDict) -> Columns:
         if name in keys:
             continue
         roles = [role for role in ("protected", "subgroup") if f"{role}-{at}" in data]
+        roles = [] if use == "ignore" else roles
         roles += [use] if use in USES else []
         roles += [kind] if kind in list(Kind) and (kind != profile.kind or values) else []
         for role in roles:

@@ -36,17 +36,26 @@ class PastDateField(forms.DateField):
             raise forms.ValidationError("This date is in the future.")
 
 
-class UploadForm(forms.Form):
-    file = TableField(limits.FILE_MB, label="Table", help_text="CSV, TSV, gzip, Excel or Parquet.")
+class DateForm(forms.Form):
+    as_of = PastDateField(
+        label="Date of the data (optional)",
+        help_text="The last day that the table covers. By default, the end of its last period.",
+    )
+
+
+class UploadForm(DateForm):
+    field_order = ["file", "name", "as_of"]
+
+    file = TableField(
+        limits.FILE_MB,
+        label="Table",
+        help_text="CSV, TSV, Excel, Parquet, Stata, SPSS or SAS. It may be gzipped or zipped.",
+    )
     name = forms.CharField(
         label="Name (optional)",
         required=False,
         max_length=200,
         help_text="If you leave it blank, the cohort takes the file's name.",
-    )
-    as_of = PastDateField(
-        label="Date of the data (optional)",
-        help_text="The last day that the table covers. By default, the end of its last period.",
     )
     dictionary = TableField(
         limits.DICTIONARY_MB,

@@ -7,11 +7,12 @@ from asthma_portal.jobs.running import Run
 from cohorts.actions import pack, save_cohort
 from cohorts.columns import Columns
 from cohorts.models import Cohort, Upload
+from cohorts.patient_table import Layout
 from cohorts.tables.dictionary import read_dictionary
 from cohorts.tables.files import read_sheet
 from cohorts.tables.loading import from_sheet
 from cohorts.tables.preview import Preview, preview
-from cohorts.tables.problems import TableError, problems_of
+from cohorts.tables.problems import TableError, problems_of, total
 from cohorts.uploads.actions import drop_files, save_preview
 
 COHORTS_REMEMBERED = 20
@@ -23,16 +24,26 @@ def preview_table(run: Run) -> None:
     if upload.file is None:
         raise InputError(GONE)
     run.progress("Reading the file", 0.05)
+    cohorts = Cohort.objects.filter(program=upload.program)[:COHORTS_REMEMBERED]
+    layouts = [_to_remember(cohort) for cohort in cohorts]
+    expected = [name for each in layouts[:1] for name in (each.columns.id, each.columns.outcome)]
+    before = upload.preview or Preview(0, (), Columns(id=""))
     try:
-        sheet = read_sheet(upload.file.read())
+        sheet = read_sheet(upload.file.read(), before.next_sheet, list(filter(None, expected)))
         dictionary = read_dictionary(upload.dictionary.read()) if upload.dictionary else {}
     except InputError as error:
-        raise _refused(run, error, Preview(0, (), Columns(id=""))) from error
+        raise _refused(run, error, before) from error
     run.progress("Looking at each column", 0.4)
-    cohorts = Cohort.objects.filter(program=upload.program)[:COHORTS_REMEMBERED]
-    seen = preview(sheet, [cohort.layout for cohort in cohorts], dictionary)
+    seen = preview(sheet, layouts, dictionary, upload.as_of)
     with run.finishing():
         save_preview(upload_of(run), seen)
+
+
+def _to_remember(cohort: Cohort) -> Layout:
+    """A column that was blank throughout showed no kind, so the next file's cells decide."""
+    layout = cohort.layout
+    filled = (each for each in layout.features if cohort.ranges[each.name][0] < cohort.rows)
+    return replace(layout, features=tuple(filled))
 
 
 def import_table(run: Run) -> None:
@@ -40,10 +51,11 @@ def import_table(run: Run) -> None:
     if upload.file is None or upload.preview is None:
         raise InputError(GONE)
     run.progress("Reading the file", 0.05)
+    columns, names = upload.preview.columns, [each.name for each in upload.preview.profiles]
     try:
-        sheet = read_sheet(upload.file.read())
+        sheet = read_sheet(upload.file.read(), columns.sheet, names)
         run.progress("Checking each column", 0.35)
-        table = from_sheet(sheet, upload.preview.columns)
+        table = from_sheet(sheet, columns, as_of=upload.as_of)
     except InputError as error:
         raise _refused(run, error, upload.preview) from error
     run.progress("Storing the cohort", 0.7)
@@ -74,6 +86,6 @@ def _refused(run: Run, error: InputError, seen: Preview) -> InputError:
         drop_files(upload)
     if not isinstance(error, TableError):
         return error
-    count = f"{len(problems):,} problems, the first" if len(problems) > 1 else "a problem"
+    count = f"{total(problems):,} problems, the first" if total(problems) > 1 else "a problem"
     place = problems[0].place or "its columns"
     return InputError(f"The table has {count} in {place}. The upload's page has the details.")

@@ -1,18 +1,21 @@
+import io
 from dataclasses import replace
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from asthma_portal import audit
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
+from asthma_portal.spreadsheets import to_csv
 from cohorts.models import UPLOAD_HOURS, Upload
 from cohorts.tables import limits
 from cohorts.tables.preview import Preview
+from cohorts.tables.problems import abridged, by_row, total
 from cohorts.uploads import actions, choices
-from cohorts.uploads.forms import UploadForm
+from cohorts.uploads.forms import DateForm, UploadForm
 
 PROBLEMS_SHOWN = 100
 
@@ -41,23 +44,48 @@ def preview(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     upload = upload_in(program, pk)
     if upload.cohort:
         return redirect(upload.cohort)
-    if upload.is_busy or not (upload.preview and upload.preview.profiles):
+    seen = upload.preview
+    if upload.is_busy or not (seen and seen.profiles):
+        if seen and seen.problems:
+            _shown(actions.Event.PREVIEWED, request, upload)
         return render(request, "cohorts/reading.html", {"upload": upload})
     if request.method != "POST":
-        return _choices_page(request, upload, upload.preview)
-    chosen = replace(upload.preview, columns=choices.posted_columns(upload.preview, request.POST))
-    if problems := choices.open_questions(chosen):
-        return _choices_page(request, upload, replace(chosen, problems=problems))
-    actions.start_import(upload=upload, columns=chosen.columns, by=request.user)
+        return _choices_page(request, upload, seen, DateForm(initial={"as_of": upload.as_of}))
+    if request.POST.get("read", "") != choices.sheet_position(seen):
+        messages.error(request, "Another sheet was chosen in the meantime. Check its columns.")
+        return redirect(upload)
+    chosen = replace(seen, columns=choices.posted_columns(seen, request.POST))
+    form = DateForm({"as_of": request.POST.get("as_of", upload.as_of)})
+    problems = choices.open_questions(chosen)
+    if not form.is_valid() or problems:
+        return _choices_page(request, upload, replace(chosen, problems=problems), form)
+    as_of = form.cleaned_data["as_of"]
+    actions.start_import(upload=upload, columns=chosen.columns, as_of=as_of, by=request.user)
+    return redirect(upload)
+
+
+@for_roles(Role.ADMIN)
+@require_POST
+def choose_sheet(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+    upload = upload_in(program, pk)
+    names = upload.preview.sheets if upload.preview else ()
+    if name := {str(at): name for at, name in enumerate(names)}.get(request.POST.get("sheet", "")):
+        actions.choose_sheet(upload=upload, sheet=name, by=request.user)
     return redirect(upload)
 
 
 @for_roles(Role.ADMIN)
 def outcome_values(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    if (seen := upload_in(program, pk).preview) is None:
-        raise Http404
+    seen = _shown(actions.Event.PREVIEWED, request, upload_in(program, pk))
     outcome = choices.profile_at(seen, request.GET.get("outcome", ""))
     return render(request, "cohorts/_outcome_values.html", choices.outcome_choices(seen, outcome))
+
+
+@for_roles(Role.ADMIN)
+def problems_file(request: ProgramRequest, program: Program, pk: int) -> FileResponse:
+    seen = _shown(actions.Event.DOWNLOADED, request, upload_in(program, pk))
+    data = to_csv(["row", "column", "problem"], by_row(seen.problems))
+    return FileResponse(io.BytesIO(data), as_attachment=True, filename="problems.csv")
 
 
 @for_roles(Role.ADMIN)
@@ -74,8 +102,19 @@ def upload_in(program: Program, pk: int) -> Upload:
     )
 
 
-def _choices_page(request: ProgramRequest, upload: Upload, seen: Preview) -> HttpResponse:
-    audit.record(actions.Event.PREVIEWED, by=request.user, program=upload.program, subject=upload)
+def _shown(event: actions.Event, request: ProgramRequest, upload: Upload) -> Preview:
+    """The upload's preview, which quotes cells, so that each look at it is recorded."""
+    if upload.preview is None:
+        raise Http404
+    audit.record(event, by=request.user, program=upload.program, subject=upload)
+    return upload.preview
+
+
+def _choices_page(
+    request: ProgramRequest, upload: Upload, seen: Preview, form: DateForm
+) -> HttpResponse:
+    _shown(actions.Event.PREVIEWED, request, upload)
+    problems = abridged(seen.problems, PROBLEMS_SHOWN)
     rows = list(choices.rows_of(seen))
     by_name = {row.profile.name: row for row in rows}
     outcome = by_name.get(seen.columns.outcome)
@@ -85,7 +124,10 @@ def _choices_page(request: ProgramRequest, upload: Upload, seen: Preview) -> Htt
         "rows": rows,
         "names": [(row.at, row.profile.name) for row in rows],
         "rare_choices": choices.needs_rare_choices(seen),
-        "problems": [(each, by_name.get(each.column)) for each in seen.problems[:PROBLEMS_SHOWN]],
+        "problems": [(each, by_name.get(each.column)) for each in problems],
+        "problem_count": total(problems),
+        "form": form,
+        "read": choices.sheet_position(seen),
         **choices.outcome_choices(seen, outcome.profile if outcome else None),
     }
     return render(request, "cohorts/preview.html", context)

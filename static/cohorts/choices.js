@@ -15,6 +15,7 @@ const columns = [...form.querySelectorAll(".columns tbody tr")].map((row, at) =>
   kind: row.querySelector("[name^=kind]"),
   protect: row.querySelector("[name^=protected]"),
   subgroup: row.querySelector("[name^=subgroup]"),
+  na: row.querySelector("[data-na]"),
   missing: row.querySelector("[name^=missing]"),
 }));
 
@@ -40,9 +41,11 @@ function showControls() {
   for (const column of columns) {
     const key = keyOf(column);
     Object.assign(column.tag, { hidden: !key, textContent: key ?? "" });
-    column.use.hidden = column.subgroup.hidden = Boolean(key);
+    column.use.hidden = Boolean(key);
+    column.subgroup.hidden = Boolean(key) || usedAs("ignore")(column);
     column.kind.hidden = column.protect.hidden = !isFeature(column);
     column.missing.hidden = ["Patient ID", "Period"].includes(key) || usedAs("ignore")(column);
+    if (column.na) column.na.hidden = usedAs("ignore")(column) || column.kind.value === "number";
     if (column.note) column.note.hidden = Boolean(key) || column.use.value === "detail";
     column.row.classList.toggle("ignored", usedAs("ignore")(column));
   }

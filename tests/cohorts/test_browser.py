@@ -27,7 +27,7 @@ def test_an_admin_imports_a_table_with_a_problem(page_for, admin, run_jobs, chec
     check_axe(page)
     run_jobs()
 
-    expect(page.get_by_role("row", name='age 59 "old!" is not a number')).to_be_visible()
+    expect(page.get_by_role("row", name='age 59 "old!" is not an age')).to_be_visible()
     page.get_by_label("Outcome", exact=True).select_option(label="status")
     page.get_by_label("Admitted").check()
     check_axe(page)

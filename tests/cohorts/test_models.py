@@ -45,7 +45,7 @@ def test_a_refresh_may_lack_a_few_columns_but_not_half(cohort, stored):
     names = [feature.name for feature in cohort.layout.features]
     later = stored(example_frame(200).drop(columns=["bmi", "smoker"]))
     assert set(names).difference(later.table_like(cohort).values) == {"bmi", "smoker"}
-    kept = ("age", "race", "ed_visits")
+    kept = ("age", "race", "insurance")
     later = stored(example_frame(200).drop(columns=[name for name in names if name not in kept]))
     with pytest.raises(InputError, match=r'needs: .*"smoker"'):
         later.table_like(cohort)
@@ -80,3 +80,8 @@ def test_patients_are_registered_once_in_each_program(program):
     assert first["007"] != first["7"] == again["7"] != other["7"]
     assert Patient.objects.get(pk=again["8"]).site_id == "8"
     assert len({patient.key for patient in Patient.objects.all()}) == 4
+
+
+def test_a_cohort_needs_a_patient_id(stored):
+    with pytest.raises(InputError, match="needs a patient ID"):
+        stored(pd.DataFrame({"age": [5, 6]}), Columns(id=""))

@@ -2,8 +2,10 @@
 
 import errno
 import gzip
+import io
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -74,7 +76,7 @@ def test_the_preview_lists_problems_by_row_and_column(client, upload):
     page = client.get(upload())
     [(problem, row)] = page.context["problems"]
     assert (problem.column, problem.row, row.at) == ("age", 3, "2")
-    assert "&quot;old!&quot; is not a number" in page.text
+    assert "&quot;old!&quot; is not an age" in page.text
 
 
 def test_an_import_keeps_the_cohort_and_nothing_of_the_file(upload, choose, tmp_path):
@@ -98,7 +100,7 @@ def test_a_failed_import_makes_no_cohort_and_can_be_corrected(upload, choose, tm
     assert not Cohort.objects.exists()
     assert len(on_disk(tmp_path)) == 1
     assert page.context["preview"].columns.positive == ("admitted",)
-    assert 'column "age", row 3' in Job.objects.first().message
+    assert 'column "age", row 3' in Job.objects.first().reason
     choose(url, SETTLED)
     assert Cohort.objects.get().events == 1
 
@@ -129,7 +131,7 @@ def test_open_choices_are_refused_without_a_job(client, upload, change, message)
     [
         (b"\n\n", "This file is empty."),
         (gzip.compress(TABLE)[:-20], "damaged, cut short"),
-        (b"id,age,age\n1,2,3\n", "2 columns are named"),
+        (b"age,age\n2,3\n", "2 columns are named"),
         (b"\x89PNG\0\0\x81\x8d\x90", "not a table"),
     ],
 )
@@ -243,3 +245,76 @@ def test_markup_in_a_file_stays_text(client, upload, choose):
     for page in pages:
         assert "&lt;script&gt;" in page.text
         assert "<script>" not in page.text
+
+
+def counts_table(*cells):
+    rows = (f"p{at},{at % 2},{at % 7},{cell}" for at, cell in enumerate(cells))
+    return "\n".join(["id,outcome,visits,fills", *rows]).encode()
+
+
+COUNTS = {"id": "0", "outcome": "1", "poor": "1"}
+
+
+def test_the_count_of_problems_is_true_and_the_download_lists_each_row(client, upload):
+    url = upload(counts_table(*(f"{at}?" for at in range(150)), "x", "x", *"012" * 200))
+    assert "152 problems to settle" in client.get(url).text
+    lines = b"".join(client.get(f"{url}problems.csv")).decode().splitlines()
+    assert [line.split(",")[:2] for line in lines[1:]] == [[str(n), "fills"] for n in range(2, 154)]
+
+
+def test_every_look_at_an_uploads_cells_is_audited(client, upload):
+    url, unreadable = upload(), upload(b"id,age\n1,2\n3,4\n5,6,Ana\n")
+    before = AuditEvent.objects.count()
+    for address in (url, f"{url}outcome/?outcome=4", unreadable, f"{url}problems.csv"):
+        client.get(address)
+    events = list(AuditEvent.objects.order_by("pk").values_list("event", flat=True))[before:]
+    assert events == [*["cohorts.previewed"] * 3, "cohorts.downloaded_problems"]
+
+
+def test_the_preview_names_typos_in_the_outcome_that_it_proposes(client, upload):
+    page = client.get(upload(counts_table(*"012" * 5) + b"\nq,Yse,1,1\n"))
+    assert page.context["preview"].columns.positive == ("1",)
+    assert [(each.column, each.row) for each, _ in page.context["problems"]] == [("outcome", 17)]
+
+
+@pytest.mark.parametrize(("cells", "kind"), [("012", "number"), ("abc", "category")])
+def test_a_blank_column_leaves_its_kind_to_the_next_file(client, upload, choose, cells, kind):
+    choose(upload(counts_table("", "", "")), COUNTS | {"kind-3": "category"})
+    page = client.get(upload(counts_table(*cells)))
+    assert (page.context["rows"][3].kind, page.context["problems"]) == (kind, [])
+
+
+def test_an_ignored_column_is_not_stored_though_it_is_ticked_as_a_subgroup(upload, choose):
+    choose(upload(counts_table(*"abc")), COUNTS | {"use-3": "ignore", "subgroup-3": "on"})
+    table = Cohort.objects.get().table()
+    assert ([*table.values, *table.details], table.layout.notices) == (["visits"], ())
+
+
+def test_na_can_be_kept_and_stays_so_past_a_file_without_it(client, upload, choose):
+    with_na = counts_table("NA", "a", "b")
+    choose(upload(with_na), COUNTS | {"na-3": "on"})
+    assert Cohort.objects.get().table().values["fills"][0] == "NA"
+    choose(upload(counts_table(*"abc")), COUNTS)
+    assert client.get(upload(with_na)).context["rows"][3].keep_na
+
+
+def test_a_date_before_the_rows_is_a_problem_that_the_page_can_settle(client, upload, choose):
+    url = upload(as_of="2023-12-31")
+    assert "&quot;2024&quot; begins after 2023-12-31" in client.get(url).text
+    assert "the date of the data" in choose(url, SETTLED).text
+    assert "This date is in the future" in client.post(url, SETTLED | {"as_of": "2999-01-01"}).text
+    choose(url, SETTLED | {"as_of": "2024-05-01"})
+    assert Cohort.objects.get().as_of == date(2024, 5, 1)
+
+
+def test_another_sheet_can_be_chosen(client, upload, choose):
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="xlsxwriter") as book:
+        for name, rows in (("Lookup", 9), ("Patients", 4)):
+            frame = pd.read_csv(io.BytesIO(counts_table(*range(rows))))
+            frame.to_excel(book, sheet_name=name, index=False)
+    url = upload(file.getvalue())
+    choose(f"{url}sheet/", {"sheet": "1"})
+    assert "Another sheet was chosen" in client.post(url, COUNTS | {"read": "0"}, follow=True).text
+    choose(url, COUNTS | {"read": "1"})
+    assert Cohort.objects.get().rows == 4

@@ -1,9 +1,14 @@
 """Who each row is about, when, and with what outcome."""
 
+from datetime import date, timedelta
+
 import pandas as pd
 import pytest
 
 from asthma_portal.errors import InputError
+from cohorts.columns import Columns
+from cohorts.tables.loading import from_bytes
+from cohorts.tables.problems import TableError, by_row
 from tests.cohorts.tables.files import read, with_column
 
 
@@ -68,3 +73,66 @@ def test_poor_outcomes_are_chosen_by_value():
 def test_a_mistake_is_named(rows, choices, cause):
     with pytest.raises(InputError, match=cause):
         read(f"id,year,outcome,age\n{rows}\n", period="year", **choices)
+
+
+def rows_at_fault(data, **choices):
+    with pytest.raises(TableError) as caught:
+        read(data, **choices)
+    return sorted(row for row, _, _ in by_row(caught.value.problems))
+
+
+def test_every_mistake_in_ids_and_periods_is_named_at_once():
+    wrong = [",2018", "Total,2018", "1.2E+11,2018", "p1,2018", "q,", "r,20l8", "s,2091", "p2,2018"]
+    rows = [f"p{at},2018,{at % 2},5" for at in range(10)] + [f"{each},0,5" for each in wrong]
+    data = "\n".join(["id,year,outcome,age", *rows])
+    assert rows_at_fault(data, period="year") == list(range(12, 20))
+
+
+@pytest.mark.parametrize("positive", [(), ("1",), ("yes",)])
+def test_a_typo_in_a_yes_or_no_outcome_is_no_good_outcome(positive):
+    data = with_column("l", "9", "Yse", "9", *"01" * 10)
+    assert rows_at_fault(data, outcome="value", positive=positive) == [2, 3, 4, 5]
+
+
+def test_an_outcome_may_have_more_classes_than_yes_and_no():
+    assert read(with_column(*"012" * 5), outcome="value", positive=("1",)).outcome.sum() == 5
+
+
+def test_a_mistyped_poor_outcome_is_named():
+    data = with_column("Admited", *["Admitted", "Not admitted"] * 20)
+    assert rows_at_fault(data, outcome="value", positive=("Admitted",)) == [2]
+
+
+@pytest.mark.parametrize("stray", ["2091", "1918", "2008", "2091-03-01"])
+def test_a_period_far_from_the_rest_is_named(stray):
+    data = with_column(stray, *["2017", "2018", "2019"] * 10)
+    assert rows_at_fault(data, period="value") == [2]
+
+
+def test_every_period_may_not_lie_in_the_future():
+    assert rows_at_fault(with_column("2190", "2191"), period="value") == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("period", "start"),
+    [("2019", "2019-01-01"), ("2019 Q3", "2019-07-01"), ("2019-08", "2019-08-01")],
+)
+def test_the_date_of_the_data_may_lie_within_its_last_period_but_not_before(period, start):
+    data, columns = with_column(period).encode(), Columns(id="id", period="value")
+    assert len(from_bytes(data, columns, as_of=date.fromisoformat(start))) == 1
+    with pytest.raises(InputError, match=r"row 2: .* the date of the data"):
+        from_bytes(data, columns, as_of=date.fromisoformat(start) - timedelta(1))
+
+
+@pytest.mark.parametrize("role", [{}, {"detail": ("value",)}])
+def test_an_age_is_a_number_of_years(role):
+    with pytest.raises(InputError, match='"female" is not a number of years'):
+        read(with_column("female", "male"), age="value", **role)
+    data = with_column("40", "999", ">89", "-1", "4O", "7")
+    assert rows_at_fault(data, age="value", **role) == [3, 5, 6]
+
+
+def test_row_numbers_serve_as_ids_unless_an_id_was_forgotten():
+    assert read("outcome,age\n1,5\n0,6\n", id="").ids == ["2", "3"]
+    with pytest.raises(InputError, match='"patient_id" looks like a patient ID'):
+        read("patient_id,outcome,age\na,1,5\na,0,6\n", id="")

@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 from asthma_portal.errors import InputError
+from cohorts.columns import Columns
 from cohorts.features import Wording
+from cohorts.tables import from_frame
 from cohorts.tables.dictionary import read_dictionary
 from tests.cohorts.tables.files import listed, read, values_of, with_column
 
@@ -89,3 +91,64 @@ def test_a_data_dictionary_gives_labels_units_and_words_for_values():
     }
     with pytest.raises(InputError, match='row 4: "sbp" is described twice'):
         read_dictionary(data + b"sbp;again;;\n")
+
+
+def kind_of(name, *cells):
+    return read(with_column(*cells * 5, name=name)).layout.features[0].kind
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("primary_diagnosis", ["486", "493.9", "250"]),
+        ("dx1", ["486", "49390"]),
+        ("PRINDX", ["486", "49390"]),
+        ("DIAG_2", ["486", "49390"]),
+        ("icd9_proc", ["38.93", "96.04"]),
+        ("ICD9CODE", ["486", "49390"]),
+        ("hcpcs", ["99213", "94010"]),
+        ("reason", ["486", "493.90", "250.00"]),
+    ],
+)
+def test_codes_are_categories(name, cells):
+    assert kind_of(name, *cells) == "category"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("number_diagnoses", ["3", "9", "16"]),
+        ("num_lab_procedures", ["101", "132", "44"]),
+        ("dx_J45", ["0", "1"]),
+        ("days_since_diagnosis", ["486", "730"]),
+        ("age_at_diagnosis", ["12.5", "40.1"]),
+        ("diagnosis_year", ["2011", "2019"]),
+        ("procedure_charge", ["486.00", "493.90"]),
+        ("weight", ["180", "175.5", "160.0"]),
+    ],
+)
+def test_counts_and_measures_are_not_codes(name, cells):
+    assert kind_of(name, *cells) == "number"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["0", "1", "2", "l2"], ["0", "1", "O", "2"] * 6, ["120", "l20", "135"], ["3", "4", "x1"]],
+)
+def test_a_mistyped_number_is_a_problem_and_not_a_category(cells):
+    with pytest.raises(InputError, match="is not a number. Correct it"):
+        values_of(*cells)
+
+
+def test_categories_that_no_row_has_change_nothing():
+    cells = pd.Categorical(["1", "2"], categories=["1", "2", "V57"])
+    table = from_frame(pd.DataFrame({"id": [1, 2], "visits": cells}), Columns(id="id"))
+    assert table.values["visits"].tolist() == [1, 2]
+
+
+def test_an_ignored_column_is_not_stored_for_any_other_role():
+    roles = {"subgroup": ("value",), "detail": ("value",), "age": "value"}
+    table = read(with_column("Asian", "White"), ignore=("value",), **roles)
+    assert b"Asian" not in table.to_bytes()
+    assert [*table.values, *table.details] == ["other"]
+    assert '"value" is ignored, so it is not a subgroup.' in table.layout.notices
