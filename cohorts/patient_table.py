@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -104,11 +104,11 @@ class PatientTable:
                 blank &= self.values[name].isna().to_numpy()
         return blank
 
-    def value(self, row: int, name: str) -> object:
+    def value(self, row: int, name: str) -> float | str:
         """One patient's value of a feature, to be shown. A bound is its text."""
         if name in self.bounds and isinstance(bound := self.bounds[name].iloc[row], str):
             return bound
-        return self.values[name].iloc[row]
+        return cast(float | str, self.values[name].iloc[row])
 
     def typed(self, name: str) -> pd.Series:
         """A feature's values, as text if any of them is a bound."""

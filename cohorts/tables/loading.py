@@ -89,8 +89,8 @@ def from_sheet(
 
 def _age_problems(sheet: Sheet, columns: Columns, like: Layout | None) -> list[Problem]:
     """A model that learned from ages in bands, as older versions allowed, still takes them."""
-    numbers = like and [each.name for each in like.features if each.kind == Kind.NUMBER]
-    if not columns.age or (numbers is not None and columns.age not in numbers):
+    kinds = {each.name: each.kind for each in like.features} if like else {}
+    if not columns.age or (like and kinds.get(columns.age) != Kind.NUMBER):
         return []
     return age_problems(sheet.column(columns.age, columns))
 

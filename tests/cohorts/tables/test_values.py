@@ -136,7 +136,7 @@ def test_counts_and_measures_are_not_codes(name, cells):
     [["0", "1", "2", "l2"], ["0", "1", "O", "2"] * 6, ["120", "l20", "135"], ["3", "4", "x1"]],
 )
 def test_a_mistyped_number_is_a_problem_and_not_a_category(cells):
-    with pytest.raises(InputError, match="is not a number. Correct it"):
+    with pytest.raises(InputError, match=r"is not a number\. Correct it"):
         values_of(*cells)
 
 
