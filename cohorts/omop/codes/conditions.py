@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from cohorts.omop.codes.lists import MODEL_LABELLED, Code, CodeList, tags_in
+from cohorts.omop.codes.lists import MODEL_LABELLED, Code, CodeList, tags_in, union
 
 ASTHMA_CODES = CodeList(
     "asthma", r"493[0189][\dX]?$|J45", source="Luo et al., JMIR Med Inform 2020;8(12):e21965"
@@ -186,6 +186,7 @@ NOT_A_DIAGNOSIS = re.compile(
 )
 ICD = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{3,5}$")
 ICD_OUTSIDE = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{6,}$")
+ANY_FINDING = union((ASTHMA_CODES, ASTHMA_CONCEPTS, *CONDITIONS, *CIRCUMSTANCES, *SMOKING))
 ASTHMA_TAGS = {"asthma", OBSTRUCTIVE.tag, *(each.tag for each in ASTHMA_KINDS)}
 
 
@@ -201,6 +202,8 @@ def condition_tags(code: Code) -> set[str]:
 
 
 def _findings(code: Code) -> set[str]:
+    if not ANY_FINDING.has(code):
+        return set()
     code = _affirmed(code)
     tags = tags_in(CONDITIONS, code) | _circumstances(code)
     if ASTHMA_CODES.has(code) or (ASTHMA_CONCEPTS.has(code) and not OBSTRUCTIVE.has(code)):

@@ -56,6 +56,16 @@ class CodeList:
         return re.compile(rf"\b(?:{self.names})" if self.names else r"\A(?!)")
 
 
+def union(lists: Collection[CodeList]) -> CodeList:
+    """Has what any of the lists has. Most codes are on none, and one look at this settles that."""
+    return CodeList(
+        "any",
+        "|".join(each.codes for each in lists if each.codes),
+        "|".join(each.names for each in lists if each.names),
+        tuple(concept for each in lists for concept in each.concepts),
+    )
+
+
 def tags_in(lists: Iterable[CodeList], code: Code) -> set[str]:
     return {each.tag for each in lists if each.has(code)}
 
