@@ -15,23 +15,29 @@ from typing import IO
 from asthma_portal.errors import InputError
 from cohorts.omop.schema import AREAS, DETAILS, REQUIRED, TABLES
 from cohorts.tables.limits import MB, Limit
+from cohorts.tables.parts import folder_of, is_bookkeeping, partition_of
 
 FILES = Limit(100_000, "files", "Keep only the extract in its folder.")
 UNPACKED_MB = Limit(50_000, "MB when unpacked", "Unpack it, and give the folder to omop_cohort.")
 EMPTY_BYTES = 8  # Too few for a header. An empty table is often saved as a line end or "".
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
 
-ENDING = r"(\.(csv|tsv|txt|parquet|xlsx))(\.gz)?$"
+ENDING = r"(\.(csv|tsv|txt|parquet|xlsx|dta|sav|sas7bdat|xpt))(\.gz)?$"
+BARE_PART = re.compile(r"part-[\w-]+|\d+_\d+")
 NAMES = "|".join([*TABLES, AREAS, DETAILS])
 TABLE_NAME = re.compile(rf"(?:\w+\.|(?:cdm|omop)\w*?[_-])?({NAMES})([._-]?(part)?[\d_-]+)?")
 
 
 @dataclass(frozen=True)
 class File:
-    """`name` is what messages call it; `path` is a plain file, under a name of our own."""
+    """`name` is what messages call it; `path` is a plain file, under a name of our own.
+
+    `partition` has the columns that its folders give it, as in `death/year=2020/part-0.parquet`.
+    """
 
     name: str
     path: Path
+    partition: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -77,10 +83,10 @@ def _in_archive(archive: zipfile.ZipFile) -> Iterable[_Member]:
 
 def table_of(name: PurePath) -> str | None:
     stem, is_table = re.subn(ENDING, "", name.name.lower())
-    if not is_table or stem.startswith((".", "_", "~")):
+    if is_bookkeeping(name) or not (is_table or BARE_PART.fullmatch(stem)):
         return None
     named = TABLE_NAME.fullmatch(stem.replace(" ", "_"))
-    named = named or TABLE_NAME.fullmatch(name.parent.name.lower().removesuffix(".parquet"))
+    named = named or TABLE_NAME.fullmatch(re.sub(ENDING, "", folder_of(name).name.lower()))
     return named[1] if named else None
 
 
@@ -88,6 +94,11 @@ def _by_table(members: Iterable[_Member]) -> dict[str, list[_Member]]:
     tables = defaultdict(list)
     for count, member in enumerate(members, start=1):
         FILES.check(count)
+        if member.name.match("_delta_log/*1.json") and table_of(member.name.parents[1] / "0.csv"):
+            raise InputError(
+                f"{member.name.parents[1]} is a Delta table that has been changed, so its folder "
+                "may hold rows that were removed. Export it as plain Parquet."
+            )
         if member.size > EMPTY_BYTES and (table := table_of(member.name)):
             tables[table].append(member)
     if absent := [table for table in REQUIRED if table not in tables]:
@@ -101,9 +112,10 @@ def _by_table(members: Iterable[_Member]) -> dict[str, list[_Member]]:
 def _parts(table: str, members: list[_Member]) -> list[_Member]:
     """Parts differ only in their numbers or share a folder of the table's name. Copies do not."""
 
-    def pattern(name: PurePosixPath) -> tuple[PurePosixPath, str]:
-        in_own_folder = table in name.parent.name.lower()
-        return name.parent, name.suffix if in_own_folder else re.sub(r"\d+", "0", name.name)
+    def pattern(name: PurePosixPath) -> tuple[PurePath, str]:
+        folder = folder_of(name)
+        in_own_folder = table in folder.name.lower()
+        return folder, name.suffix if in_own_folder else re.sub(r"\d+", "0", name.name)
 
     first, *others = members = sorted(members, key=lambda member: member.name)
     for other in others:
@@ -131,13 +143,17 @@ class _Unpacker:
         }
 
     def _file(self, member: _Member, path: Path) -> File:
+        named = table_of(PurePath(member.name.name))
+        file = File(
+            member.name.name if named else str(member.name), path, partition_of(member.name)
+        )
         gzipped = member.name.suffix.lower() == ".gz"
         if member.path and not gzipped:
             path.symlink_to(member.path)
-            return File(member.name.name, path)
+            return file
         with member.open() as packed, path.open("wb") as plain:
             data = gzip.GzipFile(fileobj=packed) if gzipped else packed
             while block := data.read(16 * MB):
                 self._written += plain.write(block)
                 UNPACKED_MB.check(self._written / MB)
-        return File(member.name.name, path)
+        return file

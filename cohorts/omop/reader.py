@@ -4,27 +4,32 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-import duckdb
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress
-from cohorts.columns import DateOrder
-from cohorts.omop.database import script
-from cohorts.omop.dialects import Source, literal, open_source
+from cohorts.columns import DateOrder, DecimalMark
+from cohorts.omop.cells import define_macros
+from cohorts.omop.dialects import Source, UnreadableCell, literal, open_source
 from cohorts.omop.extract import File
 from cohorts.omop.schema import TABLES, Field, Type
-from cohorts.tables.problems import quoted
+from cohorts.tables import dates, limits
+from cohorts.tables.dialects import file_decimal
+from cohorts.tables.numbers import EITHER_WAY
+from cohorts.tables.problems import Problem, TableError, quoted
 
-UNREADABLE = "unreadable cell"
-EXPECTED = {
-    Type.ID: "a whole ID, as a spreadsheet has rounded it. Export IDs as text",
-    Type.KEY: "a whole ID, as a spreadsheet has rounded it. Export IDs as text",
-    Type.WHOLE: "a whole number",
-    Type.NUMBER: "a number",
-    Type.DATE: "a date. Write dates as 2020-01-31",
+SAMPLE = 1000
+PARTS_ASKED = 15
+SQL_TYPES = {Type.WHOLE: "BIGINT", Type.NUMBER: "DOUBLE", Type.DATE: "DATE"}
+ROUNDED = "is not a whole ID, as a spreadsheet has rounded it. Export IDs as text."
+WHY_UNREADABLE = {
+    Type.ID: ROUNDED,
+    Type.KEY: ROUNDED,
+    Type.WHOLE: "is not a whole number.",
+    Type.NUMBER: "is not a number.",
+    Type.DATE: "is not a date. Write dates as 2020-01-31.",
 }
-DAY_AND_MONTH = r"^(\d\d?)[-/](\d\d?)[-/]"
 
 
 def read_tables(
@@ -34,66 +39,91 @@ def read_tables(
     progress: Progress,
 ) -> dict[str, int]:
     """Makes every table of the schema, empty where the extract lacks it. Counts the rows found."""
-    db.execute(script("cells"))
+    define_macros(db)
     sources = {table: [_open(db, file, table) for file in files.get(table, [])] for table in TABLES}
-    order = order or _date_order(db, sources)
+    order = order or _date_order(sources)
     rows = {}
     for at, (table, fields) in enumerate(TABLES.items()):
         progress("Reading the tables", at / len(TABLES))
-        nothing = Source("", "range(0)", {})
-        db.execute(f"CREATE TABLE {table} AS {_Typed(nothing, fields, order).query()}")
-        if sources[table]:
-            rows[table] = sum(
-                _Typed(each, fields, order).load(db, table) for each in sources[table]
+        empty = ", ".join(
+            f'{_finished("NULL", each.type)} AS "{name}"' for name, each in fields.items()
+        )
+        db.execute(f"CREATE TABLE {table} AS SELECT {empty} LIMIT 0")
+        for source in sources[table]:
+            with _naming(source.file):
+                rows[table] = rows.get(table, 0) + _Typed(source, fields, order).load(table)
+        if "ended" in fields and any(_has_short_years(each, table) for each in sources[table]):
+            # An open end, such as 2099 or 9999, is written 31-DEC-99, and was taken for 1999.
+            db.execute(
+                f"UPDATE {table} SET ended = ended + INTERVAL 100 YEAR WHERE ended < day - 366"
             )
     return rows
 
 
 def _open(db: DuckDBPyConnection, file: File, table: str) -> Source:
-    needed = [field.columns.split() for field in TABLES[table].values() if field.needed]
-    with _naming(file.name):
-        source = open_source(db, file, key=needed[0][0])
+    fields = TABLES[table].values()
+    needed = [field.columns.split() for field in fields if field.needed]
+    wanted = {column for field in fields for column in field.columns.split()}
+    with _naming(file):
+        source = open_source(db, file, needed[0][0], sorted(wanted))
     if absent := [names[0] for names in needed if source.columns.keys().isdisjoint(names)]:
-        raise InputError(f"{file.name} lacks columns that it needs: {', '.join(absent)}.")
+        hint = "" if source.columns else " Its first row must name its columns."
+        raise InputError(f"{file.name} lacks columns that it needs: {', '.join(absent)}.{hint}")
     return source
 
 
-def _texts(source: Source, columns: Collection[str]) -> str:
+def _texts(source: Source, types: dict[str, Type]) -> str:
     """SQL for the columns' cells as text, without padding, and NULL where they are blank."""
-    query = source.scan
-    for step in ("{place}::VARCHAR", "trimmed({name})", "filled({name})"):
+    query = source.view
+    for step in ("{text}", "trimmed({name})", "filled({name}, {missing}())"):
         cells = [
-            f"{step.format(place=source.columns[name], name=name)} AS {name}" for name in columns
+            step.format(
+                text=source.columns[name],
+                name=name,
+                missing="blank" if kind is Type.TEXT else "no_number",
+            )
+            + f" AS {name}"
+            for name, kind in types.items()
         ]
-        query = f"(SELECT {', '.join(cells) or 'NULL'} FROM {query})"
+        query = f"(SELECT {', '.join(cells)} FROM {query})"
     return query
+
+
+def _finished(value: str, kind: Type) -> str:
+    typed = f"({value})::{SQL_TYPES.get(kind, 'VARCHAR')}"
+    return {
+        Type.KEY: f"nullif(hash({typed}), hash(NULL::VARCHAR))",
+        Type.TEXT: f"coalesce({typed}, '')",
+        Type.WHOLE: f"coalesce({typed}, 0)",
+    }.get(kind, typed)
 
 
 class _Typed:
     """The SQL that reads one file's fields."""
 
-    def __init__(self, source: Source, fields: dict[str, Field], order: DateOrder) -> None:
+    def __init__(self, source: Source, fields: dict[str, Field], order: DateOrder | None) -> None:
         self._source, self._fields, self._order = source, fields, order
         self._types = {
             column: field.type for field in fields.values() for column in self._columns(field)
         }
         self._cells = _texts(source, self._types)
+        numbers = [column for column, kind in self._types.items() if kind is Type.NUMBER]
+        self._mark = _decimal_mark(source, numbers) if numbers else None
 
-    def load(self, db: DuckDBPyConnection, table: str) -> int:
-        with _naming(self._source.name):
-            try:
-                return int(db.execute(f"INSERT INTO {table} {self.query()}").fetchall()[0][0])
-            except duckdb.InvalidInputException as error:
-                if failed := re.search(rf"{UNREADABLE} (\w+)", str(error)):
-                    raise self._unreadable(db, failed[1]) from None
-                raise
-
-    def query(self) -> str:
-        fields = ", ".join(
-            f'{self._field(each)} AS "{name}"' for name, each in self._fields.items()
-        )
-        any_cell = f"coalesce({', '.join([*self._types, 'NULL'])}) IS NOT NULL"
-        return f"SELECT {fields} FROM {self._cells} AS cells WHERE {any_cell}"
+    def load(self, table: str) -> int:
+        fields = ", ".join(map(self._field, self._fields.values()))
+        any_cell = f"coalesce({', '.join(self._types)}) IS NOT NULL"
+        query = f"INSERT INTO {table} SELECT {fields} FROM {self._cells} AS cells WHERE {any_cell}"
+        try:
+            return int(self._source.run(query)[0][0])
+        except UnreadableCell as error:
+            [column] = error.args
+        row, cell = self._first_unreadable(column)
+        if (dialect := self._source.unchecked) and dialect.header.may_not_be_data(cell):
+            self._source.rewrite(dialect)
+            return self.load(table)
+        why = _why_unreadable(cell, self._types[column], self._order)
+        raise TableError(Problem(f"{quoted(cell)} {why}", column, row + self._source.first_row - 1))
 
     def _columns(self, field: Field) -> list[str]:
         return [column for column in field.columns.split() if column in self._source.columns]
@@ -101,92 +131,97 @@ class _Typed:
     def _field(self, field: Field) -> str:
         choices = [
             f"WHEN cells.{column} IS NOT NULL THEN coalesce("
-            f"{self._read(f'cells.{column}', field.type)}, error('{UNREADABLE} {column}'))"
+            f"{self._read(column, field.type)}, error('{UnreadableCell.MARK} {column}'))"
             for column in self._columns(field)
         ]
-        value = f"CASE {' '.join(choices)} END" if choices else "NULL"
-        return {
-            Type.KEY: f"nullif(hash(({value})::VARCHAR), hash(NULL::VARCHAR))",
-            Type.ID: f"({value})::VARCHAR",
-            Type.TEXT: f"coalesce(({value})::VARCHAR, '')",
-            Type.WHOLE: f"coalesce(({value})::BIGINT, 0)",
-            Type.NUMBER: f"({value})::DOUBLE",
-            Type.DATE: f"({value})::DATE",
-        }[field.type]
+        return _finished(f"CASE {' '.join(choices)} END" if choices else "NULL", field.type)
 
-    def _read(self, cell: str, kind: Type) -> str:
+    def _read(self, column: str, kind: Type) -> str:
+        cell = f"cells.{column}"
+        as_date = "as_birthday" if column == "birth_datetime" else "as_date"
         return {
             Type.KEY: f"as_id({cell})",
-            Type.ID: f"as_id({cell})",
-            Type.TEXT: cell,
+            Type.ID: f"as_text(as_id({cell}))",
+            Type.TEXT: f"as_text({cell})",
             Type.WHOLE: f"as_whole({cell})",
-            Type.NUMBER: f"as_number({cell}, {literal(self._source.separator)})",
-            Type.DATE: f"as_date({cell}, {self._order == 'day-first'})",
+            Type.NUMBER: f"as_number({cell}, {literal(self._mark or '')})",
+            Type.DATE: f"{as_date}({cell}, {literal(self._order or '')})",
         }[kind]
 
-    def _unreadable(self, db: DuckDBPyConnection, column: str) -> InputError:
-        kind = self._types[column]
-        [(row, cell)] = db.sql(
-            f"SELECT * FROM (SELECT row_number() OVER (), {column} AS cell FROM {self._cells}) "
-            f"WHERE cell IS NOT NULL AND {self._read('cell', kind)} IS NULL LIMIT 1"
-        ).fetchall()
-        where = f"{self._source.name}, row {row + self._source.first_row - 1:,}, column {column}"
-        return InputError(f"{where}: {quoted(cell)} is not {EXPECTED[kind]}.")
-
-
-def _date_order(db: DuckDBPyConnection, sources: dict[str, list[Source]]) -> DateOrder:
-    """A day past the 12th, in any table, settles how dates such as 03/04/2020 are read."""
-    example = None
-    for source, column in _date_columns(sources):
-        cells = f"SELECT {column} AS cell FROM {_texts(source, [column])}"
-        slashed = f"regexp_matches(cell, '{DAY_AND_MONTH}')"
-        with _naming(source.name):
-            if not db.sql(f"FROM ({cells} LIMIT 1000) WHERE {slashed}").fetchall():
-                continue
-            distinct = db.sql(
-                f"SELECT DISTINCT cell[:10] FROM ({cells}) WHERE {slashed}"
-            ).fetchall()
-        for (cell,) in sorted(distinct):
-            first, second = map(int, re.findall(DAY_AND_MONTH, cell)[0])
-            if max(first, second) > 12:
-                return "day-first" if first > 12 else "month-first"
-            if first != second:
-                example = f"{source.name}, column {column}: {quoted(cell)}"
-    if example:
-        raise InputError(
-            f"{example} could have the month or the day first. Say which order the extract uses "
-            "(--date-order)."
+    def _first_unreadable(self, column: str) -> tuple[int, str]:
+        kinds = {each.type for each in self._fields.values() if column in self._columns(each)}
+        unread = " OR ".join(f"{self._read(column, kind)} IS NULL" for kind in kinds)
+        [(row, cell)] = self._source.run(
+            f"SELECT * FROM (SELECT row_number() OVER (), {column} FROM {self._cells}) AS cells "
+            f"WHERE CASE WHEN {column} IS NOT NULL THEN {unread} END LIMIT 1"
         )
-    return "month-first"
+        return row, cell
 
 
-def _date_columns(sources: dict[str, list[Source]]) -> Iterator[tuple[Source, str]]:
-    for table, parts in sources.items():
-        day = TABLES[table].get("day")
-        if day and day.type is Type.DATE and parts:
-            yield parts[0], next(name for name in day.columns.split() if name in parts[0].columns)
+def _why_unreadable(cell: str, kind: Type, order: DateOrder | None) -> str:
+    if len(cell) > limits.LONGEST_CELL:
+        return f"is longer than {limits.LONGEST_CELL:,} characters."
+    if kind is Type.DATE and re.fullmatch(r"-?\d{1,5}(\.\d+)?|-?\d{9,13}(\.\d+)?", cell):
+        return (
+            "is a count of days or seconds, which SAS, Stata, R and Excel each start from another "
+            "day. Write dates as 2020-01-31."
+        )
+    if kind is Type.DATE and dates.reads_either_way(cell) and not order:
+        return "could have the month or the day first. Say which the extract uses (--date-order)."
+    if kind is Type.NUMBER and re.fullmatch(EITHER_WAY, cell):
+        return "could hold thousands or decimals. Export the file with commas between its cells."
+    return WHY_UNREADABLE[kind]
+
+
+def _decimal_mark(source: Source, columns: Collection[str]) -> DecimalMark | None:
+    """The first rows settle it. With semicolons they may not, and then later ones are asked."""
+    texts = _texts(source, dict.fromkeys(columns, Type.NUMBER))
+    cells = f"SELECT unnest([{', '.join(columns)}]) AS cell FROM {texts}"
+    for which in ("true", "regexp_matches(cell, '[.,]')"):
+        found = source.run(f"FROM ({cells}) WHERE {which} LIMIT {10 * SAMPLE}")
+        sample = pa.array({cell for (cell,) in found if cell}, pa.string())
+        if mark := file_decimal(sample, source.separator):
+            return mark
+    return None
+
+
+def _date_order(sources: dict[str, list[Source]]) -> DateOrder | None:
+    """A day past the 12th, in any table, settles how dates such as 03/04/2020 are read."""
+    asked = ((table, source) for table, parts in sources.items() for source in parts[:PARTS_ASKED])
+    for table, source in asked:
+        for column in _date_columns(source, table):
+            for rows in (SAMPLE, None):
+                with _naming(source.file):
+                    texts = _days_like(source, column, dates.DAY_AND_MONTH, rows)
+                if not texts:
+                    break
+                if order := dates.likely_order(texts):
+                    return order
+    return None
+
+
+def _date_columns(source: Source, table: str) -> list[str]:
+    dated = (field for field in TABLES[table].values() if field.type is Type.DATE)
+    return [name for field in dated for name in field.columns.split() if name in source.columns]
+
+
+def _has_short_years(source: Source, table: str) -> bool:
+    columns = _date_columns(source, table)
+    return any(_days_like(source, column, dates.SHORT_YEAR, SAMPLE) for column in columns)
+
+
+def _days_like(source: Source, column: str, pattern: str, rows: int | None) -> list[str]:
+    """The distinct days of this pattern in so many of the first rows, or in all."""
+    day = f"without_time({column}).trim() AS day"
+    days = f"SELECT {day} FROM {_texts(source, {column: Type.DATE})}"
+    like = f"regexp_full_match(day, {literal(pattern)})"
+    found = source.run(f"SELECT DISTINCT day FROM ({days} LIMIT {rows or 'NULL'}) WHERE {like}")
+    return sorted(day for (day,) in found)
 
 
 @contextmanager
-def _naming(file: str) -> Iterator[None]:
-    """DuckDB's own messages quote whole rows and our scratch paths."""
+def _naming(file: File) -> Iterator[None]:
     try:
         yield
-    except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as error:
-        raise InputError(_cause(file, str(error))) from None
-
-
-def _cause(file: str, message: str) -> str:
-    line = re.search(r"CSV Error on Line: (\d+)", message)
-    where = f"{file}, line {int(line[1]):,}" if line else file
-    if cells := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
-        return (
-            f"{where}: the header has {cells[1]} cells and this row has "
-            f"{'more' if int(cells[2]) > int(cells[1]) else cells[2]}. Complete or remove the row, "
-            "or quote cells that hold a separator."
-        )
-    if "unicode" in message.lower():
-        return f"{where}: the text is not UTF-8. Save the file as UTF-8."
-    if "quote" in message.lower().partition("possible")[0]:
-        return f"{where}: a quotation mark is not closed where its cell ends."
-    return f"{where} is damaged, cut short, or mixes kinds of line end. Export it again."
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None

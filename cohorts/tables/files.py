@@ -5,8 +5,9 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import ParseError
 
@@ -48,16 +49,22 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_sheet(data: bytes, sheet: str | None = None, having: Sequence[str] = ()) -> Sheet:
-    """`having` names columns that are expected, which tell the sheet and the header from others."""
+def read_sheet(
+    data: bytes, sheet: str | None = None, having: Sequence[str] = (), *, labels: bool = True
+) -> Sheet:
+    """`having` names columns that are expected, which tell the sheet and the header from others.
+
+    `labels` is whether the codes of a Stata or SPSS file are read as their labels.
+    """
+    read = partial(_read_single, sheet=sheet, having=having, labels=labels)
     try:
         if data.startswith(GZIP):
             data = _unpacked(data)
         if data.startswith(ZIP):
             archive = zipfile.ZipFile(io.BytesIO(data))
             if "xl/workbook.xml" not in archive.namelist():
-                return _read_parts(archive, sheet, having)
-        return _read_single(data, sheet, having)
+                return _read_parts(archive, read)
+        return read(data)
     except DAMAGE as error:
         raise InputError(DAMAGED) from error
 
@@ -66,11 +73,11 @@ def is_text(data: bytes) -> bool:
     return not (data.startswith((PARQUET, ZIP, OLD_WORKBOOK)) or statistical.reader_of(data))
 
 
-def _read_single(data: bytes, sheet: str | None, having: Sequence[str]) -> Sheet:
+def _read_single(data: bytes, sheet: str | None, having: Sequence[str], *, labels: bool) -> Sheet:
     if data.startswith(PARQUET):
         return _read_parquet(data)
     if read := statistical.reader_of(data):
-        return statistical.read_statistical(data, read)
+        return statistical.read_statistical(data, read, labels=labels)
     return read_delimited(data, having) if is_text(data) else read_workbook(data, sheet, having)
 
 
@@ -95,7 +102,7 @@ def _parts(sizes: dict[str, int]) -> list[str]:
     return list(parts)
 
 
-def _read_parts(archive: zipfile.ZipFile, sheet: str | None, having: Sequence[str]) -> Sheet:
+def _read_parts(archive: zipfile.ZipFile, read: Callable[[bytes], Sheet]) -> Sheet:
     """The rows of several parts are numbered as one run, in the order of the parts' names."""
     if any(each.flag_bits & 1 for each in archive.infolist()):
         raise InputError(DAMAGED)
@@ -107,7 +114,7 @@ def _read_parts(archive: zipfile.ZipFile, sheet: str | None, having: Sequence[st
             data = _unpacked(data)
             unpacked += len(data)
         with suppress(NoRows):
-            sheets.append((name, _read_single(data, sheet, having)))
+            sheets.append((name, read(data)))
         limits.CELLS.check(sum(len(each.rows) * each.cells.num_columns for _, each in sheets))
     return joined(sheets)
 

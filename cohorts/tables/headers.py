@@ -53,6 +53,10 @@ class Header:
         again = bool(row) and self.names[0].strip() in row[0] and line == _line(self.names)
         return not (again or NOT_DATA.fullmatch(line))
 
+    def may_not_be_data(self, cell: str) -> bool:
+        """Whether a cell is one that such a row could have."""
+        return cell in _filled(self.names) or bool(NOT_DATA.fullmatch(cell))
+
     def evened(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The rows below, cut or padded to this width, where that loses and invents nothing.
 

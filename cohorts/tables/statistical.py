@@ -31,14 +31,14 @@ def reader_of(data: bytes) -> Reader | None:
     return next((read for start, read in READERS.items() if re.match(start, data)), None)
 
 
-def read_statistical(data: bytes, read: Reader) -> Sheet:
+def read_statistical(data: bytes, read: Reader, *, labels: bool) -> Sheet:
     _, about = read(io.BytesIO(data), metadataonly=True)
     limits.check_shape(about.number_rows or 0, about.number_columns)
     # Some files do not state their rows, so one past the limit is the most that is read.
     most = min(limits.ROWS.most, limits.CELLS.most // max(about.number_columns, 1)) + 1
     frame, about = read(io.BytesIO(data), row_limit=most)
-    labels = about.variable_value_labels
-    cells = [_labelled(pa.array(frame[name]), labels.get(name, {})) for name in frame]
+    words = about.variable_value_labels if labels else {}
+    cells = [_labelled(pa.array(frame[name]), words.get(name, {})) for name in frame]
     return Sheet.of(pa.table(cells, names=list(frame)))
 
 

@@ -2,15 +2,16 @@
 
 -- Few cells are padded, and to ask is ten times quicker than to trim.
 CREATE MACRO trimmed(cell) AS CASE
-    WHEN cell >= '!' AND cell < '~'
-        AND NOT (suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)))
-    THEN cell ELSE trim(cell, ' ' || chr(9) || chr(160)) END;
+    WHEN cell >= '!' AND cell < '~' AND NOT (
+        suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)) OR contains(cell, chr(0))
+    ) THEN cell ELSE trim(replace(cell, chr(0), ' '), padding()) END;
 
-CREATE MACRO filled(cell) AS CASE
-    WHEN cell >= '0' AND cell < ':' OR cell NOT IN (
-        '', '.', '?', '-', 'NULL', 'null', 'NA', 'N/A', 'n/a', '\N', 'NaN', 'nan', 'None',
-        '#N/A', '#DIV/0!', '#VALUE!'
-    ) THEN cell END;
+CREATE MACRO filled(cell, missing) AS CASE
+    WHEN cell >= '0' AND cell < ':' OR cell >= '-0' AND cell < '-:'
+        OR NOT regexp_full_match(cell, missing) THEN cell END;
+
+CREATE MACRO as_text(cell) AS CASE
+    WHEN strlen(cell) <= longest_cell() OR length(cell) <= longest_cell() THEN cell END;
 
 -- R writes 1200000 as 1.2e+06, and loses none.
 CREATE MACRO from_r(cell) AS CASE
@@ -25,34 +26,24 @@ CREATE MACRO as_id(cell) AS CASE
 
 CREATE MACRO as_whole(cell) AS CASE
     WHEN NOT (contains(cell, '.') OR contains(cell, ',')) THEN try_cast(cell AS BIGINT)
-    WHEN regexp_full_match(cell, '-?\d+[.,]0{1,2}') THEN try_cast(replace(cell, ',', '.') AS BIGINT)
+    WHEN regexp_full_match(cell, '-?(\d+[.,](0|00|0{4,})|(0|\d{4,})[.,]000)')
+    THEN try_cast(replace(cell, ',', '.') AS BIGINT)
     WHEN regexp_full_match(cell, '\d{1,3}([.,]\d{3})+')
     THEN try_cast(translate(cell, '.,', '') AS BIGINT)
     ELSE from_r(cell) END;
 
-CREATE MACRO as_number(cell, separator) AS CASE
-    WHEN NOT contains(cell, ',') THEN try_cast(cell AS DOUBLE)
-    WHEN separator != ';' AND regexp_full_match(cell, '-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?')
-    THEN try_cast(replace(cell, ',', '') AS DOUBLE)
-    WHEN regexp_full_match(cell, '-?[\d.\p{Zs}]+,\d+')
-    THEN try_cast(replace(regexp_replace(cell, '[.\p{Zs}]', '', 'g'), ',', '.') AS DOUBLE) END;
+CREATE MACRO as_number(cell, mark) AS CASE
+    WHEN (mark = '.' OR NOT contains(cell, '.')) AND NOT contains(cell, '_')
+        AND isfinite(try_cast(cell AS DOUBLE))
+    THEN try_cast(cell AS DOUBLE) ELSE spelled_number(cell, mark) END;
 
--- A time and its zone are cut off, so that a day stays the day on which it was recorded.
-CREATE MACRO without_time(cell) AS regexp_replace(cell, '[ T:]\d{1,2}:\d\d.*|\.0$', '');
+CREATE MACRO without_time(cell) AS regexp_replace(cell, time_of_day(), '');
 
-CREATE MACRO spaced(cell) AS regexp_replace(without_time(cell), '[-/., ]+', ' ', 'g');
-
-CREATE MACRO as_date(cell, day_first) AS CASE
+CREATE MACRO as_date(cell, date_order) AS CASE
     WHEN cell LIKE '____-__-__%' THEN try_cast(left(cell, 10) AS DATE)
-    WHEN regexp_full_match(without_time(cell), '\d{8}')
-    THEN try_strptime(without_time(cell), '%Y%m%d')::DATE
-    WHEN regexp_full_match(without_time(cell), '[2-6]\d{4}')  -- A spreadsheet's count of days.
-    THEN DATE '1899-12-30' + try_cast(without_time(cell) AS INTEGER)
-    WHEN regexp_matches(cell, '^\d\d?\.\d\d?\.') OR day_first AND regexp_matches(cell, '^\d\d?[-/]\d')
-    THEN try_strptime(spaced(cell), ['%d %m %y', '%d %m %Y'])::DATE
-    WHEN regexp_matches(cell, '^\d\d?[-/]\d')
-    THEN try_strptime(spaced(cell), ['%m %d %y', '%m %d %Y'])::DATE
-    ELSE try_strptime(
-        spaced(cell),
-        ['%d %b %y', '%d %b %Y', '%d%b%Y', '%d %B %Y', '%b %d %Y', '%B %d %Y', '%Y %m %d']
-    )::DATE END;
+    ELSE spelled_day(without_time(cell), date_order) END;
+
+-- A spreadsheet's count of days is small for the old. The year of birth has a column of its own.
+CREATE MACRO as_birthday(cell, date_order) AS CASE
+    WHEN regexp_full_match(cell, '[\d.,]+') THEN spelled_birthday(cell, date_order)
+    ELSE as_date(cell, date_order) END;

@@ -1,7 +1,10 @@
 """Extracts as sites really export them."""
 
 import gzip
+import os
 import shutil
+import subprocess
+import sys
 import zipfile
 from functools import cache
 
@@ -97,11 +100,11 @@ def test_a_zip_may_hold_folders_other_files_and_empty_tables(tmp_path):
 @pytest.mark.parametrize(
     ("table", "old", "new", "cause"),
     [
-        ("visit_occurrence", "2021-02-03", "2021-02-30", 'row 6, column visit_start_date: "2021-'),
-        ("person", str(LARGE), "9.0072E+15", "row 3, column person_id.* spreadsheet has rounded"),
-        ("person", f"{ROUND},1980", f"{ROUND},1980,extra", "line 5: the header has 2 cells"),
+        ("visit_occurrence", "2021-02-03", "2021-02-30", 'visit_start_date", row 6: "2021-'),
+        ("person", str(LARGE), "9.0072E+15", 'person_id", row 3.* spreadsheet has rounded'),
+        ("person", f"{ROUND},1980", f"{ROUND},1980,extra", "row 5: The header has 2 cells"),
         ("person", f"{ROUND},1980", f"{LARGE},1990", f'different rows for person "{LARGE}"'),
-        ("drug_exposure", ",1.5,", ",two,", 'row 2, column quantity: "two" is not a number'),
+        ("drug_exposure", ",1.5,", ",two,", 'quantity", row 2: "two" is not a number'),
         ("visit_occurrence", "visit_concept_id", "kind", "lacks columns.*: visit_concept_id"),
     ],
 )
@@ -145,3 +148,44 @@ def test_a_zip_past_the_unpacked_limit_is_refused(tmp_path, monkeypatch):
             archive.writestr(f"{table}.csv", "0\n" * 200_000)
     with pytest.raises(InputError, match="past the limit of 1 MB when unpacked"):
         built(tmp_path / "large.zip")
+
+
+def test_a_spark_folder_is_one_table_and_its_partition_a_column(tmp_path):
+    for table, frame in example().frames().items():
+        for person, rows in frame.groupby("person_id"):
+            (folder := tmp_path / f"{table}.csv" / f"person_id={person}").mkdir(parents=True)
+            rows.drop(columns="person_id").to_csv(folder / "part-00000-9f.c000.csv", index=False)
+            (folder / ".part-00000-9f.c000.csv.crc").write_bytes(b"crc" * 9)
+        (tmp_path / f"{table}.csv" / "_SUCCESS").touch()
+    shutil.copytree(folder, folder.parent / "_temporary" / table)
+    pd.testing.assert_frame_equal(rows_of(built(tmp_path)), clean_rows())
+    (log := folder.parent / "_delta_log").mkdir()
+    (log / "00000000000000000001.json").write_text("{}")
+    with pytest.raises(InputError, match="Delta table that has been changed"):
+        built(tmp_path)
+
+
+def test_days_counted_from_1960_are_not_taken_for_a_spreadsheets(tmp_path):
+    def counted_from(start):
+        return saved(lambda frame: dated(frame, lambda days: (days.normalize() - start).dt.days))
+
+    for table, frame in example().frames().items():
+        counted_from(pd.Timestamp("1899-12-30"))(table, frame, tmp_path)
+    pd.testing.assert_frame_equal(rows_of(built(tmp_path)), clean_rows())
+    for table, frame in example().frames().items():
+        counted_from(pd.Timestamp("1960-01-01"))(table, frame, tmp_path)
+    with pytest.raises(InputError, match='row 2: "21945" is a count of days'):
+        built(tmp_path)
+
+
+def test_the_machines_time_zone_moves_no_day(tmp_path):
+    for table, frame in example().frames().items():
+        zoned = dated(frame.infer_objects(), lambda days: days.tz_localize("UTC"))
+        zoned.to_parquet(tmp_path / f"{table}.parquet")
+    code = (
+        "import pathlib, sys; from tests.cohorts.omop.extracts import built, rows_of;"
+        "print(rows_of(built(pathlib.Path(sys.argv[1]))).to_csv(), end='')"
+    )
+    zone = os.environ | {"TZ": "America/Denver"}
+    printed = subprocess.check_output([sys.executable, "-c", code, tmp_path], env=zone, text=True)
+    assert printed == clean_rows().to_csv()

@@ -8,7 +8,7 @@ from cohorts.tables.loading import from_sheet
 def read(data, like=None, **choices):
     data = data.encode() if isinstance(data, str) else data
     columns = Columns(**{"id": "id", "outcome": "outcome"} | choices)
-    return from_sheet(read_sheet(data), columns, like)
+    return from_sheet(read_sheet(data, having=[columns.id, columns.outcome]), columns, like)
 
 
 def with_column(*cells, name="value"):
