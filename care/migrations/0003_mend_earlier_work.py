@@ -1,4 +1,4 @@
-"""Brings what 0.1.0 stored into line with how referrals, corrections and search now work."""
+"""Brings what 0.1.0 stored into line with how referrals, corrections, search and filters now work."""
 
 from datetime import timedelta
 
@@ -62,6 +62,18 @@ def fold_search_again(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         cursor.executemany("UPDATE care_entry SET search = %s WHERE id = %s", changed)
 
 
+def let_filters_find_unranked_lines(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    for worklist in apps.get_model("care.Worklist").objects.filter(is_live=True):
+        for entry in worklist.entries.filter(rank=None, groups=""):
+            for group, (label, values) in enumerate(worklist.groups):
+                if value := dict(entry.details).get(label):
+                    if value not in values:
+                        values.append(value)
+                    entry.groups += f"|{group}.{values.index(value)}|"
+            entry.save()
+        worklist.save()
+
+
 class Migration(migrations.Migration):
     dependencies = [("care", "0002_referrals_corrections_and_search")]
 
@@ -72,5 +84,6 @@ class Migration(migrations.Migration):
             unlist_those_with_nothing_standing,
             link_plans_to_their_decisions,
             fold_search_again,
+            let_filters_find_unranked_lines,
         )
     ]

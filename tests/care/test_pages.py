@@ -71,22 +71,22 @@ def test_the_audit_log_says_who_saw_a_patient(entry_at, manager, clinician, admi
 def test_text_stays_text_in_pages_and_exports(
     entry_at, manager, client_for, next_year, refresh_with
 ):
-    refresh_with(next_year(lambda frame: frame.assign(name=FORMULA)))
+    refresh_with(next_year(lambda frame: frame.assign(name=FORMULA + frame["patient_id"])))
     client, entry = client_for(manager), entry_at(1)
     add_note(entry=entry, by=manager, note=FORMULA)
     for path in (LIST, address(entry)):
         assert "&lt;script&gt;alert" in client.get(path).text
         assert "<script>alert" not in client.get(path).text
 
-    query = {"view": "flagged", "sort": "rank"}
+    query, name = {"view": "flagged", "sort": "rank"}, FORMULA + entry.patient.site_id
     text = client.post(f"{LIST}export/", query).content.decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [row["Rank"] for row in rows] == [str(rank) for rank in range(1, 101)]
-    assert (rows[0]["Name"], rows[0]["First reason"]) == (f"'{FORMULA}", entry.first_reason)
+    assert (rows[0]["Name"], rows[0]["First reason"]) == (f"'{name}", entry.first_reason)
     book = client.post(f"{LIST}export/", query | {"format": "xlsx"}).content
     opened = CalamineWorkbook.from_filelike(io.BytesIO(book))
     sheet = opened.get_sheet_by_index(0, load_merged_cells=False).to_python()
-    assert sheet[1][:3] == [1, entry.patient.site_id, FORMULA]
+    assert sheet[1][:3] == [1, entry.patient.site_id, name]
 
 
 def test_the_patient_page_explains_and_takes_feedback(worklist, entry_at, manager, client_for):

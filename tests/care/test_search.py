@@ -37,13 +37,15 @@ def test_a_search_does_not_find_what_is_not_there():
 def test_the_list_finds_a_phone_number_and_puts_an_exact_id_first(
     next_year, refresh_with, entry_at, manager, listed
 ):
+    theirs = entry_at(500).patient.site_id
+
     def renamed(frame):
-        ids = "a" + frame["patient_id"].factorize()[0].astype(str).astype(object)
-        phones = dict.fromkeys(ids, "Nobody") | {"a7": "Søren +1 (801) 555-0007"}
-        return frame.assign(patient_id=ids, name=[phones[each] for each in ids])
+        ids = frame["patient_id"].replace(theirs, "a7")
+        names = (frame["name"] + " of flat A7").mask(ids == "a7", "Søren +1 (801) 555-0007")
+        return frame.assign(patient_id=ids, name=names)
 
     refresh_with(next_year(renamed))
     assert listed(manager, search="soren 8015550007") == ["a7"]
-    for typed, sort in (("a1", "rank"), ("A1", "-rank")):
+    for typed, sort in (("a7", "rank"), ("A7", "-rank")):
         first, *others = listed(manager, search=typed, sort=sort)
-        assert (first, len(others)) == ("a1", 110)
+        assert (first, len(others)) == ("a7", 999)

@@ -11,7 +11,7 @@ from care.models import Enrollment, Entry, PlanItem
 from tests.care.test_enrollment import in_days, state
 
 
-def test_earlier_work_is_mended(entry_at, move, manager, clinician):
+def test_earlier_work_is_mended(entry_at, move, manager, clinician, listed):
     deferred, noted, enrolled, named = map(entry_at, (1, 500, 2, 3))
     move(deferred, "defer")
     refer(entry=deferred, by=clinician, note="Worse.")
@@ -26,6 +26,8 @@ def test_earlier_work_is_mended(entry_at, move, manager, clinician):
     PlanItem.objects.update(decision=None)
     details = [["Name", "Łukasz"], ["Phone", "+1 (801) 555-0007"]]
     Entry.objects.filter(pk=named.pk).update(details=details, search="łukasz 1 801 5550007")
+    unranked = {"rank": None, "groups": "", "details": [["Clinic", "Closed down"]]}
+    Entry.objects.filter(pk=noted.pk).update(**unranked)
 
     for step in import_module("care.migrations.0003_mend_earlier_work").Migration.operations:
         step.code(apps, connection.schema_editor())
@@ -37,3 +39,5 @@ def test_earlier_work_is_mended(entry_at, move, manager, clinician):
     assert [bool(state(each).listed_at) for each in (deferred, noted)] == [True, False]
     assert [item.decision for item in state(enrolled).plan.all()] == [None, decision]
     assert entry_at(3).search.endswith(" lukasz 18015550007")
+    assert entry_at(1).worklist.groups == [["Clinic", ["East", "North", "South", "Closed down"]]]
+    assert listed(manager, view="everyone", groups=["0.3"]) == [noted.patient.site_id]
