@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,10 @@ class Scored:
     def age(self, row: int) -> str:
         """Blank unless the cohort names its age column."""
         name = self.table.layout.columns.age
-        if name not in self.table.values or pd.isna(age := self.table.value(row, name)):
+        if name is None or name not in self.table.values:
+            return ""
+        age: Any = self.table.value(row, name)
+        if pd.isna(age):
             return ""
         return age if isinstance(age, str) else str(int(age))
 
