@@ -2,7 +2,7 @@
 
 The first post claims a row, and its twin waits there for the same answer. A browser stays on a
 form's page until the redirect has loaded, so a redirect is kept a little longer for late twins.
-An honest repeat is no twin: it comes after the answer, or from a new page with a new token.
+An honest repeat is no twin: it comes after the answer, after another post, or from a new page.
 """
 
 import time
@@ -74,15 +74,20 @@ def act_once(get_response: Respond) -> Respond:
 
 
 def _fingerprint(request: HttpRequest) -> str | None:
-    """Who sent what from which page. It is keyed, since a post may hold a password."""
+    """Who sent it, a colon, and what they sent from which page."""
     token = request.POST.get("csrfmiddlewaretoken") or request.headers.get("X-CSRFToken")
     if request.method != "POST" or not token:
         return None
+    sender = request.COOKIES.get(settings.SESSION_COOKIE_NAME, token)
     headers = [request.headers.get(name) for name in ("HX-Request", "X-Answers-Seen")]
-    sender = [request.COOKIES.get(settings.SESSION_COOKIE_NAME), token, headers]
     files = [(file.name, file.size) for _, files in request.FILES.lists() for file in files]
-    sent = [request.get_full_path(), list(request.POST.lists()), files]
-    return salted_hmac(__name__, repr([sender, sent]), algorithm="sha256").hexdigest()
+    sent = [token, headers, request.get_full_path(), list(request.POST.lists()), files]
+    return f"{_digest(sender)}:{_digest(sent)}"
+
+
+def _digest(value: object) -> str:
+    """Keyed, since a post may hold a password."""
+    return salted_hmac(__name__, repr(value), algorithm="sha256").hexdigest()[:30]
 
 
 def forget_old_submissions() -> None:
@@ -97,6 +102,8 @@ def _claim(fingerprint: str) -> Submission | None:
         pk=fingerprint, defaults={"expires_at": timezone.now() + LONGEST_ANSWERING}
     )
     if is_first:
+        sender = fingerprint.partition(":")[0]
+        Submission.objects.filter(pk__startswith=sender, answer__isnull=False).delete()
         return None
     Submission.objects.filter(pk=fingerprint, awaited=False).update(awaited=True)
     return submission

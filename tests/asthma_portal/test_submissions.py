@@ -90,6 +90,13 @@ def test_a_late_twin_acts_once_and_a_repeat_acts_again(root):
     assert Submission.objects.count() == 1
 
 
+def test_a_post_is_no_twin_once_another_has_come_between(admin, client_for):
+    client = client_for(admin)
+    for capacity in (10, 20, 10):
+        client.post("/asthma/settings/", FORM | {"capacity": capacity})
+        assert Program.objects.get().capacity == capacity
+
+
 def test_an_answered_htmx_post_may_be_repeated_at_once(root):
     for _ in range(2):
         root.post(NEW, FORM, headers={"HX-Request": "true"})
