@@ -18,6 +18,7 @@ PRINTED = [
     r"\(?(\d[\d,]*|no)\s+row(s|\(s\))?(\s+(affected|selected|in set).*)?\)?",
     r"(SQL>|Completion time:|Elapsed:|Changed database context|Warning: Null value).*",
     r"\x1a",  # The end of a file in DOS.
+    r"```\w*",  # Around text that was copied from a chat or a wiki.
 ]
 NOT_DATA = re.compile("|".join(PRINTED))
 """Lines that sqlcmd, SQL*Plus, psql and mysql print around the rows of a query."""

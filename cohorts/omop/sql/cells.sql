@@ -3,7 +3,7 @@
 -- Few cells are padded, and to ask is ten times quicker than to trim.
 CREATE MACRO trimmed(cell) AS CASE
     WHEN cell >= '!' AND cell < '~' AND NOT (
-        suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)) OR contains(cell, chr(0))
+        suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)) OR suffix(cell, chr(0))
     ) THEN cell ELSE trim(replace(cell, chr(0), ' '), padding()) END;
 
 CREATE MACRO filled(cell, missing) AS CASE
@@ -11,7 +11,8 @@ CREATE MACRO filled(cell, missing) AS CASE
         OR NOT regexp_full_match(cell, missing) THEN cell END;
 
 CREATE MACRO as_text(cell) AS CASE
-    WHEN strlen(cell) <= longest_cell() OR length(cell) <= longest_cell() THEN cell END;
+    WHEN strlen(cell) <= longest_cell() OR length(cell) <= longest_cell()
+    THEN CASE WHEN contains(cell, chr(0)) THEN replace(cell, chr(0), ' ') ELSE cell END END;
 
 -- R writes 1200000 as 1.2e+06, and loses none.
 CREATE MACRO from_r(cell) AS CASE
