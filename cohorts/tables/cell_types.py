@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from asthma_portal.arrays import IntArray
 from cohorts.tables import limits
 
 TEXT = (pa.string(), pa.large_string())
@@ -15,6 +16,7 @@ AS_THEY_ARE = (
     *(pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean),
     *(pa.types.is_date, pa.types.is_time, pa.types.is_timestamp),
 )
+USUAL_BYTES = 100
 TRAILING_ZEROS = r"^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$|^(0)E-\d+$"
 
 
@@ -54,7 +56,23 @@ def without_nul(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     held = (texts.buffers()[2] or b"" for texts in _texts(cells))
     if all(np.frombuffer(data, np.uint8).all() for data in held):
         return cells
-    return pc.replace_substring(cells.cast(pa.string()), "\0", " ")
+    return pc.replace_substring(spelled_out(cells), "\0", " ")
+
+
+def spelled_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The cells themselves, where they are held as codes into a dictionary."""
+    if not pa.types.is_dictionary(cells.type):
+        return cells
+    chunks = [spread(chunk.dictionary, chunk.indices) for chunk in cells.chunks]
+    return pa.chunked_array(chunks, cells.type.value_type)
+
+
+def spread(texts: pa.Array, codes: pa.Array | IntArray) -> pa.Array:
+    """`take`, which alone reserves the texts' mean size for every row: gigabytes if one is long."""
+    if texts.type not in TEXT or texts.nbytes <= USUAL_BYTES * len(texts):
+        return texts.take(codes)
+    held = np.array([*texts.to_pylist(), None], object)
+    return pa.array(held[pa.array(codes).cast(pa.int64()).fill_null(-1).to_numpy()], texts.type)
 
 
 def _value_type(cells: pa.ChunkedArray) -> pa.DataType:

@@ -20,6 +20,7 @@ READERS: dict[bytes, Reader] = {
     rb"HEADER RECORD\*{7}LIB": pyreadstat.read_xport,
 }
 DAMAGE = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeDecodeError, OverflowError)
+XPORT_RECORD = 80
 NO_ANSWER = re.compile(
     r"missing|unknown|refused|declined|no answer|n/?a|(don.?t|do not) know"
     r"|not (applicable|answered|asked|known|recorded|stated|done|measured)",
@@ -32,6 +33,8 @@ def reader_of(data: bytes) -> Reader | None:
 
 
 def read_statistical(data: bytes, read: Reader, *, labels: bool) -> Sheet:
+    if read is pyreadstat.read_xport and len(data) % XPORT_RECORD:
+        raise EOFError  # The format states no count of rows, so a cut would pass unnoticed.
     _, about = read(io.BytesIO(data), metadataonly=True)
     limits.check_shape(about.number_rows or 0, about.number_columns)
     # Some files do not state their rows, so one past the limit is the most that is read.

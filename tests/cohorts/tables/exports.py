@@ -54,6 +54,7 @@ EXPORTS = {
     "SQL*Plus aligned": lambda rows: sqlplus(rows, " "),
     "psql": psql,
     "a footer alone": lambda rows: separated(rows) + "\n(3 row(s) affected)\n\x1a",
+    "pasted": lambda rows: f"```csv\n{separated(rows)}```\n",
     "sep=": lambda rows: "sep=;\r\n" + separated(rows, ";", "\r\n"),
     "R with spaces": lambda rows: r_table(rows, " "),
     "R with commas": lambda rows: r_table(rows, ","),

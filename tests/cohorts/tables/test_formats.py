@@ -13,6 +13,7 @@ import pytest
 import xlsxwriter
 
 from asthma_portal.errors import InputError
+from cohorts.tables.cell_types import spelled_out
 from cohorts.tables.files import read_file, read_sheet
 from tests.cohorts.tables.files import listed, read
 from tests.cohorts.tables.test_files import workbook
@@ -115,6 +116,18 @@ def test_codes_are_read_as_their_labels_and_measures_as_numbers(write, tmp_path)
     assert listed(table.values["age"]) == [30, None, 41]
     with pytest.raises(InputError, match="damaged"):
         read(data[: len(data) // 2])
+
+
+def test_a_sas_transport_file_that_is_cut_short_is_refused(tmp_path):
+    pyreadstat.write_xport(pd.DataFrame({"id": range(50), "age": 30}), tmp_path / "file")
+    with pytest.raises(InputError, match="cut short"):
+        read_sheet((tmp_path / "file").read_bytes()[:-100])
+
+
+def test_a_long_text_among_short_ones_is_spelled_out_whole():
+    cells = ["x" * 90_000, None, *["a"] * 5000]
+    spelled = spelled_out(pa.chunked_array([pa.array(cells).dictionary_encode()]))
+    assert spelled.to_pylist() == cells
 
 
 def test_a_packages_own_missing_values_are_blank(tmp_path):
