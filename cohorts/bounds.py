@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
-_NUMBER = r"-?(?:\d[\d,]*)?\.?\d+(?:e[-+]?\d+)?"
+_NUMBER = r"-?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d\d?)?"
 _SIGN_FIRST = re.compile(rf"([<>]=?|[≤≥]) ?\$?({_NUMBER}) ?%?", re.IGNORECASE | re.ASCII)
 _OR_MORE = re.compile(
     rf"\$?({_NUMBER})(?: ?\+| (?:or|and) (?:more|over|older|above))", re.IGNORECASE | re.ASCII
 )
 # Whatever could be a bound, with either decimal mark. `Bound.of` has the last word.
 LIKE_A_BOUND = r"[<>≤≥].{1,20}|\$?\d.{0,15}(\+|more|over|older|above)"
-LARGEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,8 @@ class Bound:
             sign, number = ">=", found[1]
         else:
             return None
-        if not abs(float(number := number.replace(",", ""))) < LARGEST:
-            return None
-        return cls(Decimal(number), upward=sign[0] in ">≥", strict=sign in ("<", ">"))
+        limit = Decimal(number.replace(",", ""))
+        return cls(limit, upward=sign[0] in ">≥", strict=sign in ("<", ">"))
 
     @property
     def value(self) -> float:

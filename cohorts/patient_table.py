@@ -96,12 +96,13 @@ class PatientTable:
         """The rows that a refresh ranks: those with no outcome yet, or else the last period's."""
         return self.period == self.period.max() if self.labelled.all() else ~self.labelled
 
-    def featureless(self, names: Iterable[str]) -> BoolArray:
-        """The rows that are blank in all of these features, and have no score from elsewhere."""
-        blank = np.full(len(self), "given_risk" not in self.keys)
+    def featureless(self, names: Iterable[str], among: BoolArray) -> BoolArray:
+        """Those of the rows that are blank in all of these features, and have no given risk."""
+        blank = among & ("given_risk" not in self.keys)
         for name in names:
-            if blank.any():
-                blank &= self.values[name].isna().to_numpy()
+            if not blank.any():
+                break
+            blank &= self.values[name].isna().to_numpy()
         return blank
 
     def value(self, row: int, name: str) -> float | str:
@@ -130,7 +131,7 @@ class PatientTable:
 
         A row with no features is never one of them.
         """
-        keys = self.keys[among & ~self.featureless(self.values.columns)].sort_values(
+        keys = self.keys[among & ~self.featureless(self.values.columns, among)].sort_values(
             "period", kind="stable"
         )
         return np.sort(keys.drop_duplicates("id", keep="last").index.to_numpy())

@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from cohorts.columns import Columns
 from cohorts.patient_table import PatientTable
 from cohorts.tables.problems import Problem, TableError, counted, listed
 from cohorts.tables.sheet import Sheet
 
-REPEAT_FORM = "redcap_repeat_instrument"
+REPEAT_FORM = ("redcap_repeat_instrument", "Repeat Instrument")
 
 
 def without_repeat_forms(sheet: Sheet, columns: Columns) -> Sheet:
     """Leaves out REDCap's extra rows for repeating forms, unless the form holds the outcome."""
-    if not (name := sheet.names.find(REPEAT_FORM)):
+    if not (name := next(filter(None, map(sheet.names.find, REPEAT_FORM)), None)):
         return sheet
     forms = sheet.column(name)
     extra = forms.filled.copy()
@@ -42,21 +40,29 @@ def without_featureless(
 ) -> PatientTable:
     """Leaves out current rows that are blank in every feature that a model could learn from.
 
-    Those are the features that some row with an outcome has, in `trained` or else in the table.
+    Those are the features that vary among rows with an outcome, in `trained` or else in the table.
     """
     source = table if trained is None else trained
-    known = source.labelled if source.labelled.any() else np.ones(len(source), bool)
-    names = table.values.columns
-    learned = [name for name in names if source.values[name].notna().to_numpy()[known].any()]
-    empty = table.featureless(learned) & ~table.labelled
-    if not (learned and empty.any()):
+    learned = (name for name in table.values.columns if _can_be_learned(source, name))
+    empty = table.featureless(learned, among=~table.labelled)
+    if not empty.any():
+        return table
+    if not (names := [name for name in table.values.columns if _can_be_learned(source, name)]):
         return table
     if empty.all() or (to_score and empty.sum() == (~table.labelled).sum()):
-        text = f"Every current row is blank in all of the features: {listed(learned)}."
+        text = f"Every current row is blank in all of the features: {listed(names)}."
         raise TableError(Problem(text))
     notice = (
         f"Left out and not ranked: {counted(empty.sum(), 'current row')} with no features. "
-        f"Each is blank in all of {listed(learned)}."
+        f"Each is blank in all of {listed(names)}."
     )
     layout = replace(table.layout, notices=(*table.layout.notices, notice))
     return replace(table, layout=layout).take(~empty)
+
+
+def _can_be_learned(table: PatientTable, name: str) -> bool:
+    """REDCap's own columns, such as the event's name, are filled in its emptiest rows too."""
+    cells = table.values[name]
+    if table.labelled.any():
+        return not name.startswith("redcap_") and cells[table.labelled].nunique(dropna=False) > 1
+    return not name.startswith("redcap_") and bool(cells.notna().any())

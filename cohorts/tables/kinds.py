@@ -76,8 +76,7 @@ def guess_kind(numbers: Numbers) -> Guess:
 
 def in_words(numbers: Numbers) -> bool:
     """Whether the cells are all yes or no, and some of them words."""
-    texts = numbers.column.texts
-    return bool(numbers.stray.any()) and len(texts) < 100 and is_yes_or_no(texts.to_pylist())
+    return bool(numbers.stray.any()) and is_yes_or_no(numbers.column.texts.to_pylist())
 
 
 def why_unfit(numbers: Numbers, kind: Kind, patients: int) -> Unfit | None:

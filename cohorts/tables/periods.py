@@ -59,7 +59,7 @@ def _place_in_time(period: Period) -> tuple[date, tuple[int, ...]]:
 
 def _out_of_time(column: Column, periods: list[Period | None], as_of: date | None) -> list[Problem]:
     """Periods that lie years from the rest, or that had not begun when the data was taken."""
-    starts = np.array([period and period.start for period in periods], "datetime64[D]")
+    starts = np.array([period and _start(period) for period in periods], "datetime64[D]")
     apart = _years_apart(starts, column.counts)
     # A fiscal year is named for the year in which it ends.
     future = ~apart & (starts > np.datetime64(date(date.today().year + 1, 1, 1)))
@@ -69,6 +69,12 @@ def _out_of_time(column: Column, periods: list[Period | None], as_of: date | Non
         *column.problems(future, "{} is in the future. Correct or remove it."),
         *column.problems(late, f"{{}} begins after {as_of}, the date of the data. Correct either."),
     ]
+
+
+def _start(period: Period) -> date | None:
+    """Of a label such as `FY2020`, the earliest day that it could mean."""
+    year = re.search(rf"(?<!\d){YEAR}(?!\d)", period.label)
+    return period.start or (date(int(year[0]) - 1, 1, 1) if year else None)
 
 
 def _years_apart(starts: np.ndarray, rows: IntArray) -> BoolArray:

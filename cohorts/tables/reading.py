@@ -42,7 +42,7 @@ def read_new_feature(column: Column, columns: Columns, patients: int) -> Reading
     if not kept and (unfit := why_unfit(numbers, guess.kind, patients)):
         return Reading(feature, None, f"{quoted(name)} was left out, because it {unfit}.")
     if guess.kind == Kind.NUMBER:
-        return Reading(feature, numbers.by_row(), bounds=numbers.bounds_by_row())
+        return _as_numbers(numbers, feature)
     categories = read_categories(column, numbered=feature.numbered, as_answers=True)
     return Reading(feature, categories, str(guess.why or _blank_na(column, columns) or ""))
 
@@ -56,16 +56,19 @@ def _blank_na(column: Column, columns: Columns) -> Problem | None:
 
 def read_known_feature(column: Column, feature: Feature) -> Reading:
     if feature.kind == Kind.NUMBER:
-        numbers = read_numbers(column)
-        return Reading(feature, numbers.by_row(), bounds=numbers.bounds_by_row())
+        return _as_numbers(read_numbers(column), feature)
     return Reading(feature, read_categories(column, numbered=feature.numbered))
 
 
 def read_feature_to_score(column: Column, feature: Feature) -> Reading:
     """Yes and no stay words, since only `conformed` can tell whether they stand for 1 and 0."""
-    if feature.kind == Kind.NUMBER and in_words(read_numbers(column)):
-        feature = replace(feature, kind=Kind.CATEGORY)
-    return read_known_feature(column, feature)
+    if feature.kind == Kind.NUMBER and not in_words(numbers := read_numbers(column)):
+        return _as_numbers(numbers, feature)
+    return read_known_feature(column, replace(feature, kind=Kind.CATEGORY))
+
+
+def _as_numbers(numbers: Numbers, feature: Feature) -> Reading:
+    return Reading(feature, numbers.by_row(), bounds=numbers.bounds_by_row())
 
 
 def age_problems(column: Column) -> list[Problem]:

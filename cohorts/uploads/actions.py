@@ -105,8 +105,10 @@ def discard_upload(*, upload: Upload, by: User) -> None:
 def discard_abandoned() -> None:
     """Workers call this several times a minute."""
     old = Upload.objects.filter(created_at__lt=timezone.now() - timedelta(hours=UPLOAD_HOURS))
-    for upload in old.exclude(job__status=Job.Status.RUNNING).defer("preview_json"):
+    for pk in old.exclude(job__status=Job.Status.RUNNING).values_list("pk", flat=True):
         with transaction.atomic():
+            if not (upload := Upload.objects.select_for_update().filter(pk=pk).first()):
+                continue  # Another worker came first.
             if upload.file_id:
                 audit.record(Event.DISCARDED, by=None, program=upload.program, subject=upload)
             _delete(upload)

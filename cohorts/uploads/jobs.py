@@ -16,6 +16,7 @@ from cohorts.tables.problems import TableError, problems_of, total
 from cohorts.uploads.actions import drop_files, save_preview
 
 COHORTS_REMEMBERED = 20
+ENOUGH_CELLS = 5
 GONE = "This upload was discarded or has been taken further since. Nothing was changed."
 
 
@@ -40,9 +41,9 @@ def preview_table(run: Run) -> None:
 
 
 def _to_remember(cohort: Cohort) -> Layout:
-    """A column that was blank throughout showed no kind, so the next file's cells decide."""
-    layout = cohort.layout
-    filled = (each for each in layout.features if cohort.ranges[each.name][0] < cohort.rows)
+    """A column that was all but blank showed no kind, so the next file's cells decide."""
+    layout, most_blank = cohort.layout, cohort.rows - min(ENOUGH_CELLS, cohort.rows / 2)
+    filled = (each for each in layout.features if cohort.ranges[each.name][0] <= most_blank)
     return replace(layout, features=tuple(filled))
 
 

@@ -109,7 +109,12 @@ def test_a_period_far_from_the_rest_is_named(stray):
     assert rows_at_fault(data, period="value") == [2]
 
 
-def test_every_period_may_not_lie_in_the_future():
+def test_a_fiscal_year_far_from_the_rest_is_named():
+    data = with_column("FY2091", *["FY2018", "FY2019"] * 10)
+    assert rows_at_fault(data, period="value") == [2]
+
+
+def test_no_period_lies_in_the_future():
     assert rows_at_fault(with_column("2190", "2191"), period="value") == [2, 3]
 
 

@@ -83,6 +83,11 @@ def test_a_current_row_with_nothing_that_was_learned_from_is_left_out(uploaded):
         scored("id,age,outcome,dose\ne,,,2\n", trained, uploaded=uploaded)
 
 
+def test_a_constant_or_redcaps_event_name_is_not_enough_to_rank_a_row():
+    rows = "a,first,x,40,1\nb,second,x,50,0\nc,third,x,,\nd,third,x,60,\n"
+    assert read(f"id,redcap_event_name,site,age,outcome\n{rows}").ids == ["a", "b", "d"]
+
+
 def test_a_past_row_with_no_features_keeps_its_outcome_and_is_not_ranked():
     table = read("id,age,outcome\na,40,1\nb,,0\n")
     assert table.keys["outcome"].tolist() == [1, 0]
