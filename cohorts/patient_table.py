@@ -34,12 +34,16 @@ class Period:
 
 @dataclass(frozen=True)
 class Layout:
-    """All that is known of a table apart from its rows. Periods are listed earliest first."""
+    """All that is known of a table apart from its rows. Periods are listed earliest first.
+
+    `featureless` counts the current rows that were left out for having no features.
+    """
 
     columns: Columns
     features: tuple[Feature, ...]
     periods: tuple[Period, ...] = ()
     notices: tuple[str, ...] = ()
+    featureless: int = 0
 
 
 def with_na_kept(layout: dict[str, Any]) -> dict[str, Any]:

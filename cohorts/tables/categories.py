@@ -3,8 +3,10 @@
 import pandas as pd
 
 from cohorts.features import category_key
-from cohorts.tables.answers import answer_key, is_yes_or_no
+from cohorts.tables.answers import NO, YES, answers_among
 from cohorts.tables.column import Column, without_point_zero
+
+ANSWER_KEYS = {YES: "yes", NO: "no"}
 
 
 def read_categories(
@@ -12,10 +14,11 @@ def read_categories(
 ) -> pd.Categorical:
     """The categories are sorted, so that the order of the rows changes nothing.
 
-    With `as_answers`, `Y`, `Yes` and `1` are one category in a column of nothing but yes and no.
+    With `as_answers`, every spelling of yes is one category, and so is every spelling of no.
     """
     texts = (without_point_zero(column.texts) if numbered else column.texts).to_pylist()
-    keys = list(map(answer_key if as_answers and is_yes_or_no(texts) else category_key, texts))
+    answers = answers_among(texts) if as_answers else {}
+    keys = [ANSWER_KEYS[answers[text]] if text in answers else category_key(text) for text in texts]
     rarest_first = sorted(zip(column.counts.tolist(), texts, keys, strict=True))
     spelling = {key: text for count, text, key in rarest_first if key and count}
     in_order = pd.Index(sorted(spelling), dtype="str")

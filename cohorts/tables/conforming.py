@@ -9,7 +9,7 @@ import pyarrow as pa
 from cohorts.features import Feature, Kind, category_key
 from cohorts.patient_table import PatientTable
 from cohorts.tables.answers import answers_among
-from cohorts.tables.featureless import without_featureless
+from cohorts.tables.featureless import require_current, without_featureless
 from cohorts.tables.loading import features_found
 from cohorts.tables.names import Names
 from cohorts.tables.problems import Problem, TableError, quoted
@@ -48,7 +48,9 @@ def conformed(table: PatientTable, trained: PatientTable) -> PatientTable:
         values=pd.DataFrame(values, copy=False),
         bounds=pd.DataFrame({name: each for name, each in bounds.items() if each is not None}),
     )
-    return without_featureless(table, trained, to_score=True)
+    table = without_featureless(table, trained)
+    require_current(table)
+    return table
 
 
 def _in_trained_words(cells: pd.Series, trained: pd.Series) -> pd.Series | None:
@@ -73,7 +75,6 @@ def _texts(cells: pd.Series) -> list[str]:
 def _alike(own: Feature, wanted: Feature, table: PatientTable, trained: PatientTable) -> bool:
     if Kind.NUMBER in (own.kind, wanted.kind):
         return own.kind == wanted.kind
-    keeps_na = own.name in table.layout.columns.keep_na
-    return own.numbered >= wanted.numbered and keeps_na <= (
-        wanted.name in trained.layout.columns.keep_na
-    )
+    has_na = own.name in table.layout.columns.keep_na
+    knows_na = wanted.name in trained.layout.columns.keep_na
+    return own.numbered >= wanted.numbered and (knows_na or not has_na)

@@ -1,6 +1,7 @@
 """Rows that say nothing of a patient's risk, and so are never ranked."""
 
 from dataclasses import replace
+from functools import partial
 
 from cohorts.columns import Columns
 from cohorts.patient_table import PatientTable
@@ -8,6 +9,7 @@ from cohorts.tables.problems import Problem, TableError, counted, listed
 from cohorts.tables.sheet import Sheet
 
 REPEAT_FORM = ("redcap_repeat_instrument", "Repeat Instrument")
+NOBODY_TO_RANK = Problem("Every current row is blank in all features, so nobody can be ranked.")
 
 
 def without_repeat_forms(sheet: Sheet, columns: Columns) -> Sheet:
@@ -35,29 +37,35 @@ def without_repeat_forms(sheet: Sheet, columns: Columns) -> Sheet:
     )
 
 
-def without_featureless(
-    table: PatientTable, trained: PatientTable | None = None, *, to_score: bool
-) -> PatientTable:
+def without_featureless(table: PatientTable, trained: PatientTable) -> PatientTable:
     """Leaves out current rows that are blank in every feature that a model could learn from.
 
-    Those are the features that vary among rows with an outcome, in `trained` or else in the table.
+    Those are the features that vary among the rows of `trained` that have an outcome.
     """
-    source = table if trained is None else trained
-    learned = (name for name in table.values.columns if _can_be_learned(source, name))
+    learned = filter(partial(_can_be_learned, trained), table.values.columns)
     empty = table.featureless(learned, among=~table.labelled)
     if not empty.any():
         return table
-    if not (names := [name for name in table.values.columns if _can_be_learned(source, name)]):
+    if not (names := [name for name in table.values.columns if _can_be_learned(trained, name)]):
         return table
-    if empty.all() or (to_score and empty.sum() == (~table.labelled).sum()):
-        text = f"Every current row is blank in all of the features: {listed(names)}."
-        raise TableError(Problem(text))
+    if empty.all():
+        raise TableError(NOBODY_TO_RANK)
     notice = (
         f"Left out and not ranked: {counted(empty.sum(), 'current row')} with no features. "
         f"Each is blank in all of {listed(names)}."
     )
-    layout = replace(table.layout, notices=(*table.layout.notices, notice))
+    layout = replace(
+        table.layout,
+        notices=(*table.layout.notices, notice),
+        featureless=table.layout.featureless + int(empty.sum()),
+    )
     return replace(table, layout=layout).take(~empty)
+
+
+def require_current(table: PatientTable) -> None:
+    """Older rows must not stand in for current ones that came with no features."""
+    if table.layout.featureless and table.labelled.all():
+        raise TableError(NOBODY_TO_RANK)
 
 
 def _can_be_learned(table: PatientTable, name: str) -> bool:

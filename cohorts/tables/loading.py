@@ -84,7 +84,7 @@ def from_sheet(
         _details(sheet, columns, learned=list(read)),
         pd.DataFrame({name: each.bounds for name, each in read.items() if each.bounds is not None}),
     )
-    return without_featureless(table, to_score=like is not None)
+    return table if like else without_featureless(table, table)
 
 
 def _age_problems(sheet: Sheet, columns: Columns, like: Layout | None) -> list[Problem]:
@@ -137,9 +137,8 @@ def features_found(names: Names, like: Layout, keys: Sequence[str] = ()) -> dict
     absent = [name for name in wanted if name not in found]
     if set(keys).intersection(absent) or len(absent) >= len(like.features) / 2:
         text = f"The table lacks columns that the model needs: {listed(absent, most=50)}."
-        raise TableError(
-            Problem(text), *map(Problem, filter(None, map(names.why_left_out, absent)))
-        )
+        unread = [names.no_such(name) for name in absent if names.why_left_out(name)]
+        raise TableError(Problem(text), *unread)
     return found
 
 

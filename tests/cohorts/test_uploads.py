@@ -23,11 +23,11 @@ from cohorts.uploads.actions import discard_abandoned
 
 TABLE = b"""patient_id,year,age,hour,phone,status
 007,2023,34,9,555-0100,well
-7,2023,old!,99,555-0101,admitted
+7,2023,refused,99,555-0101,admitted
 8,2024,51,14,555-0102,
 """
 CHOICES = {"id": "0", "period": "1", "outcome": "5", "poor": "1", "use-4": "detail"}
-SETTLED = CHOICES | {"missing-2": "old!", "missing-3": "99; unknown"}
+SETTLED = CHOICES | {"missing-2": "refused", "missing-3": "99; unknown"}
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +76,7 @@ def test_the_preview_lists_problems_by_row_and_column(client, upload):
     page = client.get(upload())
     [(problem, row)] = page.context["problems"]
     assert (problem.column, problem.row, row.at) == ("age", 3, "2")
-    assert "&quot;old!&quot; is not an age" in page.text
+    assert "&quot;refused&quot; is not an age" in page.text
 
 
 def test_an_import_keeps_the_cohort_and_nothing_of_the_file(upload, choose, tmp_path):
@@ -107,7 +107,7 @@ def test_a_failed_import_makes_no_cohort_and_can_be_corrected(upload, choose, tm
 
 def test_no_cell_reaches_the_jobs_or_the_audit_log(upload, choose):
     choose(upload(), CHOICES)
-    assert "old!" not in str([*Job.objects.values(), *AuditEvent.objects.values()])
+    assert "refused" not in str([*Job.objects.values(), *AuditEvent.objects.values()])
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_choices_are_remembered_for_the_next_file(client, upload, choose):
     seen = client.get(upload(respelled)).context["preview"]
     assert (seen.columns.id, seen.columns.positive) == ("Patient ID", ("admitted",))
     assert seen.columns.category == ("HOUR",)
-    assert seen.columns.missing == {"age": ("old!",), "HOUR": ("99", "unknown")}
+    assert seen.columns.missing == {"age": ("refused",), "HOUR": ("99", "unknown")}
     assert not seen.problems
 
 

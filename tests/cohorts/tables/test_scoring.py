@@ -81,6 +81,8 @@ def test_a_current_row_with_nothing_that_was_learned_from_is_left_out(uploaded):
     assert "1 current row with no features" in trained.layout.notices[0]
     with pytest.raises(InputError, match="Every current row is blank"):
         scored("id,age,outcome,dose\ne,,,2\n", trained, uploaded=uploaded)
+    with pytest.raises(InputError, match="Every current row is blank"):
+        scored("id,age,outcome,dose\na,40,1,\nb,50,0,\ne,,,\n", trained, uploaded=uploaded)
 
 
 def test_a_constant_or_redcaps_event_name_is_not_enough_to_rank_a_row():

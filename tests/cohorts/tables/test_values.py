@@ -20,6 +20,7 @@ from tests.cohorts.tables.files import listed, read, values_of, with_column
             ["Mild", *[None] * 8],
         ),
         (["1", "<NA>", ".a", ".Z", r"\N", "#NULL!", "(null)", "NaT"], [1, *[None] * 7]),
+        (["Y", "Yes", "Yes", "Unknown", "1"], [*["Yes"] * 3, "Unknown", "1"]),
         (["Y", "Yes", "Yes", "1", "No", "FALSE", "No"], [*["Yes"] * 4, *["No"] * 3]),
         (["0", "NA", "?", "NULL", ".", "", "inf", "#N/A"], [0, *[None] * 7]),
         (["Mild", "?", "NULL", ""], ["Mild", None, None, None]),
