@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from asthma_portal.arrays import BoolArray, IntArray
 from cohorts.columns import Columns, DecimalMark
 from cohorts.tables.blanks import NEVER_A_VALUE, NOT_AVAILABLE, PADDING
+from cohorts.tables.cell_types import spelled_out, spread
 from cohorts.tables.problems import MOST_LISTED, Problem, quoted, total, unlisted
 
 LARGEST_EXACT_FLOAT = 2**53
@@ -40,9 +41,8 @@ class Column:
     def of(
         cls, name: str, cells: pa.ChunkedArray, rows: IntArray, decimal: DecimalMark | None = "."
     ) -> Self:
-        if pa.types.is_dictionary(cells.type):  # It may list values that no row has.
-            cells = cells.cast(cells.type.value_type)
-        encoded = cells.dictionary_encode().combine_chunks()
+        # Encoded anew, as a typed column may list values that no row has.
+        encoded = spelled_out(cells).dictionary_encode().combine_chunks()
         texts = pc.utf8_trim(_as_text(encoded.dictionary), PADDING)
         codes = encoded.indices.cast(pa.int32())
         if codes.null_count:
@@ -78,7 +78,7 @@ class Column:
         return self.with_na.filter(_matches(self.with_na, NOT_AVAILABLE)).to_pylist()
 
     def cells(self) -> pa.Array:
-        return self.texts.take(self.codes)
+        return spread(self.texts, self.codes)
 
     def problems(self, which: BoolArray, text: str, option: str = "") -> list[Problem]:
         """A problem for each of the texts chosen, with its rows. `{}` in `text` stands for it."""

@@ -7,7 +7,7 @@ from cohorts.features import Wording
 from cohorts.tables import limits
 from cohorts.tables.files import read_sheet
 from cohorts.tables.names import named_like
-from cohorts.tables.problems import Problem, TableError, quoted
+from cohorts.tables.problems import Problem, TableError, quoted, refuse
 from cohorts.tables.sheet import Sheet
 
 HEADINGS = {
@@ -22,7 +22,7 @@ BETWEEN_VALUES = r"[;|\n]"
 def read_dictionary(data: bytes) -> dict[str, Wording]:
     try:
         limits.DICTIONARY_MB.check(len(data) / limits.MB)
-        return _entries(read_sheet(data))
+        return _entries(read_sheet(data, having=["column"]))
     except InputError as error:
         raise InputError(f"The data dictionary cannot be read. {error}") from error
 
@@ -37,8 +37,12 @@ def _entries(sheet: Sheet) -> dict[str, Wording]:
         if name in wording:
             raise TableError(Problem(f"{quoted(name)} is described twice.", row=row))
         if name:
-            wording[name] = Wording(label, unit, values=_value_words(values, row))
+            wording[name] = Wording(_spaced(label), _spaced(unit), values=_value_words(values, row))
     return wording
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def split_values(text: str) -> tuple[str, ...]:
@@ -46,6 +50,8 @@ def split_values(text: str) -> tuple[str, ...]:
 
 
 def _cells_by_heading(sheet: Sheet) -> dict[str, list[str]]:
+    unread = (name for name in sheet.left_out if named_like(name, "|".join(HEADINGS.values())))
+    refuse([sheet.names.no_such(name) for name in unread])
     cells = {
         heading: sheet.column(name).cells().to_pylist()
         for name in reversed(sheet.cells.column_names)

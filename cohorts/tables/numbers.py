@@ -21,6 +21,7 @@ WITH_POINT = _NUMBER.format(group=",", mark=r"\.")
 WITH_COMMA = _NUMBER.format(group=r"\.", mark=",")
 EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 SWAPPED_MARKS = str.maketrans(",.", ".,")
+FULL_WIDTH = [(chr(ord(plain) + 0xFEE0), plain) for plain in "0123456789."]
 RESPELLINGS = [
     (r"[$€£]\s?|\s?[%€]$", ""),
     ("^\N{MINUS SIGN}", "-"),
@@ -112,7 +113,8 @@ def decimal_mark(texts: pa.Array) -> DecimalMark | None:
 
 
 def _respelled(texts: pa.Array) -> pa.Array:
-    for pattern, replacement in RESPELLINGS:
+    is_ascii = pc.all(pc.string_is_ascii(texts)).as_py()
+    for pattern, replacement in RESPELLINGS if is_ascii else FULL_WIDTH + RESPELLINGS:
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     return texts
 

@@ -28,6 +28,7 @@ from tests.cohorts.tables.files import listed, read, values_of, with_column
         (["02139", "10001"], ["02139", "10001"]),
         (["Female", "female ", "FEMALE", "Female", "Male"], [*["Female"] * 4, "Male"]),
         (["1,234", "(3)", "40%", "−2", "1 000 000"], [1234, -3, 40, -2, 1_000_000]),
+        (["\uff11\uff12\uff0e\uff15", "3"], [12.5, 3]),
         (["2.95", "0.1"], [2.95, 0.1]),
     ],
 )
@@ -92,6 +93,9 @@ def test_a_data_dictionary_gives_labels_units_and_words_for_values():
     }
     with pytest.raises(InputError, match='row 4: "sbp" is described twice'):
         read_dictionary(data + b"sbp;again;;\n")
+    with pytest.raises(InputError, match='2 columns are named "label"'):
+        read_dictionary(b"column,label,label,unit\nsbp,one,other,mm\n")
+    assert read_dictionary("column,label\nsbp,a\xa0b\n".encode())["sbp"].label == "a b"
 
 
 def kind_of(name, *cells):
