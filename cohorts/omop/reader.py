@@ -42,7 +42,7 @@ def read_tables(
     define_macros(db)
     sources = {table: [_open(db, file, table) for file in files.get(table, [])] for table in TABLES}
     order = order or _date_order(sources)
-    rows = {}
+    rows: dict[str, int] = {}
     for at, (table, fields) in enumerate(TABLES.items()):
         progress("Reading the tables", at / len(TABLES))
         empty = ", ".join(
@@ -74,19 +74,12 @@ def _open(db: DuckDBPyConnection, file: File, table: str) -> Source:
 
 def _texts(source: Source, types: dict[str, Type]) -> str:
     """SQL for the columns' cells as text, without padding, and NULL where they are blank."""
-    query = source.view
-    for step in ("{text}", "trimmed({name})", "filled({name}, {missing}())"):
-        cells = [
-            step.format(
-                text=source.columns[name],
-                name=name,
-                missing="blank" if kind is Type.TEXT else "no_number",
-            )
-            + f" AS {name}"
-            for name, kind in types.items()
-        ]
-        query = f"(SELECT {', '.join(cells)} FROM {query})"
-    return query
+    texts = (f"{source.columns[name]} AS {name}" for name in types)
+    cells = (
+        f"filled({name}, {'blank' if kind is Type.TEXT else 'no_number'}()) AS {name}"
+        for name, kind in types.items()
+    )
+    return f"(SELECT {', '.join(cells)} FROM (SELECT {', '.join(texts)} FROM {source.view}))"
 
 
 def _finished(value: str, kind: Type) -> str:

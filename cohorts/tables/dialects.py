@@ -52,9 +52,12 @@ class Separated:
             raise TableError(Problem(f"{text}.", row=number + 1)) from error
 
     def _reader(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[Row]:
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         return csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=strict
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
         )
 
     def _unescaped(self, line: str) -> str:
@@ -140,14 +143,14 @@ def file_decimal(texts: pa.Array, separator: str) -> DecimalMark | None:
 def _cells(lines: list[str]) -> Separated | Aligned:
     if lines and (declared := DECLARED.match(lines[0])):
         return Separated(declared[1])
+    usual = max(map(Separated, SEPARATORS), key=lambda cells: _regularity(cells, lines))
+    usual_rows, spaced_rows = (_regularity(cells, lines)[0] for cells in (usual, Separated(" ")))
     if rule := next(filter(COLUMN_RULE.fullmatch, lines[1:TOP_ROWS]), None):
         aligned = Aligned(rule.rstrip())
-        if _regularity(aligned, lines) >= _regularity(Separated(" "), lines):
+        if _regularity(aligned, lines)[0] >= max(usual_rows, spaced_rows, 1):
             return aligned
     # Spaces are common inside cells too, so they must do twice as well as a usual separator.
-    best = max(map(Separated, SEPARATORS), key=lambda cells: _regularity(cells, lines))
-    rows, _ = _regularity(best, lines)
-    return Separated(" ") if _regularity(Separated(" "), lines)[0] > 2 * rows + 1 else best
+    return Separated(" ") if spaced_rows > 2 * usual_rows + 1 else usual
 
 
 def _top(cells: Separated | Aligned, lines: list[str]) -> list[Row]:

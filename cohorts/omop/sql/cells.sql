@@ -1,14 +1,19 @@
 -- How a cell's text is read. Each gives NULL for text that it cannot read; the usual form is first.
 
 -- Few cells are padded, and to ask is ten times quicker than to trim.
-CREATE MACRO trimmed(cell) AS CASE
-    WHEN cell >= '!' AND cell < '~' AND NOT (
-        suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)) OR suffix(cell, chr(0))
-    ) THEN cell ELSE trim(replace(cell, chr(0), ' '), padding()) END;
+CREATE MACRO ends_padded(cell) AS
+    suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)) OR suffix(cell, chr(0));
 
+CREATE MACRO starts_number(cell) AS cell >= '0' AND cell < ':' OR cell >= '-0' AND cell < '-:';
+
+CREATE MACRO trimmed(cell) AS trim(replace(cell, chr(0), ' '), padding());
+
+-- The cell without its padding, or NULL if it stands for a blank. No number does.
 CREATE MACRO filled(cell, missing) AS CASE
-    WHEN cell >= '0' AND cell < ':' OR cell >= '-0' AND cell < '-:'
-        OR NOT regexp_full_match(cell, missing) THEN cell END;
+    WHEN starts_number(cell) AND NOT ends_padded(cell) THEN cell
+    WHEN cell >= '!' AND cell < '~' AND NOT ends_padded(cell)
+    THEN CASE WHEN NOT regexp_full_match(cell, missing) THEN cell END
+    WHEN NOT regexp_full_match(trimmed(cell), missing) THEN trimmed(cell) END;
 
 CREATE MACRO as_text(cell) AS CASE
     WHEN strlen(cell) <= longest_cell() OR length(cell) <= longest_cell()
@@ -33,15 +38,22 @@ CREATE MACRO as_whole(cell) AS CASE
     THEN try_cast(translate(cell, '.,', '') AS BIGINT)
     ELSE from_r(cell) END;
 
-CREATE MACRO as_number(cell, mark) AS CASE
-    WHEN (mark = '.' OR NOT contains(cell, '.')) AND NOT contains(cell, '_')
-        AND isfinite(try_cast(cell AS DOUBLE))
-    THEN try_cast(cell AS DOUBLE) ELSE spelled_number(cell, mark) END;
+-- DuckDB would take 1_0 for ten, and 1e999 for infinity.
+CREATE MACRO as_number(cell, mark) AS coalesce(
+    CASE WHEN starts_number(cell) AND NOT (contains(cell, '_') OR contains(cell, 'e') OR contains(cell, 'E'))
+    THEN CASE
+        WHEN mark = '.' OR NOT (contains(cell, '.') OR contains(cell, ','))
+        THEN try_cast(cell AS DOUBLE)
+        WHEN mark = ',' AND NOT contains(cell, '.') THEN try_cast(replace(cell, ',', '.') AS DOUBLE)
+    END END,
+    spelled_number(cell, mark)
+);
 
 CREATE MACRO without_time(cell) AS regexp_replace(cell, time_of_day(), '');
 
 CREATE MACRO as_date(cell, date_order) AS CASE
-    WHEN cell LIKE '____-__-__%' THEN try_cast(left(cell, 10) AS DATE)
+    WHEN cell LIKE '____-__-__%'
+    THEN try_cast(CASE WHEN strlen(cell) = 10 THEN cell ELSE left(cell, 10) END AS DATE)
     ELSE spelled_day(without_time(cell), date_order) END;
 
 -- A spreadsheet's count of days is small for the old. The year of birth has a column of its own.

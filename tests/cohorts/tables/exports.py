@@ -63,7 +63,7 @@ EXPORTS = {
     "CRLF, then LF": lambda rows: line_ends(rows, "\r\n", "\n", "\n"),
     "CR": lambda rows: line_ends(rows, "\r"),
     "two files joined": lambda rows: separated([*rows[:2], rows[0], *rows[2:]]),
-    "titles": lambda rows: 'Export "A"\nMay 1, 2024\n\n' + separated(rows),
+    "titles": lambda rows: 'Export "A"\nMay 1, 2024\n--- ---\n' + separated(rows),
     "empty rows": lambda rows: "\n" + separated([*rows[:2], [], ["", ""], *rows[2:], []]),
     "spaces before quotes": lambda rows: "".join(
         ", ".join(f'"{cell}"' for cell in row) + "\n" for row in rows
