@@ -116,6 +116,7 @@ def refuse(problems: Sequence[Problem]) -> None:
 
 
 def quoted(text: str) -> str:
+    text = text.replace("\0", " ")  # Messages are stored, and PostgreSQL cannot hold a NUL.
     return f'"{text[:LONGEST_QUOTE]}..."' if len(text) > LONGEST_QUOTE else f'"{text}"'
 
 

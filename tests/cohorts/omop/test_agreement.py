@@ -161,11 +161,12 @@ def test_files_of_statistical_packages(write, tmp_path):
         (separated(rows()) + '4,0,2020-01-01,"a,1\n5,0,2020-01-01,a,1\n', "row 5: A quotation"),
         (separated(rows(quantities=["1", "l2", "3"])), 'row 3: "l2" is not a number'),
         (separated(rows(quantities=["1", "1.234", "3"]), ";"), "row 3: .*thousands or decimals"),
+        (separated(rows(quantities=["1", "1\0" + "2", "3"])), 'row 3: "1 2" is not a number'),
         (separated(rows(["03/04/2020"] * 3)), "month or the day first"),
         (separated(rows(codes=["a", "b" * 110_000, "c"])), "row 3: .*longer than 100,000"),
         (separated(rows(codes=["a", "b" * 5_000_000, "c"])), "row 3: .*longer than 100,000"),
     ],
-    ids=["long", "short", "quote", "stray", "mark", "order", "110 kB", "5 MB"],
+    ids=["long", "short", "quote", "stray", "mark", "NUL", "order", "110 kB", "5 MB"],
 )
 def test_a_fault_is_named_alike(read, data, cause):
     with pytest.raises(InputError, match=cause):
