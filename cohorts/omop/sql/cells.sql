@@ -1,8 +1,7 @@
 -- How a cell's text is read. Each gives NULL for text that it cannot read; the usual form is first.
 
 -- Few cells are padded, and to ask is ten times quicker than to trim.
-CREATE MACRO ends_padded(cell) AS
-    suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(160)) OR suffix(cell, chr(0));
+CREATE MACRO ends_plainly(cell) AS cell[-1] BETWEEN '!' AND '~';
 
 CREATE MACRO starts_number(cell) AS cell >= '0' AND cell < ':' OR cell >= '-0' AND cell < '-:';
 
@@ -10,8 +9,8 @@ CREATE MACRO trimmed(cell) AS trim(replace(cell, chr(0), ' '), padding());
 
 -- The cell without its padding, or NULL if it stands for a blank. No number does.
 CREATE MACRO filled(cell, missing) AS CASE
-    WHEN starts_number(cell) AND NOT ends_padded(cell) THEN cell
-    WHEN cell >= '!' AND cell < '~' AND NOT ends_padded(cell)
+    WHEN starts_number(cell) AND ends_plainly(cell) THEN cell
+    WHEN cell >= '!' AND cell < '~' AND ends_plainly(cell)
     THEN CASE WHEN NOT regexp_full_match(cell, missing) THEN cell END
     WHEN NOT regexp_full_match(trimmed(cell), missing) THEN trimmed(cell) END;
 
