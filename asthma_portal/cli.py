@@ -9,9 +9,9 @@ from argparse import ArgumentParser
 from difflib import get_close_matches
 from importlib import import_module
 
-from asthma_portal import installation, scratch
 from asthma_portal.errors import InputError
-from asthma_portal.stopping import stopped_by_signals
+from asthma_portal.process import installation, scratch
+from asthma_portal.process.stopping import stopped_by_signals
 
 PROGRAM = "asthma-portal"
 COMMANDS = {

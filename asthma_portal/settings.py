@@ -6,8 +6,8 @@ from urllib.parse import quote
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from asthma_portal import environment as env
-from asthma_portal.installation import data_dir, private_database, secret_key
+from asthma_portal.process import environment as env
+from asthma_portal.process.installation import data_dir, private_database, secret_key
 
 django_stubs_ext.monkeypatch()
 
@@ -130,9 +130,9 @@ JOB_KINDS = {
     "cohorts.preview": ("Preview a table", "cohorts.uploads.jobs.preview_table", "short"),
     "cohorts.import": ("Import a table", "cohorts.uploads.jobs.import_table", "short"),
     "cohorts.omop": ("Build a cohort from OMOP", "cohorts.omop.jobs.build", "long"),
-    "scoring.analyze": ("Run an analysis", "scoring.jobs.analyze", "long"),
-    "scoring.make_bundle": ("Make a site bundle", "scoring.sites.jobs.make_bundle", "long"),
-    "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.mine_shard", "long"),
+    "scoring.analyze": ("Run an analysis", "scoring.jobs.analyses.analyze", "long"),
+    "scoring.make_bundle": ("Make a site bundle", "scoring.jobs.bundles.make_bundle", "long"),
+    "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.analyses.mine_shard", "long"),
     "care.build_worklist": ("Build the worklist", "care.jobs.build_worklist", "short"),
     "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),
     "care.undo_refresh": ("Undo a refresh", "care.jobs.undo_refresh", "short"),
@@ -148,7 +148,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "private": {
-            "class": "asthma_portal.logs.PrivateFormatter",
+            "class": "asthma_portal.process.logs.PrivateFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },

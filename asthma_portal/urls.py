@@ -1,9 +1,9 @@
 from django.urls import include, path
 
-from asthma_portal.programs.views import home, new_program
+from asthma_portal.administration.views import home, new_program
 
 in_program = [
-    path("", include("asthma_portal.programs.urls")),
+    path("", include("asthma_portal.administration.urls")),
     path("", include("asthma_portal.audit.urls")),
     path("", include("asthma_portal.jobs.urls")),
     path("", include("cohorts.urls")),

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 from rich.table import Table
 
-from asthma_portal.installation import isolate
+from asthma_portal.process.installation import isolate
 from benchmarks.figures import Figure
 
 

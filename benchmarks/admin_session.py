@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 from benchmarks.services import process
 from cohorts.patient_table import PatientTable
 

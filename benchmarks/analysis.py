@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from asthma_portal.installation import checkout, data_dir
+from asthma_portal.process.installation import checkout, data_dir
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import COLUMNS, ROWS, paper_frame
 

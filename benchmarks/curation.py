@@ -12,13 +12,13 @@ from statistics import quantiles
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 from benchmarks.figures import Figure
 from benchmarks.paper_table import COLUMNS, paper_frame
 from cohorts.patient_table import PatientTable
 from cohorts.tables import from_frame
 from rules.thresholds import Overrides
-from scoring.settings import Settings
+from scoring.settings.analysis import Settings
 
 if TYPE_CHECKING:
     from benchmarks.curation_session import ClinicianSession
@@ -107,10 +107,10 @@ def _paper_years() -> tuple[PatientTable, PatientTable]:
 def _omop_years() -> list[PatientTable]:
     """A smaller and shorter table, where one more year moves the cut points much further."""
     from cohorts.omop.building import build_cohort
-    from cohorts.omop.options import Options
+    from cohorts.omop.options import BuildOptions
     from cohorts.omop.synthetic import write_extract
 
     with TemporaryDirectory() as folder:
         write_extract(Path(folder), OMOP_PERSONS, last_year=2025)
-        ends = (Options(extract_end=date(year, 12, 31)) for year in (2024, 2025))
+        ends = (BuildOptions(extract_end=date(year, 12, 31)) for year in (2024, 2025))
         return [build_cohort(Path(folder), options).table for options in ends]

@@ -20,8 +20,8 @@ from curation.models import Draft
 from curation.workbench import Workbench
 from rules.knowledge import Knowledge
 from scoring import models as scoring_models
-from scoring.actions import start_analysis
-from scoring.settings import Settings
+from scoring.actions.analyses import start_analysis
+from scoring.settings.analysis import Settings
 
 
 class ClinicianSession:

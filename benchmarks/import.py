@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import COLUMNS, paper_frame
 from cohorts.tables import load_table

@@ -6,8 +6,8 @@ import pandas as pd
 from cohorts.columns import Columns
 from cohorts.patient_table import PatientTable
 from cohorts.tables import from_frame
-from scoring.auc import placements
 from scoring.risk.model import RiskModel
+from scoring.stats.auc import placements
 
 COLUMNS = Columns(id="id", outcome="outcome", subgroup=("language", "payer"))
 MEASURES = 20

@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from statistics import median, quantiles
 from typing import TYPE_CHECKING
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 from benchmarks import services
 from benchmarks.figures import Figure
 from benchmarks.paper_table import paper_table
@@ -83,8 +83,8 @@ def _measure(name: str, environment: dict[str, str]) -> list[Figure]:
 def _keep_analyzing(cohort: "Cohort", by: "User") -> list[float]:
     """One after another, each with a seed of its own, so that none reuses a stage."""
     from asthma_portal.jobs.models import Job
-    from scoring.actions import start_analysis
-    from scoring.settings import ModelSettings, Settings
+    from scoring.actions.analyses import start_analysis
+    from scoring.settings.analysis import ModelSettings, Settings
 
     taken: list[float] = []
     while sum(taken) < LEAST_SECONDS:

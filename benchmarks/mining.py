@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray
-from asthma_portal.installation import data_dir
+from asthma_portal.process.installation import data_dir
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import paper_frame
 from rules.mining import miner

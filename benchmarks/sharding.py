@@ -15,7 +15,7 @@ SEARCH = {"max_items": 5, "min_commonality": 0.2, "min_confidence": 60}
 def measure() -> Iterator[Figure]:
     admin = AdminSession(paper_table())
     from asthma_portal.jobs.models import Job
-    from scoring.actions import delete_analysis
+    from scoring.actions.analyses import delete_analysis
 
     taken, summaries = {}, {}
     with ExitStack() as workers:

@@ -8,12 +8,12 @@ import numpy as np
 from asthma_portal.progress import silent
 from benchmarks.figures import Figure
 from benchmarks.known_causes import auc_of, site_table
-from scoring.risk.boosted import Lesson
-from scoring.settings import Method, ModelSettings
-from scoring.sites.bundle import Bundle
-from scoring.sites.export import Order, make_bundle
-from scoring.sites.transfer import borrow
-from scoring.split import split_rows
+from scoring.risk.plain_model import TrainingData
+from scoring.risk.split import split_rows
+from scoring.settings.analysis import Method, ModelSettings
+from scoring.sharing.bundle import Bundle
+from scoring.sharing.export import BundleOrder, make_bundle
+from scoring.sharing.transfer import borrow
 
 SOURCE_ROWS = 8_000
 SEEDS = 5
@@ -31,7 +31,7 @@ TARGETS = {
 
 def measure() -> Iterator[Figure]:
     sources = [site_table(SOURCE_ROWS, seed) for seed in (101, 102)]
-    bundles = [make_bundle(table, Order(site="Source")).bundle for table in sources]
+    bundles = [make_bundle(table, BundleOrder(site="Source")).bundle for table in sources]
     for name, (rows, drift) in TARGETS.items():
         aucs = _mean_aucs(rows, drift, bundles)
         yield from (Figure(f"{name}: {method}", aucs[method]) for method in Method)
@@ -40,7 +40,7 @@ def measure() -> Iterator[Figure]:
 
     shuffled = np.random.default_rng(0).permutation(sources[0].keys["outcome"])
     noise = replace(sources[0], keys=sources[0].keys.assign(outcome=shuffled))
-    aucs = _mean_aucs(400, 0, [make_bundle(noise, Order(site="Noise")).bundle])
+    aucs = _mean_aucs(400, 0, [make_bundle(noise, BundleOrder(site="Noise")).bundle])
     harm = aucs[Method.LOCAL] - aucs["chosen"]
     yield Figure("AUC lost to a source whose outcomes were shuffled", harm, at_most=NOISE)
 
@@ -50,8 +50,10 @@ def _mean_aucs(rows: int, drift: float, bundles: Sequence[Bundle]) -> dict[str, 
     new, aucs = site_table(20_000, seed=1_000, site_drift=drift), []
     for seed in range(SEEDS):
         table = site_table(rows, seed, site_drift=drift)
-        lesson = Lesson(table, split_rows(table, ModelSettings()), table.layout.features, seed=0)
-        transfer = borrow(lesson, bundles, None, silent)
+        training_data = TrainingData(
+            table, split_rows(table, ModelSettings()), table.layout.features, seed=0
+        )
+        transfer = borrow(training_data, bundles, None, silent)
         own = {method: auc_of(each.finish(), new) for method, each in transfer.attempts.items()}
         aucs.append(dict.fromkeys([*Method, "chosen"], own[transfer.facts.chosen]) | own)
     return {name: float(np.mean([each[name] for each in aucs])) for name in aucs[0]}

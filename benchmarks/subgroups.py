@@ -7,10 +7,10 @@ import numpy as np
 from asthma_portal.progress import silent
 from benchmarks.figures import Figure
 from benchmarks.known_causes import SUBGROUP, auc_of, site_table
-from scoring.fit import fit_model
-from scoring.settings import ModelSettings, Targeting
-from scoring.subgroups.definition import Subgroup
-from scoring.subgroups.dual_model import DualModel
+from scoring.analysis.fit import fit_model
+from scoring.risk.dual_model import DualModel
+from scoring.settings.analysis import ModelSettings, Targeting
+from scoring.settings.subgroup import Subgroup
 
 ROWS = 8_000
 SEEDS = 10

@@ -10,7 +10,7 @@ from functools import partial
 from statistics import quantiles
 from typing import TYPE_CHECKING
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 from benchmarks.figures import Figure, seconds
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _refreshing(program: "BusyProgram", patients: int) -> Iterator[Figure]:
 
 
 def _pages(program: "BusyProgram", patients: int) -> dict[str, list[Request]]:
-    from care.listing import SORTS, View
+    from care.worklist.listing import SORTS, View
 
     rng, worklist = random.Random(0), program.worklist
     many = partial(rng.choices, k=REQUESTS)

@@ -19,8 +19,8 @@ from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
 from rules.knowledge import Knowledge, Mark
 from rules.thresholds import Overrides
-from scoring.actions import start_analysis
-from scoring.settings import Settings
+from scoring.actions.analyses import start_analysis
+from scoring.settings.analysis import Settings
 
 TRAINING_ROWS = 60_000
 MANY_RULES = Overrides(max_items=4, min_commonality=0.005, min_confidence=0.25, tau=0)

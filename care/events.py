@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Event(models.TextChoices):
+class CareEvent(models.TextChoices):
     WORKLIST_VIEWED = "care.worklist_viewed", "Viewed a page of the worklist"
     PATIENT_VIEWED = "care.patient_viewed", "Viewed a patient"
     RECORDS_VIEWED = "care.records_viewed", "Viewed a patient's records"

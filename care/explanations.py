@@ -13,7 +13,7 @@ from asthma_portal.formats import Format
 from care.models import Entry, Worklist
 from rules.matching import Matches
 from rules.reasons import Reason, interventions_of
-from scoring.contributions import Contribution, main_contributions
+from scoring.worklist.contributions import Contribution, main_contributions
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Shown:
+class DecisionRecord:
     """`explanation` is None for a patient who was not in the data."""
 
     release: int
@@ -48,7 +48,7 @@ class Shown:
     explanation: Explanation | None
 
 
-SHOWN = Format("decision record", Shown)
+DECISION_RECORD = Format("decision record", DecisionRecord)
 
 
 class Scored:
@@ -121,4 +121,7 @@ def decision_records(worklist: Worklist, entries: Sequence[Entry]) -> list[bytes
     ranks = [entry.rank for entry in entries if entry.rank]
     by_rank = dict(zip(ranks, Scored(worklist, ranks).explanations, strict=True))
     context = worklist.release.number, worklist.as_of, worklist.program.outcome_words
-    return [SHOWN.to_json(Shown(*context, by_rank.get(entry.rank or 0))) for entry in entries]
+    return [
+        DECISION_RECORD.to_json(DecisionRecord(*context, by_rank.get(entry.rank or 0)))
+        for entry in entries
+    ]

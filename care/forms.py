@@ -6,9 +6,9 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, Role, User
-from care.listing import NOBODY, SORTS, Query, View
 from care.models import Enrollment, Worklist
 from care.workflow import MOVES, TRANSITIONS, Call, Status
+from care.worklist.listing import NOBODY, SORTS, Query, View
 
 LONGEST_NOTE = 5_000
 MOST_YEARS_AHEAD = 10
@@ -83,15 +83,15 @@ class NamesField(forms.Field):
         return [" ".join(name.split()) for name in names if name]
 
 
-class SeenForm(forms.Form):
+class PatientForm(forms.Form):
     seen = forms.CharField(required=False)
 
 
-class NoteForm(SeenForm):
+class NoteForm(PatientForm):
     note = forms.CharField(max_length=LONGEST_NOTE, required=False)
 
 
-class ReasonedForm(SeenForm):
+class ReasonedForm(PatientForm):
     note = forms.CharField(max_length=LONGEST_NOTE)
 
 
@@ -115,7 +115,7 @@ class FollowUpForm(NoteForm):
     due = DueField()
 
 
-class StepForm(SeenForm):
+class StepForm(PatientForm):
     next_step = forms.CharField(max_length=100)
 
 

@@ -105,7 +105,9 @@ def _cohort_to_score(request: Refresh, live: Worklist | None) -> Cohort:
     return request.cohort
 
 
-def _write(run: Run, release: Release, source: sources.Source, after: Worklist | None) -> Worklist:
+def _write(
+    run: Run, release: Release, source: sources.RankedCohort, after: Worklist | None
+) -> Worklist:
     """A whole worklist that is not live yet. It takes up where `after` leaves off."""
     program, ranking = run.job.program, source.ranking
     worklist = Worklist(

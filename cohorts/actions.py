@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cohorts.patient_table import Layout, PatientTable
 
 
-class Event(models.TextChoices):
+class CohortEvent(models.TextChoices):
     IMPORTED = "cohorts.imported", "Imported a cohort"
     DELETED = "cohorts.deleted", "Deleted a cohort"
 
@@ -61,7 +61,7 @@ def save_cohort(cohort: Cohort, data: bytes, records: bytes | None = None) -> Co
     if records:
         cohort.records = StoredFile.objects.store(program, "records.parquet", records)
     cohort.save()
-    audit.record(Event.IMPORTED, by=by, program=program, subject=cohort, rows=cohort.rows)
+    audit.record(CohortEvent.IMPORTED, by=by, program=program, subject=cohort, rows=cohort.rows)
     return cohort
 
 
@@ -69,7 +69,7 @@ def import_like(
     *, data: bytes, like: "Layout", name: str, program: Program, by: User, as_of: date | None = None
 ) -> Cohort:
     """Imports a file at once, read as the table that a model learned from. It needs no outcome."""
-    from cohorts.tables.loading import from_bytes
+    from cohorts.tables.reading.loading import from_bytes
 
     table = from_bytes(data, like.columns, like, as_of)
     return store_cohort(table=table, name=name, program=program, by=by, as_of=as_of)
@@ -83,7 +83,9 @@ def delete_cohort(*, cohort: Cohort, by: User) -> None:
         raise InputError(f"This cohort cannot be deleted, because it is used by {uses}.")
     going = [row for rows in _dependents(cohort).model_objs.values() for row in rows]
     files = [file for row in going for file in _files_of(row)]
-    audit.record(Event.DELETED, by=by, program=cohort.program, subject=cohort, rows=cohort.rows)
+    audit.record(
+        CohortEvent.DELETED, by=by, program=cohort.program, subject=cohort, rows=cohort.rows
+    )
     import_string("care.building.live.forget")(cohort)
     cohort.delete()
     for file in files:

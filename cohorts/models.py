@@ -14,11 +14,11 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 
 if TYPE_CHECKING:
-    from cohorts.omop.options import Options
+    from cohorts.omop.options import BuildOptions
     from cohorts.omop.record_file import RecordFile
     from cohorts.omop.report import Report
     from cohorts.patient_table import Layout, PatientTable
-    from cohorts.tables.preview import Preview
+    from cohorts.tables.previewing.preview import Preview
 
 TABLES_CACHED = 2
 PATIENTS_PER_BATCH = 5_000
@@ -89,7 +89,7 @@ class Cohort(models.Model):
 
     def table_like(self, trained: "Cohort") -> "PatientTable":
         """The table with the features of the cohort that a model learned from."""
-        from cohorts.tables.conforming import conformed
+        from cohorts.tables.reading.conforming import conformed
 
         return conformed(self.table(), trained.table())
 
@@ -158,12 +158,12 @@ class Upload(models.Model):
 
     @cached_property
     def preview(self) -> "Preview | None":
-        from cohorts.tables.preview import PREVIEW
+        from cohorts.tables.previewing.preview import PREVIEW
 
         return PREVIEW.from_json(self.preview_json.encode()) if self.preview_json else None
 
     @property
-    def options(self) -> "Options":
+    def options(self) -> "BuildOptions":
         from cohorts.omop.options import OPTIONS
 
         return OPTIONS.from_json(self.options_json.encode())
@@ -177,13 +177,13 @@ class PatientManager(models.Manager["Patient"]):
         if new := sorted(wanted.difference(known)):
             for start in range(0, len(new), PATIENTS_PER_BATCH):
                 batch = new[start : start + PATIENTS_PER_BATCH]
-                patients = [Patient(program_id=program.pk, site_id=each) for each in batch]
+                patients = [Patient(program_id=program.pk, record_number=each) for each in batch]
                 self.bulk_create(patients, ignore_conflicts=True)
             known = self._keys(program)
-        return {site_id: known[site_id] for site_id in wanted}
+        return {record_number: known[record_number] for record_number in wanted}
 
     def _keys(self, program: Program) -> dict[str, int]:
-        return dict(self.filter(program=program).values_list("site_id", "pk"))
+        return dict(self.filter(program=program).values_list("record_number", "pk"))
 
 
 class Patient(models.Model):
@@ -191,13 +191,13 @@ class Patient(models.Model):
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
     key = models.UUIDField(default=uuid4, unique=True, editable=False)
-    site_id = models.CharField("patient ID", max_length=200)
+    record_number = models.CharField("patient ID", max_length=200)
 
     objects = PatientManager()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["program", "site_id"], name="each_patient_once")
+            models.UniqueConstraint(fields=["program", "record_number"], name="each_patient_once")
         ]
 
     def __str__(self) -> str:

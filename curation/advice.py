@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from curation.consequences import action_gains
-from curation.workbench import Topic, Workbench
+from curation.workbench import FeatureItems, Workbench
 
 
 class Advice(NamedTuple):
@@ -14,7 +14,7 @@ class Advice(NamedTuple):
     url: str
 
 
-def advise(bench: Workbench, here: Topic | None = None) -> Advice:
+def advise(bench: Workbench, here: FeatureItems | None = None) -> Advice:
     """Undecided ranges come first, then patients with no action, feedback, and publishing."""
     slug = bench.program.slug
     if topic := here if here and here.undecided else bench.open_from(0):

@@ -10,10 +10,10 @@ from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from rules.matching import Matches
 from rules.rule_set import RuleSet
-from scoring.ranking import Ranking
+from scoring.worklist.ranking import Ranking
 
 
-class Flagged:
+class FlaggedPatients:
     """An analysis's flagged patients, whatever the marks."""
 
     def __init__(self, rule_set: RuleSet, ranking: Ranking) -> None:
@@ -43,7 +43,7 @@ class Flagged:
 
 
 @dataclass(frozen=True)
-class Tally:
+class ExplainedCounts:
     """`wanting` has the rows of those who are explained, but by no rule with an intervention."""
 
     rules: int
@@ -53,14 +53,14 @@ class Tally:
 
 
 @lru_cache(maxsize=3)
-def flagged_of(rule_set: RuleSet, ranking: Ranking) -> Flagged:
-    return Flagged(rule_set, ranking)
+def flagged_of(rule_set: RuleSet, ranking: Ranking) -> FlaggedPatients:
+    return FlaggedPatients(rule_set, ranking)
 
 
 @lru_cache(maxsize=4)
-def tally(explainer: Explainer, flagged: Flagged) -> Tally:
+def tally(explainer: Explainer, flagged: FlaggedPatients) -> ExplainedCounts:
     reached = explainer.coverage(flagged.matches)
-    return Tally(
+    return ExplainedCounts(
         rules=len(explainer.allowed),
         explained=len(reached.explained),
         with_action=len(reached.with_action),
@@ -69,7 +69,7 @@ def tally(explainer: Explainer, flagged: Flagged) -> Tally:
 
 
 @lru_cache(maxsize=4)
-def action_gains(explainer: Explainer, flagged: Flagged) -> Counter[str]:
+def action_gains(explainer: Explainer, flagged: FlaggedPatients) -> Counter[str]:
     """By feature, how many more patients an intervention on it would give an action, at least.
 
     It is a lower bound because only each patient's best rule is looked at.
@@ -81,6 +81,6 @@ def action_gains(explainer: Explainer, flagged: Flagged) -> Counter[str]:
 
 
 @lru_cache(maxsize=4)
-def shown_rules(explainer: Explainer, flagged: Flagged) -> list[list[int]]:
+def shown_rules(explainer: Explainer, flagged: FlaggedPatients) -> list[list[int]]:
     """Each flagged patient's reasons, as rule numbers."""
     return [explainer.ranked(flagged.matches, row) for row in range(len(flagged))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cohorts.features import Wording
-from curation.consequences import Flagged, shown_rules
+from curation.consequences import FlaggedPatients, shown_rules
 from curation.words import DECISIONS, Words
 from rules.explainer import Explainer
 from rules.knowledge import Block, Intervention, Knowledge, Mark
@@ -67,7 +67,7 @@ def _aspects(entry: object) -> dict[str, str]:
     return {aspect: text for aspect, text in said.items() if text}
 
 
-class Shown(NamedTuple):
+class ShownReason(NamedTuple):
     """A reason, as far as a change of knowledge can alter it."""
 
     sentence: str
@@ -78,8 +78,8 @@ class Shown(NamedTuple):
 class PatientChange(NamedTuple):
     id: str
     rank: int
-    before: list[Shown]
-    after: list[Shown]
+    before: list[ShownReason]
+    after: list[ShownReason]
 
     @property
     def sentences(self) -> tuple[list[str], list[str]]:
@@ -105,7 +105,7 @@ class PatientChanges:
 
     @classmethod
     def between(
-        cls, before: dict[str, list[Shown]], after: dict[str, list[Shown]]
+        cls, before: dict[str, list[ShownReason]], after: dict[str, list[ShownReason]]
     ) -> "PatientChanges":
         both = [
             PatientChange(patient, rank, before[patient], own)
@@ -120,7 +120,9 @@ class PatientChanges:
         return sum(not each.after for each in self.changed)
 
 
-def reasons_by_patient(explainer: Explainer, flagged: Flagged) -> dict[str, list[Shown]]:
+def reasons_by_patient(
+    explainer: Explainer, flagged: FlaggedPatients
+) -> dict[str, list[ShownReason]]:
     """By patient ID, in order of rank."""
     ranked = shown_rules(explainer, flagged)
     shown = {rule: _shown(explainer, rule) for rule in set().union(*ranked)}
@@ -130,7 +132,7 @@ def reasons_by_patient(explainer: Explainer, flagged: Flagged) -> dict[str, list
     }
 
 
-def _said_only_by(reasons: list[Shown], others: list[Shown]) -> list[str]:
+def _said_only_by(reasons: list[ShownReason], others: list[ShownReason]) -> list[str]:
     """Their own interventions and, where a sentence is shared, their own implications."""
     alike = {other.sentence: other.implications for other in others}
     offered = {name for other in others for name in other.interventions}
@@ -144,9 +146,9 @@ def _said_only_by(reasons: list[Shown], others: list[Shown]) -> list[str]:
     return list(dict.fromkeys([*names, *implied]))
 
 
-def _shown(explainer: Explainer, rule: int) -> Shown:
+def _shown(explainer: Explainer, rule: int) -> ShownReason:
     marks = [explainer.resolution.marks[item] for item in explainer.rule_set.items_in(rule)]
-    return Shown(
+    return ShownReason(
         explainer.sentence(rule),
         tuple(dict.fromkeys(mark.implication for mark in marks if mark.implication)),
         tuple(dict.fromkeys(name for mark in marks for name in mark.interventions)),

@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Event(models.TextChoices):
+class CurationEvent(models.TextChoices):
     EDITED = "curation.edited", "Edited the draft"
     EXPORTED = "curation.exported", "Exported knowledge"
     DOWNLOADED = "curation.downloaded", "Downloaded a release's rules"

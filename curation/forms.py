@@ -7,7 +7,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.pages.editing import SharedForm
 from cohorts.features import Feature, Kind, Wording
 from curation.browsing import GRADES, ORDERS, STATUSES
-from curation.workbench import Topic, Workbench
+from curation.workbench import FeatureItems, Workbench
 from rules.knowledge import Intervention, Mark, limits
 from rules.knowledge.file_parts import plain
 from rules.knowledge.starter import with_starter_library
@@ -21,7 +21,7 @@ def line(**options: Any) -> forms.CharField:
     return forms.CharField(max_length=limits.NAME_LENGTH, **options)
 
 
-class Paragraph(forms.CharField):
+class ParagraphField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         widget = forms.Textarea({"rows": 2})
         super().__init__(max_length=limits.TEXT_LENGTH, widget=widget, **options)
@@ -31,7 +31,7 @@ class Paragraph(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-class SeenForm(forms.Form):
+class DraftForm(forms.Form):
     """The hidden fields that every edit carries."""
 
     version = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)
@@ -43,7 +43,7 @@ class NameForm(forms.Form):
 
 
 class InterventionForm(SharedForm, NameForm):
-    description = Paragraph(required=False)
+    description = ParagraphField(required=False)
     model_written = forms.BooleanField(
         required=False,
         label="Model-written, and not reviewed by a clinician",
@@ -60,7 +60,7 @@ class InterventionForm(SharedForm, NameForm):
 
 
 class RangeForm(SharedForm, forms.Form):
-    implication = Paragraph(
+    implication = ParagraphField(
         required=False,
         label="What it implies",
         help_text="Care managers read this beside the condition, such as “Repeated ED visits "
@@ -100,7 +100,7 @@ class WordingForm(SharedForm, forms.Form):
         "effect at the next analysis.",
     )
 
-    def __init__(self, bench: Workbench, topic: Topic, data: Any) -> None:
+    def __init__(self, bench: Workbench, topic: FeatureItems, data: Any) -> None:
         self.feature: Feature = bench.binning.features[topic.number]
         self.current = bench.words.wording[topic.name]
         cuts = bench.knowledge.cut_points.get(topic.name, ())
@@ -151,7 +151,7 @@ class WordingForm(SharedForm, forms.Form):
         return Wording() if wording == self.feature.wording else wording
 
 
-class RuleSearch(forms.Form):
+class RuleSearchForm(forms.Form):
     text = line(
         required=False,
         label="Search",
@@ -170,11 +170,11 @@ class RuleSearch(forms.Form):
 
 
 class BlockForm(forms.Form):
-    reason = Paragraph(label="Reason for blocking", help_text="Other clinicians will read it.")
+    reason = ParagraphField(label="Reason for blocking", help_text="Other clinicians will read it.")
 
 
 class SignForm(forms.Form):
-    note = Paragraph(help_text="What changed, and why. It is kept with your name.")
+    note = ParagraphField(help_text="What changed, and why. It is kept with your name.")
     after = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=LARGEST_KEY)
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cohorts.features import category_key
-from curation.workbench import Topic, Workbench
+from curation.workbench import FeatureItems, Workbench
 from rules.items import Counts
 from rules.knowledge import Intervention, Mark
 from rules.knowledge.editing import is_in_prospect
 from rules.knowledge.starter import Starter, starters, with_starter_library
 from rules.knowledge.suggestions import Suggestion, suggest
-from scoring.auc import Estimate
-from scoring.evaluation.shares import wilson_interval
+from scoring.stats.auc import Estimate
+from scoring.stats.shares import wilson_interval
 
 EXAMPLES = 3
 OFFERS = 3
@@ -21,7 +21,7 @@ MOST_TICKS = 4
 
 
 @dataclass(frozen=True)
-class Range:
+class ItemLine:
     """`at` places its rate and interval across the chart, in percent of the width."""
 
     number: int
@@ -47,7 +47,7 @@ class Offer:
 
 
 class Review:
-    def __init__(self, bench: Workbench, topic: Topic) -> None:
+    def __init__(self, bench: Workbench, topic: FeatureItems) -> None:
         self.bench, self.topic = bench, topic
         self.numbers = bench.binning.items_of[topic.name]
         self.place = bench.topics.index(topic)
@@ -55,7 +55,7 @@ class Review:
         self.following = next(iter(bench.topics[self.place + 1 :]), None)
 
     @cached_property
-    def ranges(self) -> list[Range]:
+    def ranges(self) -> list[ItemLine]:
         return [self._range(number) for number in self.numbers]
 
     @cached_property
@@ -138,9 +138,9 @@ class Review:
     def _across(self, rate: float) -> float:
         return round(100 * rate / self._tick_rates[-1], 2)
 
-    def _range(self, number: int) -> Range:
+    def _range(self, number: int) -> ItemLine:
         bench, mark, rate = self.bench, self.bench.marks[number], self._rates[number]
-        return Range(
+        return ItemLine(
             number=number,
             text=bench.words.item(mark.item),
             short=bench.words.range(mark.item),

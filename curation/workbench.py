@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from asthma_portal.programs.models import User
 from curation.actions import Seen
-from curation.consequences import Tally, flagged_of, tally
+from curation.consequences import ExplainedCounts, flagged_of, tally
 from curation.models import Draft, Edit, EditedFeature, Feedback, Release
 from curation.words import Words
 from rules.knowledge import Mark
@@ -15,7 +15,7 @@ from scoring.models import Analysis
 
 
 @dataclass(frozen=True)
-class Topic:
+class FeatureItems:
     """One feature, as a step of the review. `number` is its place in the analysis."""
 
     number: int
@@ -61,15 +61,15 @@ class Workbench:
         return Workbench(draft, draft.analysis or self.analysis)
 
     @cached_property
-    def tally(self) -> Tally:
+    def tally(self) -> ExplainedCounts:
         return tally(self.explainer, self.flagged)
 
     @cached_property
-    def features(self) -> list[Topic]:
+    def features(self) -> list[FeatureItems]:
         """All of the analysis's, by number."""
         root = reverse("curation:workbench", args=[self.program.slug])
         return [
-            Topic(
+            FeatureItems(
                 number=number,
                 name=feature.name,
                 label=self.words.feature(feature.name),
@@ -82,13 +82,13 @@ class Workbench:
         ]
 
     @cached_property
-    def topics(self) -> list[Topic]:
+    def topics(self) -> list[FeatureItems]:
         """Those that have ranges, in the order of review."""
         with_ranges = (topic for topic in self.features if topic.marks)
         return sorted(with_ranges, key=lambda topic: -topic.dependents)
 
     @cached_property
-    def topic_named(self) -> dict[str, Topic]:
+    def topic_named(self) -> dict[str, FeatureItems]:
         return {topic.name: topic for topic in self.topics}
 
     @property
@@ -115,12 +115,12 @@ class Workbench:
             each.model_written and each.name in used for each in self.knowledge.interventions
         )
 
-    def open_from(self, place: int) -> Topic | None:
+    def open_from(self, place: int) -> FeatureItems | None:
         """The first with an undecided range, from this place in the order and round again."""
         in_turn = self.topics[place:] + self.topics[:place]
         return next((topic for topic in in_turn if topic.undecided), None)
 
-    def resumption(self, user: User) -> Topic | None:
+    def resumption(self, user: User) -> FeatureItems | None:
         """Where the user left off: at the feature that they last edited, or after it."""
         own = Edit.objects.filter(program=self.program, by=user).values("pk")[:1]
         names = EditedFeature.objects.filter(edit__in=own).values_list("name", flat=True)[:2]

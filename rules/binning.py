@@ -8,7 +8,7 @@ import pandas as pd
 from asthma_portal.arrays import BoolArray
 from cohorts.bounds import Bound
 from cohorts.features import Feature, Kind
-from rules.cuts import Tally, mdlp_cuts, readable_cuts
+from rules.cuts import ValueTally, mdlp_cuts, readable_cuts
 from rules.items import Binning, Counts, Item
 
 MIN_OUTCOME_ROWS = 5
@@ -40,7 +40,7 @@ def bin_features(
             if feature.kind is Kind.CATEGORY:
                 items += _category_items(feature.name, column, outcome, paper=paper)
                 continue
-            tally = Tally.of(column.to_numpy(), outcome)
+            tally = ValueTally.of(column.to_numpy(), outcome)
             _require_variety(len(tally.values))
             scales[feature.name] = tally.scale
             given = (cut_points or {}).get(feature.name, ())
@@ -84,7 +84,7 @@ def _category_items(name: str, column: pd.Series, outcome: BoolArray, *, paper: 
 
 
 def _number_items(
-    name: str, tally: Tally, given: Sequence[float], bounds: list[Bound], paper: bool
+    name: str, tally: ValueTally, given: Sequence[float], bounds: list[Bound], paper: bool
 ) -> list[Item]:
     if len(tally.values) == 2 and not bounds:
         spelled = (np.format_float_positional(value, trim="-") for value in tally.values)
@@ -102,7 +102,7 @@ def _number_items(
     ]
 
 
-def _safest_range(tally: Tally, cuts: list[float]) -> int:
+def _safest_range(tally: ValueTally, cuts: list[float]) -> int:
     """The range with the lowest rate. The others open away from it: "3 or more", not "3 to 4".
 
     An end range is taken unless a middle one is clearly lower, so that noise makes no U shape.

@@ -19,7 +19,7 @@ MOSTLY_ZERO = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class ValueTally:
     """A feature's distinct values, ascending, with the counts of each. Blanks are left out."""
 
     values: FloatArray
@@ -67,19 +67,19 @@ class Tally:
         return sorted(cut for split, cut in first.items() if 0 < split < len(self.values))
 
 
-def mdlp_cuts(tally: Tally) -> list[float]:
+def mdlp_cuts(tally: ValueTally) -> list[float]:
     """MDLP's cuts, each at the shortest decimal that parts the same values."""
     splits = mdlp_splits(tally.with_outcome, tally.matched)
     return [_shortest_decimal(*tally.values[split - 1 : split + 1].tolist()) for split in splits]
 
 
-def readable_cuts(tally: Tally) -> list[float]:
+def readable_cuts(tally: ValueTally) -> list[float]:
     """A few round cuts: MDLP's where it finds any, else none against any, else the quartiles."""
     cuts = mdlp_cuts(tally) or _plain_cuts(tally)
     return _thinned(tally.inside([_rounded(cut, tally) for cut in cuts]) or cuts)
 
 
-def _plain_cuts(tally: Tally) -> list[float]:
+def _plain_cuts(tally: ValueTally) -> list[float]:
     if tally.values[0] == 0 and tally.matched[0] >= MOSTLY_ZERO * tally.matched.sum():
         return [0.0]
     quartiles = tally.inside([tally.quantile(share) for share in (0.25, 0.5, 0.75)])
@@ -94,7 +94,7 @@ def _shortest_decimal(low: float, high: float) -> float:
     return next(cut for cut in ceilings if cut < high)
 
 
-def _rounded(cut: float, tally: Tally) -> float:
+def _rounded(cut: float, tally: ValueTally) -> float:
     """To a power of ten that is at most a tenth of the range that the middle 80% of rows span."""
     spread = tally.quantile(0.9) - tally.quantile(0.1)
     if not spread or not cut or math.isinf(spread):

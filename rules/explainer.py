@@ -8,7 +8,7 @@ from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from rules.knowledge import Resolution
 from rules.matching import Matches
-from rules.reasons import Condition, Reason
+from rules.reasons import Reason, WordedItem
 from rules.rule_set import RuleSet
 from rules.sentences import describe, describe_value, label, sentence
 
@@ -16,7 +16,7 @@ REASONS_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Coverage:
+class ExplainedRows:
     """Rows of the patients whom an allowed rule explains, and whom an actionable one does."""
 
     explained: BitMap
@@ -55,13 +55,13 @@ class Explainer:
     def sentence(self, rule: int) -> str:
         return sentence([self.texts[item] for item in self.rule_set.items_in(rule)])
 
-    def coverage(self, matches: Matches) -> Coverage:
+    def coverage(self, matches: Matches) -> ExplainedRows:
         """Whoever has an action is explained, so only the others are looked at twice."""
         own = list(enumerate(matches.explaining))
         with_action = BitMap([row for row, rules in own if rules.intersect(self.actionable)])
         rest = self.allowed - self.actionable
         others = [row for row, rules in own if row not in with_action and rules.intersect(rest)]
-        return Coverage(with_action | BitMap(others), with_action)
+        return ExplainedRows(with_action | BitMap(others), with_action)
 
     def ranked(self, matches: Matches, row: int) -> list[int]:
         """The rules to show a patient, picked one by one so that they differ.
@@ -115,11 +115,11 @@ class Explainer:
         known = self.rule_set.binning.items
         return [known[item].feature for item in items]
 
-    def _condition(self, number: int, matches: Matches, row: int) -> Condition:
+    def _condition(self, number: int, matches: Matches, row: int) -> WordedItem:
         item = self.rule_set.binning.items[number]
         wording = self.resolution.wording[item.feature]
         scale = self.rule_set.binning.scales.get(item.feature)
-        return Condition(
+        return WordedItem(
             item=item,
             text=self.texts[number],
             label=label(item.feature, wording),

@@ -27,7 +27,7 @@ TRIAL_RULES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RatingRows:
     """Training rows as mining sees them: items by rows, outcomes, and out-of-fold risks."""
 
     membership: BoolArray
@@ -50,7 +50,7 @@ class Rows:
         return RiskBitmaps(self.membership, self.risk)
 
 
-def rate_rules(rules: MinedRules, rows: Rows, shrinkage: int) -> tuple[FloatArray, BoolArray]:
+def rate_rules(rules: MinedRules, rows: RatingRows, shrinkage: int) -> tuple[FloatArray, BoolArray]:
     """Each rule's expected rate, and whether it is sound.
 
     A *sound* rule rests on enough outcomes, and each of its items raises the mean risk of its
@@ -62,7 +62,7 @@ def rate_rules(rules: MinedRules, rows: Rows, shrinkage: int) -> tuple[FloatArra
     return np.round(_shrunk(rules, mean_risk, shrinkage), 4), sound
 
 
-def fit_shrinkage(rules: MinedRules, mined_on: Rows, held_back: Rows) -> int:
+def fit_shrinkage(rules: MinedRules, mined_on: RatingRows, held_back: RatingRows) -> int:
     """The shrinkage under which these rules' rates best foretell rows that were not mined.
 
     A small trial is noisy, so the fewer outcomes are held back, the more shrinkage is required.
@@ -86,7 +86,7 @@ def _shrunk(rules: MinedRules, mean_risk: FloatArray, shrinkage: int) -> FloatAr
     return np.asarray(mean_risk + trust * (rules.confidence - mean_risk))
 
 
-def _highest_risk_with_an_item_less(members: IntArray, rows: Rows) -> FloatArray:
+def _highest_risk_with_an_item_less(members: IntArray, rows: RatingRows) -> FloatArray:
     """Zero for a rule of one item. Rules share most such subsets, so each is looked at once."""
     highest = np.zeros(len(members))
     longer = (members >= 0).sum(axis=1) > 1

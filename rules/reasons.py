@@ -10,7 +10,7 @@ from rules.sentences import sentence
 
 
 @dataclass(frozen=True)
-class Condition:
+class WordedItem:
     """An item in words, with its feature's label and the patient's own value."""
 
     item: Item
@@ -23,7 +23,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Reason:
-    conditions: tuple[Condition, ...]
+    conditions: tuple[WordedItem, ...]
     grade: Grade
     expected_rate: float
     with_outcome: int

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
-from rules.mining.bits import popcount
+from rules.mining.kernel.bits import popcount
 
 BANDS = 200
 WORDS_PER_BLOCK = 512

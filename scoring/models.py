@@ -11,20 +11,20 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from cohorts.models import Cohort
 from rules.rule_set import RuleSet
+from scoring.analysis.fit import FIT, FitFacts
 from scoring.code_version import code_version
 from scoring.evaluation import SUMMARY, Evaluation
-from scoring.fit import FIT, FitFacts
-from scoring.ranking import Ranking
 from scoring.risk.model import RiskModel
 from scoring.risk.storage import model_from_bytes
-from scoring.settings import Settings, Source
-from scoring.settings_words import in_words
-from scoring.sites.bundle import Bundle, read_bundle
-from scoring.sites.export import Order
+from scoring.settings.analysis import Settings, SourceSite
+from scoring.settings.words import in_words
+from scoring.sharing.bundle import Bundle, read_bundle
+from scoring.sharing.export import BundleOrder
+from scoring.worklist.ranking import Ranking
 
 Content = TypeVar("Content")
 SETTINGS = Format("analysis settings", Settings, (Upgrade(),))
-ORDER = Format("bundle order", Order, (Upgrade(),))
+ORDER = Format("bundle order", BundleOrder, (Upgrade(),))
 
 
 class Part(models.TextChoices):
@@ -187,8 +187,8 @@ class SourceBundle(models.Model):
         return list(cls.objects.filter(program=program, checksum__in=checksums))
 
     @property
-    def source(self) -> Source:
-        return Source(self.site, self.checksum)
+    def source(self) -> SourceSite:
+        return SourceSite(self.site, self.checksum)
 
     def bundle(self) -> Bundle:
         return _bundle(self.file)
@@ -217,7 +217,7 @@ class OwnBundle(models.Model):
         return reverse("scoring:own_bundle", args=[self.program.slug, self.pk])
 
     @cached_property
-    def order(self) -> Order:
+    def order(self) -> BundleOrder:
         return ORDER.from_json(self.stored_order.encode())
 
     def bundle(self) -> Bundle:

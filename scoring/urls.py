@@ -1,8 +1,8 @@
 from django.urls import path
 
-from scoring import views
 from scoring.report import render_card_fragment
-from scoring.sites import views as sites
+from scoring.views import analyses as views
+from scoring.views import bundles as sites
 
 app_name = "scoring"
 urlpatterns = [

@@ -64,7 +64,7 @@ def example_table(rows=4_000, seed=0):
 
 @cache
 def example_findings():
-    from scoring.analysis import analyze
-    from scoring.settings import Settings
+    from scoring.analysis.stages import analyze
+    from scoring.settings.analysis import Settings
 
     return analyze(example_table(), Settings())

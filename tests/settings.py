@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from asthma_portal.installation import isolate
+from asthma_portal.process.installation import isolate
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="portal-tests-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from django.shortcuts import render
 
 from asthma_portal import audit
-from asthma_portal.accounts.events import Event
+from asthma_portal.accounts.events import AccountEvent
 from asthma_portal.accounts.invitations import is_unclaimed
 from asthma_portal.accounts.lockouts import record_failure
 from asthma_portal.programs.models import User
@@ -25,23 +25,23 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
-        audit.record(Event.SIGNED_IN, by=user, program=None)
+        audit.record(AccountEvent.SIGNED_IN, by=user, program=None)
 
     def logout(self, request: HttpRequest) -> None:
         if isinstance(request.user, User):
-            audit.record(Event.SIGNED_OUT, by=request.user, program=None)
+            audit.record(AccountEvent.SIGNED_OUT, by=request.user, program=None)
         super().logout(request)
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         """An unknown username is not recorded: it is often a password in the wrong box."""
         if user := User.objects.named(credentials.get("username", "")):
-            record_failure(Event.WRONG_PASSWORD, user)
+            record_failure(AccountEvent.WRONG_PASSWORD, user)
 
     def send_notification_mail(self, template: str, user: User, *args: Any, **kwargs: Any) -> None:
         """What allauth would tell the user by email goes in the audit log instead."""
         name = template.rpartition("/")[2].upper()
-        if name in Event.names:
-            audit.record(Event[name], by=user, program=None)
+        if name in AccountEvent.names:
+            audit.record(AccountEvent[name], by=user, program=None)
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):

@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Event(models.TextChoices):
+class AccountEvent(models.TextChoices):
     SIGNED_IN = "accounts.signed_in", "Signed in"
     SIGNED_OUT = "accounts.signed_out", "Signed out"
     WRONG_PASSWORD = "accounts.wrong_password", "Gave a wrong password"

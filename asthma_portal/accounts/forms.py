@@ -3,7 +3,7 @@
 from allauth.mfa.base import forms as mfa
 from django.core.exceptions import ValidationError
 
-from asthma_portal.accounts.events import Event
+from asthma_portal.accounts.events import AccountEvent
 from asthma_portal.accounts.lockouts import record_failure
 
 
@@ -13,7 +13,7 @@ class LogsWrongCodes(mfa.BaseAuthenticateForm):
             return str(super().clean_code())
         except ValidationError as error:
             if error.code == "incorrect_code":
-                record_failure(Event.WRONG_CODE, self.user)
+                record_failure(AccountEvent.WRONG_CODE, self.user)
             raise
 
 

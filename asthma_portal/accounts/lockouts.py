@@ -3,26 +3,26 @@
 from allauth.core import context, ratelimit
 
 from asthma_portal import audit
-from asthma_portal.accounts.events import Event
+from asthma_portal.accounts.events import AccountEvent
 from asthma_portal.programs.models import User
 
 ACTION = "login_failed"
 
 
-def _counters(user: User) -> dict[Event, str]:
+def _counters(user: User) -> dict[AccountEvent, str]:
     """allauth's own keys for the two counts."""
     return {
-        Event.WRONG_PASSWORD: f"login:{user.username.lower()}",
-        Event.WRONG_CODE: f"mfa-auth-user-{user.pk}",
+        AccountEvent.WRONG_PASSWORD: f"login:{user.username.lower()}",
+        AccountEvent.WRONG_CODE: f"mfa-auth-user-{user.pk}",
     }
 
 
-def record_failure(event: Event, user: User) -> None:
+def record_failure(event: AccountEvent, user: User) -> None:
     """Log a wrong password or code, and the lockout if that was the last try."""
     audit.record(event, by=user, program=None)
     key = _counters(user)[event]
     if not ratelimit.consume(context.request, action=ACTION, key=key, dry_run=True):
-        audit.record(Event.LOCKED_OUT, by=user, program=None)
+        audit.record(AccountEvent.LOCKED_OUT, by=user, program=None)
 
 
 def lift_lockout(user: User) -> None:

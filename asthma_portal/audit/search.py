@@ -17,7 +17,7 @@ from asthma_portal.programs.models import Program, User
 
 
 def patient_ids(program: Program, keys: Iterable[UUID | None]) -> dict[UUID, str]:
-    return dict(_patients(program).filter(key__in=keys).values_list("key", "site_id"))
+    return dict(_patients(program).filter(key__in=keys).values_list("key", "record_number"))
 
 
 def _patients(program: Program) -> QuerySet[Any]:
@@ -29,7 +29,7 @@ def _day(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
 
 
-class Search(forms.Form):
+class AuditSearchForm(forms.Form):
     patient = forms.CharField(label="Patient ID", required=False)
     member = forms.CharField(label="Username", required=False)
     words = forms.CharField(
@@ -46,9 +46,9 @@ class Search(forms.Form):
         self.program = program
 
     def clean_patient(self) -> UUID | None:
-        if not (site_id := self.cleaned_data["patient"]):
+        if not (record_number := self.cleaned_data["patient"]):
             return None
-        if patient := _patients(self.program).filter(site_id=site_id).first():
+        if patient := _patients(self.program).filter(record_number=record_number).first():
             return UUID(str(patient.key))
         raise forms.ValidationError("No patient has this ID.")
 

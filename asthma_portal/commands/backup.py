@@ -6,9 +6,9 @@ The file holds patient data and is not encrypted.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from asthma_portal import installation
 from asthma_portal.errors import InputError
-from asthma_portal.scratch import draft_of
+from asthma_portal.process import installation
+from asthma_portal.process.scratch import draft_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 
-from asthma_portal.installation import checkout
+from asthma_portal.process.installation import checkout
 
 
 def add_arguments(parser: ArgumentParser) -> None:

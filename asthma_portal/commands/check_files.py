@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from asthma_portal import installation
 from asthma_portal.errors import InputError
+from asthma_portal.process import installation
 
 
 def add_arguments(parser: ArgumentParser) -> None:

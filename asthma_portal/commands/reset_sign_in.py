@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from asthma_portal import installation
 from asthma_portal.errors import InputError
+from asthma_portal.process import installation
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def run(args: Namespace) -> None:
     installation.open_existing()
 
     from asthma_portal.accounts.invitations import invitation_path
-    from asthma_portal.programs.actions import reset_sign_in_from_server
+    from asthma_portal.administration.actions import reset_sign_in_from_server
     from asthma_portal.programs.models import User
 
     if (user := User.objects.named(args.username)) is None:

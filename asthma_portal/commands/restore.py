@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from asthma_portal import installation
 from asthma_portal.errors import InputError
+from asthma_portal.process import installation
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from urllib.parse import urljoin
 
-from asthma_portal import installation, serving
+from asthma_portal import serving
+from asthma_portal.process import installation
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +21,7 @@ def run(args: Namespace) -> None:
 
 def _announce(address: str) -> None:
     from asthma_portal.accounts.invitations import invitation_path, is_unclaimed
-    from asthma_portal.programs.actions import first_admin
+    from asthma_portal.administration.actions import first_admin
 
     print(f"The portal is at {address}  (Ctrl-C stops it)")
     if is_unclaimed(admin := first_admin()):

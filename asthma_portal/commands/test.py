@@ -6,8 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from asthma_portal.installation import checkout
-from asthma_portal.scratch import scratch_folder
+from asthma_portal.process.installation import checkout
+from asthma_portal.process.scratch import scratch_folder
 
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]]
 

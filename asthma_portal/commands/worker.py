@@ -3,7 +3,7 @@
 import os
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 
 NICENESS = {"short": 5, "long": 15}  # On a shared machine, pages come first.
 

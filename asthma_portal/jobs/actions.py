@@ -7,7 +7,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 
 
-class Event(models.TextChoices):
+class JobEvent(models.TextChoices):
     CANCELED = "jobs.canceled", "Canceled a job"
     RETRIED = "jobs.retried", "Retried a job"
 
@@ -30,18 +30,18 @@ def enqueue(
 @transaction.atomic
 def cancel(*, job: Job, by: User) -> None:
     """The handler stops at its next report of progress, and can no longer store a result."""
-    _require_say(job, by)
+    _require_owner(job, by)
     active = job.with_shares().filter(status__in=Job.ACTIVE)
     list(active.select_for_update())  # One that is just ending may queue more, so wait for it.
     if active.update(status=Job.Status.CANCELED, ended_at=timezone.now()):
-        audit.record(Event.CANCELED, by=by, program=job.program, subject=job)
+        audit.record(JobEvent.CANCELED, by=by, program=job.program, subject=job)
 
 
 @transaction.atomic
 def retry(*, job: Job, by: User) -> None:
-    _require_say(job, by)
+    _require_owner(job, by)
     if stopped := list(job.with_shares().filter(status__in=Job.STOPPED).select_for_update()):
-        audit.record(Event.RETRIED, by=by, program=job.program, subject=job)
+        audit.record(JobEvent.RETRIED, by=by, program=job.program, subject=job)
     for each in stopped:
         _queue_again(each)
 
@@ -55,7 +55,7 @@ def _queue_again(job: Job) -> None:
     _send_on_commit(job)
 
 
-def _require_say(job: Job, user: User) -> None:
+def _require_owner(job: Job, user: User) -> None:
     """A job answers to the member who started it, and to the program's admins."""
     require_role(user, list(Role) if user == job.by else Role.ADMIN, job.program)
 

@@ -8,10 +8,10 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.core.cache import cache
 from django.utils import timezone
 
-from asthma_portal import scratch
 from asthma_portal.files import upkeep
 from asthma_portal.jobs.heartbeat import seconds_between_beats
 from asthma_portal.jobs.models import REFUSAL_DAYS, Refusal
+from asthma_portal.process import scratch
 
 Chore = Callable[[], None]
 CHORES: list[Chore] = [SessionStore.clear_expired, upkeep.discard_unreferenced]

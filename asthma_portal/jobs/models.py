@@ -11,7 +11,7 @@ QUEUES = ("short", "long")
 REFUSAL_DAYS = 7
 
 
-class Kind(NamedTuple):
+class JobKind(NamedTuple):
     title: str
     handler: str
     queue: str
@@ -63,8 +63,8 @@ class Job(models.Model):
         return self.spec.title
 
     @property
-    def spec(self) -> Kind:
-        return Kind(*settings.JOB_KINDS[self.kind])
+    def spec(self) -> JobKind:
+        return JobKind(*settings.JOB_KINDS[self.kind])
 
     @property
     def is_active(self) -> bool:

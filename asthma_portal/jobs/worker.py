@@ -18,7 +18,7 @@ from kombu.transport import sqlalchemy
 from asthma_portal.jobs.broker import TASK, app
 from asthma_portal.jobs.chores import do_chores
 from asthma_portal.jobs.heartbeat import heartbeat
-from asthma_portal.jobs.models import Job, Kind, Worker, lease_end
+from asthma_portal.jobs.models import Job, JobKind, Worker, lease_end
 from asthma_portal.jobs.recovery import recover_lost_jobs
 from asthma_portal.jobs.running import run_job
 
@@ -56,7 +56,7 @@ def work(queue: str, supervised: bool) -> None:
 
 def _import_handlers(queue: str) -> None:
     """The first job should not wait for the numeric libraries to load."""
-    for kind in map(Kind._make, settings.JOB_KINDS.values()):
+    for kind in map(JobKind._make, settings.JOB_KINDS.values()):
         if kind.queue == queue:
             with suppress(ImportError):  # Only jobs of that kind should fail, and they will.
                 import_string(kind.handler)

@@ -25,15 +25,15 @@ SECTIONS = [
 ]
 
 
-class Link(NamedTuple):
+class NavigationLink(NamedTuple):
     label: str
     route: str
     url: str
 
 
-def links(program: Program, roles: Collection[Role]) -> list[Link]:
+def links(program: Program, roles: Collection[Role]) -> list[NavigationLink]:
     return [
-        Link(label, route, reverse(route, args=[program.slug]))
+        NavigationLink(label, route, reverse(route, args=[program.slug]))
         for label, route in SECTIONS
         if not roles_for(route).isdisjoint(roles)
     ]
@@ -48,7 +48,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     return {"program": program, "roles": roles, "links": shown, "here": _here(request, shown)}
 
 
-def _here(request: HttpRequest, shown: list[Link]) -> Link | None:
+def _here(request: HttpRequest, shown: list[NavigationLink]) -> NavigationLink | None:
     """The link whose address leads to this page, or else the first one in the page's app."""
     above = [link for link in shown if request.path.startswith(link.url)]
     app = request.resolver_match.app_name if request.resolver_match else ""

@@ -13,7 +13,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.actions.plans import add_to_plan, remove_from_plan
 from care.actions.recording import Refused, open_enrollment, record
-from care.events import Event
+from care.events import CareEvent
 from care.explanations import decision_records
 from care.models import Activity, Enrollment, Entry
 from care.workflow import CLOSED, NEXT_CALL, OPEN, OTHER, OWNED, REVIEW_REFERRAL, Call, Move, Status
@@ -45,7 +45,7 @@ def decide(
             Kind.DECISION,
             by,
             seen=seen,
-            event=Event(f"care.{move.name}"),
+            event=CareEvent(f"care.{move.name}"),
             status=move.target,
             owner=None if move.target == Status.TO_REVIEW else by,
             reason=reason if move.reasons else "",

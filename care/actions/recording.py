@@ -11,7 +11,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.building.live import keep_listed
-from care.events import Event
+from care.events import CareEvent
 from care.models import Activity, Enrollment, Entry, Worklist
 from care.workflow import Status
 
@@ -38,7 +38,7 @@ def record(
     by: User,
     *,
     seen: str = "",
-    event: Event | None = None,
+    event: CareEvent | None = None,
     **fields: Any,
 ) -> Activity:
     """Add a line to the history, and apply it.
@@ -61,7 +61,7 @@ def record(
     elif enrollment.place is None:
         enrollment.place = _free_place(enrollment.program)
     enrollment.save()
-    event = event or Event(f"care.{kind}")
+    event = event or CareEvent(f"care.{kind}")
     patient = enrollment.patient.key
     audit.record(event, by=by, program=enrollment.program, subject=activity, patient=patient)
     return activity

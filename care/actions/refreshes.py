@@ -7,7 +7,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from care.events import Event
+from care.events import CareEvent
 from care.models import Refresh, Worklist
 from care.models.worklists import LONGEST_REASON
 from cohorts.models import Cohort
@@ -28,7 +28,7 @@ def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
     refresh = Refresh.objects.create(program=program, cohort=cohort, cohort_name=cohort.name, by=by)
     refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
     refresh.save()
-    audit.record(Event.REFRESH_STARTED, by=by, program=program, subject=refresh)
+    audit.record(CareEvent.REFRESH_STARTED, by=by, program=program, subject=refresh)
     return refresh
 
 
@@ -44,7 +44,7 @@ def accept_refresh(*, refresh: Refresh, reason: str, by: User) -> Refresh:
     refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
     refresh.save()
     faults = len(refresh.faults)
-    audit.record(Event.REFRESH_ACCEPTED, by=by, program=program, subject=refresh, faults=faults)
+    audit.record(CareEvent.REFRESH_ACCEPTED, by=by, program=program, subject=refresh, faults=faults)
     return refresh
 
 
@@ -61,4 +61,4 @@ def start_undo(*, refresh: Refresh, by: User) -> None:
     require_role(by, Role.ADMIN, program)
     refresh.require_undoable(Worklist.objects.live(program))
     enqueue("care.undo_refresh", program=program, by=by, subject_id=refresh.pk)
-    audit.record(Event.UNDO_STARTED, by=by, program=program, subject=refresh)
+    audit.record(CareEvent.UNDO_STARTED, by=by, program=program, subject=refresh)

@@ -16,7 +16,7 @@ from cohorts.features import Wording
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
 from rules.sentences import capitalized, label
-from scoring.ranking import Ranking
+from scoring.worklist.ranking import Ranking
 
 MOST_VALUES_IN_A_GROUP = 50
 NO_RULE = "No rule fits."

@@ -10,7 +10,7 @@ from asthma_portal import audit
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program
-from care.events import Event
+from care.events import CareEvent
 from care.models import Enrollment, Entry, Worklist
 from cohorts.models import Cohort
 
@@ -27,7 +27,9 @@ def flip(worklist: Worklist) -> None:
     worklist.went_live_at = timezone.now()
     worklist.save()
     keep_listed(worklist)
-    audit.record(Event.WENT_LIVE, by=worklist.job.by, program=worklist.program, subject=worklist)
+    audit.record(
+        CareEvent.WENT_LIVE, by=worklist.job.by, program=worklist.program, subject=worklist
+    )
 
 
 def keep_listed(worklist: Worklist) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from asthma_portal.arrays import BoolArray
 from cohorts.omop.report import Report
 from cohorts.patient_table import PatientTable
-from cohorts.tables.names import Names
+from cohorts.tables.cells.names import Names
 from scoring.drift.signs import gone_blank, has_dwindled
 
 LARGE_SHARE = 0.2

@@ -5,17 +5,19 @@ from dataclasses import asdict
 from typing import Any
 
 from care.building.losses import lost_details, lost_patients, lost_tables
-from care.building.sources import Source
+from care.building.observed import compare
+from care.building.sources import RankedCohort
 from care.models import Worklist
-from care.observed import compare
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of
 from scoring.drift.shifts import notable_shifts
-from scoring.ranking import Ranking
+from scoring.worklist.ranking import Ranking
 
 
-def refresh_report(release: Release, source: Source, before: Worklist | None) -> dict[str, Any]:
+def refresh_report(
+    release: Release, source: RankedCohort, before: Worklist | None
+) -> dict[str, Any]:
     """What putting the source live would change. It is held back while it has `faults`.
 
     Drift is measured from the patients whom the release's own analysis ranked.
@@ -84,7 +86,7 @@ def _patients(ranking: Ranking | None) -> tuple[set[str], set[str]]:
     return set(ids), set(ids[: ranking.flagged])
 
 
-def _losses(release: Release, source: Source, before: Worklist | None) -> Iterator[str]:
+def _losses(release: Release, source: RankedCohort, before: Worklist | None) -> Iterator[str]:
     known = before.require_cohort() if before else release.analysis.cohort
     yield from lost_tables(known.report, source.cohort.report)
     if before:
@@ -94,7 +96,7 @@ def _losses(release: Release, source: Source, before: Worklist | None) -> Iterat
         yield from lost_details(old, new)
 
 
-def _going_back(source: Source, before: Worklist | None) -> list[str]:
+def _going_back(source: RankedCohort, before: Worklist | None) -> list[str]:
     if before and source.cohort.as_of < before.dated:
         return [f"This data is older than the worklist before it, which was as of {before.as_of}."]
     return []

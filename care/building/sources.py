@@ -7,7 +7,7 @@ from care.models import Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.faults import checked_ranking, find_faults
-from scoring.ranking import Ranking
+from scoring.worklist.ranking import Ranking
 
 ALL_KNOWN = (
     "Every row of this data already has an outcome, so the worklist shows its latest rows. "
@@ -16,7 +16,7 @@ ALL_KNOWN = (
 
 
 @dataclass(frozen=True)
-class Source:
+class RankedCohort:
     """`is_own` marks the ranking that the release's analysis has already stored.
 
     `faults` are the signs of a broken feed in the features that the model leans on.
@@ -35,7 +35,7 @@ class Source:
         return table.layout.periods[table.period.max()].label if table.layout.periods else ""
 
 
-def for_publication(release: Release, live: Worklist | None) -> Source:
+def for_publication(release: Release, live: Worklist | None) -> RankedCohort:
     """The patients who are on the worklist stay, unless the analysis brings newer ones.
 
     Data that looks broken to the release's model is passed over, unless an admin has accepted it.
@@ -59,13 +59,13 @@ def for_publication(release: Release, live: Worklist | None) -> Source:
     raise InputError(" ".join([*dict.fromkeys(passed_over), advice]))
 
 
-def same_patients(release: Release, worklist: Worklist) -> Source:
+def same_patients(release: Release, worklist: Worklist) -> RankedCohort:
     if worklist.cohort == release.analysis.cohort or worklist.from_test_rows:
         return replace(_own(release), refresh=worklist.refresh)
     return scored(release, worklist.require_cohort(), worklist.refresh)
 
 
-def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> Source:
+def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> RankedCohort:
     """The cohort's current rows, under the release's model."""
     analysis = release.analysis
     table = cohort.table_like(analysis.cohort)
@@ -77,10 +77,10 @@ def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> Source:
         cohort.as_of,
     )
     warning = ALL_KNOWN if table.labelled.all() else ""
-    return Source(cohort, ranking, False, refresh, warning, faults.grave)
+    return RankedCohort(cohort, ranking, False, refresh, warning, faults.grave)
 
 
-def _kept(release: Release, live: Worklist) -> Source:
+def _kept(release: Release, live: Worklist) -> RankedCohort:
     """What was fit for this model before, or was accepted, is not judged again."""
     source = same_patients(release, live)
     if live.release.analysis == release.analysis or (live.refresh and live.refresh.accepted_by_id):
@@ -88,7 +88,7 @@ def _kept(release: Release, live: Worklist) -> Source:
     return _with_faults(release, source) if source.is_own else source
 
 
-def _with_faults(release: Release, own: Source) -> Source:
+def _with_faults(release: Release, own: RankedCohort) -> RankedCohort:
     if own.ranking.from_test_rows:
         return own
     importance, table = release.analysis.importance(), own.cohort.table()
@@ -96,11 +96,11 @@ def _with_faults(release: Release, own: Source) -> Source:
     return replace(own, faults=faults.grave)
 
 
-def _own(release: Release) -> Source:
-    return Source(release.analysis.cohort, release.analysis.ranking(), is_own=True)
+def _own(release: Release) -> RankedCohort:
+    return RankedCohort(release.analysis.cohort, release.analysis.ranking(), is_own=True)
 
 
-def _is_fresher(live: Worklist, release: Release, own: Source) -> bool:
+def _is_fresher(live: Worklist, release: Release, own: RankedCohort) -> bool:
     if live.from_test_rows or own.ranking.from_test_rows:
         return not live.from_test_rows
     if live.refresh and live.refresh.created_at > release.analysis.created_at:

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from asthma_portal import installation, serving
+from asthma_portal import serving
 from asthma_portal.errors import InputError
-from asthma_portal.terminal import progress_bar
+from asthma_portal.process import installation
+from asthma_portal.process.terminal import progress_bar
 
 FOLDER = "demo"
 EXTRACT = "extract"

@@ -8,9 +8,9 @@ from argparse import ArgumentParser, Namespace
 from datetime import date
 from pathlib import Path
 
-from asthma_portal import installation
+from asthma_portal.process import installation
+from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
-from asthma_portal.terminal import progress_bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from asthma_portal.programs.models import User
 from care.actions.enrollments import add_note, decide, record_call, refer
 from care.actions.plans import mark_done
-from care.explanations import SHOWN, decision_records
+from care.explanations import DECISION_RECORD, decision_records
 from care.models import Activity, Enrollment, Entry, PlanItem, Worklist
 from care.workflow import MOVES, Call
 
@@ -53,7 +53,7 @@ def _tell(ending: str, entry: Entry, shown: bytes, by: User, rng: random.Random)
         if ending == "calling":
             return
         record_call(entry=entry, result=Call.REACHED, by=by)
-    move, explanation = MOVES[ending], SHOWN.from_json(shown).explanation
+    move, explanation = MOVES[ending], DECISION_RECORD.from_json(shown).explanation
     decide(
         entry=entry,
         move=move,

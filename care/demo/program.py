@@ -6,8 +6,8 @@ from pathlib import Path
 from django.contrib.auth.hashers import make_password
 from django.utils import timezone
 
+from asthma_portal.administration import actions as programs
 from asthma_portal.jobs.attending import run_until_done
-from asthma_portal.programs import actions as programs
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent, within
 from care.demo.activity import work_the_list
@@ -15,12 +15,12 @@ from care.models import Worklist
 from care.scheduled import refresh_now
 from cohorts.models import Cohort
 from cohorts.omop.actions import import_extract
-from cohorts.omop.options import Options
+from cohorts.omop.options import BuildOptions
 from cohorts.omop.synthetic import write_extract
 from curation.actions import edit_draft, publish
 from rules.knowledge import with_suggestions
 from rules.knowledge.starter import with_starters_attached
-from scoring.actions import start_analysis
+from scoring.actions.analyses import start_analysis
 from scoring.models import Analysis
 
 PERSONS = 9_000
@@ -80,7 +80,7 @@ def _cohorts(
     for number, day in enumerate(days, start=1):
         progress("Building cohorts from the records", number / (len(days) + 1))
         # A refresh needs only the current rows, and the year whose outcomes have arrived.
-        options = Options(index_date=day, first_year=year - 1 if cohorts else None)
+        options = BuildOptions(index_date=day, first_year=year - 1 if cohorts else None)
         name = f"Synthetic OMOP extract, {day:%B %Y}"
         cohorts.append(
             import_extract(source=extract, options=options, name=name, program=program, by=admin)

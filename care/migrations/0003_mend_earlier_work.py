@@ -52,11 +52,13 @@ def fold_search_again(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Of the lines that can still be searched: the live ones, and those a refresh may copy."""
     entries = apps.get_model("care.Entry").objects
     searchable = entries.filter(Q(worklist__is_live=True) | Q(patient__enrollment__isnull=False))
-    lines = searchable.exclude(search="").values_list("pk", "search", "patient__site_id", "details")
+    lines = searchable.exclude(search="").values_list(
+        "pk", "search", "patient__record_number", "details"
+    )
     changed = [
         (text, pk)
-        for pk, stored, site_id, details in lines.iterator(BATCH)
-        if (text := search_text([site_id, *(value for _, value in details)])) != stored
+        for pk, stored, record_number, details in lines.iterator(BATCH)
+        if (text := search_text([record_number, *(value for _, value in details)])) != stored
     ]
     with editor.connection.cursor() as cursor:
         cursor.executemany("UPDATE care_entry SET search = %s WHERE id = %s", changed)
@@ -75,7 +77,10 @@ def let_filters_find_unranked_lines(apps: Apps, editor: BaseDatabaseSchemaEditor
 
 
 class Migration(migrations.Migration):
-    dependencies = [("care", "0002_referrals_corrections_and_search")]
+    dependencies = [
+        ("cohorts", "0003_record_number"),
+        ("care", "0002_referrals_corrections_and_search"),
+    ]
 
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)

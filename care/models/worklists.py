@@ -16,7 +16,7 @@ from care.models.enrollments import Enrollment
 from care.names import is_part_of_name
 from cohorts.models import Cohort, Patient
 from curation.models import Release
-from scoring.ranking import Ranking
+from scoring.worklist.ranking import Ranking
 
 LONGEST_NAME = 255
 LONGEST_REASON = 500

@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from asthma_portal import audit
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
-from care.events import Event
-from care.explanations import SHOWN, Scored
+from care.events import CareEvent
+from care.explanations import DECISION_RECORD, Scored
 from care.models import Activity, Entry
 from care.views.work import work_context
 from care.views.worklist import remembered
@@ -32,7 +32,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
         get_object_or_404(Patient, program=program, key=key)
         messages.info(request, "That patient is not in the data that the worklist now shows.")
         return redirect("care:worklist", program.slug)
-    _audit(request, Event.PATIENT_VIEWED, entry.patient)
+    _audit(request, CareEvent.PATIENT_VIEWED, entry.patient)
     context = {"worklist": entry.worklist, "risks": _risks(entry), **_neighbors(request, entry)}
     explanation = None
     if entry.rank:
@@ -52,7 +52,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
 @for_roles(*READERS)
 def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
     entry = _ranked_entry(program, key)
-    _audit(request, Event.PATIENT_VIEWED, entry.patient)
+    _audit(request, CareEvent.PATIENT_VIEWED, entry.patient)
     scored = Scored(entry.worklist, [entry.rank or 0])
     others = scored.other_rules(0).to_array()
     page = Paginator(others, RULES_PER_PAGE).get_page(request.GET.get("page"))
@@ -72,10 +72,10 @@ def records(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
     entry = _ranked_entry(program, key)
     worklist = entry.worklist
     period = worklist.period if worklist.from_test_rows else None
-    history = history_of(worklist.require_cohort(), entry.patient.site_id, period)
+    history = history_of(worklist.require_cohort(), entry.patient.record_number, period)
     if history is None:
         raise Http404
-    _audit(request, Event.RECORDS_VIEWED, entry.patient)
+    _audit(request, CareEvent.RECORDS_VIEWED, entry.patient)
     if feature := request.GET.get("feature"):
         if (listing := history.behind(feature)) is None:
             raise Http404
@@ -88,8 +88,8 @@ def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> H
     """What was on screen when a decision was made."""
     own = Activity.objects.filter(enrollment__program=program, enrollment__patient__key=key)
     activity = get_object_or_404(own.filter(shown__isnull=False), pk=pk)
-    _audit(request, Event.PATIENT_VIEWED, activity.enrollment.patient)
-    shown = SHOWN.from_json(bytes(activity.shown or b""))
+    _audit(request, CareEvent.PATIENT_VIEWED, activity.enrollment.patient)
+    shown = DECISION_RECORD.from_json(bytes(activity.shown or b""))
     reasons = [(None, reason) for reason in shown.explanation.reasons] if shown.explanation else []
     context = {
         "entry": Entry.objects.live(program, key),
@@ -108,7 +108,7 @@ def _ranked_entry(program: Program, key: UUID) -> Entry:
     return entry
 
 
-def _audit(request: ProgramRequest, event: Event, patient: Patient) -> None:
+def _audit(request: ProgramRequest, event: CareEvent, patient: Patient) -> None:
     audit.record(event, by=request.user, program=request.program, patient=patient.key)
 
 

@@ -15,13 +15,13 @@ from care.actions.refreshes import accept_refresh, start_refresh, start_undo
 from care.models import Refresh, Worklist
 from care.models.worklists import LONGEST_REASON
 from cohorts.models import Cohort
-from cohorts.tables.problems import counted
+from cohorts.tables.cells.problems import counted
 from curation.models import Release
 
 PER_PAGE = 15
 
 
-class CohortField(forms.ModelChoiceField[Cohort]):
+class RefreshCohortField(forms.ModelChoiceField[Cohort]):
     def label_from_instance(self, cohort: Cohort) -> str:
         count = cohort.current_patients
         patients = "" if count is None else f", {counted(count, 'current patient')}"
@@ -32,7 +32,9 @@ class RefreshForm(forms.Form):
     def __init__(self, request: ProgramRequest) -> None:
         super().__init__(request.POST or None, initial={"cohort": request.GET.get("cohort")})
         cohorts = Cohort.objects.filter(program=request.program).defer("layout_json")
-        self.fields["cohort"] = CohortField(cohorts, empty_label=None, label="Cohort to score")
+        self.fields["cohort"] = RefreshCohortField(
+            cohorts, empty_label=None, label="Cohort to score"
+        )
 
 
 class AcceptForm(forms.Form):

@@ -15,12 +15,12 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from asthma_portal.spreadsheets import to_csv, to_excel
-from care import bulk
-from care.events import Event
-from care.export import sheet
+from care.events import CareEvent
 from care.forms import QueryForm, managers_of, sent_key
-from care.listing import Listing, View, lines
 from care.models import Worklist
+from care.views import bulk
+from care.worklist.export import sheet
+from care.worklist.listing import View, WorklistSearch, lines
 from curation.models import Release
 
 PER_PAGE = 25
@@ -68,10 +68,10 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
         return redirect("care:worklist", program.slug)
     query = QueryForm(request.POST, shown, managers_of(program)).query()
     extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
-    header, rows, listed = sheet(shown, Listing(shown, request.user).keys(query))
+    header, rows, listed = sheet(shown, WorklistSearch(shown, request.user).keys(query))
     view = "search" if query.search else query.view
     details: dict[str, Any] = {"view": view, "rows": len(rows), "format": extension}
-    audit.record(Event.EXPORTED, by=request.user, program=program, listed=listed, **details)
+    audit.record(CareEvent.EXPORTED, by=request.user, program=program, listed=listed, **details)
     write, content_type = FORMATS[extension]
     name = f"{program.slug}-{view}-{shown.dated}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
@@ -109,7 +109,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     managers = managers_of(request.program)
     form = QueryForm(request.POST or remembered(request)["query"], live, managers)
     query = form.query()
-    listing = Listing(live, request.user)
+    listing = WorklistSearch(live, request.user)
     keys = listing.keys(query)
     page = Paginator(keys, PER_PAGE).get_page(query.page)
     before = PER_PAGE if page.has_previous() else 0
@@ -118,7 +118,9 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     request.session[_session_key(request)] = {"query": form.chosen(), "order": order}
     entries, counts = lines(order[before : before + PER_PAGE]), listing.counts()
     if listed := [entry.patient.key for entry in entries]:
-        audit.record(Event.WORKLIST_VIEWED, by=request.user, program=request.program, listed=listed)
+        audit.record(
+            CareEvent.WORKLIST_VIEWED, by=request.user, program=request.program, listed=listed
+        )
     context = {
         "worklist": live,
         "form": form,

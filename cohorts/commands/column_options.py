@@ -58,8 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def columns_from(args: Namespace, needed: Sequence[str] = ("id", "outcome")) -> "Columns":
     """Options add to the lists in a `--columns` file, and replace its other choices."""
     from cohorts.columns import COLUMNS, Columns
-    from cohorts.tables.dictionary import read_dictionary
-    from cohorts.tables.files import read_file
+    from cohorts.tables.files.dictionary import read_dictionary
+    from cohorts.tables.files.opening import read_file
 
     saved = COLUMNS.from_json(read_file(args.columns)) if args.columns else Columns(id="")
     single = [*SINGLE, "risk", "date_order", "decimal", "sheet"]

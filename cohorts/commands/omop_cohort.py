@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asthma_portal.errors import InputError
+from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
-from asthma_portal.terminal import progress_bar
 
 if TYPE_CHECKING:
     from cohorts.omop.report import Report
@@ -49,11 +49,11 @@ def iso_date(text: str) -> date:
 
 def run(args: Namespace) -> None:
     from cohorts.omop.building import build_cohort
-    from cohorts.omop.options import Options
-    from cohorts.tables.writing import columns_path, write_table
+    from cohorts.omop.options import BuildOptions
+    from cohorts.tables.files.writing import columns_path, write_table
 
     _require_room(args.out, args.source)
-    options = Options(**{each.name: getattr(args, each.name) for each in fields(Options)})
+    options = BuildOptions(**{each.name: getattr(args, each.name) for each in fields(BuildOptions)})
     with progress_bar() as progress:
         built = build_cohort(args.source, options, within(progress, 0, 0.9), with_records=False)
         progress("Writing the table", 0.9)
@@ -66,7 +66,7 @@ def run(args: Namespace) -> None:
 
 def _require_room(out: Path, source: Path) -> None:
     from cohorts.omop.extract import table_of
-    from cohorts.tables.writing import ENDINGS
+    from cohorts.tables.files.writing import ENDINGS
 
     if out.is_dir() or not out.name.lower().endswith(ENDINGS):
         raise InputError(f"--out needs the name of a file that ends in {', '.join(ENDINGS)}.")

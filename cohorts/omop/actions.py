@@ -10,7 +10,7 @@ from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
 from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort
-from cohorts.omop.options import Options
+from cohorts.omop.options import BuildOptions
 from cohorts.omop.report import REPORT
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def import_extract(
     *,
     source: Path,
-    options: Options,
+    options: BuildOptions,
     name: str,
     program: Program,
     by: User,
@@ -35,9 +35,9 @@ def import_extract(
     return save_cohort(cohort, pack_built(cohort, built), built.records)
 
 
-def options_like(cohort: Cohort, index_date: date | None = None) -> Options:
+def options_like(cohort: Cohort, index_date: date | None = None) -> BuildOptions:
     """For a later extract from the same site: it is read as `cohort`'s was."""
-    options = cohort.report.options if cohort.report else Options()
+    options = cohort.report.options if cohort.report else BuildOptions()
     return replace(options, index_date=index_date, extract_end=None)
 
 

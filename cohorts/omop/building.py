@@ -25,15 +25,15 @@ from cohorts.omop.extract import File, find_tables
 from cohorts.omop.feeds import Feeds
 from cohorts.omop.gaps import NO_RECORD, Gap, gaps_in
 from cohorts.omop.meanings import TAGGERS, tag_codes
-from cohorts.omop.options import Options
-from cohorts.omop.periods import Span
+from cohorts.omop.options import BuildOptions
+from cohorts.omop.periods import YearSpan
 from cohorts.omop.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
 from cohorts.omop.reader import read_tables
 from cohorts.omop.record_file import About, RecordWriter
 from cohorts.omop.report import Omission, Report
 from cohorts.omop.schema import AREAS, DETAILS, TABLES
 from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
-from cohorts.tables.problems import quoted
+from cohorts.tables.cells.problems import quoted
 
 ID, PERIOD, OUTCOME = "patient_id", "year", "hospital_visit_next_year"
 SUBGROUPS = ("sex", "race", "ethnicity", "insurance")
@@ -52,7 +52,7 @@ class Built:
 
 def build_cohort(
     source: Path | bytes,
-    options: Options,
+    options: BuildOptions,
     progress: Progress = silent,
     *,
     with_records: bool = True,
@@ -94,12 +94,12 @@ def build_cohort(
         return Built(table, _report(db, table, tables, span, gaps, options), records)
 
 
-def _choose_rows(db: DuckDBPyConnection, options: Options) -> tuple[Span, Gaps, list[str]]:
+def _choose_rows(db: DuckDBPyConnection, options: BuildOptions) -> tuple[YearSpan, Gaps, list[str]]:
     _refuse_repeated_persons(db)
     tag_codes(db)
     db.execute("SET VARIABLE principal_marks = ?", [PRINCIPAL_MARKS])
     db.execute(script("events"))
-    span = Span.of(db, options)
+    span = YearSpan.of(db, options)
     feeds = Feeds.of(db)
     hidden = span.create_periods(db, feeds)
     db.execute("SET VARIABLE index_date = ?", [span.index_date])
@@ -182,7 +182,7 @@ def _layout(
     features: tuple[Feature, ...],
     values: pd.DataFrame,
     details: pd.DataFrame,
-    span: Span,
+    span: YearSpan,
     years: list[int],
     said: tuple[str, ...],
 ) -> Layout:
@@ -204,9 +204,9 @@ def _report(
     db: DuckDBPyConnection,
     table: PatientTable,
     tables: dict[str, int],
-    span: Span,
+    span: YearSpan,
     gaps: Gaps,
-    options: Options,
+    options: BuildOptions,
 ) -> Report:
     omitted, last = defaultdict(list), max(gaps)
     for feature in table.layout.features:

@@ -17,10 +17,10 @@ from duckdb.func import FunctionNullHandling, PythonUDFType
 from cohorts.columns import DateOrder, DecimalMark
 from cohorts.omop.database import script
 from cohorts.omop.dialects import literal
-from cohorts.tables import dates, limits
-from cohorts.tables.blanks import BLANK, PADDING
-from cohorts.tables.column import Column, matching
-from cohorts.tables.numbers import EITHER_WAY, NO_NUMBER, read_numbers
+from cohorts.tables.cells import dates, limits
+from cohorts.tables.cells.blanks import BLANK, PADDING
+from cohorts.tables.cells.column import Column, matching
+from cohorts.tables.cells.numbers import EITHER_WAY, NO_NUMBER, read_numbers
 
 Read = Callable[[list[str], Any], Sequence[object]]
 ANY_COUNT = range(1, dates.SPREADSHEET_DAYS.stop)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from asthma_portal.scratch import scratch_folder
+from asthma_portal.process.scratch import scratch_folder
 
 MEMORY = "2GB"
 

@@ -16,12 +16,12 @@ from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
 from cohorts.omop.extract import File
-from cohorts.tables.blanks import PADDING
-from cohorts.tables.dialects import TOP_BYTES, Dialect, Separated, decoded
-from cohorts.tables.files import DAMAGED, PARQUET, is_text, read_file, read_sheet
-from cohorts.tables.names import name_key
-from cohorts.tables.problems import quoted, refuse
-from cohorts.tables.sheet import NoRows
+from cohorts.tables.cells.blanks import PADDING
+from cohorts.tables.cells.names import name_key
+from cohorts.tables.cells.problems import quoted, refuse
+from cohorts.tables.cells.sheet import NoRows
+from cohorts.tables.files.dialects import TOP_BYTES, Dialect, Separated, decoded
+from cohorts.tables.files.opening import DAMAGED, PARQUET, is_text, read_file, read_sheet
 
 GAVE_UP = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
 

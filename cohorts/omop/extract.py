@@ -14,8 +14,8 @@ from typing import IO
 
 from asthma_portal.errors import InputError
 from cohorts.omop.schema import AREAS, DETAILS, REQUIRED, TABLES
-from cohorts.tables.limits import MB, Limit
-from cohorts.tables.parts import folder_of, is_bookkeeping, partition_of
+from cohorts.tables.cells.limits import MB, Limit
+from cohorts.tables.files.parts import folder_of, is_bookkeeping, partition_of
 
 FILES = Limit(100_000, "files", "Keep only the extract in its folder.")
 UNPACKED_MB = Limit(50_000, "MB when unpacked", "Unpack it, and give the folder to omop_cohort.")

@@ -2,8 +2,8 @@ from dataclasses import fields
 
 from django import forms
 
-from cohorts.omop.options import Options
-from cohorts.tables.limits import FILE_MB, Limit
+from cohorts.omop.options import BuildOptions
+from cohorts.tables.cells.limits import FILE_MB, Limit
 from cohorts.uploads.forms import PastDateField, TableField
 
 ZIP_MB = Limit(FILE_MB.most, "MB", "Leave out the tables that are not read, or use omop_cohort.")
@@ -48,8 +48,10 @@ class OptionsForm(forms.Form):
         help_text="Visits and diagnoses that the extract does not settle are then not outcomes.",
     )
 
-    def options(self) -> Options:
-        return Options(**{each.name: self.cleaned_data[each.name] for each in fields(Options)})
+    def options(self) -> BuildOptions:
+        return BuildOptions(
+            **{each.name: self.cleaned_data[each.name] for each in fields(BuildOptions)}
+        )
 
 
 class ExtractForm(OptionsForm):

@@ -10,21 +10,21 @@ from cohorts.models import Cohort
 from cohorts.omop.catalog import DEFINITIONS
 from cohorts.omop.definitions import Definition
 from cohorts.omop.gaps import MOSTLY_UNREAD, NO_RECORD, Gap, gaps_in, mostly_unread, reasons_for
-from cohorts.omop.lines import KINDS, Line, lines_of
+from cohorts.omop.lines import KINDS, RecordLine, lines_of
 from cohorts.omop.timeline import LANES, Timeline, timeline_of
 
 LINES_SHOWN = 200
 
 
 @dataclass(frozen=True)
-class Listing:
+class RecordListing:
     """The latest of `count` records. With `ever`, they may be from before the past year.
 
     `absences` says which such records the data could not have shown.
     """
 
     label: str
-    lines: list[Line]
+    lines: list[RecordLine]
     count: int
     absences: list[str]
     ever: bool = False
@@ -39,7 +39,7 @@ class History:
     units: dict[str, str]
     gaps: tuple[Gap, ...]
 
-    def behind(self, feature: str) -> Listing | None:
+    def behind(self, feature: str) -> RecordListing | None:
         """The records that the feature was computed from; None if it is not one from records."""
         if (definition := DEFINITIONS.get(feature)) is None:
             return None
@@ -54,7 +54,7 @@ class History:
         return timeline_of(year, self.index_date, self.units, gaps)
 
     @property
-    def year(self) -> Listing:
+    def year(self) -> RecordListing:
         gaps = [gap for gap in self.gaps if gap.need in KINDS]
         return self._listing("the past year", self.records[self.records["in_year"]], gaps)
 
@@ -68,9 +68,11 @@ class History:
 
     def _listing(
         self, label: str, records: pd.DataFrame, gaps: list[Gap], ever: bool = False
-    ) -> Listing:
+    ) -> RecordListing:
         latest = records.sort_values("day", kind="stable")[::-1][:LINES_SHOWN]
-        return Listing(label, lines_of(latest, self.units), len(records), reasons_for(gaps), ever)
+        return RecordListing(
+            label, lines_of(latest, self.units), len(records), reasons_for(gaps), ever
+        )
 
 
 def features_with_records(cohort: Cohort) -> Collection[str]:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pyarrow as pa
 
-from cohorts.tables.problems import counted
+from cohorts.tables.cells.problems import counted
 
 KINDS = {
     "visit": "Visit",
@@ -22,24 +22,24 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Line:
+class RecordLine:
     day: date
     kind: str
     title: str
     details: str
 
 
-def lines_of(records: pd.DataFrame, units: dict[str, str]) -> list[Line]:
+def lines_of(records: pd.DataFrame, units: dict[str, str]) -> list[RecordLine]:
     """`units` has the unit of each measurement, by its tag."""
     rows = pa.Table.from_pandas(records, nthreads=1).to_pylist()
     return [_line(SimpleNamespace(**row), units) for row in rows]
 
 
-def _line(record: SimpleNamespace, units: dict[str, str]) -> Line:
+def _line(record: SimpleNamespace, units: dict[str, str]) -> RecordLine:
     kind, *tags = record.tags.split()
     details = [*_amounts(record, kind, tags, units), record.site_name, record.provider_name]
     title = _hospital_title(tags) if kind == "visit" and "hospital" in tags else record.title
-    return Line(
+    return RecordLine(
         day=record.day,
         kind=KINDS["diagnosis" if "diagnosis" in tags else kind],
         title=title[:1].upper() + title[1:],

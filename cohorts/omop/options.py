@@ -11,7 +11,7 @@ OutcomeDiagnosis = Literal["principal", "any"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class BuildOptions:
     """`extract_end` defaults to the latest visit, and `index_date` to `extract_end`."""
 
     outcome_diagnosis: OutcomeDiagnosis = "principal"
@@ -22,4 +22,4 @@ class Options:
     accept_unclear: bool = False
 
 
-OPTIONS = Format("OMOP options", Options, (Upgrade(),))
+OPTIONS = Format("OMOP options", BuildOptions, (Upgrade(),))

@@ -10,11 +10,11 @@ from asthma_portal.errors import InputError
 from cohorts.features import Feature, Kind, Wording
 from cohorts.omop.catalog.people import AREA_WORDING
 from cohorts.omop.extract import File
-from cohorts.tables.column import without_point_zero
-from cohorts.tables.files import read_file, read_sheet
-from cohorts.tables.numbers import Numbers, read_numbers
-from cohorts.tables.problems import quoted, refuse
-from cohorts.tables.sheet import Sheet
+from cohorts.tables.cells.column import without_point_zero
+from cohorts.tables.cells.numbers import Numbers, read_numbers
+from cohorts.tables.cells.problems import quoted, refuse
+from cohorts.tables.cells.sheet import Sheet
+from cohorts.tables.files.opening import read_file, read_sheet
 
 # The first paper's groups. The concept IDs, with those for detailed races, are model-labelled.
 UNKNOWN = "unknown or not reported"

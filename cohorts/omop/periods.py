@@ -11,7 +11,7 @@ from asthma_portal.errors import InputError
 from cohorts.omop.database import script
 from cohorts.omop.feeds import Feeds
 from cohorts.omop.gaps import Gap
-from cohorts.omop.options import Options
+from cohorts.omop.options import BuildOptions
 
 EARLIEST_YEAR = 1900
 QUARTER_DAYS = 90
@@ -21,7 +21,7 @@ ENOUGH_VISITS = 1000
 
 
 @dataclass(frozen=True)
-class Span:
+class YearSpan:
     """Follow-up runs to `extract_end`. Observation periods are no guide: many end at the last
     visit, which would leave out every patient who then stayed well."""
 
@@ -30,7 +30,7 @@ class Span:
     index_date: date
 
     @classmethod
-    def of(cls, db: DuckDBPyConnection, options: Options) -> "Span":
+    def of(cls, db: DuckDBPyConnection, options: BuildOptions) -> "YearSpan":
         limits = {"today": date.today(), "gap": QUARTER_DAYS, "share": STRAY_SHARE}
         [(latest_visit,)] = db.sql(script("latest_visit"), params=limits).fetchall()
         if latest_visit is None:
@@ -69,7 +69,7 @@ class Span:
         db.from_arrow(pa.table(periods)).create("periods")
         return hidden
 
-    def notices(self, db: DuckDBPyConnection, options: Options) -> Iterator[str]:
+    def notices(self, db: DuckDBPyConnection, options: BuildOptions) -> Iterator[str]:
         end = max(self.extract_end, self.index_date)
         [(later, recent, visits, days)] = db.execute(
             "SELECT count() FILTER (day > $end), "

@@ -14,10 +14,10 @@ from cohorts.omop.cells import define_macros
 from cohorts.omop.dialects import Source, UnreadableCell, literal, open_source
 from cohorts.omop.extract import File
 from cohorts.omop.schema import TABLES, Field, Type
-from cohorts.tables import dates, limits
-from cohorts.tables.dialects import file_decimal
-from cohorts.tables.numbers import EITHER_WAY
-from cohorts.tables.problems import Problem, TableError, quoted
+from cohorts.tables.cells import dates, limits
+from cohorts.tables.cells.numbers import EITHER_WAY
+from cohorts.tables.cells.problems import Problem, TableError, quoted
+from cohorts.tables.files.dialects import file_decimal
 
 SAMPLE = 1000
 PARTS_ASKED = 15

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from asthma_portal.formats import Format, Upgrade
-from cohorts.omop.options import Options
-from cohorts.tables.problems import counted
+from cohorts.omop.options import BuildOptions
+from cohorts.tables.cells.problems import counted
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Report:
     left_out_for_death: int
     extract_end: date
     index_date: date
-    options: Options
+    options: BuildOptions
     features: int
     omissions: tuple[Omission, ...]
     notices: tuple[str, ...]

@@ -9,7 +9,7 @@ import pandas as pd
 from cohorts.omop.catalog import DEFINITIONS
 from cohorts.omop.definitions import tagged
 from cohorts.omop.gaps import Gap, reasons_for
-from cohorts.omop.lines import Line, lines_of
+from cohorts.omop.lines import RecordLine, lines_of
 
 # Each lane draws the records that a feature counts.
 LANES = {
@@ -23,10 +23,10 @@ LANES = {
 
 
 @dataclass(frozen=True)
-class Mark:
+class TimelineMark:
     """`at` and `length` are percents of the year. A visit with no asthma diagnosis is `other`."""
 
-    line: Line
+    line: RecordLine
     at: float
     length: float
     other: bool
@@ -38,7 +38,7 @@ class Lane:
 
     label: str
     hospital: bool
-    marks: list[Mark]
+    marks: list[TimelineMark]
     gaps: list[tuple[float, float]]
 
 
@@ -67,9 +67,9 @@ def timeline_of(
     lasted = records["value"].where(tagged(records, "visit"), records["supply"]).fillna(0).tolist()
     other = (tagged(records, "visit") & ~tagged(records, "asthma")).tolist()
 
-    def mark(at: int) -> Mark:
+    def mark(at: int) -> TimelineMark:
         place, length = (lines[at].day - start).days, min(lasted[at], days_ago[at])
-        return Mark(lines[at], place * percent, length * percent, other[at])
+        return TimelineMark(lines[at], place * percent, length * percent, other[at])
 
     def stretch(gap: Gap) -> tuple[float, float]:
         first = max(gap.start, start)

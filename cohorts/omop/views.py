@@ -10,7 +10,7 @@ from cohorts.models import UPLOAD_HOURS, Cohort
 from cohorts.omop import schema
 from cohorts.omop.actions import options_like
 from cohorts.omop.forms import ZIP_MB, ExtractForm, OptionsForm
-from cohorts.omop.options import Options
+from cohorts.omop.options import BuildOptions
 from cohorts.uploads import actions
 from cohorts.uploads.views import upload_in
 
@@ -48,17 +48,19 @@ def extract(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
         return render(request, "cohorts/reading.html", {"upload": upload})
     form = OptionsForm(request.POST or None, initial=asdict(upload.options))
     if not form.is_valid():
-        audit.record(actions.Event.PREVIEWED, by=request.user, program=program, subject=upload)
+        audit.record(
+            actions.UploadEvent.PREVIEWED, by=request.user, program=program, subject=upload
+        )
         return render(request, "cohorts/omop/refused.html", {"upload": upload, "form": form})
     actions.build_again(upload=upload, options=form.options(), by=request.user)
     return redirect(upload)
 
 
-def _remembered(program: Program) -> Options:
+def _remembered(program: Program) -> BuildOptions:
     """Not the first year: one that suited a refresh would leave an analysis nothing to learn.
 
     Nor leave to go on past unclear records, which each extract must be given anew.
     """
     latest = Cohort.objects.filter(program=program).exclude(report_json="").first()
-    options = options_like(latest) if latest else Options()
+    options = options_like(latest) if latest else BuildOptions()
     return replace(options, first_year=None, accept_unclear=False)

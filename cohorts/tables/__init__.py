@@ -4,6 +4,6 @@ A file becomes a `Sheet` of named columns (`files`), each `Column` is read as nu
 periods or outcomes, and `loading` puts them together as a `PatientTable`.
 """
 
-from cohorts.tables.loading import from_frame, load_table
+from cohorts.tables.reading.loading import from_frame, load_table
 
 __all__ = ["from_frame", "load_table"]

@@ -12,11 +12,11 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from cohorts.columns import Columns
 from cohorts.models import UPLOAD_HOURS, Upload
-from cohorts.omop.options import OPTIONS, Options
-from cohorts.tables.preview import PREVIEW, Preview
+from cohorts.omop.options import OPTIONS, BuildOptions
+from cohorts.tables.previewing.preview import PREVIEW, Preview
 
 
-class Event(models.TextChoices):
+class UploadEvent(models.TextChoices):
     UPLOADED = "cohorts.uploaded", "Uploaded a table"
     PREVIEWED = "cohorts.previewed", "Viewed an uploaded table"
     DOWNLOADED = "cohorts.downloaded_problems", "Downloaded an uploaded table's problems"
@@ -34,7 +34,7 @@ def upload_table(
     by: User,
     as_of: date | None = None,
     dictionary: bytes | None = None,
-    options: Options | None = None,
+    options: BuildOptions | None = None,
 ) -> Upload:
     """With `options`, the file is a zip of OMOP tables, and its cohort is built at once.
 
@@ -54,7 +54,7 @@ def upload_table(
         upload.options_json = OPTIONS.to_json(options).decode() if options else ""
         upload.job = enqueue(kind, program=program, by=by, subject_id=upload.pk)
         upload.save()
-        audit.record(Event.UPLOADED, by=by, program=program, subject=upload, bytes=len(data))
+        audit.record(UploadEvent.UPLOADED, by=by, program=program, subject=upload, bytes=len(data))
     return upload
 
 
@@ -67,7 +67,7 @@ def start_import(*, upload: Upload, columns: Columns, by: User, as_of: date | No
         upload.job = enqueue("cohorts.import", program=upload.program, by=by, subject_id=upload.pk)
         upload.as_of = as_of
         save_preview(upload, replace(upload.preview, columns=columns, problems=()))
-        audit.record(Event.CHOSE, by=by, program=upload.program, subject=upload)
+        audit.record(UploadEvent.CHOSE, by=by, program=upload.program, subject=upload)
 
 
 @transaction.atomic
@@ -78,11 +78,11 @@ def choose_sheet(*, upload: Upload, sheet: str, by: User) -> None:
     if upload.preview and upload.file and not upload.is_busy:
         upload.job = enqueue("cohorts.preview", program=upload.program, by=by, subject_id=upload.pk)
         save_preview(upload, replace(upload.preview, next_sheet=sheet))
-        audit.record(Event.CHOSE_SHEET, by=by, program=upload.program, subject=upload)
+        audit.record(UploadEvent.CHOSE_SHEET, by=by, program=upload.program, subject=upload)
 
 
 @transaction.atomic
-def build_again(*, upload: Upload, options: Options, by: User) -> None:
+def build_again(*, upload: Upload, options: BuildOptions, by: User) -> None:
     """For an extract that was refused. As `start_import`, it does nothing on a double click."""
     require_role(by, Role.ADMIN, upload.program)
     upload = Upload.objects.select_for_update().get(pk=upload.pk)
@@ -90,7 +90,7 @@ def build_again(*, upload: Upload, options: Options, by: User) -> None:
         upload.options_json, upload.refusal = OPTIONS.to_json(options).decode(), ""
         upload.job = enqueue("cohorts.omop", program=upload.program, by=by, subject_id=upload.pk)
         upload.save()
-        audit.record(Event.CHOSE_OPTIONS, by=by, program=upload.program, subject=upload)
+        audit.record(UploadEvent.CHOSE_OPTIONS, by=by, program=upload.program, subject=upload)
 
 
 @transaction.atomic
@@ -98,7 +98,7 @@ def discard_upload(*, upload: Upload, by: User) -> None:
     require_role(by, Role.ADMIN, upload.program)
     if upload.job:
         cancel(job=upload.job, by=by)
-    audit.record(Event.DISCARDED, by=by, program=upload.program, subject=upload)
+    audit.record(UploadEvent.DISCARDED, by=by, program=upload.program, subject=upload)
     _delete(upload)
 
 
@@ -110,7 +110,7 @@ def discard_abandoned() -> None:
             if not (upload := Upload.objects.select_for_update().filter(pk=pk).first()):
                 continue  # Another worker came first.
             if upload.file_id:
-                audit.record(Event.DISCARDED, by=None, program=upload.program, subject=upload)
+                audit.record(UploadEvent.DISCARDED, by=None, program=upload.program, subject=upload)
             _delete(upload)
 
 

@@ -12,18 +12,18 @@ from django.http import QueryDict
 
 from cohorts.columns import Columns, DateOrder, DecimalMark
 from cohorts.features import Kind
-from cohorts.tables.choices import KEYS, SINGLE, conflicts
-from cohorts.tables.dictionary import split_values
-from cohorts.tables.preview import Preview
-from cohorts.tables.problems import Problem
-from cohorts.tables.profiles import Profile
-from cohorts.tables.proposals import poor_values
+from cohorts.tables.cells.problems import Problem
+from cohorts.tables.files.dictionary import split_values
+from cohorts.tables.previewing.preview import Preview
+from cohorts.tables.previewing.profiles import Profile
+from cohorts.tables.previewing.proposals import poor_values
+from cohorts.tables.reading.choices import KEYS, SINGLE, conflicts
 
 USES = ("ignore", "detail", "keep")
 
 
 @dataclass(frozen=True)
-class Row:
+class ColumnRow:
     """`use` is one of USES, or "" for a plain feature."""
 
     at: str
@@ -39,13 +39,13 @@ class Row:
     has_problem: bool
 
 
-def rows_of(preview: Preview) -> Iterator[Row]:
+def rows_of(preview: Preview) -> Iterator[ColumnRow]:
     columns, at_fault = preview.columns, {problem.column for problem in preview.problems}
     uses = {name: use for use in reversed(USES) for name in getattr(columns, use)}
     kinds = {name: kind for kind in Kind for name in getattr(columns, kind)}
     for at, profile in enumerate(preview.profiles):
         name = profile.name
-        yield Row(
+        yield ColumnRow(
             at=str(at),
             profile=profile,
             label=columns.wording[name].label if name in columns.wording else "",

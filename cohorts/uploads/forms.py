@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from asthma_portal.errors import InputError
-from cohorts.tables import limits
+from cohorts.tables.cells import limits
 
 
 class TableField(forms.FileField):

@@ -8,11 +8,11 @@ from cohorts.actions import pack, save_cohort
 from cohorts.columns import Columns
 from cohorts.models import Cohort, Upload
 from cohorts.patient_table import Layout
-from cohorts.tables.dictionary import read_dictionary
-from cohorts.tables.files import read_sheet
-from cohorts.tables.loading import from_sheet
-from cohorts.tables.preview import Preview, preview
-from cohorts.tables.problems import TableError, problems_of, total
+from cohorts.tables.cells.problems import TableError, problems_of, total
+from cohorts.tables.files.dictionary import read_dictionary
+from cohorts.tables.files.opening import read_sheet
+from cohorts.tables.previewing.preview import Preview, preview
+from cohorts.tables.reading.loading import from_sheet
 from cohorts.uploads.actions import drop_files, save_preview
 
 COHORTS_REMEMBERED = 20

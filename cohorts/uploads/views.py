@@ -11,9 +11,9 @@ from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from asthma_portal.spreadsheets import to_csv
 from cohorts.models import UPLOAD_HOURS, Upload
-from cohorts.tables import limits
-from cohorts.tables.preview import Preview
-from cohorts.tables.problems import abridged, by_row, total
+from cohorts.tables.cells import limits
+from cohorts.tables.cells.problems import abridged, by_row, total
+from cohorts.tables.previewing.preview import Preview
 from cohorts.uploads import actions, choices
 from cohorts.uploads.forms import DateForm, UploadForm
 
@@ -47,7 +47,7 @@ def preview(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     seen = upload.preview
     if upload.is_busy or not (seen and seen.profiles):
         if seen and seen.problems:
-            _shown(actions.Event.PREVIEWED, request, upload)
+            _shown(actions.UploadEvent.PREVIEWED, request, upload)
         return render(request, "cohorts/reading.html", {"upload": upload})
     if request.method != "POST":
         return _choices_page(request, upload, seen, DateForm(initial={"as_of": upload.as_of}))
@@ -76,14 +76,14 @@ def choose_sheet(request: ProgramRequest, program: Program, pk: int) -> HttpResp
 
 @for_roles(Role.ADMIN)
 def outcome_values(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    seen = _shown(actions.Event.PREVIEWED, request, upload_in(program, pk))
+    seen = _shown(actions.UploadEvent.PREVIEWED, request, upload_in(program, pk))
     outcome = choices.profile_at(seen, request.GET.get("outcome", ""))
     return render(request, "cohorts/_outcome_values.html", choices.outcome_choices(seen, outcome))
 
 
 @for_roles(Role.ADMIN)
 def problems_file(request: ProgramRequest, program: Program, pk: int) -> FileResponse:
-    seen = _shown(actions.Event.DOWNLOADED, request, upload_in(program, pk))
+    seen = _shown(actions.UploadEvent.DOWNLOADED, request, upload_in(program, pk))
     data = to_csv(["row", "column", "problem"], by_row(seen.problems))
     return FileResponse(io.BytesIO(data), as_attachment=True, filename="problems.csv")
 
@@ -102,7 +102,7 @@ def upload_in(program: Program, pk: int) -> Upload:
     )
 
 
-def _shown(event: actions.Event, request: ProgramRequest, upload: Upload) -> Preview:
+def _shown(event: actions.UploadEvent, request: ProgramRequest, upload: Upload) -> Preview:
     """The upload's preview, which quotes cells, so that each look at it is recorded."""
     if upload.preview is None:
         raise Http404
@@ -113,7 +113,7 @@ def _shown(event: actions.Event, request: ProgramRequest, upload: Upload) -> Pre
 def _choices_page(
     request: ProgramRequest, upload: Upload, seen: Preview, form: DateForm
 ) -> HttpResponse:
-    _shown(actions.Event.PREVIEWED, request, upload)
+    _shown(actions.UploadEvent.PREVIEWED, request, upload)
     problems = abridged(seen.problems, PROBLEMS_SHOWN)
     rows = list(choices.rows_of(seen))
     by_name = {row.profile.name: row for row in rows}

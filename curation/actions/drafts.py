@@ -10,7 +10,7 @@ from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from curation.events import Event
+from curation.events import CurationEvent
 from curation.models import Draft, Edit, EditedFeature, stored
 from rules.knowledge import Knowledge, as_applied
 from rules.knowledge.library import with_library
@@ -163,5 +163,7 @@ def _save(draft: Draft, knowledge: Knowledge, edit: Edit) -> Edit:
     edit.save()
     names = (edit.before | edit.after).features
     EditedFeature.objects.bulk_create(EditedFeature(edit=edit, name=name) for name in names)
-    audit.record(Event.EDITED, by=edit.by, program=edit.program, subject=edit, what=edit.summary)
+    audit.record(
+        CurationEvent.EDITED, by=edit.by, program=edit.program, subject=edit, what=edit.summary
+    )
     return edit

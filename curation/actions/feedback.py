@@ -6,7 +6,7 @@ from django.utils import timezone
 from asthma_portal import audit
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from curation.events import Event
+from curation.events import CurationEvent
 from curation.models import RULE_ITEMS, Draft, Feedback, Release
 from rules.items import Item
 
@@ -24,7 +24,9 @@ def give_feedback(*, release: Release, items: tuple[Item, ...], verdict: str, by
         closed_at=None,
         defaults={"verdict": Feedback.Verdict(verdict)},
     )
-    audit.record(Event.GAVE_FEEDBACK, by=by, program=program, subject=feedback, verdict=verdict)
+    audit.record(
+        CurationEvent.GAVE_FEEDBACK, by=by, program=program, subject=feedback, verdict=verdict
+    )
     return feedback
 
 
@@ -34,4 +36,6 @@ def close_feedback(*, program: Program, numbers: Collection[int], by: User) -> N
     require_role(by, Role.CLINICIAN, program)
     chosen = Feedback.objects.open(program).filter(pk__in=numbers)
     if chosen.update(closed_by=by, closed_at=timezone.now()):
-        audit.record(Event.CLOSED_FEEDBACK, by=by, program=program, feedback=sorted(numbers))
+        audit.record(
+            CurationEvent.CLOSED_FEEDBACK, by=by, program=program, feedback=sorted(numbers)
+        )

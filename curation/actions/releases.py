@@ -8,7 +8,7 @@ from asthma_portal.jobs.actions import enqueue
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from curation.actions.drafts import Conflict, Seen
-from curation.events import Event
+from curation.events import CurationEvent
 from curation.models import Draft, Release, stored
 from rules.knowledge import Knowledge
 from scoring.models import Analysis
@@ -31,7 +31,7 @@ def publish(
     if seen and seen != Seen.of(draft):
         raise Conflict("The draft changed while you were reading. Look it over, and sign again.")
     release = _add(live, draft.analysis, draft.knowledge, note, by)
-    audit.record(Event.PUBLISHED, by=by, program=program, subject=release)
+    audit.record(CurationEvent.PUBLISHED, by=by, program=program, subject=release)
     return release
 
 
@@ -43,7 +43,9 @@ def restore(*, release: Release, note: str, by: User, after: int | None = None) 
     Draft.objects.locked(program)
     live = _published_as_seen(program, after)
     copy = _add(live, release.analysis, release.knowledge, note, by, restored_from=release)
-    audit.record(Event.RESTORED, by=by, program=program, subject=copy, restored=release.number)
+    audit.record(
+        CurationEvent.RESTORED, by=by, program=program, subject=copy, restored=release.number
+    )
     return copy
 
 

@@ -11,7 +11,7 @@ from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
 from curation.actions import close_feedback
 from curation.models import Feedback
-from curation.views.frame import at_workbench, page, page_of
+from curation.views.workbench_page import at_workbench, page, page_of
 from curation.workbench import Workbench
 
 REASONS_PER_PAGE = 25

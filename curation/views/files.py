@@ -13,10 +13,10 @@ from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from cohorts.models import Cohort
 from curation.actions import Seen, edit_draft
-from curation.events import Event
+from curation.events import CurationEvent
 from curation.forms import ImportForm
 from curation.models import Draft, Edit, Release
-from curation.views.frame import at_workbench, seen_by
+from curation.views.workbench_page import at_workbench, seen_by
 from curation.words import Words
 from curation.workbench import Workbench
 from rules.items import Binning, Item
@@ -24,7 +24,7 @@ from rules.knowledge import Knowledge, read_knowledge, resolve, unknown_features
 from rules.knowledge.editing import with_imported
 from rules.knowledge.limits import MAX_FILE_BYTES
 from rules.knowledge.spans import identity
-from scoring.outputs import rules_csv
+from scoring.worklist.files import rules_csv
 
 UNKNOWN_SHOWN = 10
 
@@ -91,7 +91,9 @@ def export(request: ProgramRequest, program: Program, number: int | None = None)
     release = None if number is None else get_object_or_404(Release, program=program, number=number)
     name = f"{program.slug}-{'draft' if number is None else f'release-{number}'}.toml"
     content = write_knowledge((release or Draft.objects.of(program)).knowledge)
-    audit.record(Event.EXPORTED, by=request.user, program=program, subject=release, file=name)
+    audit.record(
+        CurationEvent.EXPORTED, by=request.user, program=program, subject=release, file=name
+    )
     return _download(content, name, "application/toml")
 
 
@@ -100,7 +102,9 @@ def release_rules(request: ProgramRequest, bench: Workbench, number: int) -> Htt
     program = bench.program
     release = get_object_or_404(Release, program=program, number=number)
     name, content = f"{program.slug}-release-{number}-rules.csv", rules_csv(release.explainer())
-    audit.record(Event.DOWNLOADED, by=request.user, program=program, subject=release, file=name)
+    audit.record(
+        CurationEvent.DOWNLOADED, by=request.user, program=program, subject=release, file=name
+    )
     return _download(content, name, "text/csv; charset=utf-8")
 
 

@@ -12,8 +12,8 @@ from asthma_portal.programs.access import ProgramRequest
 from curation.actions import Conflict
 from curation.forms import InterventionForm
 from curation.models import Edit
-from curation.views.frame import at_workbench, page, saved, seen_by
-from curation.workbench import Topic, Workbench
+from curation.views.workbench_page import at_workbench, page, saved, seen_by
+from curation.workbench import FeatureItems, Workbench
 from rules.knowledge import Intervention, Knowledge
 from rules.knowledge.library import with_intervention_replaced
 from rules.knowledge.starter import implications_of, starters, succeeding, with_starter_library
@@ -76,7 +76,7 @@ def _followed(name: str, bench: Workbench, since: int) -> str:
     return name
 
 
-def _uses(bench: Workbench) -> defaultdict[str, list[Topic]]:
+def _uses(bench: Workbench) -> defaultdict[str, list[FeatureItems]]:
     uses = defaultdict(list)
     for topic in bench.topics:
         for name in topic.interventions:

@@ -7,7 +7,7 @@ from django.http import Http404
 
 from asthma_portal.programs.access import ProgramRequest
 from curation.actions import Conflict
-from curation.views.frame import seen_by
+from curation.views.workbench_page import seen_by
 from curation.workbench import Workbench
 from rules.rule_set import RuleSet
 from scoring.models import Analysis

@@ -13,7 +13,7 @@ from curation.actions.drafts import undoable
 from curation.advice import advise
 from curation.differences import differences
 from curation.models import Edit
-from curation.views.frame import at_workbench, finished_analyses, page, page_of, seen_by
+from curation.views.workbench_page import at_workbench, finished_analyses, page, page_of, seen_by
 from curation.workbench import Workbench
 from scoring.models import Analysis
 

@@ -15,12 +15,12 @@ from asthma_portal.programs.access import ProgramRequest
 from asthma_portal.programs.models import Program
 from cohorts.models import Patient
 from curation import actions
-from curation.consequences import Flagged, flagged_of, tally
+from curation.consequences import FlaggedPatients, flagged_of, tally
 from curation.differences import PatientChanges, differences, reasons_by_patient
-from curation.events import Event
+from curation.events import CurationEvent
 from curation.forms import SignForm
 from curation.models import Release
-from curation.views.frame import at_workbench, page, page_of, saved, seen_by
+from curation.views.workbench_page import at_workbench, page, page_of, saved, seen_by
 from curation.words import Words
 from curation.workbench import Workbench
 from rules.explainer import Explainer
@@ -92,14 +92,14 @@ def patients(request: ProgramRequest, bench: Workbench, number: int | None = Non
     )
     listed = page_of(request, changes.changed, PATIENTS_PER_PAGE)
     keys = _keys(bench.program, [each.id for each in listed])
-    audit.record(Event.COMPARED, by=request.user, program=bench.program, listed=keys)
+    audit.record(CurationEvent.COMPARED, by=request.user, program=bench.program, listed=keys)
     sides = {"before": before, "after": "The draft" if number is None else f"Release {number}"}
     return page(request, bench, "_patients", changes=changes, page=listed, **sides)
 
 
 def _keys(program: Program, ids: list[str]) -> list[UUID]:
     """A patient has none until their first worklist is built."""
-    shown = Patient.objects.filter(program=program, site_id__in=ids)
+    shown = Patient.objects.filter(program=program, record_number__in=ids)
     if shown.count() < len(ids):
         Patient.objects.register(program, ids)
     return list(shown.values_list("key", flat=True))
@@ -128,7 +128,7 @@ def _baseline(release: Release) -> Release | None:
     return others.select_related("analysis").first()
 
 
-def _flagged(analysis: Analysis) -> Flagged:
+def _flagged(analysis: Analysis) -> FlaggedPatients:
     return flagged_of(analysis.rule_set(), analysis.ranking())
 
 

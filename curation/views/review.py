@@ -19,10 +19,10 @@ from curation.browsing import lines
 from curation.forms import NameForm
 from curation.models import Edit
 from curation.review import Review
-from curation.views.frame import at_workbench, edit, go_to, page, seen_by
 from curation.views.links import FEATURES, renumbered
+from curation.views.workbench_page import at_workbench, edit, go_to, page, seen_by
 from curation.words import DECISIONS
-from curation.workbench import Topic, Workbench
+from curation.workbench import FeatureItems, Workbench
 from rules.knowledge import Intervention, editing
 from rules.knowledge.starter import starter_named
 
@@ -72,14 +72,16 @@ def _go_on(request: ProgramRequest, before: Workbench, done: Done) -> HttpRespon
     return response if topic.url == request.path else push_url(response, topic.url)
 
 
-def _leave(request: ProgramRequest, said: str, level: int, to: Topic | None = None) -> HttpResponse:
+def _leave(
+    request: ProgramRequest, said: str, level: int, to: FeatureItems | None = None
+) -> HttpResponse:
     messages.add_message(request, level, said)
     url = to.url if to else reverse("curation:workbench", args=[request.program.slug])
     return go_to(request, url)
 
 
 def _review(
-    request: ProgramRequest, bench: Workbench, topic: Topic, **more: object
+    request: ProgramRequest, bench: Workbench, topic: FeatureItems, **more: object
 ) -> HttpResponse:
     review = Review(bench, topic)
     edits = Edit.objects.filter(program=bench.program, features__name=topic.name)
@@ -99,7 +101,11 @@ def _review(
 
 
 def _decide(
-    allowed: bool | None, request: ProgramRequest, bench: Workbench, topic: Topic, subject: str
+    allowed: bool | None,
+    request: ProgramRequest,
+    bench: Workbench,
+    topic: FeatureItems,
+    subject: str,
 ) -> Done:
     own = {str(number): number for number in bench.binning.items_of[topic.name]}
     if (number := own.get(subject)) is None:
@@ -111,7 +117,7 @@ def _decide(
     return Done(f"{summary}.", topic.name, number)
 
 
-def _accept(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
+def _accept(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
     """Goes on to the next open feature. Once there is none, it walks through them in order."""
     review = Review(bench, topic)
     summary = f"Accepted {counted(topic.undecided, 'mark')} for “{topic.label}”"
@@ -125,7 +131,7 @@ def _accept(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
     return Done(f"{summary}." if made else "", following.name)
 
 
-def _attach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
+def _attach(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
     """A typed name goes on every range. An offer that is taken goes on those it fits."""
     form = NameForm({"name": subject or request.POST.get("name")})
     if not form.is_valid():
@@ -145,21 +151,21 @@ def _attach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: st
     return Done(f"{summary}." if made else "It is attached already.", topic.name)
 
 
-def _detach(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
+def _detach(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
     summary = f"Took “{subject}” off “{topic.label}”"
     change = partial(editing.with_detached, binning=bench.binning, feature=topic.name, name=subject)
     edit(request, summary, change)
     return Done(f"{summary}.", topic.name)
 
 
-def _undo(request: ProgramRequest, bench: Workbench, topic: Topic, subject: str) -> Done:
+def _undo(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
     """Goes to the feature that it changed, so that the clinician sees what happened."""
     undone = actions.undo(program=bench.program, by=request.user, seen=seen_by(request))
     names = [name for name in (undone.before | undone.after).features if name in bench.topic_named]
     return Done(f"Undid: {undone}.", names[0] if len(names) == 1 else topic.name)
 
 
-VERBS: dict[str, Callable[[ProgramRequest, Workbench, Topic, str], Done]] = {
+VERBS: dict[str, Callable[[ProgramRequest, Workbench, FeatureItems, str], Done]] = {
     "allow": partial(_decide, True),
     "disallow": partial(_decide, False),
     "reopen": partial(_decide, None),

@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 
 from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
-from curation.forms import BlockForm, RuleSearch
+from curation.forms import BlockForm, RuleSearchForm
 from curation.models import RULE_ITEMS
-from curation.views.frame import at_workbench, page, page_of, saved
 from curation.views.links import RULES, renumbered
+from curation.views.workbench_page import at_workbench, page, page_of, saved
 from curation.workbench import Workbench
 from rules.items import Item
 from rules.knowledge import Block, Knowledge, successor_rules
@@ -21,7 +21,7 @@ RULES_PER_PAGE = 25
 
 @at_workbench
 def rules(request: ProgramRequest, bench: Workbench) -> HttpResponse:
-    form = RuleSearch(bench, request.GET)
+    form = RuleSearchForm(bench, request.GET)
     form.is_valid()
     asked = dict(form.cleaned_data)
     order = asked.pop("order", "")

@@ -11,10 +11,10 @@ from curation.differences import Difference, differences
 from curation.forms import RangeForm, WordingForm
 from curation.models import Edit
 from curation.review import Review
-from curation.views.frame import at_workbench, page, saved
 from curation.views.links import FEATURES, RANGES, renumbered
+from curation.views.workbench_page import at_workbench, page, saved
 from curation.words import Words
-from curation.workbench import Topic, Workbench
+from curation.workbench import FeatureItems, Workbench
 from rules.items import Item
 from rules.knowledge import Knowledge, resolve
 from rules.knowledge.editing import with_details, with_wording
@@ -40,7 +40,7 @@ def wording(
     return page(request, bench, template, topic=topic, form=form, **preview)
 
 
-def _preview(bench: Workbench, topic: Topic, knowledge: Knowledge) -> dict[str, object]:
+def _preview(bench: Workbench, topic: FeatureItems, knowledge: Knowledge) -> dict[str, object]:
     words = Words(resolve(knowledge, bench.binning).wording, bench.binning.scales)
     examples = Review(bench, topic).examples[:1] if topic.marks else []
     cuts, scale = knowledge.cut_points.get(topic.name, ()), bench.binning.scales.get(topic.name)

@@ -1,9 +1,9 @@
 """What clinicians know about items, and how it applies to the items of one analysis."""
 
 from rules.knowledge.file import read_knowledge, unknown_features, write_knowledge
+from rules.knowledge.knowledge import Block, Intervention, Knowledge, Mark
 from rules.knowledge.resolution import Resolution, as_applied, resolve, successor_rules
 from rules.knowledge.suggestions import suggested_knowledge, with_suggestions
-from rules.knowledge.value import Block, Intervention, Knowledge, Mark
 
 __all__ = [
     "Block",

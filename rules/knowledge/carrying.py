@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rules.items import Item, Scale
+from rules.knowledge.knowledge import Mark
 from rules.knowledge.spans import Span, identity, span_of
-from rules.knowledge.value import Mark
 
 Marked = list[tuple[Span, Mark]]
 

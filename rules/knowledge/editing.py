@@ -6,10 +6,10 @@ from dataclasses import replace
 from cohorts.features import Wording, category_key
 from rules.items import Binning, Item, Scale
 from rules.knowledge.carrying import marks_for
+from rules.knowledge.knowledge import Intervention, Knowledge, Mark
 from rules.knowledge.resolution import marks_of_feature
 from rules.knowledge.spans import identity, overlap
 from rules.knowledge.suggestions import suggest
-from rules.knowledge.value import Intervention, Knowledge, Mark
 
 
 def with_decision(

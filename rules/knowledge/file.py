@@ -13,10 +13,10 @@ import tomli_w
 from asthma_portal.errors import InputError
 from cohorts.features import Wording, category_key
 from rules.knowledge import file_parts as parts
+from rules.knowledge.knowledge import Block, Intervention, Knowledge, Mark
 from rules.knowledge.library import with_library
 from rules.knowledge.limits import MAX_FILE_BYTES
 from rules.knowledge.spans import identity
-from rules.knowledge.value import Block, Intervention, Knowledge, Mark
 
 FORMAT, VERSION = "asthma-portal knowledge", 1
 PREFACE = """\
@@ -59,10 +59,10 @@ def write_knowledge(knowledge: Knowledge) -> bytes:
         format=FORMAT,
         version=VERSION,
         interventions={
-            each.name: parts.Intervention(each.description, each.model_written, each.starter)
+            each.name: parts.InterventionTable(each.description, each.model_written, each.starter)
             for each in knowledge.interventions
         },
-        features={name: own for name, own in features.items() if own != parts.Feature()},
+        features={name: own for name, own in features.items() if own != parts.FeatureTable()},
         blocked_rules=[
             parts.BlockedRule(block.reason, [parts.RuleItem.of(item) for item in block.items])
             for block in knowledge.blocked
@@ -102,11 +102,11 @@ def _parsed(data: bytes) -> dict[str, Any]:
 
 
 def _feature(name: str, raw: object) -> Knowledge:
-    part = _part(raw, parts.Feature, f"the feature “{name}”")
+    part = _part(raw, parts.FeatureTable, f"the feature “{name}”")
     marks: dict[object, Mark] = {}
     for number, each in enumerate(part.ranges, start=1):
         where = f"range {number} of “{name}”"
-        mark = _part(each, parts.Range, where).to_mark(name)
+        mark = _part(each, parts.ItemTable, where).to_mark(name)
         if marks.setdefault(identity(mark.item, None), mark) != mark:
             raise InputError(f"In {where}: an earlier entry has the same range. Keep only one.")
     wording = Wording(part.label, part.unit, part.phrasing, part.values)
@@ -119,7 +119,7 @@ def _feature(name: str, raw: object) -> Knowledge:
 
 def _intervention(name: str, raw: object) -> Intervention:
     where = f"the intervention “{name}”"
-    part = _part(raw, parts.Intervention, where)
+    part = _part(raw, parts.InterventionTable, where)
     name = _part(name.strip(), parts.Name, where)
     return Intervention(name, part.description, part.model_written, part.starter)
 
@@ -131,11 +131,11 @@ def _block(number: int, raw: object, spelled: Callable[[str], str]) -> Block:
     return Block(items, part.reason)
 
 
-def _written_feature(name: str, knowledge: Knowledge) -> parts.Feature:
-    return parts.Feature(
+def _written_feature(name: str, knowledge: Knowledge) -> parts.FeatureTable:
+    return parts.FeatureTable(
         **asdict(knowledge.wording.get(name, Wording())),
         cut_points=[parts.plain(cut) for cut in knowledge.cut_points.get(name, ())],
-        ranges=[parts.Range.of(mark) for mark in knowledge.marks_of.get(name, ())],
+        ranges=[parts.ItemTable.of(mark) for mark in knowledge.marks_of.get(name, ())],
     )
 
 

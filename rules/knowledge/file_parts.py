@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, ValidationError
 from cohorts.features import category_key
 from rules.items import Item
 from rules.knowledge import limits
-from rules.knowledge.value import Mark
+from rules.knowledge.knowledge import Mark
 
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_LENGTH)]
 Short = Annotated[str, Meta(max_length=limits.NAME_LENGTH)]
@@ -28,11 +28,11 @@ TYPE_WORDS = {
 }
 
 
-class Table(Struct, forbid_unknown_fields=True, omit_defaults=True):
+class FileTable(Struct, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
-class Document(Table):
+class Document(FileTable):
     format: str
     version: int
     interventions: Annotated[dict[str, Any], Meta(max_length=limits.MAX_INTERVENTIONS)] = {}
@@ -40,13 +40,13 @@ class Document(Table):
     blocked_rules: Annotated[list[Any], Meta(max_length=limits.MAX_BLOCKS)] = []
 
 
-class Intervention(Table):
+class InterventionTable(FileTable):
     description: Text = ""
     model_written: bool = False
     starter: Short = ""
 
 
-class Feature(Table):
+class FeatureTable(FileTable):
     label: Short = ""
     unit: Short = ""
     phrasing: Short = ""
@@ -59,7 +59,7 @@ class Feature(Table):
         limits.check_cut_points(self.cut_points)
 
 
-class Bounds(Table):
+class Bounds(FileTable):
     above: float | None = None
     up_to: float | None = None
     value: str | int | None = None
@@ -78,7 +78,7 @@ class Bounds(Table):
         return Item(feature, self.above, self.up_to, values)
 
 
-class Range(Bounds, kw_only=True):
+class ItemTable(Bounds, kw_only=True):
     mark: str
     interventions: list[Name] | Name = []
     implies: Text = ""
@@ -115,7 +115,7 @@ class RuleItem(Bounds, kw_only=True):
         return cls(feature=item.feature, **_bounds(item))
 
 
-class BlockedRule(Table):
+class BlockedRule(FileTable):
     reason: Text
     items: Annotated[list[RuleItem], Meta(min_length=1, max_length=limits.MAX_RULE_ITEMS)]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cohorts.features import category_key
-from rules.knowledge.value import Intervention, Knowledge
+from rules.knowledge.knowledge import Intervention, Knowledge
 
 
 def with_library(knowledge: Knowledge, stock: Knowledge | None = None) -> Knowledge:

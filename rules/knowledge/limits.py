@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from asthma_portal.errors import InputError
-from rules.knowledge.value import Knowledge
+from rules.knowledge.knowledge import Knowledge
 
 MAX_FILE_BYTES = 2_000_000
 MAX_RANGES = 1_000

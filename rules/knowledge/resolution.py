@@ -6,7 +6,7 @@ from itertools import product
 from cohorts.features import Wording
 from rules.items import Binning, Item
 from rules.knowledge.carrying import marks_for, successors
-from rules.knowledge.value import Knowledge, Mark
+from rules.knowledge.knowledge import Knowledge, Mark
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ import msgspec
 from cohorts.features import Wording, category_key
 from rules.items import Binning, Item
 from rules.knowledge.editing import with_attached
+from rules.knowledge.knowledge import Intervention, Knowledge
 from rules.knowledge.resolution import resolve
-from rules.knowledge.value import Intervention, Knowledge
 from rules.sentences import describe_value, label
 
 ABSENT = re.compile(r"0|no|n|false|none|absent")
@@ -26,7 +26,7 @@ TIME_SINCE = re.compile(r"\bsince\b")
 
 
 @dataclass(frozen=True)
-class Fit:
+class ItemPattern:
     """Patterns match whole words of a feature's name and label, or of a category.
 
     `side` says whether much or little of the thing is the problem. A category that is not a yes
@@ -57,7 +57,7 @@ class Fit:
 class Starter:
     name: str
     description: str
-    fits: tuple[Fit, ...]
+    fits: tuple[ItemPattern, ...]
 
     @property
     def intervention(self) -> Intervention:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 from rules.items import Binning, Counts
+from rules.knowledge.knowledge import Knowledge, Mark
 from rules.knowledge.resolution import resolve
-from rules.knowledge.value import Knowledge, Mark
 
 Z_95 = 1.959964
 

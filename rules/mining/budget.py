@@ -1,20 +1,20 @@
 """How much a search may hold."""
 
 from asthma_portal.errors import InputError
-from rules.mining.options import Options
+from rules.mining.options import MiningOptions
 
 
 class TooManyRules(InputError):
     """The thresholds admit more than `max_rules` or the memory budget allows."""
 
 
-def rule_limit(options: Options, width: int) -> int:
+def rule_limit(options: MiningOptions, width: int) -> int:
     """Memory peaks while rules of up to `width` items are sorted and their subsets looked up."""
     affordable = options.memory_budget // (64 + 16 * width)
     return affordable if options.max_rules is None else min(options.max_rules, affordable)
 
 
-def too_many_rules(options: Options, limit: int) -> TooManyRules:
+def too_many_rules(options: MiningOptions, limit: int) -> TooManyRules:
     bound = "the limit set" if limit == options.max_rules else _budget(options)
     return TooManyRules(
         f"These thresholds yield more than {limit:,} rules, which is past {bound}. Raise the "
@@ -22,7 +22,7 @@ def too_many_rules(options: Options, limit: int) -> TooManyRules:
     )
 
 
-def require_room(options: Options, items: int, rows: int) -> None:
+def require_room(options: MiningOptions, items: int, rows: int) -> None:
     """For a bit per item and row, and a bit per pair of items."""
     if items * (rows + items) // 8 > options.memory_budget:
         raise TooManyRules(
@@ -31,5 +31,5 @@ def require_room(options: Options, items: int, rows: int) -> None:
         )
 
 
-def _budget(options: Options) -> str:
+def _budget(options: MiningOptions) -> str:
     return f"the memory budget of {options.memory_budget / 1e6:,g} MB"

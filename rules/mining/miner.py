@@ -9,15 +9,15 @@ import pandas as pd
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.errors import InputError
 from rules.mining.mined_rules import MinedRules
-from rules.mining.options import Options
+from rules.mining.options import MiningOptions
 from rules.mining.ratios import MAX_ROWS
 
 
 def mine(frame: pd.DataFrame, outcome: BoolArray, **options: Any) -> MinedRules:
-    """Every rule over `(column, category)` items that meets the `Options`. A blank fits no item."""
+    """Every rule over `(column, category)` items that meets the options. A blank fits no item."""
     from rules.mining.search import search
 
-    asked, outcome = Options(**options), _checked(outcome, len(frame))
+    asked, outcome = MiningOptions(**options), _checked(outcome, len(frame))
     if frame.columns.has_duplicates:
         raise InputError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}.")
     cases = np.flatnonzero(outcome)
@@ -36,7 +36,7 @@ def mine(frame: pd.DataFrame, outcome: BoolArray, **options: Any) -> MinedRules:
 def mine_items(
     membership: BoolArray, groups: IntArray, outcome: BoolArray, **options: Any
 ) -> MinedRules:
-    """Every set of items, at most one from each group, that meets the `Options`.
+    """Every set of items, at most one from each group, that meets the `MiningOptions`.
 
     `membership[item, row]` says whether the row fits the item. Items may overlap freely.
     """
@@ -45,7 +45,7 @@ def mine_items(
     membership, groups = np.asarray(membership), np.asarray(groups)
     if membership.dtype != bool or membership.ndim != 2 or groups.shape != membership.shape[:1]:
         raise InputError("membership must be booleans by item and row, with a group for each item.")
-    asked, outcome = Options(**options), _checked(outcome, membership.shape[1])
+    asked, outcome = MiningOptions(**options), _checked(outcome, membership.shape[1])
     return MinedRules.of(search(membership, groups, outcome, asked))
 
 

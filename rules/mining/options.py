@@ -11,7 +11,7 @@ from rules.mining.ratios import ratio
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class MiningOptions:
     """The keywords of `mine` and `mine_items`. A rule that is exactly at a minimum is kept."""
 
     max_items: int = 5

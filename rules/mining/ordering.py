@@ -3,7 +3,7 @@
 import numpy as np
 
 from asthma_portal.arrays import IntArray
-from rules.mining.compiling import kernel, step
+from rules.mining.kernel.compiling import kernel, step
 
 
 def in_order(rules: IntArray) -> IntArray:

@@ -8,9 +8,9 @@ import numpy as np
 
 from asthma_portal.arrays import BoolArray, IntArray
 from rules.mining.budget import require_room
-from rules.mining.lanes import LANES
-from rules.mining.options import Options
-from rules.mining.workspace import aligned
+from rules.mining.kernel.lanes import LANES
+from rules.mining.kernel.workspace import aligned
+from rules.mining.options import MiningOptions
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class PackedItem:
 
 
 def pack_items(
-    membership: Iterable[BoolArray], outcome: BoolArray, options: Options
+    membership: Iterable[BoolArray], outcome: BoolArray, options: MiningOptions
 ) -> list[PackedItem]:
     """The frequent items, rarest first: a rule is then counted among its rarest item's rows."""
     cases, others = np.flatnonzero(outcome), _words(~outcome)

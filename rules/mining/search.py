@@ -8,17 +8,17 @@ import numpy as np
 
 from asthma_portal.arrays import BoolArray, IntArray
 from rules.mining.budget import rule_limit, too_many_rules
-from rules.mining.options import Options
+from rules.mining.kernel.walk import walk
+from rules.mining.kernel.workspace import Task, new_workspace
+from rules.mining.options import MiningOptions
 from rules.mining.packing import PackedItem, bits_of, pack_items, partners_of
 from rules.mining.threads import run_all
-from rules.mining.walk import walk
-from rules.mining.workspace import Task, new_workspace
 
 STAGE = "Mining rules"
 
 
 def search(
-    membership: Iterable[BoolArray], groups: IntArray, outcome: BoolArray, options: Options
+    membership: Iterable[BoolArray], groups: IntArray, outcome: BoolArray, options: MiningOptions
 ) -> IntArray:
     """A row per rule, in no order: its items, -1 as padding, `with_outcome` and `matched`."""
     options.progress(STAGE, 0)
@@ -37,7 +37,7 @@ def search(
     return rules[:found]
 
 
-def _record_single_items(items: list[PackedItem], options: Options, rules: IntArray) -> int:
+def _record_single_items(items: list[PackedItem], options: MiningOptions, rules: IntArray) -> int:
     confidence = options.confidence
     confident = [item for item in items if item.with_outcome >= confidence * item.matched]
     for rule, item in zip(rules, confident, strict=False):
@@ -50,7 +50,7 @@ def _task(
     items: list[PackedItem],
     groups: IntArray,
     cases: int,
-    options: Options,
+    options: MiningOptions,
     rules: IntArray,
     found: int,
 ) -> Task:
@@ -68,7 +68,7 @@ def _task(
     )
 
 
-def _walk_from(firsts: range, task: Task, options: Options) -> int:
+def _walk_from(firsts: range, task: Task, options: MiningOptions) -> int:
     workspace_of = cache(lambda thread: new_workspace(task))
     run_all(
         lambda first: walk(task, workspace_of(threading.get_ident()), first),

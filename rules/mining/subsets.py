@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from asthma_portal.arrays import IntArray
-from rules.mining.compiling import kernel, step
+from rules.mining.kernel.compiling import kernel, step
 from rules.mining.threads import run_all
 
 RULES_PER_PART = 100_000

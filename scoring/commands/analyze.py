@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asthma_portal.errors import InputError
+from asthma_portal.process.scratch import draft_of
+from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import Progress, within
-from asthma_portal.scratch import draft_of
-from asthma_portal.terminal import progress_bar
 from cohorts.commands import column_options
 from scoring.commands import setting_options
 
@@ -65,16 +65,16 @@ def _analyze(
 ) -> tuple[list[bytes], list[str]]:
     """The contents of FILES, and what to tell the user."""
     from cohorts.tables import load_table
-    from cohorts.tables.conforming import conformed
-    from cohorts.tables.files import read_file
-    from cohorts.tables.problems import listed
+    from cohorts.tables.cells.problems import listed
+    from cohorts.tables.files.opening import read_file
+    from cohorts.tables.reading.conforming import conformed
     from rules.explainer import Explainer
     from rules.knowledge import read_knowledge, resolve, suggested_knowledge, unknown_features
-    from scoring import outputs
-    from scoring.analysis import analyze
+    from scoring.analysis.stages import analyze
     from scoring.evaluation import SUMMARY, evaluate
     from scoring.report import render, render_card
-    from scoring.sites.fingerprint import require_other_patients
+    from scoring.sharing.fingerprint import require_other_patients
+    from scoring.worklist import files as outputs
 
     curation = read_file(args.curation) if args.curation else None
     bundles = setting_options.read_bundles(args.source)

@@ -10,8 +10,8 @@ from asthma_portal.errors import InputError
 
 if TYPE_CHECKING:
     from rules.knowledge import Knowledge
-    from scoring.settings import ModelSettings, Settings, Targeting
-    from scoring.sites.bundle import Bundle
+    from scoring.settings.analysis import ModelSettings, Settings, Targeting
+    from scoring.sharing.bundle import Bundle
 
 METHODS = ("local", "stacking", "boosting", "recalibrated")
 
@@ -76,7 +76,7 @@ def add_rule_arguments(parser: ArgumentParser) -> None:
 
 
 def model_settings_from(args: Namespace) -> "ModelSettings":
-    from scoring.settings import ModelSettings
+    from scoring.settings.analysis import ModelSettings
 
     return ModelSettings(
         outcome_months=args.outcome_months, seed=args.seed, targeting=_targeting_from(args)
@@ -84,8 +84,8 @@ def model_settings_from(args: Namespace) -> "ModelSettings":
 
 
 def read_bundles(paths: Sequence[Path]) -> list["Bundle"]:
-    from cohorts.tables.files import read_file
-    from scoring.sites.bundle import read_bundle
+    from cohorts.tables.files.opening import read_file
+    from scoring.sharing.bundle import read_bundle
 
     bundles = []
     for path in paths:
@@ -101,7 +101,7 @@ def settings_from(
     args: Namespace, knowledge: "Knowledge | None", bundles: Sequence["Bundle"] = ()
 ) -> "Settings":
     from rules.thresholds import Overrides
-    from scoring.settings import Method, Settings
+    from scoring.settings.analysis import Method, Settings
 
     return Settings(
         model=replace(
@@ -119,8 +119,8 @@ def settings_from(
 
 
 def _targeting_from(args: Namespace) -> "Targeting | None":
-    from scoring.settings import Targeting
-    from scoring.subgroups.definition import Subgroup
+    from scoring.settings.analysis import Targeting
+    from scoring.settings.subgroup import Subgroup
 
     if not (args.target_subgroup or args.target_proposed or args.ratios_by_outcome):
         return None

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from asthma_portal.errors import InputError
+from asthma_portal.process.scratch import draft_of
+from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
-from asthma_portal.scratch import draft_of
-from asthma_portal.terminal import progress_bar
 from cohorts.commands import column_options
 from scoring.commands import setting_options
 
@@ -36,10 +36,10 @@ def run(args: Namespace) -> None:
         from cohorts.tables import load_table
         from scoring.report.bundle import contents
         from scoring.report.text import as_text
-        from scoring.sites.bundle import BUNDLE
-        from scoring.sites.export import Order, make_bundle, wanted_by
+        from scoring.sharing.bundle import BUNDLE
+        from scoring.sharing.export import BundleOrder, make_bundle, wanted_by
 
-        order = Order(
+        order = BundleOrder(
             site=args.site or args.out.stem,
             model=setting_options.model_settings_from(args),
             wanted=wanted_by(setting_options.read_bundles(args.features_from)),

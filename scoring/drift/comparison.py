@@ -18,7 +18,7 @@ DAYS_IN_A_UNIT = (1, 7, 30.44, 365.25)
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class FeatureComparison:
     """`is_clock` marks a feature that time alone has moved, such as years since a diagnosis."""
 
     feature: Feature
@@ -58,7 +58,7 @@ class Comparison:
         return np.bincount(old, minlength=size), np.bincount(new, minlength=size)
 
 
-def comparisons(old: PatientTable, new: PatientTable, days: int) -> list[Comparison]:
+def comparisons(old: PatientTable, new: PatientTable, days: int) -> list[FeatureComparison]:
     """For each feature that both tables have. The new one is `days` later.
 
     A clock is told from the patients in both tables or, with none, from the highest values.
@@ -69,16 +69,16 @@ def comparisons(old: PatientTable, new: PatientTable, days: int) -> list[Compari
     )
     pairs = earlier.merge(later, on="id")[["row_x", "row_y"]].to_numpy().T
 
-    def compare(feature: Feature) -> Comparison:
+    def compare(feature: Feature) -> FeatureComparison:
         before, now = old.values[feature.name], new.values[feature.name]
         if feature.kind is not Kind.NUMBER or not days:
-            return Comparison(feature, before, now)
+            return FeatureComparison(feature, before, now)
         if pairs.size:
             changes = now.to_numpy()[pairs[1]] - before.to_numpy()[pairs[0]]
         else:
             highest = [each.quantile(TOP, "lower").to_numpy() for each in (before, now)]
             changes = highest[1] - highest[0]
-        return Comparison(feature, before, now, _follows_the_calendar(changes, days))
+        return FeatureComparison(feature, before, now, _follows_the_calendar(changes, days))
 
     return [compare(feature) for feature in old.layout.features if feature.name in new.values]
 

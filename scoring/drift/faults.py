@@ -10,10 +10,10 @@ import pandas as pd
 from asthma_portal.arrays import BoolArray
 from cohorts.features import Feature, Kind
 from cohorts.patient_table import PatientTable
-from scoring.drift.comparison import Comparison, comparisons, date_of
+from scoring.drift.comparison import FeatureComparison, comparisons, date_of
 from scoring.drift.signs import Sign, sign_of_fault
-from scoring.ranking import Ranking, rank
 from scoring.risk.model import RiskModel
+from scoring.worklist.ranking import Ranking, rank
 
 LEANED_ON = 0.9
 FEWEST_REFERENCE_ROWS = 1_000
@@ -59,7 +59,7 @@ def find_faults(
     weights = dict(importance)
     if name := learned.layout.columns.risk:
         before, scores = (table.keys["given_risk"] for table in (old, new))
-        columns.append(Comparison(Feature(name, Kind.NUMBER), before, scores))
+        columns.append(FeatureComparison(Feature(name, Kind.NUMBER), before, scores))
         weights[name] = 1
     signs = {
         each.name: Sign("is absent") for each in old.layout.features if each.name not in new.values
@@ -104,7 +104,9 @@ def _leaned_on(importance: Mapping[str, float]) -> set[str | None]:
     return {name for name, share in zip(names, stronger, strict=False) if share < LEANED_ON}
 
 
-def _is_sicker(sound: list[Comparison], weights: Mapping[str, float], outcome: BoolArray) -> bool:
+def _is_sicker(
+    sound: list[FeatureComparison], weights: Mapping[str, float], outcome: BoolArray
+) -> bool:
     """Whether the sound features, each by its own groups' outcome rates, expect more outcomes."""
     expected = total = 0.0
     for column in sound:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from asthma_portal.arrays import IntArray
 from cohorts.features import category_key
-from scoring.drift.comparison import Comparison
+from scoring.drift.comparison import FeatureComparison
 
 NOTABLE = 0.1
 
@@ -23,7 +23,7 @@ class Shift:
     now: str
 
 
-def notable_shifts(comparisons: Iterable[Comparison]) -> list[Shift]:
+def notable_shifts(comparisons: Iterable[FeatureComparison]) -> list[Shift]:
     """The features whose index reaches NOTABLE, largest first. A clock is judged by its blanks."""
     shifts = []
     for each in comparisons:
@@ -48,7 +48,7 @@ def rounded(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
-def _summaries(comparison: Comparison) -> list[str]:
+def _summaries(comparison: FeatureComparison) -> list[str]:
     old, new = comparison.old, comparison.new
     if comparison.is_number:
         return [_with_blanks(f"mean {rounded(each.mean())}", each) for each in (old, new)]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
-from scoring.drift.comparison import Comparison
+from scoring.drift.comparison import FeatureComparison
 from scoring.drift.shifts import rounded
 
 FEWEST_ROWS = 5
@@ -28,7 +28,7 @@ class Sign:
     unless_sicker: bool = False
 
 
-def sign_of_fault(column: Comparison, outcome: BoolArray) -> Sign | None:
+def sign_of_fault(column: FeatureComparison, outcome: BoolArray) -> Sign | None:
     """`outcome` is that of the old rows."""
     old, new = column.groups
     if blank := gone_blank(old > 0, new > 0):

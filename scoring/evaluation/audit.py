@@ -7,11 +7,10 @@ import numpy as np
 from asthma_portal.arrays import BoolArray
 from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
-from scoring.auc import Estimate
-from scoring.evaluation.shares import Share
-from scoring.fit import Fit
-from scoring.ranking import Ranking
-from scoring.subgroups.listing import (
+from scoring.analysis.fit import Fit
+from scoring.stats.auc import Estimate
+from scoring.stats.shares import Share
+from scoring.subgroups.standings import (
     LEAST_EVENTS,
     Standing,
     estimable_auc,
@@ -19,6 +18,7 @@ from scoring.subgroups.listing import (
     standing_of,
     standings,
 )
+from scoring.worklist.ranking import Ranking
 
 LEAST_ROWS = 20
 

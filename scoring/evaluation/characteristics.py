@@ -11,14 +11,14 @@ from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
 from rules.sentences import label
 from scoring.evaluation.groupings import Grouping, ages, by_age, by_value
-from scoring.evaluation.significance import chi_square_p, trend_p
+from scoring.stats.significance import chi_square_p, trend_p
 
 TOP_FEATURES_LISTED = 12
 FEWEST_EXPECTED = 5
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupComparison:
     """`counts` has a pair per group: rows without the outcome, then rows with it.
 
     `sparse` warns that some count is expected to be under five, which makes the P value rough.
@@ -49,8 +49,8 @@ class Characteristic:
     label: str
     groups: tuple[str, ...]
     ordered: bool
-    training: Comparison
-    test: Comparison
+    training: GroupComparison
+    test: GroupComparison
 
 
 def characteristics(
@@ -89,11 +89,11 @@ def characteristics(
     return tuple(described(name) for name in dict.fromkeys(names) if name and name in cells)
 
 
-def _comparisons(grouping: Grouping, side: IntArray) -> tuple[Comparison, Comparison]:
+def _comparisons(grouping: Grouping, side: IntArray) -> tuple[GroupComparison, GroupComparison]:
     size = len(grouping.names) + 1
     counts = np.bincount(6 * (grouping.group + 1) + side, minlength=6 * size).reshape(size, 3, 2)
     blanks_last = np.roll(counts, -1, axis=0)
     training, test = (
-        Comparison.of(blanks_last[:, part], ordered=grouping.ordered) for part in (1, 2)
+        GroupComparison.of(blanks_last[:, part], ordered=grouping.ordered) for part in (1, 2)
     )
     return training, test

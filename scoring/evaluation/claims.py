@@ -10,8 +10,8 @@ from asthma_portal.arrays import BoolArray, IntArray
 from rules.explainer import Explainer
 from rules.matching import Matches
 from rules.rule_set import Grade
-from scoring.auc import Estimate
-from scoring.evaluation.shares import Share, wilson_interval
+from scoring.stats.auc import Estimate
+from scoring.stats.shares import Share, wilson_interval
 
 BANDS = 3
 LEAST_RULES_FOR_BANDS = 12

@@ -10,7 +10,7 @@ from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from rules.explainer import Explainer
 from rules.matching import Matches
 from scoring.evaluation.groupings import ADULT
-from scoring.evaluation.shares import Share
+from scoring.stats.shares import Share
 
 MOST_BARS = 13
 ROUND_NUMBERS = [step * 10**power for power in range(9) for step in (1, 2, 5)]
@@ -28,7 +28,7 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Bar:
+class HistogramBar:
     least: int
     most: int
     rows: int
@@ -40,7 +40,7 @@ class Distribution:
 
     mean: float | None
     sd: float | None
-    bars: tuple[Bar, ...]
+    bars: tuple[HistogramBar, ...]
     largest: int
 
     @classmethod
@@ -51,7 +51,9 @@ class Distribution:
         return cls(
             mean=float(own.mean()) if len(own) else None,
             sd=float(own.std(ddof=1)) if len(own) > 1 else None,
-            bars=tuple(Bar(starts[at], starts[at + 1] - 1, each) for at, each in enumerate(rows)),
+            bars=tuple(
+                HistogramBar(starts[at], starts[at + 1] - 1, each) for at, each in enumerate(rows)
+            ),
             largest=largest,
         )
 

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
-from scoring.auc import Estimate, auc_by_patient
-from scoring.evaluation.shares import Share
+from scoring.stats.auc import Estimate, auc_by_patient
+from scoring.stats.shares import Share
 
 FALSE_POSITIVE_RATES = (
     *(0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25),

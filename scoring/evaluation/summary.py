@@ -11,31 +11,31 @@ from rules.knowledge import Knowledge, resolve, with_suggestions
 from rules.rule_set import Grade
 from rules.sentences import label
 from rules.thresholds import Thresholds
-from scoring.analysis import Findings
-from scoring.auc import Estimate
+from scoring.analysis.fit import Fit
+from scoring.analysis.grading import Phases
+from scoring.analysis.stages import Findings
 from scoring.evaluation.audit import Audit, audit
 from scoring.evaluation.characteristics import Characteristic, characteristics
 from scoring.evaluation.claims import Claims, claims
 from scoring.evaluation.coverage import Coverage, coverage
 from scoring.evaluation.groupings import ages
 from scoring.evaluation.performance import Cutoff, Discrimination, RiskBand, risk_bands, yields
-from scoring.evaluation.shares import Share
-from scoring.fit import Fit
-from scoring.grading import Phases
-from scoring.ranking import Ranking
-from scoring.sites.transfer import TransferFacts
-from scoring.subgroups.definition import wording_of
+from scoring.settings.subgroup import wording_of
+from scoring.sharing.transfer import TransferFacts
+from scoring.stats.auc import Estimate
+from scoring.stats.shares import Share
 from scoring.subgroups.second_model import SecondModelFacts
+from scoring.worklist.ranking import Ranking
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowCounts:
     patients: int
     with_outcome: Share
 
 
 @dataclass(frozen=True)
-class Data:
+class DataSummary:
     """`protected` has the labels of the protected features that the model may learn from."""
 
     outcome: str
@@ -43,8 +43,8 @@ class Data:
     split: str
     features: int
     protected: tuple[str, ...]
-    training: Rows
-    test: Rows
+    training: RowCounts
+    test: RowCounts
     scored: int
 
 
@@ -56,7 +56,7 @@ class TopFeature:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelSummary:
     """`baseline` is the one column that predicted best by itself in the training rows."""
 
     description: str
@@ -80,7 +80,7 @@ class GradedRules:
 
 
 @dataclass(frozen=True)
-class Rules:
+class RulesSummary:
     """`unreviewed_items` are allowed by suggestion alone. `items_used` are in allowed rules."""
 
     paper: bool
@@ -105,9 +105,9 @@ class Rules:
 @dataclass(frozen=True)
 class Evaluation:
     notices: tuple[str, ...]
-    data: Data
-    model: Model
-    rules: Rules
+    data: DataSummary
+    model: ModelSummary
+    rules: RulesSummary
     coverage: Coverage
     claims: Claims
     characteristics: tuple[Characteristic, ...]
@@ -153,12 +153,12 @@ def evaluate(
     )
 
 
-def _data(table: PatientTable, findings: Findings) -> Data:
-    def rows(chosen: BoolArray) -> Rows:
-        return Rows(table.keys["id"][chosen].nunique(), Share.among(table.outcome[chosen]))
+def _data(table: PatientTable, findings: Findings) -> DataSummary:
+    def rows(chosen: BoolArray) -> RowCounts:
+        return RowCounts(table.keys["id"][chosen].nunique(), Share.among(table.outcome[chosen]))
 
     fit = findings.fit
-    return Data(
+    return DataSummary(
         outcome=table.layout.columns.outcome,
         outcome_months=findings.settings.model.outcome_months,
         split=fit.facts.split,
@@ -170,10 +170,12 @@ def _data(table: PatientTable, findings: Findings) -> Data:
     )
 
 
-def _model(table: PatientTable, fit: Fit, test: Ranking, wording: dict[str, Wording]) -> Model:
+def _model(
+    table: PatientTable, fit: Fit, test: Ranking, wording: dict[str, Wording]
+) -> ModelSummary:
     facts, outcome, in_order = fit.facts, table.outcome[fit.test], test.table.outcome
     patient = table.keys["id"][fit.test].factorize()[0]
-    return Model(
+    return ModelSummary(
         description=facts.model,
         top_features=tuple(
             TopFeature(name, label(name, wording[name]), facts.importance[name])
@@ -190,7 +192,7 @@ def _model(table: PatientTable, fit: Fit, test: Ranking, wording: dict[str, Word
     )
 
 
-def _rules(findings: Findings, explainer: Explainer, reviewed_items: int) -> Rules:
+def _rules(findings: Findings, explainer: Explainer, reviewed_items: int) -> RulesSummary:
     rule_set, settings, allowed = findings.rule_set, findings.settings, explainer.allowed
 
     def graded(grade: Grade) -> GradedRules:
@@ -200,7 +202,7 @@ def _rules(findings: Findings, explainer: Explainer, reviewed_items: int) -> Rul
         return GradedRules(thresholds, phases, len(allowed & own), len(explainer.actionable & own))
 
     allowed_items = sum(explainer.resolution.allowed)
-    return Rules(
+    return RulesSummary(
         paper=settings.paper,
         sample_rows=settings.sample_rows,
         allowed_only=settings.allowed_only,

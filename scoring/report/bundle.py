@@ -8,7 +8,7 @@ from scoring.report.blocks import Block, Figure, Headline, Headlines, Paragraph,
 from scoring.report.numbers import auc_range, auc_value, percent, plural
 from scoring.risk.encoding import LARGEST
 from scoring.risk.forest import LEAF
-from scoring.sites.bundle import Bundle
+from scoring.sharing.bundle import Bundle
 
 FINGERPRINT = (
     "It also holds a fingerprint, by which the site that made it can tell if it is offered as a "

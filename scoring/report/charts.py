@@ -11,8 +11,8 @@ from typing import Self
 
 from markupsafe import Markup
 
-from scoring.auc import Estimate
 from scoring.report.html import fill
+from scoring.stats.auc import Estimate
 
 WIDTH = 460
 PLOT_HEIGHT = 220
@@ -61,7 +61,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     """`others` are up to two more values to mark, just above and just below the estimate."""
 
     label: str
@@ -97,7 +97,7 @@ def bars(rows: Sequence[tuple[str, float]], x: Axis, *, label: str) -> Markup:
 
 
 def intervals(
-    rows: Sequence[Row],
+    rows: Sequence[ChartRow],
     x: Axis,
     *,
     label: str,

@@ -1,7 +1,7 @@
 """Numbers as a report writes them."""
 
-from scoring.auc import Estimate
-from scoring.evaluation.shares import Share
+from scoring.stats.auc import Estimate
+from scoring.stats.shares import Share
 
 NOT_ESTIMABLE = "not estimable"
 NOTHING = "–"

@@ -15,7 +15,7 @@ from cohorts.patient_table import PatientTable
 from rules.mining.threads import run_all
 from scoring.risk.encoding import Encoding
 from scoring.risk.forest import Forest
-from scoring.split import Split
+from scoring.risk.split import Split
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
@@ -127,14 +127,14 @@ def cross_validate(examples: Examples, seed: int, progress: Progress) -> CrossVa
     """Try each depth; a large table needs only its first fold to choose and to stop early."""
     small = len(examples.target) < SMALL_TABLE
     folds = [_Fold(examples, fold) for fold in range(int(examples.fold.max()) + 1)]
-    judges = folds if small else folds[:1]
+    stopping_folds = folds if small else folds[:1]
     trials = []
     for number, depth in enumerate(DEPTHS):
         progress("Fitting the model", number / (len(DEPTHS) + 1))
-        trials.append(_stop_early(Recipe(depth, 0.06 if small else 0.15, seed), judges))
+        trials.append(_stop_early(Recipe(depth, 0.06 if small else 0.15, seed), stopping_folds))
     _, recipe, boosters = min(trials, key=lambda trial: trial[0])
     progress("Fitting the model", len(DEPTHS) / (len(DEPTHS) + 1))
-    boosters += [grow(fold.training, recipe) for fold in folds[len(judges) :]]
+    boosters += [grow(fold.training, recipe) for fold in folds[len(stopping_folds) :]]
     return CrossValidation(recipe, examples.encoding, boosters)
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import cast
 
 from asthma_portal.formats import Format
-from scoring.risk.boosted import BoostedModel
-from scoring.risk.given import GivenModel
+from scoring.risk.borrowed_model import BorrowedModel
+from scoring.risk.dual_model import DualModel
+from scoring.risk.given_model import GivenModel
 from scoring.risk.model import RiskModel
-from scoring.sites.borrowed_model import BorrowedModel
-from scoring.subgroups.dual_model import DualModel
+from scoring.risk.plain_model import BoostedModel
 
 AnyModel = BoostedModel | GivenModel | BorrowedModel | DualModel
 

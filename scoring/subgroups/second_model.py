@@ -8,14 +8,14 @@ from scipy.special import ndtri
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.progress import Progress, within
-from scoring.auc import Z_95, Estimate, auc_gain, placements
-from scoring.risk.boosted import Lesson
+from scoring.risk.dual_model import DualModel
 from scoring.risk.model import Attempt, Learner, blended
-from scoring.settings import Targeting
-from scoring.subgroups.definition import Subgroup, wording_of
-from scoring.subgroups.dual_model import DualModel
-from scoring.subgroups.listing import LEAST_EVENTS, is_estimable, proposed, standings
+from scoring.risk.plain_model import TrainingData
+from scoring.settings.analysis import Targeting
+from scoring.settings.subgroup import Subgroup, wording_of
+from scoring.stats.auc import Z_95, Estimate, auc_gain, placements
 from scoring.subgroups.ratios import Ratios, most_trials, search_ratios
+from scoring.subgroups.standings import LEAST_EVENTS, is_estimable, proposed, standings
 
 FALSE_ADOPTIONS = 0.05
 NONE_PROPOSED = (
@@ -77,7 +77,7 @@ class SecondModelFacts:
 
 
 def add_second_model(
-    lesson: Lesson,
+    training_data: TrainingData,
     first: Attempt,
     learners: dict[str, Learner],
     targeting: Targeting,
@@ -87,19 +87,19 @@ def add_second_model(
 
     Ratios are searched with the first of `learners`; the others are tried at the best ratios.
     """
-    table, training = lesson.table, lesson.split.training
-    targets = _targets(lesson, first, targeting)
+    table, training = training_data.table, training_data.split.training
+    targets = _targets(training_data, first, targeting)
     if not targets:
         return first, SecondModelFacts(NONE_PROPOSED)
-    search = _Search(lesson, targets, len(learners) - 1, targeting, progress)
-    if not is_estimable(table.outcome[search.judges]):
+    search = _Search(training_data, targets, len(learners) - 1, targeting, progress)
+    if not is_estimable(table.outcome[search.target_rows]):
         return first, SecondModelFacts(TOO_FEW, targets)
 
     best, second = search.run(learners)
-    dual = _joined(first, second, targets, search.targeted, lesson)
+    dual = _joined(first, second, targets, search.targeted, training_data)
     validation, test = (
-        _changes(lesson, rows, search.targeted, first.risk, dual.risk)
-        for rows in (training, lesson.split.test)
+        _changes(training_data, rows, search.targeted, first.risk, dual.risk)
+        for rows in (training, training_data.split.test)
     )
     adopted, words = verdict(validation, len(search.trials))
     facts = SecondModelFacts(
@@ -108,8 +108,10 @@ def add_second_model(
     return dual if adopted else first, facts
 
 
-def _targets(lesson: Lesson, first: Attempt, targeting: Targeting) -> tuple[Target, ...]:
-    table, training = lesson.table, lesson.split.training
+def _targets(
+    training_data: TrainingData, first: Attempt, targeting: Targeting
+) -> tuple[Target, ...]:
+    table, training = training_data.table, training_data.split.training
     chosen = {subgroup.as_spelled_in(table) for subgroup in targeting.subgroups}
     if targeting.proposed:
         chosen.update(proposed(standings(table, training, first.risk)))
@@ -123,17 +125,17 @@ class _Search:
 
     def __init__(
         self,
-        lesson: Lesson,
+        training_data: TrainingData,
         targets: Sequence[Target],
         extra_trials: int,
         targeting: Targeting,
         progress: Progress,
     ) -> None:
-        self.outcome, self.progress = lesson.table.outcome, progress
+        self.outcome, self.progress = training_data.table.outcome, progress
         self.by_outcome = targeting.by_outcome
-        self.members = [target.subgroup.members(lesson.table) for target in targets]
+        self.members = [target.subgroup.members(training_data.table) for target in targets]
         self.targeted: BoolArray = np.logical_or.reduce(self.members)
-        self.judges = lesson.split.training[self.targeted[lesson.split.training]]
+        self.target_rows = training_data.split.training[self.targeted[training_data.split.training]]
         self.budget = most_trials(by_outcome=self.by_outcome) + extra_trials
         self.trials: list[Trial] = []
         self.best: tuple[Trial, Attempt]
@@ -153,7 +155,9 @@ class _Search:
         done = len(self.trials) / self.budget
         step = within(self.progress, done, done + 1 / self.budget, "Searching for a second model")
         attempt = learner(step, ratios.copies(self.members, self.outcome))
-        trial = Trial(method, ratios, _auc(self.outcome[self.judges], attempt.risk[self.judges]))
+        trial = Trial(
+            method, ratios, _auc(self.outcome[self.target_rows], attempt.risk[self.target_rows])
+        )
         if not self.trials or trial.auc > self.best[0].auc:
             self.best = trial, attempt
         self.trials.append(trial)
@@ -161,11 +165,15 @@ class _Search:
 
 
 def _joined(
-    first: Attempt, second: Attempt, targets: Sequence[Target], targeted: BoolArray, lesson: Lesson
+    first: Attempt,
+    second: Attempt,
+    targets: Sequence[Target],
+    targeted: BoolArray,
+    training_data: TrainingData,
 ) -> Attempt:
     """Each model's features matter by its share of the outcomes, so rules can explain both."""
-    training, test = lesson.split.training, lesson.split.test
-    share = float(targeted[training[lesson.table.outcome[training]]].mean())
+    training, test = training_data.split.training, training_data.split.test
+    share = float(targeted[training[training_data.table.outcome[training]]].mean())
     subgroups = tuple(target.subgroup for target in targets)
 
     def test_risk(names: Collection[str]) -> FloatArray:
@@ -181,14 +189,18 @@ def _joined(
 
 
 def _changes(
-    lesson: Lesson, rows: IntArray, targeted: BoolArray, before: FloatArray, after: FloatArray
+    training_data: TrainingData,
+    rows: IntArray,
+    targeted: BoolArray,
+    before: FloatArray,
+    after: FloatArray,
 ) -> Changes:
     def change(own: IntArray) -> Change:
-        outcome, old, new = lesson.table.outcome[own], before[own], after[own]
+        outcome, old, new = training_data.table.outcome[own], before[own], after[own]
         counts = Change(len(own), int(outcome.sum()))
         if not is_estimable(outcome):
             return counts
-        gain = auc_gain(outcome, new, old, lesson.patient[own])
+        gain = auc_gain(outcome, new, old, training_data.patient[own])
         return replace(counts, before=_auc(outcome, old), after=_auc(outcome, new), gain=gain)
 
     return Changes(change(rows[targeted[rows]]), change(rows[~targeted[rows]]), change(rows))

@@ -11,7 +11,7 @@ import threading
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 
 STORING = "storing"
 

@@ -5,9 +5,9 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from asthma_portal.accounts.invitations import invitation_path
+from asthma_portal.administration.actions import first_admin
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.jobs.models import Job
-from asthma_portal.programs.actions import first_admin
 from asthma_portal.programs.models import User
 from tests.asthma_portal.test_sign_in import code_for
 from tests.fixtures.programs import PASSWORD

@@ -7,8 +7,8 @@ from django.db import IntegrityError, models
 from django.utils import timezone
 
 from asthma_portal import audit
+from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent, MemberLine
-from asthma_portal.programs import actions
 from asthma_portal.programs.models import Program, Role
 from cohorts.models import Patient
 from curation.models import Release
@@ -30,7 +30,9 @@ def search(admin, client_for):
 
 
 def test_who_saw_this_patient(program, clinician, manager, search):
-    seven, other = (Patient.objects.create(program=program, site_id=i).key for i in ("007", "7"))
+    seven, other = (
+        Patient.objects.create(program=program, record_number=i).key for i in ("007", "7")
+    )
     audit.record(Event.OPENED, by=manager, program=program, patient=seven)
     audit.record(Event.OPENED, by=clinician, program=program, patient=other)
     audit.record(Event.LISTED, by=clinician, program=program, listed=[other, seven])
@@ -103,7 +105,7 @@ def test_a_release_is_named_by_its_number(program, clinician):
 def test_an_earlier_search_opens_again_by_an_address_without_the_patient(
     program, admin, client_for
 ):
-    Patient.objects.create(program=program, site_id="MRN-X")
+    Patient.objects.create(program=program, record_number="MRN-X")
     client = client_for(admin)
     first = client.post("/asthma/audit/", {"patient": "MRN-X"}).url
     client.post("/asthma/audit/", {"words": "roles"})
@@ -114,7 +116,7 @@ def test_an_earlier_search_opens_again_by_an_address_without_the_patient(
 
 def test_the_log_takes_no_query_per_line(program, admin, client_for, django_assert_max_num_queries):
     for number in range(60):
-        patient = Patient.objects.create(program=program, site_id=f"<b>{number}")
+        patient = Patient.objects.create(program=program, record_number=f"<b>{number}")
         audit.record(Event.OPENED, by=admin, program=program, patient=patient.key)
     client = client_for(admin)
     with django_assert_max_num_queries(10):

@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from asthma_portal.installation import checkout
 from asthma_portal.jobs.models import Job
+from asthma_portal.process.installation import checkout
 from asthma_portal.programs.models import User
 from care.models import Worklist
 from tests.fixtures.installations import Installation, next_address

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from asthma_portal.installation import checkout
+from asthma_portal.process.installation import checkout
 from tests.fixtures.installations import Installation
 
 SET_BY_COMPOSE = {"DATA_DIR", "FILES_DIR", "DATABASE_URL", "CELERY_BROKER_URL"}

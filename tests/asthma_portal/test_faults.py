@@ -29,7 +29,7 @@ from cohorts.uploads.actions import upload_table
 from curation.actions import edit_draft, publish
 from curation.models import Release
 from rules.knowledge import Knowledge
-from scoring.actions import delete_analysis, start_analysis
+from scoring.actions.analyses import delete_analysis, start_analysis
 from tests.asthma_portal import faulty_worker
 from tests.asthma_portal.faulty_worker import STORING
 from tests.fixtures.installations import Installation
@@ -58,7 +58,7 @@ except Exception as refusal:
 """
 WAIT = """
 from asthma_portal.jobs import attending
-from asthma_portal.stopping import stopped_by_signals
+from asthma_portal.process.stopping import stopped_by_signals
 attending.recover_lost_jobs = lambda: print("waiting", flush=True)
 with stopped_by_signals():
     attending.run_until_done(Job.objects.get())

@@ -8,7 +8,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from asthma_portal.programs import actions
+from asthma_portal.administration import actions
 from asthma_portal.programs.models import Program, Role
 from care.actions.plans import add_to_plan
 from tests.asthma_portal.test_sign_in import code_for

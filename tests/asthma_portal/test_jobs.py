@@ -13,7 +13,7 @@ from asthma_portal.jobs.attending import keep_from_workers, run_until_done
 from asthma_portal.jobs.models import QUEUES, Job, Refusal, Worker, lease_end
 from asthma_portal.jobs.recovery import MOST_LOSSES, recover_lost_jobs
 from asthma_portal.jobs.running import run_job
-from asthma_portal.logs import PrivateFormatter
+from asthma_portal.process.logs import PrivateFormatter
 from asthma_portal.programs.models import Program
 
 steps = []

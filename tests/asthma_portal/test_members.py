@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.test import Client
 
+from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent
-from asthma_portal.programs import actions
 from asthma_portal.programs.models import Program, Role, User
 
 NEW_PASSWORD = {"password1": "seven blue herons", "password2": "seven blue herons"}

@@ -11,9 +11,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from asthma_portal import scratch
 from asthma_portal.files.models import StoredFile
-from asthma_portal.installation import checkout
+from asthma_portal.process import scratch
+from asthma_portal.process.installation import checkout
 from benchmarks.services import process, wait_for
 from tests.fixtures.installations import Installation
 

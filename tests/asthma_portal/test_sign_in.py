@@ -7,9 +7,9 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
-from asthma_portal.accounts.events import Event
+from asthma_portal.accounts.events import AccountEvent
+from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent
-from asthma_portal.programs import actions
 from tests.fixtures.programs import PASSWORD
 
 
@@ -40,7 +40,7 @@ def labels():
 def test_a_lockout_is_logged_once_and_a_reset_lifts_it(admin):
     for _ in range(7):
         sign_in("Admin", "wrong")
-    assert labels() == ["Gave a wrong password"] * 5 + [Event.LOCKED_OUT.label]
+    assert labels() == ["Gave a wrong password"] * 5 + [AccountEvent.LOCKED_OUT.label]
     actions.reset_sign_in_from_server(user=admin)
     admin.set_password(PASSWORD)
     admin.save()
@@ -53,7 +53,7 @@ def test_wrong_codes_are_logged_and_a_reset_lifts_their_lockout(admin, clinician
     client = sign_in("clinician")
     for _ in range(7):
         client.post("/accounts/2fa/authenticate/", {"code": "12345"})
-    assert labels() == [Event.WRONG_CODE.label] * 5 + [Event.LOCKED_OUT.label]
+    assert labels() == [AccountEvent.WRONG_CODE.label] * 5 + [AccountEvent.LOCKED_OUT.label]
 
     actions.reset_sign_in(program=program, user=clinician, by=admin)
     clinician.set_password(PASSWORD)

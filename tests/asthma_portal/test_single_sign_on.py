@@ -10,7 +10,7 @@ import jwt
 import pytest
 from django.test import Client
 
-from asthma_portal.programs import actions
+from asthma_portal.administration import actions
 from asthma_portal.programs.models import Role, User
 
 

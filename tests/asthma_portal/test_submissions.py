@@ -14,9 +14,9 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.pages.models import Submission
-from asthma_portal.programs import actions
 from asthma_portal.programs.models import Program, User
 from tests.fixtures.installations import Installation, next_address
 from tests.fixtures.programs import PASSWORD

@@ -2,9 +2,9 @@ import pytest
 
 from care.actions.enrollments import decide
 from care.actions.refreshes import start_refresh
-from care.listing import Listing, Query, lines
 from care.models import Worklist
 from care.workflow import MOVES
+from care.worklist.listing import Query, WorklistSearch, lines
 from cohorts.actions import store_cohort
 from cohorts.tables import from_frame
 from tests.examples import COLUMNS, example_frame
@@ -69,7 +69,7 @@ def listed(worklist):
     """listed(user, view="due") has the IDs on the live worklist that answer the query."""
 
     def ask(user, **query):
-        keys = Listing(Worklist.objects.live(worklist.program), user).keys(Query(**query))
-        return [entry.patient.site_id for entry in lines(keys)]
+        keys = WorklistSearch(Worklist.objects.live(worklist.program), user).keys(Query(**query))
+        return [entry.patient.record_number for entry in lines(keys)]
 
     return ask

@@ -232,7 +232,7 @@ def test_a_referral_leaves_the_review_date_of_a_deferred_patient(
     refer(entry=entry, by=clinician, note="Worse this winter.")
     review = (in_days(45), "Review again")
     assert state(entry).steps == [(in_days(0), "Review the referral"), review]
-    assert listed(manager, view="due") == [entry.patient.site_id]
+    assert listed(manager, view="due") == [entry.patient.record_number]
     page = client_for(manager).get(f"/asthma/worklist/{entry.patient.key}/")
     assert f"Review again on {dateformat.format(in_days(45), 'M j, Y')}" in page.text
 

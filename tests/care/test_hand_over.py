@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from asthma_portal.administration.actions import set_roles
 from asthma_portal.audit.models import AuditEvent
-from asthma_portal.programs.actions import set_roles
 from asthma_portal.programs.models import Role
 from care.actions.enrollments import add_note
 from tests.care.test_enrollment import in_days, state
@@ -22,7 +22,7 @@ def test_a_former_managers_calls_are_everyones_until_they_are_handed_over(
     assert listed(colleague, view="due") == []
 
     set_roles(program=program, user=manager, roles=[Role.CLINICIAN], by=admin)
-    theirs = [entry.patient.site_id for entry in (called, closed_but_due, taken)]
+    theirs = [entry.patient.record_number for entry in (called, closed_but_due, taken)]
     assert listed(colleague, view="due", owner="nobody") == theirs
     for user, path in ((colleague, LIST), (admin, "/asthma/results/")):
         assert "3 patients belong to someone" in client_for(user).get(path).text

@@ -10,7 +10,7 @@ from care.actions.refreshes import accept_refresh
 from care.commands import refresh as command
 from care.models import Refresh, Worklist
 from curation.actions import move_draft, publish
-from scoring.actions import start_analysis
+from scoring.actions.analyses import start_analysis
 from tests.examples import example_frame
 
 

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from care.listing import SORTS, Listing, Query, View, lines
 from care.models import Enrollment
 from care.workflow import Status
+from care.worklist.listing import SORTS, Query, View, WorklistSearch, lines
 
 
 def owner_of(entry):
@@ -46,7 +46,10 @@ def sort_value(name, entry):
 
 
 def answered(query, entries, user):
-    text = {e.pk: " ".join([e.patient.site_id, *dict(e.details).values()]).lower() for e in entries}
+    text = {
+        e.pk: " ".join([e.patient.record_number, *dict(e.details).values()]).lower()
+        for e in entries
+    }
     found = [
         entry
         for entry in entries
@@ -78,7 +81,7 @@ def test_any_query_agrees_with_reading_every_line(worklist, manager, colleague, 
             due=rng.choice([None, timezone.localdate() + timedelta(rng.randint(-2, 2))]),
         )
     entries = lines(list(worklist.entries.order_by("rank").values_list("pk", flat=True)))
-    listing = Listing(worklist, manager)
+    listing = WorklistSearch(worklist, manager)
     assert worklist.groups == [["Clinic", ["East", "North", "South"]]]
     assert listing.counts() == {view: len(answered(Query(view), entries, manager)) for view in View}
     for _ in range(100):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from asthma_portal.programs.actions import set_roles
+from asthma_portal.administration.actions import set_roles
 from care.actions.enrollments import add_note, assign
 from care.models import Activity, Enrollment, PlanItem
 from tests.asthma_portal.test_idle import end_in, sign_in

@@ -92,7 +92,7 @@ def test_a_morning_is_all_still_there_after_a_refresh(
     press(page, "Apply")
     expect(page.get_by_text("Saved for 2 patients")).to_be_visible()
 
-    cohort = next_year(lambda frame: frame[frame["patient_id"] != second.patient.site_id])
+    cohort = next_year(lambda frame: frame[frame["patient_id"] != second.patient.record_number])
     office = page_for(admin)
     office.goto(f"/asthma/refresh/?cohort={cohort.pk}")
     press(office, "Refresh with release 1")

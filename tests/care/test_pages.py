@@ -52,7 +52,7 @@ def test_pages_take_as_many_queries_however_much_work_they_show(
 def test_the_audit_log_says_who_saw_a_patient(entry_at, manager, clinician, admin, client_for):
     def seen(entry):
         log = client_for(admin).post(
-            "/asthma/audit/", {"patient": entry.patient.site_id}, follow=True
+            "/asthma/audit/", {"patient": entry.patient.record_number}, follow=True
         )
         return [(line.by.username, line.label) for line in log.context["page"]][::-1]
 
@@ -78,7 +78,7 @@ def test_text_stays_text_in_pages_and_exports(
         assert "&lt;script&gt;alert" in client.get(path).text
         assert "<script>alert" not in client.get(path).text
 
-    query, name = {"view": "flagged", "sort": "rank"}, FORMULA + entry.patient.site_id
+    query, name = {"view": "flagged", "sort": "rank"}, FORMULA + entry.patient.record_number
     text = client.post(f"{LIST}export/", query).content.decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [row["Rank"] for row in rows] == [str(rank) for rank in range(1, 101)]
@@ -86,7 +86,7 @@ def test_text_stays_text_in_pages_and_exports(
     book = client.post(f"{LIST}export/", query | {"format": "xlsx"}).content
     opened = CalamineWorkbook.from_filelike(io.BytesIO(book))
     sheet = opened.get_sheet_by_index(0, load_merged_cells=False).to_python()
-    assert sheet[1][:3] == [1, entry.patient.site_id, name]
+    assert sheet[1][:3] == [1, entry.patient.record_number, name]
 
 
 def test_the_patient_page_explains_and_takes_feedback(worklist, entry_at, manager, client_for):
@@ -267,7 +267,7 @@ def test_the_clinic_filter_keeps_patients_whom_a_refresh_lacks(
 ):
     move(entry := entry_at(1), "claim")
     clinic = dict(entry.details)["Clinic"]
-    refresh_with(next_year(lambda frame: frame[frame["patient_id"] != entry.patient.site_id]))
+    refresh_with(next_year(lambda frame: frame[frame["patient_id"] != entry.patient.record_number]))
     query = {"view": "mine", "group_0": clinic, "worklist": worklist.pk}
     page = client_for(manager).post(LIST, query, **HTMX)
     assert [(each.patient, each.rank) for each in page.context["entries"]] == [

@@ -12,19 +12,19 @@ from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
 from care.building import live as building
 from care.building.live import tidy
+from care.building.observed import compare
 from care.commands import refresh as command
-from care.explanations import SHOWN
-from care.listing import Listing, Query
+from care.explanations import DECISION_RECORD
 from care.models import Activity, Enrollment, Entry, Worklist
-from care.observed import compare
+from care.worklist.listing import Query, WorklistSearch
 from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
 from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
 from rules.knowledge import Knowledge, Mark
-from scoring.actions import delete_analysis
+from scoring.actions.analyses import delete_analysis
 from scoring.models import Analysis
-from scoring.ranking import Ranking
+from scoring.worklist.ranking import Ranking
 from tests.examples import COLUMNS, example_frame
 
 
@@ -52,13 +52,13 @@ def test_a_refresh_and_its_undoing_lose_no_work(
     work = list(Enrollment.objects.values()), list(Activity.objects.values())
     before, flagged_since = risks(worklist), worklist.flagged_since()
 
-    refresh = refresh_with(next_year(lambda f: f[f["patient_id"] != leaves.patient.site_id]))
+    refresh = refresh_with(next_year(lambda f: f[f["patient_id"] != leaves.patient.record_number]))
     assert risks(live(program)) != before
     assert (refresh.report["patients"], refresh.report["gone"]) == (999, 1)
     assert Analysis.objects.count() == 1
     kept = Entry.objects.live(program, leaves.patient.key)
     assert (kept.rank, kept.name) == (None, leaves.name)
-    assert Listing(live(program), manager).keys(Query("mine"))[1:] == [kept.pk]
+    assert WorklistSearch(live(program), manager).keys(Query("mine"))[1:] == [kept.pk]
     assert (list(Enrollment.objects.values()), list(Activity.objects.values())) == work
 
     start_undo(refresh=refresh, by=admin)
@@ -125,7 +125,7 @@ def test_a_decision_keeps_what_was_on_screen_whatever_follows(
     on_screen = entry_at(1)
     refresh_with(worklist.cohort)
     decision = move(on_screen, "claim")
-    shown = SHOWN.from_json(decision.shown)
+    shown = DECISION_RECORD.from_json(decision.shown)
     assert (shown.release, shown.explanation.risk) == (1, on_screen.risk)
     assert shown.explanation.reasons[0].sentence == on_screen.first_reason
 
@@ -194,12 +194,12 @@ def test_without_periods_an_earlier_outcome_is_not_taken_for_one_that_arrived():
 
 def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_year, refresh_with):
     top = list(worklist.entries.filter(rank__lte=30).order_by("rank").select_related("patient"))
-    had_it = [entry.patient.site_id for entry in top[:6]]
+    had_it = [entry.patient.record_number for entry in top[:6]]
 
     def with_outcomes(frame):
         in_2024 = frame["year"] == 2024
         frame.loc[in_2024, "hospital_visit"] = frame["patient_id"].isin(had_it).astype(int)
-        return frame[~(in_2024 & (frame["patient_id"] == top[-1].patient.site_id))]
+        return frame[~(in_2024 & (frame["patient_id"] == top[-1].patient.record_number))]
 
     refresh_with(next_year(with_outcomes))
     [past] = live(program).observed
@@ -226,7 +226,7 @@ def test_data_that_lacks_some_patients_takes_no_outcome_or_clinic_away(
     assert live(program).size == 950
     assert live(program).observed[0] == observed[0]
     annex = live(program).group_tokens()["Clinic", "Annex"].strip("|")
-    found = Listing(live(program), manager).keys(Query("everyone", groups=[annex]))
+    found = WorklistSearch(live(program), manager).keys(Query("everyone", groups=[annex]))
     assert [Entry.objects.get(pk=key).patient for key in found] == [leaver.patient]
 
 

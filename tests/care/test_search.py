@@ -1,7 +1,7 @@
 import pytest
 
-from care.listing import search_words
 from care.names import search_text
+from care.worklist.listing import search_words
 
 FOUND = [
     ("8015550007", "+1 (801) 555-0007"),
@@ -37,7 +37,7 @@ def test_a_search_does_not_find_what_is_not_there():
 def test_the_list_finds_a_phone_number_and_puts_an_exact_id_first(
     next_year, refresh_with, entry_at, manager, listed
 ):
-    theirs = entry_at(500).patient.site_id
+    theirs = entry_at(500).patient.record_number
 
     def renamed(frame):
         ids = frame["patient_id"].replace(theirs, "a7")

@@ -40,4 +40,4 @@ def test_earlier_work_is_mended(entry_at, move, manager, clinician, listed):
     assert [item.decision for item in state(enrolled).plan.all()] == [None, decision]
     assert entry_at(3).search.endswith(" lukasz 18015550007")
     assert entry_at(1).worklist.groups == [["Clinic", ["East", "North", "South", "Closed down"]]]
-    assert listed(manager, view="everyone", groups=["0.3"]) == [noted.patient.site_id]
+    assert listed(manager, view="everyone", groups=["0.3"]) == [noted.patient.record_number]

@@ -78,7 +78,7 @@ def test_patients_are_registered_once_in_each_program(program):
     again = Patient.objects.register(program, ["7", "8"])
     other = Patient.objects.register(Program.objects.create(name="COPD", slug="copd"), ["7"])
     assert first["007"] != first["7"] == again["7"] != other["7"]
-    assert Patient.objects.get(pk=again["8"]).site_id == "8"
+    assert Patient.objects.get(pk=again["8"]).record_number == "8"
     assert len({patient.key for patient in Patient.objects.all()}) == 4
 
 

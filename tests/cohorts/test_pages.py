@@ -51,7 +51,7 @@ def test_deleting_a_cohort_deletes_its_file(client, cohort, django_capture_on_co
 
 
 def test_a_cohort_that_an_analysis_uses_is_kept(client, cohort, admin):
-    from scoring.actions import start_analysis
+    from scoring.actions.analyses import start_analysis
 
     start_analysis(cohort=cohort, by=admin)
     page = client.post(f"{cohort.get_absolute_url()}delete/", follow=True)

@@ -18,7 +18,7 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, Role
 from cohorts import sample
 from cohorts.models import Cohort, Upload
-from cohorts.tables import limits
+from cohorts.tables.cells import limits
 from cohorts.uploads.actions import discard_abandoned
 
 TABLE = b"""patient_id,year,age,hour,phone,status

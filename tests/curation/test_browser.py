@@ -11,8 +11,8 @@ from curation.actions import give_feedback
 from curation.models import Edit, Release
 from rules.knowledge import suggested_knowledge
 from rules.thresholds import Overrides
-from scoring.actions import start_analysis
-from scoring.settings import Settings
+from scoring.actions.analyses import start_analysis
+from scoring.settings.analysis import Settings
 from tests.curation.desk import ROOT, bench_of
 
 SMOKING = "Offer help to stop smoking"

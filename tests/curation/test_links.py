@@ -6,8 +6,8 @@ import pytest
 
 from curation.actions import move_draft
 from rules.thresholds import Overrides
-from scoring.actions import start_analysis
-from scoring.settings import Settings
+from scoring.actions.analyses import start_analysis
+from scoring.settings.analysis import Settings
 from tests.curation.desk import ROOT, text_of
 
 

@@ -11,7 +11,7 @@ from asthma_portal.jobs.models import Job
 from cohorts.actions import delete_cohort
 from curation.models import Edit, Release
 from rules.knowledge import read_knowledge
-from scoring.actions import delete_analysis
+from scoring.actions.analyses import delete_analysis
 from tests.curation.desk import ROOT
 
 BUILDS = Job.objects.filter(kind="care.build_worklist")

@@ -10,7 +10,7 @@ from rules.items import Item
 from rules.knowledge import Knowledge, Mark
 from rules.knowledge.starter import starters
 from scoring import models as scoring_models
-from scoring.actions import start_analysis
+from scoring.actions.analyses import start_analysis
 from scoring.models import Part
 from tests.curation.desk import ROOT, Desk
 

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rules.knowledge import Intervention
 from rules.knowledge.starter import implications_of, starter_named, starters, unreviewed_texts
 from rules.reasons import interventions_of
-from scoring.actions import delete_analysis, start_analysis
+from scoring.actions.analyses import delete_analysis, start_analysis
 from tests.curation.desk import ROOT
 
 SMOKING = "Offer help to stop smoking"

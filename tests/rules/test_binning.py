@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cohorts.features import Feature, Kind, Wording
 from rules.binning import bin_features
-from rules.cuts import MAX_CUTS, Tally
+from rules.cuts import MAX_CUTS, ValueTally
 from rules.items import Item
 from rules.mdlp import mdlp_splits
 from rules.mining import mine_items
@@ -65,7 +65,7 @@ def test_mdlp_matches_the_textbook_recursion(seed):
     rng = np.random.default_rng(seed)
     values = rng.integers(0, 9, 300)
     outcome = rng.random(300) < rng.choice([0.02, 0.5, 0.98], 9)[values]
-    tally = Tally.of(values.astype(float), outcome)
+    tally = ValueTally.of(values.astype(float), outcome)
     cuts = [tally.values[split - 1] for split in mdlp_splits(tally.with_outcome, tally.matched)]
     assert cuts == textbook_mdlp(list(zip(values.tolist(), outcome.tolist(), strict=True)))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rules.mining import mine_items
-from rules.rates import SHRINKAGES, Rows, fit_shrinkage, rate_rules
+from rules.rates import SHRINKAGES, RatingRows, fit_shrinkage, rate_rules
 from tests.rules.mining.tables import random_items
 
 
@@ -14,7 +14,7 @@ def rules_of(rows, **options):
 @pytest.mark.parametrize(("seed", "count"), [(0, 50), (1, 700), (2, 40_000)])
 def test_mean_risks_match_a_plain_average(seed, count):
     membership, _, outcome = random_items(seed, count, 8)
-    rows = Rows(membership, outcome, np.random.default_rng(seed).beta(1, 4, count))
+    rows = RatingRows(membership, outcome, np.random.default_rng(seed).beta(1, 4, count))
     members = rules_of(rows, min_confidence=0.01).members
     fits = [membership[items[items >= 0]].all(axis=0) for items in members]
     matched, mean_risk = rows.totals(members)
@@ -23,7 +23,7 @@ def test_mean_risks_match_a_plain_average(seed, count):
 
 
 def test_a_rate_moves_from_the_mean_risk_toward_the_confidence():
-    rows = Rows(np.ones((1, 200), bool), np.arange(200) < 100, np.full(200, 0.2))
+    rows = RatingRows(np.ones((1, 200), bool), np.arange(200) < 100, np.full(200, 0.2))
     rates, _ = rate_rules(rules_of(rows), rows, shrinkage=300)
     assert rates.tolist() == [0.275]  # 0.2 + 100 / 400 * (0.5 - 0.2)
 
@@ -31,7 +31,7 @@ def test_a_rate_moves_from_the_mean_risk_toward_the_confidence():
 def test_a_rule_is_not_sound_if_the_model_gives_an_item_no_credit():
     row = np.arange(400)
     cause, bystander = row < 200, row % 2 == 0
-    rows = Rows(np.array([cause, bystander]), row % 4 == 0, np.where(cause, 0.4, 0.1))
+    rows = RatingRows(np.array([cause, bystander]), row % 4 == 0, np.where(cause, 0.4, 0.1))
     rules = rules_of(rows, min_confidence=0.1)
     _, sound = rate_rules(rules, rows, shrinkage=300)
     assert dict(zip(rules.to_frame()["items"], sound, strict=True))[0, 1] == np.False_
@@ -44,7 +44,7 @@ def test_confidence_is_trusted_only_if_it_holds_on_held_back_rows(effect, chosen
         rng = np.random.default_rng(seed)
         membership = rng.random((25, count)) < 0.3
         outcome = rng.random(count) < 0.3 + effect * membership[0]
-        return Rows(membership, outcome, np.full(count, 0.3))
+        return RatingRows(membership, outcome, np.full(count, 0.3))
 
     mined_on, held_back = sample(0, 3_000), sample(1, 60_000)
     assert fit_shrinkage(rules_of(mined_on, min_confidence=0.35), mined_on, held_back) == chosen

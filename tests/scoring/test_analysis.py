@@ -10,10 +10,10 @@ from rules.explainer import Explainer
 from rules.knowledge import Knowledge, Mark, resolve, suggested_knowledge
 from rules.rule_set import Grade
 from rules.thresholds import PAPER, Overrides
-from scoring.analysis import analyze
-from scoring.outputs import worklist_lines
-from scoring.settings import ModelSettings, Settings
-from scoring.split import FIXED_OUTCOME, TEST, split_rows
+from scoring.analysis.stages import analyze
+from scoring.risk.split import FIXED_OUTCOME, TEST, split_rows
+from scoring.settings.analysis import ModelSettings, Settings
+from scoring.worklist.files import worklist_lines
 from tests.examples import COLUMNS, YEARS, example_findings, example_frame, example_table
 
 

@@ -10,12 +10,12 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.actions import cancel, retry
 from asthma_portal.jobs.running import run_job
 from rules.thresholds import Overrides
-from scoring import jobs
-from scoring.actions import delete_analysis, start_analysis
+from scoring.actions.analyses import delete_analysis, start_analysis
 from scoring.code_version import checksum_of
 from scoring.evaluation import evaluate
+from scoring.jobs import analyses as jobs
 from scoring.models import Analysis, Part, Shard
-from scoring.settings import ModelSettings, Settings
+from scoring.settings.analysis import ModelSettings, Settings
 from tests.examples import example_findings, example_table
 
 MODEL_PARTS = {Part.MODEL, Part.FIT, Part.RANKING}
@@ -167,7 +167,8 @@ def test_a_running_analysis_must_be_canceled_before_it_is_deleted(start, admin, 
 
 def test_pages_load_neither_xgboost_nor_numba(tmp_path):
     code = (
-        "import sys; from asthma_portal.installation import set_up; set_up(); import scoring.urls;"
+        "import sys; from asthma_portal.process.installation import set_up; set_up();"
+        "import scoring.urls;"
         "print([name for name in ('xgboost', 'numba', 'scipy.stats') if name in sys.modules])"
     )
     environment = os.environ | {"DATA_DIR": str(tmp_path)}

@@ -5,10 +5,10 @@ from scipy.special import ndtri
 
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
-from scoring.fit import screen
-from scoring.leaks import why_leak
-from scoring.settings import ModelSettings
-from scoring.split import split_rows
+from scoring.risk.leaks import why_leak
+from scoring.risk.screening import screen
+from scoring.risk.split import split_rows
+from scoring.settings.analysis import ModelSettings
 
 ROWS = 3_000
 

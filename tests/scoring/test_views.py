@@ -11,10 +11,10 @@ from asthma_portal.programs.models import Program, Role
 from cohorts.actions import store_cohort
 from cohorts.tables import from_frame
 from rules.thresholds import Overrides
-from scoring.actions import start_analysis
+from scoring.actions.analyses import start_analysis
 from scoring.evaluation import SUMMARY
 from scoring.models import Analysis, Part
-from scoring.settings import ModelSettings, Settings
+from scoring.settings.analysis import ModelSettings, Settings
 from tests.examples import COLUMNS, example_frame, example_table
 
 DEFAULTS = {"top_features": 50, "outcome_months": 12, "seed": 0, "workers": 1}

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from asthma_portal import installation
+from asthma_portal.process import installation
 
 
 def fill(scratch):
@@ -22,17 +22,17 @@ def fill(scratch):
     from care.workflow import MOVES
     from cohorts.actions import store_cohort
     from cohorts.omop.actions import import_extract
-    from cohorts.omop.options import Options
+    from cohorts.omop.options import BuildOptions
     from cohorts.omop.synthetic import write_extract
     from cohorts.tables import from_frame
     from cohorts.uploads.actions import upload_table
     from curation.actions import edit_draft, give_feedback, publish
     from rules.knowledge import with_suggestions
-    from scoring.actions import start_analysis
-    from scoring.settings import Method, ModelSettings, Settings, Targeting
-    from scoring.sites.actions import add_source, order_bundle
-    from scoring.sites.export import Order
-    from scoring.subgroups.definition import Subgroup
+    from scoring.actions.analyses import start_analysis
+    from scoring.actions.bundles import add_source, order_bundle
+    from scoring.settings.analysis import Method, ModelSettings, Settings, Targeting
+    from scoring.settings.subgroup import Subgroup
+    from scoring.sharing.export import BundleOrder
 
     program = Program.objects.create(name="Stored", slug="stored")
     by = User.objects.create_user("everyone")
@@ -56,7 +56,7 @@ def fill(scratch):
     binning = plain.rule_set().binning
     edit_draft(change=lambda draft: with_suggestions(draft, binning), summary="Accepted", **who)
     release = publish(note="Synthetic.", **who)
-    own = order_bundle(cohort=plain.cohort, order=Order(site="Synthetic site"), by=by)
+    own = order_bundle(cohort=plain.cohort, order=BundleOrder(site="Synthetic site"), by=by)
     run_waiting_jobs()
     first = Worklist.objects.live(program).entries.in_full().get(rank=1)
     decide(entry=first, move=MOVES["claim"], by=by, interventions=["A call"], note="A note.")
@@ -71,9 +71,9 @@ def fill(scratch):
     )
 
     write_extract(scratch / "extract", 30)
-    import_extract(source=scratch / "extract", options=Options(), name="Extract", **who)
+    import_extract(source=scratch / "extract", options=BuildOptions(), name="Extract", **who)
     upload_table(data=site_frame(30, 0).to_csv(index=False).encode(), name="Waiting", **who)
-    upload_table(data=b"No extract", name="Refused", options=Options(), **who)
+    upload_table(data=b"No extract", name="Refused", options=BuildOptions(), **who)
     run_waiting_jobs()
 
 

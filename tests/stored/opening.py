@@ -18,7 +18,7 @@ from asthma_portal.programs.models import User
 from care.models import Activity
 from cohorts.models import Cohort
 from rules.thresholds import Overrides
-from scoring.actions import start_analysis
+from scoring.actions.analyses import start_analysis
 from scoring.models import Analysis
 
 

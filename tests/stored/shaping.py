@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec import inspect
 
-from asthma_portal import installation
 from asthma_portal.formats import Format
+from asthma_portal.process import installation
 
 ROOT = Path(__file__).parents[2]
 RECORDS = Path(__file__).parent / "shapes"

@@ -110,7 +110,7 @@ UNITS = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class MeasurementCode:
     """A measurement by LOINC code, and the values that it can take.
 
     `scales` converts from each of `UNITS` that it can be recorded in; a value in another of them
@@ -132,16 +132,16 @@ def _loinc(tag: str, codes: str, *concepts: int) -> CodeList:
     return CodeList(tag, f"({codes})$", concepts=concepts)
 
 
-def _percent(title: str, codes: CodeList, lowest: float, highest: float) -> Reading:
-    return Reading(title, codes, "%", lowest, highest, lowest, 100, {"percent": None})
+def _percent(title: str, codes: CodeList, lowest: float, highest: float) -> MeasurementCode:
+    return MeasurementCode(title, codes, "%", lowest, highest, lowest, 100, {"percent": None})
 
 
 READINGS = (
-    Reading("BMI", _loinc("bmi", "39156-5", 3038553), "kg/m²", 8, 120),
+    MeasurementCode("BMI", _loinc("bmi", "39156-5", 3038553), "kg/m²", 8, 120),
     _percent("Oxygen saturation", _loinc("oxygen", "59408-5|2708-6", 40762499, 3016502), 40, 100),
-    Reading("Respiratory rate", _loinc("breaths", "9279-1", 3024171), "a minute", 4, 100),
-    Reading("Heart rate", _loinc("pulse", "8867-4", 3027018), "a minute", 20, 260),
-    Reading(
+    MeasurementCode("Respiratory rate", _loinc("breaths", "9279-1", 3024171), "a minute", 4, 100),
+    MeasurementCode("Heart rate", _loinc("pulse", "8867-4", 3027018), "a minute", 20, 260),
+    MeasurementCode(
         "Systolic pressure",
         _loinc("systolic", "8480-6", 3004249),
         "mm Hg",
@@ -149,7 +149,7 @@ READINGS = (
         300,
         scales={"mm_hg": 1, "kpa": 7.5},
     ),
-    Reading(
+    MeasurementCode(
         "Eosinophils",
         _loinc("eosinophils", "711-2|26449-9", 3028615, 3013115),
         "cells/µL",
@@ -159,7 +159,7 @@ READINGS = (
         factor=1000,
         scales={"per_ul": 1, "thousand_per_ul": 1000},
     ),
-    Reading(
+    MeasurementCode(
         "Total IgE",
         _loinc("ige", "19113-0", 3005322),
         "IU/mL",
@@ -169,7 +169,7 @@ READINGS = (
     ),
     _percent("FEV1, share of predicted", _loinc("fev1", "20152-5", 3011708), 10, 180),
     _percent("FEV1/FVC", _loinc("fev1_fvc", "19926-5", 3011505), 10, 100),
-    Reading("Asthma Control Test", _loinc("control_test", "82668-5"), "", 5, 25),
+    MeasurementCode("Asthma Control Test", _loinc("control_test", "82668-5"), "", 5, 25),
 )
 
 

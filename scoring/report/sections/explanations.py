@@ -2,11 +2,11 @@
 
 from scoring.evaluation import Evaluation
 from scoring.evaluation.claims import Claim, Claims
-from scoring.evaluation.coverage import Bar, Coverage, Distribution
-from scoring.evaluation.shares import Share
+from scoring.evaluation.coverage import Coverage, Distribution, HistogramBar
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
-from scoring.report.charts import Axis, Row, bars, intervals
+from scoring.report.charts import Axis, ChartRow, bars, intervals
 from scoring.report.numbers import counted, percent, percent_range, share_of
+from scoring.stats.shares import Share
 
 MEANING = (
     "A rule fits a patient who meets all its conditions; that is what the paper counts. It "
@@ -79,7 +79,7 @@ def _claims(claims: Claims, overall: Claim, base_rate: float) -> Figure:
     )
     high = max(max(claim.mined, claim.expected, claim.observed.high) for _, claim in named)
     chart = intervals(
-        [Row(name, claim.observed, (claim.expected, claim.mined)) for name, claim in named],
+        [ChartRow(name, claim.observed, (claim.expected, claim.mined)) for name, claim in named],
         Axis.spanning("Outcome rate", high, percent=True),
         label=sentence,
         names=("Observed, with 95% interval", "Claimed", "Mined confidence"),
@@ -131,5 +131,5 @@ def _distribution(counting: str, spread: Distribution) -> Figure:
     return Figure(f"{counting} per patient", sentence, table, chart)
 
 
-def _span(bar: Bar) -> str:
+def _span(bar: HistogramBar) -> str:
     return f"{bar.least:,}" if bar.least == bar.most else f"{bar.least:,} to {bar.most:,}"

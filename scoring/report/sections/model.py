@@ -3,7 +3,7 @@
 from rules.sentences import capitalized
 from scoring.evaluation import Evaluation
 from scoring.evaluation.performance import Cutoff, RiskBand
-from scoring.evaluation.summary import Model
+from scoring.evaluation.summary import ModelSummary
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
 from scoring.report.charts import Axis, Series, bars, lines
 from scoring.report.numbers import (
@@ -33,7 +33,7 @@ def section(evaluation: Evaluation) -> Section:
     return Section("model", "The model", blocks)
 
 
-def _auc(model: Model, features: str) -> Figure:
+def _auc(model: ModelSummary, features: str) -> Figure:
     aucs = {
         f"The model, with {features}": model.with_all_features.auc,
         f"With its top {plural(len(model.top_features), 'feature')}": model.with_top_features.auc,
@@ -70,7 +70,7 @@ def measures(cutoff: Cutoff) -> Figure:
     )
 
 
-def _roc(model: Model) -> Figure:
+def _roc(model: ModelSummary) -> Figure:
     curves = {
         "All features": model.with_all_features.roc,
         "Top features": model.with_top_features.roc,
@@ -116,7 +116,7 @@ def _calibration(bands: tuple[RiskBand, ...]) -> Figure:
     return Figure("Calibration", sentence, Table(header, rows), chart)
 
 
-def _yield(model: Model) -> Figure:
+def _yield(model: ModelSummary) -> Figure:
     cutoffs = {size / 100: cutoff for size, cutoff in model.yields.items()}
     found = [(size, cutoff.sensitivity.rate or 0) for size, cutoff in cutoffs.items()]
     right = [(size, cutoff.ppv.rate or 0) for size, cutoff in cutoffs.items()]
@@ -138,7 +138,7 @@ def _yield(model: Model) -> Figure:
     return Figure("Yield against capacity", sentence, Table(header, rows), chart)
 
 
-def _importance(model: Model) -> Figure:
+def _importance(model: ModelSummary) -> Figure:
     drawn = [(capitalized(f.label), f.importance) for f in model.top_features[:FEATURES_DRAWN]]
     sentence = (
         f"Rules are made of the top {plural(len(model.top_features), 'feature')}; these add the "

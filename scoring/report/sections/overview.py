@@ -1,7 +1,7 @@
 """The figures that matter most, and all that a reader must be warned of."""
 
 from scoring.evaluation import Evaluation
-from scoring.evaluation.summary import Data, Rules
+from scoring.evaluation.summary import DataSummary, RulesSummary
 from scoring.report.blocks import Headline, Headlines, Notices, Paragraph, Section
 from scoring.report.numbers import auc_range, auc_value, counted, percent, plural, share_of
 
@@ -40,7 +40,7 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
     return figures
 
 
-def _few_events(data: Data) -> str:
+def _few_events(data: DataSummary) -> str:
     events = data.test.with_outcome.count
     if events >= FEW_TEST_EVENTS:
         return ""
@@ -50,7 +50,7 @@ def _few_events(data: Data) -> str:
     )
 
 
-def _unreviewed(rules: Rules) -> str:
+def _unreviewed(rules: RulesSummary) -> str:
     if not rules.unreviewed_items or not rules.grades:
         return ""
     some = f"{rules.unreviewed_items:,} of the {rules.allowed_items:,}"
@@ -61,7 +61,7 @@ def _unreviewed(rules: Rules) -> str:
     )
 
 
-def _rows(data: Data) -> str:
+def _rows(data: DataSummary) -> str:
     training, test = data.training, data.test
     return (
         f"The outcome is “{data.outcome}”. {data.split} "

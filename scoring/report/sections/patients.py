@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rules.sentences import capitalized
 from scoring.evaluation import Evaluation
-from scoring.evaluation.characteristics import Characteristic, Comparison
-from scoring.evaluation.summary import Rows
+from scoring.evaluation.characteristics import Characteristic, GroupComparison
+from scoring.evaluation.summary import RowCounts
 from scoring.report.blocks import Figure, Section, Table
 from scoring.report.numbers import p_value, percent, plural
 
@@ -23,7 +23,7 @@ def section(evaluation: Evaluation) -> Section:
 
 
 def _counts(
-    title: str, part: Rows, listed: Sequence[Characteristic], own: Sequence[Comparison]
+    title: str, part: RowCounts, listed: Sequence[Characteristic], own: Sequence[GroupComparison]
 ) -> Figure:
     events, size = part.with_outcome.count, part.with_outcome.of
     totals = (size - events, events, size)
@@ -66,6 +66,6 @@ def _tests(listed: Sequence[Characteristic]) -> Figure:
     return Figure("Table 3. Differences by outcome", sentence, Table(header, rows, words=(1,)))
 
 
-def _tested(comparison: Comparison) -> str:
+def _tested(comparison: GroupComparison) -> str:
     rough = comparison.sparse and comparison.p_value is not None
     return p_value(comparison.p_value) + (f" {SPARSE}" if rough else "")

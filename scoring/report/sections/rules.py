@@ -2,7 +2,7 @@
 
 from rules.rule_set import Grade
 from scoring.evaluation import Evaluation
-from scoring.evaluation.summary import GradedRules, Rules
+from scoring.evaluation.summary import GradedRules, RulesSummary
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
 from scoring.report.charts import Axis, Series, lines
 from scoring.report.numbers import plural
@@ -21,7 +21,7 @@ def section(evaluation: Evaluation) -> Section:
     return Section("rules", "The rules", blocks)
 
 
-def _search(rules: Rules) -> str:
+def _search(rules: RulesSummary) -> str:
     rows = "all the training rows"
     if rules.sample_rows:
         rows = f"a random sample of up to {rules.sample_rows:,} training rows"
@@ -37,7 +37,7 @@ def _search(rules: Rules) -> str:
     )
 
 
-def _thresholds(rules: Rules) -> Figure:
+def _thresholds(rules: RulesSummary) -> Figure:
     rows: list[tuple[str, ...]] = []
     for grade, graded in rules.grades.items():
         limits, why = graded.thresholds, graded.thresholds.why
@@ -57,7 +57,7 @@ def _thresholds(rules: Rules) -> Figure:
     )
 
 
-def _phases(rules: Rules) -> Figure:
+def _phases(rules: RulesSummary) -> Figure:
     graded = rules.grades.values()
     counts = {
         "Mined": [each.phases.mined for each in graded],

@@ -3,10 +3,10 @@
 from scoring.evaluation import Evaluation
 from scoring.report.blocks import Block, Figure, Section, Table
 from scoring.report.numbers import NOTHING, auc_with_range, gain_with_range, percent, plural
-from scoring.settings import Method
-from scoring.sites.candidates import NAMES
-from scoring.sites.matching import Match, SourceFacts
-from scoring.sites.transfer import TransferFacts
+from scoring.settings.analysis import Method
+from scoring.sharing.candidates import NAMES
+from scoring.sharing.matching import Match, SourceFacts
+from scoring.sharing.transfer import TransferFacts
 
 
 def section(evaluation: Evaluation) -> Section | None:

@@ -1,11 +1,9 @@
 """The subgroup audit, and what a second model did for the targets."""
 
-from scoring.auc import Estimate
 from scoring.evaluation import Evaluation
 from scoring.evaluation.audit import Audit, Measures
-from scoring.evaluation.shares import Share
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
-from scoring.report.charts import LONGEST_LABEL, Axis, Row, intervals
+from scoring.report.charts import LONGEST_LABEL, Axis, ChartRow, intervals
 from scoring.report.numbers import (
     NOT_ESTIMABLE,
     auc_range,
@@ -14,8 +12,10 @@ from scoring.report.numbers import (
     percent,
     percent_range,
 )
-from scoring.subgroups.listing import LEAST_EVENTS
+from scoring.stats.auc import Estimate
+from scoring.stats.shares import Share
 from scoring.subgroups.second_model import Change, Changes, SecondModelFacts, Trial
+from scoring.subgroups.standings import LEAST_EVENTS
 
 NO_COLUMNS = (
     "No subgroup or age column was named, so subgroups were not measured. Name them when you "
@@ -60,7 +60,7 @@ def forest_plot(audit: Audit) -> Figure:
         known = [each.auc for _, each in named if each.auc]
         low, high = min(auc.low for auc in known), max(auc.high for auc in known)
         chart = intervals(
-            [Row(_short(name), each.auc) for name, each in named],
+            [ChartRow(_short(name), each.auc) for name, each in named],
             Axis.spanning("AUC", high, low=low),
             label=sentence,
             names=("AUC, with 95% interval",),

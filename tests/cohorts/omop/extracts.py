@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from cohorts.omop.building import OUTCOME, build_cohort
-from cohorts.omop.options import Options
+from cohorts.omop.options import BuildOptions
 
 STAY, CLINIC, ED, ED_AND_STAY = 9201, 9202, 9203, 262
 PRINCIPAL = 32902
@@ -107,7 +107,7 @@ class Chart:
 
 
 def built(source, **options):
-    return build_cohort(source, Options(**{"extract_end": END} | options))
+    return build_cohort(source, BuildOptions(**{"extract_end": END} | options))
 
 
 def rows_of(cohort):

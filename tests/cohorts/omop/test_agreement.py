@@ -17,10 +17,10 @@ from cohorts.omop import dialects
 from cohorts.omop.database import scratch_database
 from cohorts.omop.extract import File
 from cohorts.omop.reader import read_tables
-from cohorts.tables.files import read_sheet
-from cohorts.tables.numbers import read_numbers
-from cohorts.tables.periods import read_periods
-from cohorts.tables.problems import refuse
+from cohorts.tables.cells.numbers import read_numbers
+from cohorts.tables.cells.problems import refuse
+from cohorts.tables.files.opening import read_sheet
+from cohorts.tables.reading.periods import read_periods
 from tests.cohorts.tables.exports import EXPORTS, separated
 
 NAMES = [

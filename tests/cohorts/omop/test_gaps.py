@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from cohorts.omop import record_file
 from cohorts.omop.actions import import_extract
 from cohorts.omop.history import history_of
-from cohorts.omop.options import Options
+from cohorts.omop.options import BuildOptions
 from cohorts.omop.synthetic import write_extract
 from tests.cohorts.omop.extracts import ED, END, Extract, built, outcomes, rows_of
 
@@ -44,7 +44,7 @@ def blank_years(cohort, feature):
 
 
 def page(source, program, admin, feature):
-    options = Options(extract_end=END)
+    options = BuildOptions(extract_end=END)
     cohort = import_extract(source=source, options=options, name="E", program=program, by=admin)
     history = history_of(cohort, cohort.table().ids[-1])
     return (

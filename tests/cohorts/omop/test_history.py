@@ -11,15 +11,15 @@ from cohorts.omop.actions import import_extract
 from cohorts.omop.catalog import DEFINITIONS
 from cohorts.omop.definitions import COUNT
 from cohorts.omop.history import features_with_records, history_of
-from cohorts.omop.lines import Line
-from cohorts.omop.options import Options
+from cohorts.omop.lines import RecordLine
+from cohorts.omop.options import BuildOptions
 from cohorts.omop.synthetic import write_extract
 from tests.cohorts.omop.extracts import ED, END, STAY, Extract
 
 
 @pytest.fixture
 def stored(program, admin):
-    options = Options(extract_end=END)
+    options = BuildOptions(extract_end=END)
     return lambda source: import_extract(
         source=source, options=options, name="Extract", program=program, by=admin
     )
@@ -39,9 +39,11 @@ def ana(stored, tmp_path):
 
 def test_three_ed_visits_open_to_those_three_visits(ana):
     assert history_of(ana, "ana").behind("ed_visits").lines == [
-        Line(date(2021, 12, 29), "Visit", "ED visit, then admitted", "Mainly for asthma · 2 days"),
-        Line(date(2021, 7, 2), "Visit", "ED visit", "With asthma"),
-        Line(date(2021, 1, 1), "Visit", "ED visit", "<script>Mercy</script>"),
+        RecordLine(
+            date(2021, 12, 29), "Visit", "ED visit, then admitted", "Mainly for asthma · 2 days"
+        ),
+        RecordLine(date(2021, 7, 2), "Visit", "ED visit", "With asthma"),
+        RecordLine(date(2021, 1, 1), "Visit", "ED visit", "<script>Mercy</script>"),
     ]
     earlier = history_of(ana, "ana", "2020").behind("ed_visits")
     assert [line.day for line in earlier.lines] == [date(2020, 12, 31)]
@@ -90,7 +92,7 @@ def test_within_a_year_no_one_would_be_ranked_on_last_years_row(
     extract = Extract()
     extract.with_asthma("lapsed", "2019-03-01").visit("2020-06-30", ED, "J45.901")
     extract.with_asthma("current", "2020-07-01").visit("2021-06-30", ED, "R05")
-    source, options = extract.write(tmp_path / "cdm"), Options(index_date=index_date)
+    source, options = extract.write(tmp_path / "cdm"), BuildOptions(index_date=index_date)
     cohort = import_extract(source=source, options=options, name="June", program=program, by=admin)
     table = cohort.table()
     ranked = table.take(table.last_rows(~table.labelled))

@@ -13,7 +13,7 @@ import pytest
 
 from asthma_portal.errors import InputError
 from cohorts.omop import extract as finding
-from cohorts.tables.limits import Limit
+from cohorts.tables.cells.limits import Limit
 from tests.cohorts.omop.extracts import ED, Extract, built, rows_of
 
 NEGATIVE, LARGE, ROUND = -9_223_372_036_854_775_001, 2**53 + 1, 1_200_000

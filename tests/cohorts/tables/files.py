@@ -1,8 +1,8 @@
 """Tables written in a test, and read as a user's file would be."""
 
 from cohorts.columns import Columns
-from cohorts.tables.files import read_sheet
-from cohorts.tables.loading import from_sheet
+from cohorts.tables.files.opening import read_sheet
+from cohorts.tables.reading.loading import from_sheet
 
 
 def read(data, like=None, **choices):

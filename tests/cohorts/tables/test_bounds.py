@@ -7,7 +7,7 @@ import pytest
 from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
 from cohorts.summary import ranges
-from cohorts.tables.conforming import conformed
+from cohorts.tables.reading.conforming import conformed
 from rules.binning import bin_features
 from rules.items import Item, Scale
 from rules.sentences import describe_value

@@ -10,8 +10,9 @@ import pytest
 import xlsxwriter
 
 from asthma_portal.errors import InputError
-from cohorts.tables import delimited, limits
-from cohorts.tables.files import read_sheet
+from cohorts.tables.cells import limits
+from cohorts.tables.files import delimited
+from cohorts.tables.files.opening import read_sheet
 from tests.cohorts.tables.files import listed, read
 
 CLEAN = """id,clinic,cost,bmi,outcome

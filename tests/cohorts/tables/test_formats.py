@@ -13,8 +13,8 @@ import pytest
 import xlsxwriter
 
 from asthma_portal.errors import InputError
-from cohorts.tables.cell_types import spelled_out
-from cohorts.tables.files import read_file, read_sheet
+from cohorts.tables.cells.cell_types import spelled_out
+from cohorts.tables.files.opening import read_file, read_sheet
 from tests.cohorts.tables.files import listed, read
 from tests.cohorts.tables.test_files import workbook
 

@@ -7,8 +7,8 @@ import pytest
 
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
-from cohorts.tables.loading import from_bytes
-from cohorts.tables.problems import TableError, by_row
+from cohorts.tables.cells.problems import TableError, by_row
+from cohorts.tables.reading.loading import from_bytes
 from tests.cohorts.tables.files import read, with_column
 
 

@@ -7,7 +7,7 @@ from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.features import Wording
 from cohorts.tables import from_frame
-from cohorts.tables.dictionary import read_dictionary
+from cohorts.tables.files.dictionary import read_dictionary
 from tests.cohorts.tables.files import listed, read, values_of, with_column
 
 

@@ -8,8 +8,8 @@ from cohorts.tables import from_frame
 from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from scoring.evaluation import evaluate
-from scoring.ranking import Ranking
 from scoring.report import render, render_card
+from scoring.worklist.ranking import Ranking
 from tests.examples import COLUMNS, example_findings, example_frame, example_table
 
 

@@ -8,10 +8,10 @@ from cohorts.columns import Columns
 from cohorts.tables import from_frame
 from scoring.evaluation.characteristics import characteristics
 from scoring.evaluation.performance import Cutoff
-from scoring.evaluation.shares import Share
-from scoring.evaluation.significance import chi_square_p, trend_p
-from scoring.ranking import Ranking
 from scoring.report.numbers import p_value, share_of
+from scoring.stats.shares import Share
+from scoring.stats.significance import chi_square_p, trend_p
+from scoring.worklist.ranking import Ranking
 
 WITHOUT, WITH = 18_444, 812
 

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cohorts.features import Wording
-from scoring.auc import auc_interval
 from scoring.evaluation.coverage import Distribution
 from scoring.evaluation.groupings import BLANK, by_value
 from scoring.evaluation.performance import Discrimination, risk_bands
-from scoring.evaluation.shares import Share
-from scoring.evaluation.significance import chi_square_p, trend_p
+from scoring.stats.auc import auc_interval
+from scoring.stats.shares import Share
+from scoring.stats.significance import chi_square_p, trend_p
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 tables = st.lists(st.tuples(st.integers(1, 60), st.integers(1, 60)), min_size=2, max_size=5)

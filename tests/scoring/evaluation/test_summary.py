@@ -9,8 +9,8 @@ from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from scoring.evaluation import SUMMARY, evaluate
 from scoring.evaluation.coverage import Reach, coverage
-from scoring.evaluation.shares import Share
-from scoring.ranking import Ranking
+from scoring.stats.shares import Share
+from scoring.worklist.ranking import Ranking
 from tests.examples import example_findings, example_table
 
 

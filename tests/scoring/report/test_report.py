@@ -6,12 +6,12 @@ import pytest
 
 from cohorts.tables import from_frame
 from rules.knowledge import suggested_knowledge
-from scoring.analysis import analyze
+from scoring.analysis.stages import analyze
 from scoring.evaluation import evaluate
 from scoring.report import render, sections
-from scoring.report.charts import Axis, Row, bars, intervals
+from scoring.report.charts import Axis, ChartRow, bars, intervals
 from scoring.report.numbers import p_value, percent
-from scoring.settings import Settings
+from scoring.settings.analysis import Settings
 from tests.examples import COLUMNS, example_findings, example_frame, example_table
 
 HOSTILE = '"><script>x</script>{{7*7}}'
@@ -87,7 +87,7 @@ def test_hostile_names_and_categories_stay_text():
 
 def test_hostile_labels_stay_text_in_charts():
     axis = Axis.spanning(HOSTILE, 1)
-    forest = intervals([Row(HOSTILE, None)], axis, label=HOSTILE, reference=(HOSTILE, 0.5))
+    forest = intervals([ChartRow(HOSTILE, None)], axis, label=HOSTILE, reference=(HOSTILE, 0.5))
     for chart in map(Parsed, (forest, bars([(HOSTILE, 1)], axis, label=HOSTILE))):
         assert HOSTILE in chart.text
         assert "script" not in chart.tags

@@ -6,15 +6,15 @@ import pytest
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
-from scoring.auc import auc_interval
-from scoring.fit import fit_model
-from scoring.ranking import Ranking, rank
+from scoring.analysis.fit import fit_model
 from scoring.risk.boosting import Examples, Recipe, encoding_for, grow
 from scoring.risk.calibration import Calibration
 from scoring.risk.forest import Forest
+from scoring.risk.split import split_rows
 from scoring.risk.storage import model_from_bytes, model_to_bytes
-from scoring.settings import ModelSettings
-from scoring.split import split_rows
+from scoring.settings.analysis import ModelSettings
+from scoring.stats.auc import auc_interval
+from scoring.worklist.ranking import Ranking, rank
 
 COLUMNS = Columns(id="id", outcome="outcome")
 RISK_BY_BAND = {"≥65": 0.6, "18–64": 0.3, "é": 0.05}

@@ -4,7 +4,7 @@ import pytest
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
-from scoring.subgroups.definition import Subgroup
+from scoring.settings.subgroup import Subgroup
 from tests.examples import example_table
 
 

@@ -7,11 +7,11 @@ from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
 from benchmarks.known_causes import COLUMNS, SUBGROUP, site_frame, site_table
 from cohorts.tables import from_frame
-from scoring.auc import Estimate, auc_gain, auc_interval
-from scoring.fit import Fit, fit_model
+from scoring.analysis.fit import Fit, fit_model
 from scoring.risk.storage import model_from_bytes, model_to_bytes
-from scoring.settings import ModelSettings, Targeting
-from scoring.subgroups.definition import Subgroup
+from scoring.settings.analysis import ModelSettings, Targeting
+from scoring.settings.subgroup import Subgroup
+from scoring.stats.auc import Estimate, auc_gain, auc_interval
 from scoring.subgroups.second_model import Change, Changes, verdict
 
 pytestmark = pytest.mark.usefixtures("one_ratio")

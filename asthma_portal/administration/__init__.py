@@ -1,0 +1,1 @@
+"""Creating programs, and managing their settings and members."""

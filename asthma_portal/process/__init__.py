@@ -1,0 +1,1 @@
+"""How a process finds its installation, logs, keeps scratch files, reports and stops."""

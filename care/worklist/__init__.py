@@ -1,0 +1,1 @@
+"""A live worklist as people query, sort and export it."""

@@ -1,0 +1,1 @@
+"""The one set of rules for names, blanks, numbers, dates and categories."""

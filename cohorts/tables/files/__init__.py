@@ -1,0 +1,1 @@
+"""Each file format as a sheet of cells, and a patient table as a file."""

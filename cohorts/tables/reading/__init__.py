@@ -1,0 +1,1 @@
+"""A sheet and the choices about its columns, as a patient table."""

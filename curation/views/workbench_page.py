@@ -1,0 +1,119 @@
+"""What the workbench's pages share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Page, Paginator
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+from asthma_portal.errors import InputError
+from asthma_portal.files.models import DamagedFile
+from asthma_portal.pages.editing import SharedForm
+from asthma_portal.programs.access import ProgramRequest, View, for_roles
+from asthma_portal.programs.models import Program, Role
+from curation.actions import Conflict, Seen, edit_draft
+from curation.differences import differences
+from curation.forms import DraftForm
+from curation.models import Draft, Edit
+from curation.workbench import Workbench
+from rules.knowledge import Knowledge
+from scoring.models import Analysis
+
+CHANGES_QUOTED = 6
+Change = Callable[[Knowledge], Knowledge]
+
+
+def at_workbench(view: View) -> View:
+    """For clinicians. The view gets `bench` in place of the program."""
+
+    @for_roles(Role.CLINICIAN)
+    @wraps(view)
+    def guarded(request: ProgramRequest, program: Program, **kwargs: Any) -> HttpResponseBase:
+        draft = Draft.objects.of(program)
+        if draft.analysis is None:
+            return _unavailable(request)
+        try:
+            return view(request, Workbench(draft, draft.analysis), **kwargs)
+        except DamagedFile as error:
+            return _unavailable(request, damage=error, analyses=finished_analyses(program))
+        except Conflict as conflict:
+            messages.error(request, str(conflict))
+            return go_to(request, reverse("curation:workbench", args=[program.slug]))
+
+    return guarded
+
+
+def _unavailable(request: ProgramRequest, **context: object) -> HttpResponse:
+    if request.htmx:
+        return go_to(request, reverse("curation:workbench", args=[request.program.slug]))
+    return render(request, "curation/unavailable.html", context)
+
+
+def page(
+    request: ProgramRequest, bench: Workbench, name: str, /, **context: object
+) -> HttpResponse:
+    return render(request, f"curation/{name}.html", {"bench": bench, "seen": bench.seen} | context)
+
+
+def page_of(request: ProgramRequest, things: Any, per_page: int) -> Page[Any]:
+    return Paginator(things, per_page).get_page(request.GET.get("page"))
+
+
+def finished_analyses(program: Program) -> list[Analysis]:
+    own = Analysis.objects.finished().filter(program=program).select_related("cohort")
+    return list(own.defer("stored_settings", "cohort__layout_json"))
+
+
+def go_to(request: ProgramRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def seen_by(request: ProgramRequest) -> Seen:
+    form = DraftForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest("The form does not say which draft it was drawn from.")
+    return Seen(**form.cleaned_data)
+
+
+def edit(
+    request: ProgramRequest, summary: str, change: Change, seen: Seen | None = None
+) -> Edit | None:
+    program, user, seen = request.program, request.user, seen or seen_by(request)
+    return edit_draft(program=program, change=change, summary=summary, by=user, seen=seen)
+
+
+def saved(
+    request: ProgramRequest,
+    bench: Workbench,
+    form: forms.Form | None,
+    summary: str,
+    change: Change,
+) -> bool:
+    """Make the edit and say so. A refusal goes into the form, so that nothing typed is lost."""
+    # A shared form has already merged all that came before this request.
+    seen = bench.seen if isinstance(form, SharedForm) else None
+    try:
+        made = edit(request, summary, change, seen)
+    except InputError as refusal:
+        if form is None:
+            messages.error(request, str(refusal))
+        else:
+            form.add_error(None, " ".join([str(refusal), *_theirs(refusal, bench)]))
+        return False
+    messages.success(request, f"{summary}." if made else "Nothing needed to change.")
+    return True
+
+
+def _theirs(refusal: InputError, bench: Workbench) -> list[str]:
+    """The form goes on showing what this user typed, so the other's text is quoted."""
+    rival = refusal.rival if isinstance(refusal, Conflict) else None
+    changes = differences(*rival.applied, bench.words) if rival else []
+    quoted = (f"{each.aspect}: “{each.after}”." for each in changes[:CHANGES_QUOTED])
+    return list(dict.fromkeys(["They set:", *quoted])) if changes else []

@@ -1,0 +1,1 @@
+"""The compiled search. `workspace` explains its memory layout."""

@@ -1,0 +1,1 @@
+"""Each write to analyses and bundles, as one verb."""

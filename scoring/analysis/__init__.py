@@ -1,0 +1,1 @@
+"""An analysis, stage by stage: fit, plan, mine, conclude."""

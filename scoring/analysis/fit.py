@@ -1,0 +1,154 @@
+"""The first stage of an analysis: split the rows, screen the columns, train a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from asthma_portal.formats import Format, Upgrade
+from asthma_portal.progress import Progress
+from cohorts.patient_table import PatientTable
+from scoring.analysis.training import train
+from scoring.risk.model import RiskModel
+from scoring.risk.plain_model import TrainingData
+from scoring.risk.screening import screen
+from scoring.risk.split import TEST, split_rows
+from scoring.settings.analysis import ModelSettings
+from scoring.sharing.bundle import Bundle
+from scoring.sharing.transfer import TransferFacts
+from scoring.stats.auc import Estimate, auc_by_patient, beats_chance
+from scoring.subgroups.second_model import SecondModelFacts
+
+LEAST_EVENTS = 30
+FEW_EVENTS = 200
+
+
+@dataclass(frozen=True)
+class FitFacts:
+    """`no_rules` says why this table cannot support rules, and is blank if it can.
+
+    `left_out` has the columns that give the outcome away, and the sign of it in each.
+    """
+
+    settings: ModelSettings
+    split: str
+    model: str
+    importance: dict[str, float]
+    top_features: tuple[str, ...]
+    baseline_feature: str
+    cross_validated_auc: Estimate | None
+    left_out: dict[str, str]
+    no_rules: str
+    notices: tuple[str, ...]
+    transfer: TransferFacts | None = None
+    second_model: SecondModelFacts | None = None
+
+
+_WITH_SIGNS = Upgrade(lambda facts: facts | {"left_out": dict.fromkeys(facts["left_out"], "")})
+FIT = Format("model fit", FitFacts, (_WITH_SIGNS,))
+COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Arrays have an entry per row of the table; `fold` is as in `Split`.
+
+    `turn` is a training row's place in a random order, and -1 for other rows.
+    `unseen_risk` is out of fold for training rows, and from trees that never saw a test row for
+    test rows. The last two arrays are NaN except at test rows.
+    """
+
+    model: RiskModel
+    facts: FitFacts
+    fold: IntArray
+    turn: IntArray
+    unseen_risk: FloatArray
+    top_features_risk: FloatArray
+    baseline_score: FloatArray
+
+    @property
+    def training(self) -> BoolArray:
+        return self.fold >= 0
+
+    @property
+    def test(self) -> BoolArray:
+        return np.equal(self.fold, TEST)
+
+    def training_rows(self, at_most: int | None) -> IntArray:
+        """All of them, or a random sample."""
+        return np.flatnonzero(self.training & (self.turn < (at_most or len(self.turn))))
+
+    def to_bytes(self) -> bytes:
+        """All but the model, which is a file of its own."""
+        return FIT.to_parquet(self.facts, pa.table({name: getattr(self, name) for name in COLUMNS}))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, model: RiskModel) -> Self:
+        facts, table = FIT.from_parquet(data)
+        return cls(model, facts, *(table[name].to_numpy() for name in COLUMNS))
+
+
+def fit_model(
+    table: PatientTable, settings: ModelSettings, progress: Progress, bundles: Sequence[Bundle] = ()
+) -> Fit:
+    """`bundles` holds those that the settings name as sources."""
+    progress("Checking the columns", 0.0)
+    split = split_rows(table, settings)
+    screened = screen(table, split, settings)
+    training_data = TrainingData(table, split, screened.features, settings.seed)
+    training = train(training_data, settings, bundles, progress)
+
+    trained, baseline = training.trained, screened.baseline
+    outcome = table.outcome[split.training]
+    auc = auc_by_patient(
+        outcome, trained.unseen_risk[split.training], training_data.patient[split.training]
+    )
+    no_rules = _why_no_rules(int(outcome.sum()), auc, borrowed=training.borrowed)
+    notices = [*screened.notices, split.notice, *training.notices]
+    notices.append(no_rules or _few_events(int(outcome.sum())))
+    facts = FitFacts(
+        settings=settings,
+        split=split.description,
+        model=trained.description,
+        importance=trained.importance,
+        top_features=settings.top_of(trained.importance),
+        baseline_feature=baseline.name,
+        cross_validated_auc=auc,
+        left_out=screened.left_out,
+        no_rules=no_rules,
+        notices=tuple(filter(None, notices)),
+        transfer=training.transfer,
+        second_model=training.second_model,
+    )
+    on_test_rows = np.full((2, len(table)), np.nan)
+    baseline_score = baseline.score(table.values[baseline.name].iloc[split.test])
+    on_test_rows[:, split.test] = trained.top_features_risk, baseline_score
+    turn = np.full(len(table), -1, np.int32)
+    turn[split.training] = np.arange(len(split.training))
+    return Fit(trained.model, facts, split.fold, turn, trained.unseen_risk, *on_test_rows)
+
+
+def _why_no_rules(events: int, auc: Estimate | None, *, borrowed: bool) -> str:
+    if events < LEAST_EVENTS or auc is None:
+        have = "row has" if events == 1 else "rows have"
+        doubt = "check the sources' risks here" if borrowed else "trust the risks"
+        return (
+            f"Only {events} training {have} the outcome. That is too few to {doubt}, and no "
+            f"rules were mined: they need at least {LEAST_EVENTS}."
+        )
+    if not beats_chance(auc):
+        return (
+            f"The model cannot be told from chance (cross-validated AUC {auc.value:.2f}, 95% "
+            f"interval {auc.low:.2f} to {auc.high:.2f}). Do not rely on its ranking. No rules "
+            "were mined."
+        )
+    return ""
+
+
+def _few_events(events: int) -> str:
+    if events >= FEW_EVENTS:
+        return ""
+    return f"Only {events} training rows have the outcome, so risks and rates are rough."

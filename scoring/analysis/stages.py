@@ -1,0 +1,102 @@
+"""An analysis, stage by stage: fit, plan, mine, conclude. Jobs and commands both run these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from asthma_portal.errors import InputError
+from asthma_portal.progress import Progress, silent, within
+from cohorts.patient_table import PatientTable
+from rules.rule_set import Grade, RuleSet
+from scoring.analysis.fit import Fit, fit_model
+from scoring.analysis.grading import Phases, grade_rules
+from scoring.analysis.rule_search import Mined, MiningRows, Plan, mine_rules, plan_search
+from scoring.drift.faults import checked_ranking
+from scoring.settings.analysis import Settings
+from scoring.sharing.bundle import Bundle
+from scoring.worklist.ranking import Ranking
+
+NO_CURRENT_ROWS = (
+    "The table has no current patients, so the worklist shows the test rows. Their outcomes are "
+    "already known."
+)
+LOOKS_BROKEN = "The patients to score look broken, beside those that the model learned from."
+MEND_OR_ACCEPT = 'Mend the table. If the data is right, add --accept "REASON".'
+NO_RULES_MET = "No rule met the thresholds, so patients are shown the model's own contributions."
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`ranking` is of the current patients or, where there are none, of the test rows."""
+
+    settings: Settings
+    phases: dict[Grade, Phases]
+    notices: tuple[str, ...]
+    fit: Fit
+    plan: Plan
+    mined: Mined
+    rule_set: RuleSet
+    ranking: Ranking
+
+
+def analyze(
+    table: PatientTable,
+    settings: Settings,
+    progress: Progress = silent,
+    *,
+    current: PatientTable | None = None,
+    earlier: Findings | None = None,
+    bundles: Sequence[Bundle] = (),
+    accept: bool = False,
+) -> Findings:
+    """Scores `current`, else the table's own current rows. It refuses broken ones by default.
+
+    Of `earlier`, an analysis of the same table, every stage that the settings leave alone is kept.
+    """
+    if earlier and earlier.settings.model == settings.model:
+        fit = earlier.fit
+    else:
+        fit = fit_model(table, settings.model, within(progress, 0, 0.55), bundles)
+    ranking = _rank_patients(table, fit, current, accept=accept)
+    if earlier and earlier.settings.mines_like(settings):
+        plan, mined = earlier.plan, earlier.mined
+    else:
+        plan = plan_search(table, fit, settings, within(progress, 0.55, 0.75))
+        mined = mine_rules(table, fit, plan, settings, within(progress, 0.75, 0.9))
+    return conclude(table, fit, plan, mined, settings, within(progress, 0.9, 1), ranking=ranking)
+
+
+def conclude(
+    table: PatientTable,
+    fit: Fit,
+    plan: Plan,
+    mined: Mined,
+    settings: Settings,
+    progress: Progress = silent,
+    *,
+    ranking: Ranking | None = None,
+) -> Findings:
+    """Ranks the table's own patients, unless a ranking by this model is given."""
+    progress("Pruning and rating the rules", 0)
+    rows = MiningRows.of(table, fit, plan, settings).rows
+    rule_set, phases = grade_rules(plan, mined, rows, settings)
+    progress("Scoring the patients", 0.6)
+    ranking = _rank_patients(table, fit, None, accept=True) if ranking is None else ranking
+    notices = [*table.layout.notices, *fit.facts.notices, *ranking.notices]
+    notices += [NO_RULES_MET] if mined and not len(rule_set) else []
+    return Findings(settings, phases, tuple(notices), fit, plan, mined, rule_set, ranking)
+
+
+def _rank_patients(
+    table: PatientTable, fit: Fit, other: PatientTable | None, *, accept: bool
+) -> Ranking:
+    if other is None and table.labelled.all():
+        rows = table.last_rows(fit.test)
+        ranking = Ranking.of(table.take(rows), fit.unseen_risk[rows], from_test_rows=True)
+        return replace(ranking, notices=(NO_CURRENT_ROWS,))
+    current = table.take(~table.labelled) if other is None else other
+    ranking, faults = checked_ranking(fit.model, fit.facts.importance, table, current)
+    if faults.grave and not accept:
+        raise InputError("\n  ".join([LOOKS_BROKEN, *faults.grave]) + f"\n{MEND_OR_ACCEPT}")
+    broken = [" ".join([LOOKS_BROKEN, *faults.grave])] if faults.grave else []
+    read = () if other is None else other.layout.notices
+    return replace(ranking, notices=(*broken, *read, *ranking.notices))

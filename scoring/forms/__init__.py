@@ -1,0 +1,1 @@
+"""The settings of analyses and bundles, as an admin types them."""

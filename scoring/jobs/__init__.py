@@ -1,0 +1,1 @@
+"""Analyses and bundles as background work."""

@@ -1,0 +1,105 @@
+"""Scores made elsewhere. They keep their order, and a stand-in XGBoost says what drives them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from asthma_portal.arrays import FloatArray
+from asthma_portal.errors import InputError
+from cohorts.features import Feature
+from cohorts.patient_table import PatientTable
+from scoring.risk.boosting import Examples, Recipe, encoding_for, grow, importance, thinned
+from scoring.risk.calibration import Calibration
+from scoring.risk.forest import Forest
+from scoring.risk.model import RiskModel, Trained
+from scoring.risk.plain_model import BoostedModel
+from scoring.risk.split import Split
+from scoring.settings.analysis import ModelSettings
+
+EDGE = 1e-4
+STAND_IN_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class ScoreScale:
+    """Puts scores on a scale like log odds, in strictly the same order."""
+
+    probabilities: bool
+    center: float
+    spread: float
+
+    @classmethod
+    def learn(cls, scores: FloatArray) -> Self:
+        probabilities = bool(scores.min() >= 0 and scores.max() <= 1)
+        return cls(probabilities, float(np.median(scores)), float(3 * scores.std()) or 1.0)
+
+    def margin(self, scores: FloatArray) -> FloatArray:
+        if not self.probabilities:
+            return np.arcsinh((scores - self.center) / self.spread)
+        inside = np.clip(scores, EDGE, 1 - EDGE)
+        return np.asarray(logit(inside) + np.arcsinh(scores - inside))
+
+
+class GivenModel(RiskModel, frozen=True, tag="given"):
+    scale: ScoreScale
+    calibration: Calibration
+    stand_in: BoostedModel
+
+    def risk(self, table: PatientTable) -> FloatArray:
+        return self.calibration.risk(self.scale.margin(_scores(table)))
+
+    def contributions(self, table: PatientTable) -> pd.DataFrame:
+        return self.stand_in.contributions(table)
+
+    def unseen(self, table: PatientTable) -> dict[str, int]:
+        return {}
+
+
+def train_given(
+    table: PatientTable, split: Split, features: Sequence[Feature], settings: ModelSettings
+) -> Trained:
+    scores = _scores(table)
+    scale = ScoreScale.learn(scores[split.training])
+    margin = scale.margin(scores)
+    calibration = Calibration.learn(margin[split.training], table.outcome[split.training])
+    risk = calibration.risk(margin)
+    stand_in, shares = _stand_in(table, split, features, risk, settings)
+    top = [feature for feature in features if feature.name in settings.top_of(shares)]
+    on_top_features, _ = _stand_in(table, split, top or features, risk, settings)
+    return Trained(
+        GivenModel(scale, calibration, stand_in),
+        f"The scores in “{table.layout.columns.risk}”, in their own order, calibrated to this "
+        "table's outcomes. Top features come from an XGBoost that imitates them.",
+        shares,
+        np.where(table.labelled, risk, np.nan),
+        on_top_features.risk(table.take(split.test)),
+    )
+
+
+def _stand_in(
+    table: PatientTable,
+    split: Split,
+    features: Sequence[Feature],
+    risk: FloatArray,
+    settings: ModelSettings,
+) -> tuple[BoostedModel, dict[str, float]]:
+    rows = thinned(split.training, table)[:STAND_IN_ROWS]
+    encoding = encoding_for(features, table, split)
+    start = float(logit(risk[rows].mean()))
+    examples = Examples.of(table, split, encoding, rows)
+    examples = replace(examples, target=risk[rows], start=np.full(len(rows), start))
+    # Every tree sees every column, or those that only resemble the scores' inputs get the credit.
+    booster = grow(examples.to_xgboost(), Recipe(4, 0.15, settings.seed, 100, column_share=1))
+    model = BoostedModel(Forest.from_booster(encoding, booster), Calibration(1.0, start))
+    return model, importance(encoding, [booster])
+
+
+def _scores(table: PatientTable) -> FloatArray:
+    scores = table.given_risk if "given_risk" in table.keys else np.full(len(table), np.nan)
+    if blank := int((~np.isfinite(scores)).sum()):
+        raise InputError(f"Each row needs a score in the risk column, and {blank:,} have none.")
+    return scores

@@ -1,0 +1,152 @@
+"""The plain model: XGBoost on the site's own rows, calibrated."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.progress import Progress
+from cohorts.features import Feature
+from cohorts.patient_table import PatientTable
+from scoring.risk.boosting import (
+    Examples,
+    Recipe,
+    cross_validate,
+    encoding_for,
+    grow,
+    importance,
+    thinned,
+)
+from scoring.risk.calibration import Calibration
+from scoring.risk.encoding import Encoding
+from scoring.risk.forest import Forest
+from scoring.risk.model import Attempt, RiskModel
+from scoring.risk.split import Split
+
+
+class BoostedModel(RiskModel, frozen=True, tag="boosted"):
+    forest: Forest
+    calibration: Calibration
+
+    def risk(self, table: PatientTable) -> FloatArray:
+        return self.calibration.risk(self.forest.margin(self.forest.encoding.encode(table.values)))
+
+    def contributions(self, table: PatientTable) -> pd.DataFrame:
+        parts = self.forest.contributions(self.forest.encoding.encode(table.values))
+        return pd.DataFrame(self.calibration.slope * parts, columns=self.forest.encoding.names)
+
+    def unseen(self, table: PatientTable) -> dict[str, int]:
+        return self.forest.encoding.unseen(table.values)
+
+
+@dataclass(frozen=True, eq=False)
+class ValidatedRecipe:
+    """What cross-validation found. `risk` is as `Trained.unseen_risk`."""
+
+    recipe: Recipe
+    calibration: Calibration
+    importance: dict[str, float]
+    risk: FloatArray
+
+    @property
+    def description(self) -> str:
+        return f"XGBoost with {self.recipe.rounds} trees of depth {self.recipe.depth}"
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """What trees learn from. The arrays have an entry per row of the table.
+
+    `offset` is the log odds from which the trees go on. `copies` is how many times a row counts.
+    """
+
+    table: PatientTable
+    split: Split
+    features: Sequence[Feature]
+    seed: int
+    offset: FloatArray | None = None
+    copies: IntArray | None = None
+
+    @cached_property
+    def patient(self) -> IntArray:
+        """Each row's patient, numbered from 0."""
+        return np.asarray(self.table.keys["id"].factorize()[0])
+
+    @property
+    def audience(self) -> IntArray:
+        """The training rows to calibrate on, each once: a second model scores only the copied."""
+        training = self.split.training
+        return training if self.copies is None else training[self.copies[training] > 1]
+
+    @property
+    def final_rows(self) -> IntArray:
+        return thinned(self.split.shuffled, self.table)
+
+    def limited_to(self, names: Collection[str]) -> Self:
+        return replace(self, features=[each for each in self.features if each.name in names])
+
+    def learn(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+        """A plain model: the `Learner` that uses this site's rows alone."""
+        training_data = replace(self, copies=copies)
+        validated = training_data.cross_validate(progress)
+        return Attempt(
+            description=f"{validated.description}.",
+            importance=validated.importance,
+            risk=validated.risk,
+            finish=lambda: BoostedModel(training_data.forest(validated), validated.calibration),
+            test_risk=lambda names: training_data.limited_to(names).test_risk(validated),
+        )
+
+    def cross_validate(self, progress: Progress) -> ValidatedRecipe:
+        examples = self._examples(thinned(self.split.training, self.table))
+        search = cross_validate(examples, self.seed, progress)
+        margin = search.unseen_margin(self.table.values, self.split) + self._offset(slice(None))
+        calibration = Calibration.learn(margin[self.audience], self.table.outcome[self.audience])
+        shares = importance(self._encoding, search.boosters)
+        return ValidatedRecipe(search.recipe, calibration, shares, calibration.risk(margin))
+
+    def forest(self, validated: ValidatedRecipe) -> Forest:
+        """Grown on every labelled row."""
+        return self._grow(self.final_rows, validated.recipe)
+
+    def test_risk(self, validated: ValidatedRecipe) -> FloatArray:
+        """From new trees, grown on the training rows."""
+        test = self.split.test
+        margin = np.zeros(len(test)) + self._offset(test)
+        if self.features:
+            forest = self._grow(thinned(self.split.training, self.table), validated.recipe)
+            margin += forest.margin(self._encoding.encode(self.table.values, test))
+        return validated.calibration.risk(margin)
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return encoding_for(self.features, self.table, self.split)
+
+    def _offset(self, rows: IntArray | slice) -> FloatArray | float:
+        return 0.0 if self.offset is None else self.offset[rows]
+
+    def _grow(self, rows: IntArray, recipe: Recipe) -> Forest:
+        return Forest.from_booster(self._encoding, grow(self._examples(rows).to_xgboost(), recipe))
+
+    def _examples(self, rows: IntArray) -> Examples:
+        """Copies are weights: the same to the loss, and no more work than one row."""
+        examples = Examples.of(self.table, self.split, self._encoding, rows)
+        if self.offset is None and self.copies is None:
+            return examples
+        weight = None if self.copies is None else self.copies[rows] / self.copies[rows].mean()
+        offset = np.zeros(len(rows)) + self._offset(rows)
+        rate = float(np.clip(np.average(examples.target, weights=weight), 0.001, 0.999))
+        return replace(examples, start=offset + intercept_for(offset, rate), weight=weight)
+
+
+def intercept_for(margin: FloatArray, rate: float) -> float:
+    """What to add to these log odds for their mean risk to be `rate`."""
+    intercept = float(logit(rate) - margin.mean())
+    for _ in range(20):
+        intercept += float(logit(rate) - logit(expit(margin + intercept).mean()))
+    return intercept

@@ -1,0 +1,1 @@
+"""All that an analysis depends on, apart from its table."""

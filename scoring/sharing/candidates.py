@@ -1,0 +1,141 @@
+"""The four ways for a target site to get a model, given its sources' models."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.progress import Progress
+from cohorts.features import Feature, Kind
+from scoring.risk.borrowed_model import BorrowedModel, SourceModel, predictions_of
+from scoring.risk.calibration import Calibration
+from scoring.risk.model import Attempt, Learner, blended
+from scoring.risk.plain_model import TrainingData, intercept_for
+from scoring.settings.analysis import Method
+
+SLOPE_PRIOR_EVENTS = 30
+RATE_PRIOR_EVENTS = 2
+NAMES = {
+    Method.LOCAL: "This site's rows alone",
+    Method.STACKING: "Stacking on the sources",
+    Method.BOOSTING: "Boosting from the sources",
+    Method.RECALIBRATED: "The sources, recalibrated",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """`union` has this site's names for the sources' top features; `importance` is theirs."""
+
+    training_data: TrainingData
+    links: tuple[SourceModel, ...]
+    union: Collection[str]
+    importance: dict[str, float]
+
+    def learner(self, method: Method) -> Learner:
+        learners: dict[Method, Learner] = {
+            Method.LOCAL: self.training_data.learn,
+            Method.STACKING: self._stacking,
+            Method.BOOSTING: self._boosting,
+            Method.RECALIBRATED: self._recalibrated,
+        }
+        return learners[method]
+
+    @cached_property
+    def _predictions(self) -> pd.DataFrame:
+        return predictions_of(self.links, self.training_data.table.values)
+
+    @cached_property
+    def _margin(self) -> FloatArray:
+        return np.asarray(self._predictions.to_numpy().mean(axis=1))
+
+    def _limited_to(self, names: Collection[str]) -> "Candidates":
+        links = tuple(link.limited_to(names) for link in self.links)
+        return replace(self, training_data=self.training_data.limited_to(names), links=links)
+
+    def _recalibrated(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+        calibration = self._recalibration(replace(self.training_data, copies=copies).audience)
+        test = self.training_data.split.test
+        return Attempt(
+            description="The sources' mean log odds, recalibrated to this site's outcomes.",
+            importance=self.importance,
+            risk=np.where(
+                self.training_data.table.labelled, calibration.risk(self._margin), np.nan
+            ),
+            finish=lambda: BorrowedModel(self.links, 1.0, None, calibration),
+            test_risk=lambda names: calibration.risk(self._limited_to(names)._margin[test]),
+        )
+
+    def _recalibration(self, rows: IntArray) -> Calibration:
+        """The sources' own slope and rate, moved toward this site's as its events add up."""
+        margin, outcome = self._margin[rows], self.training_data.table.outcome[rows]
+        events = int(min(outcome.sum(), (~outcome).sum()))
+        trust = events / (events + SLOPE_PRIOR_EVENTS)
+        slope = trust * Calibration.learn(margin, outcome).slope + 1 - trust
+        expected = Calibration(1.0, 0.0).risk(margin).mean().clip(0.001, 0.999)
+        rate = (outcome.sum() + RATE_PRIOR_EVENTS) / (len(rows) + RATE_PRIOR_EVENTS / expected)
+        return Calibration(slope, intercept_for(slope * margin, float(rate)))
+
+    def _stacking(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+        """The paper's method."""
+
+        def stacked(own: Candidates) -> TrainingData:
+            table = own.training_data.table
+            features = [
+                feature for feature in own.training_data.features if feature.name in self.union
+            ]
+            features += [Feature(str(name), Kind.NUMBER) for name in own._predictions]
+            values = pd.concat([table.values, own._predictions], axis=1)
+            return replace(
+                own.training_data, table=replace(table, values=values), features=features
+            )
+
+        source = "on the sources' top features and their predictions"
+        return self._trees(stacked, 0.0, source, progress, copies)
+
+    def _boosting(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+        weight = self._recalibration(self.training_data.split.training).slope
+
+        def started(own: Candidates) -> TrainingData:
+            return replace(own.training_data, offset=weight * own._margin)
+
+        source = "boosted from the sources' mean log odds"
+        return self._trees(started, weight, source, progress, copies)
+
+    def _trees(
+        self,
+        lesson_of: Callable[["Candidates"], TrainingData],
+        weight: float,
+        source: str,
+        progress: Progress,
+        copies: IntArray | None,
+    ) -> Attempt:
+        training_data = replace(lesson_of(self), copies=copies)
+        validated = training_data.cross_validate(progress)
+        own = {name: s for name, s in validated.importance.items() if name not in self._predictions}
+        borrowed = 1 - sum(own.values())
+        if training_data.offset is not None:
+            # The sources and the new trees matter as the variances of their margins do.
+            start = training_data.offset[training_data.audience]
+            added = (
+                logit(validated.risk[training_data.audience]) / validated.calibration.slope - start
+            )
+            borrowed = float(start.var() / (added.var() + 1e-9))
+
+        def test_risk(names: Collection[str]) -> FloatArray:
+            limited = replace(lesson_of(self._limited_to(names)), copies=copies)
+            return limited.test_risk(validated)
+
+        return Attempt(
+            description=f"{validated.description}, {source}.",
+            importance=blended([(own, 1.0), (self.importance, borrowed)]),
+            risk=validated.risk,
+            finish=lambda: BorrowedModel(
+                self.links, weight, training_data.forest(validated), validated.calibration
+            ),
+            test_risk=test_risk,
+        )

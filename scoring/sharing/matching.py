@@ -1,0 +1,123 @@
+"""Which of a source's features this site has too, and whether the source is fit to use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohorts.features import Feature, Kind, category_key
+from cohorts.tables.cells.names import Names
+from scoring.risk.borrowed_model import SourceModel
+from scoring.risk.plain_model import BoostedModel, TrainingData
+from scoring.sharing.bundle import Bundle, SharedFeature
+from scoring.stats.auc import Estimate, beats_chance
+from scoring.subgroups.standings import estimable_auc
+
+LEAST_KNOWN = 0.1
+MOSTLY_KNOWN = 0.9
+NEAR_CHANCE = 0.55
+
+
+@dataclass(frozen=True)
+class Match:
+    """`local` is None where the feature was skipped, and `note` then says why."""
+
+    name: str
+    importance: float
+    local: str | None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class SourceFacts:
+    """`set_aside` says why the source is not used, and is blank if it is."""
+
+    site: str
+    checksum: str
+    outcome: str
+    rows: int
+    events: int
+    auc_at_source: Estimate | None
+    auc_here: Estimate | None
+    matches: tuple[Match, ...]
+    set_aside: str
+
+    @property
+    def skipped(self) -> list[Match]:
+        return [match for match in self.matches if match.local is None]
+
+    def link(self, model: BoostedModel) -> SourceModel:
+        return _link(model, self.matches)
+
+
+def examine(bundle: Bundle, training_data: TrainingData) -> SourceFacts:
+    """Judged on the training rows alone."""
+    matches = _matches(bundle, training_data)
+    training = training_data.split.training
+    margin = _link(bundle.model, matches).log_odds(training_data.table.values)[training]
+    here = estimable_auc(training_data.table.outcome[training], margin)
+    reasons = {
+        "none of the features that its model uses matched": np.ptp(margin) == 0,
+        "its model is no better than chance at its own site": not beats_chance(bundle.auc),
+        "it is no better than chance here": _fails_here(here, bundle.auc),
+    }
+    return SourceFacts(
+        site=bundle.site,
+        checksum=bundle.source.checksum,
+        outcome=bundle.outcome,
+        rows=bundle.rows,
+        events=bundle.events,
+        auc_at_source=bundle.auc,
+        auc_here=here,
+        matches=matches,
+        set_aside=next((reason for reason, holds in reasons.items() if holds), ""),
+    )
+
+
+def _fails_here(here: Estimate | None, there: Estimate | None) -> bool:
+    """Near chance, and too far below its own site's AUC for a small sample to be the cause."""
+    return bool(here and there and here.value < NEAR_CHANCE and here.high < there.low)
+
+
+def _link(model: BoostedModel, matches: Sequence[Match]) -> SourceModel:
+    return SourceModel(model, {match.name: match.local for match in matches if match.local})
+
+
+def _matches(bundle: Bundle, training_data: TrainingData) -> tuple[Match, ...]:
+    ours = {feature.name: feature for feature in training_data.features}
+    names = Names(ours)
+    return tuple(
+        _match(shared, ours.get(names.find(shared.definition.name) or ""), bundle, training_data)
+        for shared in bundle.features
+    )
+
+
+def _match(
+    shared: SharedFeature, ours: Feature | None, bundle: Bundle, training_data: TrainingData
+) -> Match:
+    theirs = shared.definition
+
+    def skipped(why: str) -> Match:
+        return Match(theirs.name, shared.importance, None, why)
+
+    if ours is None:
+        return skipped("not a feature here")
+    if ours.kind != theirs.kind:
+        return skipped(f"a {theirs.kind} there, but read as a {ours.kind} here")
+    units = [category_key(each.wording.unit) for each in (theirs, ours)]
+    if all(units) and units[0] != units[1]:
+        return skipped(f"in {theirs.wording.unit} there, but in {ours.wording.unit} here")
+    known = _share_known(bundle, theirs, training_data, ours.name)
+    if known < LEAST_KNOWN:
+        return skipped("its categories are spelled differently here")
+    note = f"{1 - known:.0%} of the values here are unknown there" if known < MOSTLY_KNOWN else ""
+    return Match(theirs.name, shared.importance, ours.name, note)
+
+
+def _share_known(bundle: Bundle, theirs: Feature, training_data: TrainingData, ours: str) -> float:
+    """Of this site's values that are not blank, those that the source has a category for."""
+    if theirs.kind is Kind.NUMBER:
+        return 1.0
+    cells = training_data.table.values[ours].iloc[training_data.split.training].dropna()
+    codes = bundle.model.forest.encoding.vocabularies[theirs.name].encode(cells)
+    return float(np.isfinite(codes).mean()) if len(codes) else 1.0

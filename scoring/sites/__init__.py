@@ -1,1 +1,0 @@
-"""Models that travel between sites as bundles, while the rows stay at home (Luo 2022)."""

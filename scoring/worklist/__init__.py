@@ -1,0 +1,1 @@
+"""Patients in order of risk, each with an explanation, and the files that list them."""

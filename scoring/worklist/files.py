@@ -1,0 +1,109 @@
+"""An analysis's rules and worklist as the files that `analyze` writes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from asthma_portal.spreadsheets import Cell, to_csv
+from rules.explainer import REASONS_SHOWN, Explainer
+from rules.reasons import Reason, interventions_of
+from rules.rule_set import Grade
+from scoring.risk.model import RiskModel
+from scoring.worklist.contributions import Contribution, main_contributions
+from scoring.worklist.ranking import Ranking
+
+RULE_COLUMNS = ("rule", "grade", "expected_rate", "with_outcome", "matched", "interventions")
+
+
+@dataclass(frozen=True)
+class WorklistLine:
+    """A flagged patient has reasons, and also contributions if no reason explains them."""
+
+    id: str
+    rank: int
+    risk: float
+    flagged: bool
+    explained: bool
+    reasons: list[Reason]
+    contributions: list[Contribution]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "rank": self.rank,
+            "risk": self.risk,
+            "flagged": self.flagged,
+            "explained": self.explained,
+            "rules": [reason.to_json() for reason in self.reasons],
+            "contributions": self.contributions,
+        }
+
+
+def worklist_lines(ranking: Ranking, model: RiskModel, explainer: Explainer) -> list[WorklistLine]:
+    matches = ranking.matches(explainer.rule_set)
+    reasons = {row: explainer.reasons(matches, row) for row in range(ranking.flagged)}
+    gaps = [row for row, own in reasons.items() if not matches.explained_by(row, own)]
+    found = main_contributions(model, ranking.table.take(np.array(gaps, int)), explainer)
+    contributions = dict(zip(gaps, found, strict=True))
+    return [
+        WorklistLine(
+            id=patient,
+            rank=row + 1,
+            risk=risk,
+            flagged=row in reasons,
+            explained=row in reasons and row not in contributions,
+            reasons=reasons.get(row, []),
+            contributions=contributions.get(row, []),
+        )
+        for row, (patient, risk) in enumerate(
+            zip(ranking.table.ids, ranking.risk.tolist(), strict=True)
+        )
+    ]
+
+
+def worklist_jsonl(lines: list[WorklistLine]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(line.to_json() for line in lines)
+
+
+def worklist_csv(lines: list[WorklistLine], ranking: Ranking) -> bytes:
+    details = ranking.table.details
+    places = range(1, REASONS_SHOWN + 1)
+    header = ["rank", "id", *details, "risk", "flagged"]
+    header += [f"{name}_{place}" for place in places for name in ("reason", "expected_rate")]
+    header += ["interventions", "model_contributions"]
+    rows = (
+        [line.rank, line.id, *own, round(line.risk, 4), *_explanation(line)]
+        for line, own in zip(lines, details.to_numpy().tolist(), strict=True)
+    )
+    return to_csv(header, rows)
+
+
+def rules_csv(explainer: Explainer) -> bytes:
+    """The allowed rules, best first."""
+    rules, numbers = explainer.rule_set, np.asarray(explainer.allowed.to_array())
+    interventions = explainer.resolution.interventions
+    columns = (
+        map(explainer.sentence, numbers.tolist()),
+        np.where(rules.strong[numbers], Grade.STRONG, Grade.SUPPORTING).tolist(),
+        *(getattr(rules, name)[numbers].tolist() for name in RULE_COLUMNS[2:5]),
+        (
+            "; ".join(dict.fromkeys(n for item in items if item >= 0 for n in interventions[item]))
+            for items in rules.members[numbers].tolist()
+        ),
+    )
+    return to_csv(RULE_COLUMNS, zip(*columns, strict=True))
+
+
+def _explanation(line: WorklistLine) -> list[Cell]:
+    cells: list[Cell] = [
+        cell for reason in line.reasons for cell in (reason.sentence, reason.expected_rate)
+    ]
+    return [
+        "yes" if line.flagged else "no",
+        *cells,
+        *[None] * (2 * REASONS_SHOWN - len(cells)),
+        "; ".join(interventions_of(line.reasons)),
+        "; ".join(f"{each.label}: {each.value}" for each in line.contributions),
+    ]
