@@ -2,10 +2,15 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 Cell = str | int | float | bool | None
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+FORMULA_START = re.compile(r"^ *[-=+@\t\r\n]")
+SIGNED_DIGITS = r"^[-+][\d ().-]*$"
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
@@ -32,6 +37,16 @@ def to_excel(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     return file.getvalue()
 
 
+def defused_column(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Defuse a column of a file that the portal will read back.
+
+    A negative ID or a phone number must come back as it was, and can do no harm, so it is spared.
+    """
+    if cells.type not in (pa.string(), pa.large_string()):
+        return cells
+    defused = pc.replace_substring_regex(cells, FORMULA_START.pattern, r"'\0")
+    return pc.if_else(pc.match_substring_regex(cells, SIGNED_DIGITS), cells, defused)
+
+
 def _defused(cell: Cell) -> Cell:
-    risky = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
-    return f"'{cell}" if risky else cell
+    return f"'{cell}" if isinstance(cell, str) and FORMULA_START.match(cell) else cell

@@ -12,6 +12,7 @@ from django.utils.module_loading import import_string
 from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
+from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from cohorts.models import Cohort
@@ -96,7 +97,7 @@ def uses_of(cohort: Cohort) -> str:
     """What keeps the cohort from being deleted, as in "2 analyses and 1 worklist"."""
     counts = Counter(row._meta for row in _dependents(cohort).protected)
     return " and ".join(
-        f"{count} {kind.verbose_name if count == 1 else kind.verbose_name_plural}"
+        count_of(count, str(kind.verbose_name), str(kind.verbose_name_plural))
         for kind, count in sorted(counts.items(), key=str)
     )
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
+from asthma_portal.plurals import count_of
 from curation.consequences import action_gains
 from curation.workbench import FeatureItems, Workbench
 
@@ -18,7 +19,7 @@ def advise(bench: Workbench, here: FeatureItems | None = None) -> Advice:
     """Undecided ranges come first, then patients with no action, feedback, and publishing."""
     slug = bench.program.slug
     if topic := here if here and here.undecided else bench.open_from(0):
-        why = f"{counted(topic.undecided, 'range')} to decide"
+        why = f"{count_of(topic.undecided, 'range')} to decide"
         return Advice(
             "Review this feature" if topic is here else f"Review: {topic.label}", why, topic.url
         )
@@ -26,13 +27,9 @@ def advise(bench: Workbench, here: FeatureItems | None = None) -> Advice:
         topic, why = bench.topic_named[name], f"An action for {gain:,} or more who have none"
         return Advice(f"Add an intervention: {topic.label}", why, topic.url)
     if bench.open_feedback:
-        why = f"{counted(bench.open_feedback, 'reason')} questioned"
+        why = f"{count_of(bench.open_feedback, 'reason')} questioned"
         return Advice("Read the feedback", why, reverse("curation:feedback", args=[slug]))
     if not bench.is_published:
         why = "Care managers do not see this draft yet"
         return Advice("Publish the draft", why, reverse("curation:publish", args=[slug]))
     return Advice("Nothing is waiting", f"The draft is the same as {bench.live}", "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

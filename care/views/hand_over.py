@@ -4,10 +4,10 @@ from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from asthma_portal.errors import InputError
+from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role, User
 from care.actions import enrollments
@@ -36,7 +36,7 @@ def _hand_over(request: ProgramRequest) -> str:
     if not form.is_valid():
         raise InputError(problems(form))
     count = enrollments.hand_over(program=request.program, by=request.user, **form.cleaned_data)
-    return f"{count:,} patient{pluralize(count)} handed over to {form.cleaned_data['owner']}."
+    return f"{count_of(count, 'patient')} handed over to {form.cleaned_data['owner']}."
 
 
 def _caseloads(program: Program) -> list[tuple[User, int, int]]:

@@ -9,13 +9,13 @@ from django.views.decorators.http import require_POST
 
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.models import Job
+from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care.actions.refreshes import accept_refresh, start_refresh, start_undo
 from care.models import Refresh, Worklist
 from care.models.worklists import LONGEST_REASON
 from cohorts.models import Cohort
-from cohorts.tables.cells.problems import counted
 from curation.models import Release
 
 PER_PAGE = 15
@@ -24,7 +24,7 @@ PER_PAGE = 15
 class RefreshCohortField(forms.ModelChoiceField[Cohort]):
     def label_from_instance(self, cohort: Cohort) -> str:
         count = cohort.current_patients
-        patients = "" if count is None else f", {counted(count, 'current patient')}"
+        patients = "" if count is None else f", {count_of(count, 'current patient')}"
         return f"{cohort.name} (as of {cohort.as_of:%b %-d, %Y}{patients})"
 
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pyarrow as pa
 
-from cohorts.tables.cells.problems import counted
+from asthma_portal.plurals import count_of
 
 KINDS = {
     "visit": "Visit",
@@ -60,16 +60,16 @@ def _amounts(
         if "asthma" in tags:
             yield "Mainly for asthma" if "principal" in tags else "With asthma"
         if record.value is not None:
-            yield counted(record.value, "day")
+            yield count_of(record.value, "day")
     elif kind == "measurement":
         yield f"{_number(record.value)} {units[tags[0]]}".replace(" %", "%").strip()
     elif kind == "drug":
         if record.value is not None:
             yield f"Quantity {_number(record.value)}"
         if record.supply is not None:
-            yield counted(record.supply, "day")
+            yield count_of(record.supply, "day")
         if record.refills:
-            yield counted(record.refills, "refill")
+            yield count_of(record.refills, "refill")
 
 
 def _number(value: float) -> str:

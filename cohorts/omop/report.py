@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from asthma_portal.formats import Format, Upgrade
+from asthma_portal.plurals import count_of
 from cohorts.omop.options import BuildOptions
-from cohorts.tables.cells.problems import counted
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ class Report:
             ("Persons", f"{self.persons:,}, of whom {self.with_asthma:,} with asthma at some time"),
             (
                 "Cohort",
-                f"{counted(self.rows, 'patient-year')} of {counted(self.patients, 'patient')}",
+                f"{count_of(self.rows, 'patient-year')} of {count_of(self.patients, 'patient')}",
             ),
-            ("Left out for death", counted(self.left_out_for_death, "patient-year")),
+            ("Left out for death", count_of(self.left_out_for_death, "patient-year")),
             ("Outcome", f"An ED visit or a stay next year with {diagnosis} diagnosis of asthma"),
             ("Poor outcomes", f"{self.events:,} of {self.labelled:,} whose next year is covered"),
-            ("Outcome not known yet", counted(self.rows - self.labelled, "patient-year")),
+            ("Outcome not known yet", count_of(self.rows - self.labelled, "patient-year")),
             ("Extract ends", self.extract_end.isoformat()),
             ("Index date", self.index_date.isoformat()),
             ("Features", f"{self.computed} of {self.features} computed"),

@@ -11,10 +11,11 @@ from django.urls import reverse
 from django_htmx.http import push_url
 
 from asthma_portal.errors import InputError
+from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import ProgramRequest
 from curation import actions
 from curation.actions.drafts import require_same_analysis
-from curation.advice import advise, counted
+from curation.advice import advise
 from curation.browsing import lines
 from curation.forms import NameForm
 from curation.models import Edit
@@ -120,7 +121,7 @@ def _decide(
 def _accept(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
     """Goes on to the next open feature. Once there is none, it walks through them in order."""
     review = Review(bench, topic)
-    summary = f"Accepted {counted(topic.undecided, 'mark')} for “{topic.label}”"
+    summary = f"Accepted {count_of(topic.undecided, 'mark')} for “{topic.label}”"
     change = partial(editing.with_accepted, binning=bench.binning, feature=topic.name)
     made = edit(request, summary, change)
     following = bench.open_from(review.place + 1)

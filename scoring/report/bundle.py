@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from asthma_portal.plurals import count_of
 from cohorts.features import Feature
 from rules.sentences import describe_value
 from scoring.report.blocks import Block, Figure, Headline, Headlines, Paragraph, Section, Table
-from scoring.report.numbers import auc_range, auc_value, percent, plural
+from scoring.report.numbers import auc_range, auc_value, percent
 from scoring.risk.encoding import LARGEST
 from scoring.risk.forest import LEAF
 from scoring.sharing.bundle import Bundle
@@ -32,10 +33,10 @@ def contents(bundle: Bundle) -> list[Section]:
 
 
 def _models(bundle: Bundle) -> str:
-    first = f"{bundle.site}'s model has {plural(len(bundle.model.forest.trees), 'tree')}."
+    first = f"{bundle.site}'s model has {count_of(len(bundle.model.forest.trees), 'tree')}."
     second = "There is no second model."
     if bundle.second:
-        trees = plural(len(bundle.second.model.forest.trees), "tree")
+        trees = count_of(len(bundle.second.model.forest.trees), "tree")
         second = f"Its second model has {trees}, and is for {'; '.join(bundle.second.targets)}."
     weights = (tree.sum_hessian for model in bundle.models for tree in model.forest.trees)
     return (

@@ -1,8 +1,8 @@
 """The model card (after Mitchell et al. 2019): what a committee needs to approve a model's use."""
 
+from asthma_portal.plurals import count_of
 from scoring.evaluation import Evaluation
 from scoring.report.blocks import Block, Headlines, Notices, Paragraph, Section
-from scoring.report.numbers import plural
 from scoring.report.sections import model, overview, sources, subgroups
 
 FEATURES_NAMED = 10
@@ -39,7 +39,7 @@ def sections(evaluation: Evaluation) -> list[Section]:
 def _use(evaluation: Evaluation) -> list[Block]:
     use = (
         f"The model ranks a program's patients by their risk of “{evaluation.data.outcome}” within "
-        f"{plural(evaluation.data.outcome_months, 'month')}. It flags the top 10% for a care "
+        f"{count_of(evaluation.data.outcome_months, 'month')}. It flags the top 10% for a care "
         "manager, who reviews each one and decides whom to enroll. Rules give reasons for a flag, "
         "and never change a risk."
     )
@@ -49,11 +49,11 @@ def _use(evaluation: Evaluation) -> list[Block]:
 def _data(evaluation: Evaluation) -> list[Block]:
     data, top = evaluation.data, evaluation.model.top_features[:FEATURES_NAMED]
     sizes = " ".join(
-        f"The {name} rows are {plural(part.with_outcome.of, 'row')} of "
-        f"{plural(part.patients, 'patient')}, {part.with_outcome.count:,} with the outcome."
+        f"The {name} rows are {count_of(part.with_outcome.of, 'row')} of "
+        f"{count_of(part.patients, 'patient')}, {part.with_outcome.count:,} with the outcome."
         for name, part in (("training", data.training), ("test", data.test))
     )
-    features = f"The table offers {plural(data.features, 'feature')}."
+    features = f"The table offers {count_of(data.features, 'feature')}."
     if top:
         features += f" The model leans most on {', '.join(each.label for each in top)}."
     if data.protected:

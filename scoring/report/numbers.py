@@ -58,7 +58,3 @@ def p_value(p: float | None) -> str:
         return ">.99"
     near_a_threshold = p < 0.01 or round(p, 2) == 0.05
     return f"{p:.{3 if near_a_threshold else 2}f}".removeprefix("0")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from asthma_portal.errors import InputError
+from asthma_portal.plurals import count_of
 
 MOST_SHOWN = 8
 MOST_PRINTED = 40
@@ -88,7 +89,7 @@ def total(problems: Iterable[Problem]) -> int:
 
 def unlisted(count: int, column: str = "") -> list[Problem]:
     """Stands for the problems that a list has no room for, so that its total stays true."""
-    text = f"{counted(count, 'more problem')}, not listed."
+    text = f"{count_of(count, 'more problem')}, not listed."
     return [Problem(text, column, count=count)] if count else []
 
 
@@ -98,7 +99,7 @@ def by_row(problems: Iterable[Problem]) -> Iterator[tuple[int | None, str, str]]
         rows = [problem.row, *problem.others]
         yield from ((row, problem.column, problem.text) for row in rows)
         if problem.row is not None and (rest := problem.count - len(rows)):
-            yield None, problem.column, f"{problem.text} So too in {counted(rest, 'more row')}."
+            yield None, problem.column, f"{problem.text} So too in {count_of(rest, 'more row')}."
 
 
 def abridged(problems: Sequence[Problem], most: int) -> list[Problem]:
@@ -124,7 +125,3 @@ def listed(texts: Iterable[str], most: int = MOST_SHOWN) -> str:
     every = list(texts)
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(map(quoted, every[:most])) + more
-
-
-def counted(count: float, thing: str) -> str:
-    return f"{count:,.10g} {thing}{'' if count == 1 else 's'}"

@@ -6,18 +6,16 @@ from pathlib import Path
 
 import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
 from asthma_portal.process.scratch import draft_of
+from asthma_portal.spreadsheets import defused_column
 from cohorts.columns import COLUMNS, Columns
 from cohorts.features import Kind
 from cohorts.patient_table import Layout, PatientTable
 
 ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
-# A negative ID and a phone number start as a formula does, but can do nothing as one.
-FORMULA = r"^([=@]|[-+].*[^\d ().-])"
 
 
 def columns_path(path: Path) -> Path:
@@ -59,19 +57,13 @@ def _write(cells: pa.Table, path: Path) -> None:
     if name.endswith(".parquet"):
         pq.write_table(cells, path)
         return
-    names = _defused(pa.array(cells.column_names)).to_pylist()
-    cells = pa.table([_defused(column) for column in cells.columns], names)
+    names = defused_column(pa.array(cells.column_names)).to_pylist()
+    cells = pa.table([defused_column(column) for column in cells.columns], names)
     options = pyarrow.csv.WriteOptions(
         delimiter="\t" if name.endswith((".tsv", ".tsv.gz")) else ","
     )
     with pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as file:
         pyarrow.csv.write_csv(cells, file, options)
-
-
-def _defused(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    if cells.type not in (pa.string(), pa.large_string()):
-        return cells
-    return pc.replace_substring_regex(cells, FORMULA, r"'\1")
 
 
 def _choices(layout: Layout) -> Columns:

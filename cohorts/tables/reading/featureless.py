@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from asthma_portal.plurals import count_of
 from cohorts.columns import Columns
 from cohorts.patient_table import PatientTable
-from cohorts.tables.cells.problems import Problem, TableError, counted, listed
+from cohorts.tables.cells.problems import Problem, TableError, listed
 from cohorts.tables.cells.sheet import Sheet
 
 REPEAT_FORM = ("redcap_repeat_instrument", "Repeat Instrument")
@@ -25,7 +26,7 @@ def without_repeat_forms(sheet: Sheet, columns: Columns) -> Sheet:
     if rows.all() or not rows.any():
         return sheet
     notice = (
-        f"Left out: {counted(rows.sum(), 'row')} that REDCap added for repeating forms "
+        f"Left out: {count_of(rows.sum(), 'row')} that REDCap added for repeating forms "
         f"({listed(forms.texts.filter(extra).to_pylist())} in {name}). They have none of a "
         "patient's other features, and are not ranked."
     )
@@ -51,7 +52,7 @@ def without_featureless(table: PatientTable, trained: PatientTable) -> PatientTa
     if empty.all():
         raise TableError(NOBODY_TO_RANK)
     notice = (
-        f"Left out and not ranked: {counted(empty.sum(), 'current row')} with no features. "
+        f"Left out and not ranked: {count_of(empty.sum(), 'current row')} with no features. "
         f"Each is blank in all of {listed(names)}."
     )
     layout = replace(

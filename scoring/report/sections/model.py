@@ -1,5 +1,6 @@
 """How well the risks sort the test rows, and whether they come true."""
 
+from asthma_portal.plurals import count_of
 from rules.sentences import capitalized
 from scoring.evaluation import Evaluation
 from scoring.evaluation.performance import Cutoff, RiskBand
@@ -12,7 +13,6 @@ from scoring.report.numbers import (
     counted,
     percent,
     percent_range,
-    plural,
     share_of,
 )
 
@@ -21,7 +21,7 @@ FEATURES_DRAWN = 15
 
 
 def section(evaluation: Evaluation) -> Section:
-    model, features = evaluation.model, plural(evaluation.data.features, "feature")
+    model, features = evaluation.model, count_of(evaluation.data.features, "feature")
     blocks: list[Block] = [Paragraph(f"{model.description} The table offers {features}.")]
     blocks += [_auc(model, features), measures(model.cutoff)]
     if model.with_all_features.roc:
@@ -36,7 +36,7 @@ def section(evaluation: Evaluation) -> Section:
 def _auc(model: ModelSummary, features: str) -> Figure:
     aucs = {
         f"The model, with {features}": model.with_all_features.auc,
-        f"With its top {plural(len(model.top_features), 'feature')}": model.with_top_features.auc,
+        f"With its top {count_of(len(model.top_features), 'feature')}": model.with_top_features.auc,
         f"The best single column: {model.baseline_label}": model.baseline.auc,
         "The model, cross-validated on the training rows": model.cross_validated_auc,
     }
@@ -141,7 +141,7 @@ def _yield(model: ModelSummary) -> Figure:
 def _importance(model: ModelSummary) -> Figure:
     drawn = [(capitalized(f.label), f.importance) for f in model.top_features[:FEATURES_DRAWN]]
     sentence = (
-        f"Rules are made of the top {plural(len(model.top_features), 'feature')}; these add the "
+        f"Rules are made of the top {count_of(len(model.top_features), 'feature')}; these add the "
         "most to the model's fit on the training rows."
     )
     axis = Axis.spanning("Share of the total gain", max(share for _, share in drawn), percent=True)

@@ -1,9 +1,10 @@
 """The figures that matter most, and all that a reader must be warned of."""
 
+from asthma_portal.plurals import count_of
 from scoring.evaluation import Evaluation
 from scoring.evaluation.summary import DataSummary, RulesSummary
 from scoring.report.blocks import Headline, Headlines, Notices, Paragraph, Section
-from scoring.report.numbers import auc_range, auc_value, counted, percent, plural, share_of
+from scoring.report.numbers import auc_range, auc_value, counted, percent, share_of
 
 FEW_TEST_EVENTS = 50
 
@@ -31,7 +32,7 @@ def headlines(evaluation: Evaluation) -> list[Headline]:
         Headline(
             percent(explained.rate),
             "Flagged and explained",
-            f"{counted(explained)}, by {plural(evaluation.rules.allowed, 'rule')}",
+            f"{counted(explained)}, by {count_of(evaluation.rules.allowed, 'rule')}",
         ),
     ]
     if claim:
@@ -45,7 +46,7 @@ def _few_events(data: DataSummary) -> str:
     if events >= FEW_TEST_EVENTS:
         return ""
     return (
-        f"The test rows hold {plural(events, 'outcome')}, which is few. Read each figure below "
+        f"The test rows hold {count_of(events, 'outcome')}, which is few. Read each figure below "
         "with its interval."
     )
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from asthma_portal.plurals import count_of
 from rules.sentences import capitalized
 from scoring.evaluation import Evaluation
 from scoring.evaluation.characteristics import Characteristic, GroupComparison
 from scoring.evaluation.summary import RowCounts
 from scoring.report.blocks import Figure, Section, Table
-from scoring.report.numbers import p_value, percent, plural
+from scoring.report.numbers import p_value, percent
 
 SPARSE = "†"
 
@@ -37,8 +38,8 @@ def _counts(
     header = [f"{name}\nn = {total:,}" for name, total in zip(names, totals, strict=True)]
     return Figure(
         title,
-        f"{plural(size, 'row')} of {plural(part.patients, 'patient')}; each percentage is of its "
-        "column.",
+        f"{count_of(size, 'row')} of {count_of(part.patients, 'patient')}; each percentage is of "
+        "its column.",
         Table(("Characteristic", *header), rows),
     )
 

@@ -1,11 +1,11 @@
 """The thresholds that were used and why, and how many rules each phase left."""
 
+from asthma_portal.plurals import count_of
 from rules.rule_set import Grade
 from scoring.evaluation import Evaluation
 from scoring.evaluation.summary import GradedRules, RulesSummary
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
 from scoring.report.charts import Axis, Series, lines
-from scoring.report.numbers import plural
 
 TAU_ROWS = (0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 NOT_MINED = "No rules were mined, for the reason given in the overview."
@@ -32,9 +32,8 @@ def _search(rules: RulesSummary) -> str:
         else "Supporting rules are shorter, commoner and less confident than strong ones, and fill "
         "a patient's three places where strong rules do not."
     )
-    return (
-        f"Rules were mined from {rows}, over {items}{plural(rules.items, 'value range')}. {grades}"
-    )
+    ranges = count_of(rules.items, "value range")
+    return f"Rules were mined from {rows}, over {items}{ranges}. {grades}"
 
 
 def _thresholds(rules: RulesSummary) -> Figure:
@@ -69,8 +68,8 @@ def _phases(rules: RulesSummary) -> Figure:
     rows = [(phase, *(f"{n:,}" for n in (*own, sum(own)))) for phase, own in counts.items()]
     return Figure(
         "Rules left after each phase",
-        f"The allowed rules combine {plural(rules.items_used, 'value range')} of "
-        f"{plural(rules.features_used, 'feature')}.",
+        f"The allowed rules combine {count_of(rules.items_used, 'value range')} of "
+        f"{count_of(rules.features_used, 'feature')}.",
         Table(("Phase", *(grade.capitalize() for grade in rules.grades), "All"), rows),
     )
 

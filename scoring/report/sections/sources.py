@@ -1,8 +1,9 @@
 """The other sites' bundles: which features matched, and how each candidate did."""
 
+from asthma_portal.plurals import count_of
 from scoring.evaluation import Evaluation
 from scoring.report.blocks import Block, Figure, Section, Table
-from scoring.report.numbers import NOTHING, auc_with_range, gain_with_range, percent, plural
+from scoring.report.numbers import NOTHING, auc_with_range, gain_with_range, percent
 from scoring.settings.analysis import Method
 from scoring.sharing.candidates import NAMES
 from scoring.sharing.matching import Match, SourceFacts
@@ -58,8 +59,8 @@ def _matches(source: SourceFacts) -> Figure:
     sentence = "Each one matched a feature here."
     if skipped:
         sentence = (
-            f"{plural(len(skipped), 'feature')} could not be matched. Where its trees ask for one, "
-            "every patient goes the way that most of the source's did."
+            f"{count_of(len(skipped), 'feature')} could not be matched. Where its trees ask for "
+            "one, every patient goes the way that most of the source's did."
         )
     rows = [(each.name, percent(each.importance), _result(each)) for each in source.matches]
     table = Table(("Feature", "Importance there", "Here"), rows, words=(2,))
