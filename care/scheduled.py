@@ -15,8 +15,8 @@ from care.actions.refreshes import accept_refresh, release_to_refresh, start_ref
 from care.jobs import HELD_BACK
 from care.models import Refresh
 from cohorts.actions import import_like
+from cohorts.from_records.actions import import_extract, options_like
 from cohorts.models import Cohort
-from cohorts.omop.actions import import_extract, options_like
 
 Choice = TypeVar("Choice")
 ADVICE = 'Mend the feed. If the data is right, accept it under Refresh or with --accept "REASON".'

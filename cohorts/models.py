@@ -14,10 +14,10 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 
 if TYPE_CHECKING:
-    from cohorts.omop.options import BuildOptions
-    from cohorts.omop.record_file import RecordFile
-    from cohorts.omop.report import Report
     from cohorts.patient_table import Layout, PatientTable
+    from cohorts.records.options import BuildOptions
+    from cohorts.records.record_file import RecordFile
+    from cohorts.records.report import Report
     from cohorts.tables.previewing.preview import Preview
 
 TABLES_CACHED = 2
@@ -74,7 +74,7 @@ class Cohort(models.Model):
 
     @cached_property
     def report(self) -> "Report | None":
-        from cohorts.omop.report import REPORT
+        from cohorts.records.report import REPORT
 
         return REPORT.from_json(self.report_json.encode()) if self.report_json else None
 
@@ -114,7 +114,7 @@ def _table(content: _Content) -> "PatientTable":
 
 @lru_cache(TABLES_CACHED)
 def _record_file(content: _Content) -> "RecordFile":
-    from cohorts.omop.record_file import RecordFile
+    from cohorts.records.record_file import RecordFile
 
     return RecordFile(content.file.read())
 
@@ -164,7 +164,7 @@ class Upload(models.Model):
 
     @property
     def options(self) -> "BuildOptions":
-        from cohorts.omop.options import OPTIONS
+        from cohorts.records.options import OPTIONS
 
         return OPTIONS.from_json(self.options_json.encode())
 

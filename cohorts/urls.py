@@ -1,7 +1,7 @@
 from django.urls import path
 
 from cohorts import views
-from cohorts.omop import views as omop
+from cohorts.from_records import views as omop
 from cohorts.uploads import views as uploads
 
 app_name = "cohorts"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray
-from cohorts.omop.report import Report
 from cohorts.patient_table import PatientTable
+from cohorts.records.report import Report
 from cohorts.tables.cells.names import Names
 from scoring.drift.signs import gone_blank, has_dwindled
 

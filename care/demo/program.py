@@ -13,10 +13,10 @@ from asthma_portal.progress import Progress, silent, within
 from care.demo.activity import work_the_list
 from care.models import Worklist
 from care.scheduled import refresh_now
+from cohorts.from_records.actions import import_extract
 from cohorts.models import Cohort
-from cohorts.omop.actions import import_extract
-from cohorts.omop.options import BuildOptions
 from cohorts.omop.synthetic import write_extract
+from cohorts.records.options import BuildOptions
 from curation.actions import edit_draft, publish
 from rules.knowledge import with_suggestions
 from rules.knowledge.starter import with_starters_attached

@@ -17,8 +17,8 @@ from care.explanations import DECISION_RECORD, Scored
 from care.models import Activity, Entry
 from care.views.work import work_context
 from care.views.worklist import remembered
+from cohorts.from_records.history import features_with_records, history_of
 from cohorts.models import Patient
-from cohorts.omop.history import features_with_records, history_of
 
 READERS = (Role.CARE_MANAGER, Role.CLINICIAN)
 RULES_PER_PAGE = 10
@@ -79,8 +79,8 @@ def records(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
     if feature := request.GET.get("feature"):
         if (listing := history.behind(feature)) is None:
             raise Http404
-        return render(request, "cohorts/omop/_records.html", {"listing": listing})
-    return render(request, "cohorts/omop/_timeline.html", {"history": history})
+        return render(request, "cohorts/records/_records.html", {"listing": listing})
+    return render(request, "cohorts/records/_timeline.html", {"history": history})
 
 
 @for_roles(*READERS)

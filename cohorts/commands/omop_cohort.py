@@ -16,7 +16,7 @@ from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
 
 if TYPE_CHECKING:
-    from cohorts.omop.report import Report
+    from cohorts.records.report import Report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,8 +48,8 @@ def iso_date(text: str) -> date:
 
 
 def run(args: Namespace) -> None:
-    from cohorts.omop.building import build_cohort
-    from cohorts.omop.options import BuildOptions
+    from cohorts.records.building.cohort import build_cohort
+    from cohorts.records.options import BuildOptions
     from cohorts.tables.files.writing import columns_path, write_table
 
     _require_room(args.out, args.source)
@@ -65,7 +65,7 @@ def run(args: Namespace) -> None:
 
 
 def _require_room(out: Path, source: Path) -> None:
-    from cohorts.omop.extract import table_of
+    from cohorts.extracts.finding import table_of
     from cohorts.tables.files.writing import ENDINGS
 
     if out.is_dir() or not out.name.lower().endswith(ENDINGS):

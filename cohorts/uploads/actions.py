@@ -12,7 +12,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from cohorts.columns import Columns
 from cohorts.models import UPLOAD_HOURS, Upload
-from cohorts.omop.options import OPTIONS, BuildOptions
+from cohorts.records.options import OPTIONS, BuildOptions
 from cohorts.tables.previewing.preview import PREVIEW, Preview
 
 

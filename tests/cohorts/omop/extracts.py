@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from cohorts.omop.building import OUTCOME, build_cohort
-from cohorts.omop.options import BuildOptions
+from cohorts.records.building.cohort import OUTCOME, build_cohort
+from cohorts.records.options import BuildOptions
 
 STAY, CLINIC, ED, ED_AND_STAY = 9201, 9202, 9203, 262
 PRINCIPAL = 32902

@@ -13,10 +13,10 @@ import pytest
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
-from cohorts.omop import dialects
-from cohorts.omop.database import scratch_database
-from cohorts.omop.extract import File
-from cohorts.omop.reader import read_tables
+from cohorts.extracts import file_views as dialects
+from cohorts.extracts.finding import File
+from cohorts.extracts.loading import read_tables
+from cohorts.records.database import scratch_database
 from cohorts.tables.cells.numbers import read_numbers
 from cohorts.tables.cells.problems import refuse
 from cohorts.tables.files.opening import read_sheet

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from asthma_portal.errors import InputError
-from cohorts.omop.principal import PrincipalUnknown
+from cohorts.records.building.principal import PrincipalUnknown
 from tests.cohorts.omop.extracts import (
     CLINIC,
     ED,

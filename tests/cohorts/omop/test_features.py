@@ -6,10 +6,10 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
-from cohorts.omop.building import OUTCOME
-from cohorts.omop.catalog import FEATURES
-from cohorts.omop.codes.drugs import drug_tags
-from cohorts.omop.codes.lists import Code
+from cohorts.records.asthma.catalog import FEATURES
+from cohorts.records.asthma.drugs import drug_tags
+from cohorts.records.building.cohort import OUTCOME
+from cohorts.records.codes.lists import Code
 from tests.cohorts.omop.extracts import CLINIC, ED, ED_AND_STAY, STAY, Extract, rows_of, values
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from django.template.loader import render_to_string
 
-from cohorts.omop import record_file
-from cohorts.omop.actions import import_extract
-from cohorts.omop.history import history_of
-from cohorts.omop.options import BuildOptions
+from cohorts.from_records.actions import import_extract
+from cohorts.from_records.history import history_of
 from cohorts.omop.synthetic import write_extract
+from cohorts.records import record_file
+from cohorts.records.options import BuildOptions
 from tests.cohorts.omop.extracts import ED, END, Extract, built, outcomes, rows_of
 
 DRUGS = ("drug_exposure", "drug_exposure_start_date")
@@ -48,8 +48,8 @@ def page(source, program, admin, feature):
     cohort = import_extract(source=source, options=options, name="E", program=program, by=admin)
     history = history_of(cohort, cohort.table().ids[-1])
     return (
-        " ".join(render_to_string("cohorts/omop/_timeline.html", {"history": history}).split()),
-        render_to_string("cohorts/omop/_records.html", {"listing": history.behind(feature)}),
+        " ".join(render_to_string("cohorts/records/_timeline.html", {"history": history}).split()),
+        render_to_string("cohorts/records/_records.html", {"listing": history.behind(feature)}),
     )
 
 
@@ -113,7 +113,9 @@ def test_no_lane_says_0_of_what_could_not_be_seen(lack, program, admin, tmp_path
         ana.drug("2021-03-01", "00054")
     if "version 1" in lack:
         about = record_file.About
-        monkeypatch.setattr("cohorts.omop.building.About", lambda units, gaps: about(units))
+        monkeypatch.setattr(
+            "cohorts.records.building.cohort.About", lambda units, gaps: about(units)
+        )
     timeline, records = page(extract.write(tmp_path / "cdm"), program, admin, "saba_orders")
     lanes = {lane.partition("<")[0]: lane for lane in timeline.split('<th scope="row">')}
     assert '<td class="num">No data</td>' in lanes["Rescue inhalers"]

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from django.template.loader import render_to_string
 
-from cohorts.omop import computing, record_file
-from cohorts.omop.actions import import_extract
-from cohorts.omop.catalog import DEFINITIONS
-from cohorts.omop.definitions import COUNT
-from cohorts.omop.history import features_with_records, history_of
-from cohorts.omop.lines import RecordLine
-from cohorts.omop.options import BuildOptions
+from cohorts.from_records.actions import import_extract
+from cohorts.from_records.history import features_with_records, history_of
 from cohorts.omop.synthetic import write_extract
+from cohorts.records import record_file
+from cohorts.records.asthma.catalog import DEFINITIONS
+from cohorts.records.building import computing
+from cohorts.records.catalog.definitions import COUNT
+from cohorts.records.history.lines import RecordLine
+from cohorts.records.options import BuildOptions
 from tests.cohorts.omop.extracts import ED, END, STAY, Extract
 
 
@@ -58,7 +59,7 @@ def test_the_timeline_places_each_record_and_stops_at_the_index_date(ana):
     assert visits == [(0, True), (50, False), (99, False)]
     [controller] = lanes["Controllers"]
     assert controller.length == pytest.approx(100 * 30 / 365)
-    html = render_to_string("cohorts/omop/_timeline.html", {"history": history})
+    html = render_to_string("cohorts/records/_timeline.html", {"history": history})
     assert "Quantity 1 · 90 days · 2 refills" in html
     assert "Mercy" in html
     assert "<script>" not in html

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cohorts.omop.codes.care import payer_tags
-from cohorts.omop.codes.lists import Code
+from cohorts.records.codes.care import payer_tags
+from cohorts.records.codes.lists import Code
 from tests.cohorts.omop.extracts import Extract, values
 
 DAY, YES, NO = "2020-06-01", 4188539, 4188540

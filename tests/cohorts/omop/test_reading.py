@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from asthma_portal.errors import InputError
-from cohorts.omop import extract as finding
+from cohorts.extracts import finding as finding
 from cohorts.tables.cells.limits import Limit
 from tests.cohorts.omop.extracts import ED, Extract, built, rows_of
 

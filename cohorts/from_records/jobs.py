@@ -1,0 +1,42 @@
+import re
+
+from django.db import transaction
+
+from asthma_portal.errors import InputError
+from asthma_portal.jobs.running import Run
+from asthma_portal.progress import within
+from cohorts.actions import save_cohort
+from cohorts.from_records.actions import pack_built
+from cohorts.models import Cohort
+from cohorts.records.building.cohort import build_cohort
+from cohorts.uploads.actions import drop_files
+from cohorts.uploads.jobs import GONE, upload_of
+
+COMMAND_OPTION = re.compile(r" \(--[a-z -]+\)")
+
+
+def build(run: Run) -> None:
+    upload = upload_of(run)
+    if upload.file is None:
+        raise InputError(GONE)
+    try:
+        progress = within(run.progress, 0, 0.9)
+        built = build_cohort(upload.file.read(), upload.options, progress, for_worklist=True)
+    except InputError as error:
+        raise _refused(run, error) from error
+    run.progress("Storing the cohort", 0.9)
+    cohort = Cohort(program=upload.program, created_by=run.job.by, name=upload.name)
+    data = pack_built(cohort, built)
+    with run.finishing():
+        upload = upload_of(run)
+        upload.cohort, upload.refusal = save_cohort(cohort, data, built.records), ""
+        drop_files(upload)
+
+
+@transaction.atomic
+def _refused(run: Run, error: InputError) -> InputError:
+    """The cause may quote a cell, so it is kept on the upload and not on the job."""
+    upload = upload_of(run)
+    upload.refusal = COMMAND_OPTION.sub("", str(error))
+    upload.save()
+    return InputError("No cohort could be built from the extract. Its page says why.")

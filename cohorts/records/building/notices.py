@@ -1,0 +1,106 @@
+"""What an admin should know of an extract before trusting its cohort."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from datetime import date
+
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from cohorts.records.building.tagging import TAGGERS
+from cohorts.records.catalog.gaps import Gap, reasons_for
+
+UNREAD = {
+    "visit": "visits have a concept that says nothing of their setting",
+    "finding": "diagnoses have neither an ICD code nor a known name",
+    "drug": "drug records have no known name, or do not say if a steroid is inhaled",
+    "procedure": "procedures have neither a billing code nor a known name",
+    "coverage": "payer plan periods name no payer that is known to be public or private",
+}
+
+
+def about_tables(db: DuckDBPyConnection, found: Collection[str]) -> Iterator[str]:
+    if "death" not in found:
+        yield "There is no death table, so patients who have died cannot be left out."
+    for table in filter(found.__contains__, [*TAGGERS, "death"]):
+        [(lost, rows)] = db.sql(
+            f"SELECT count() FILTER (day IS NULL OR known.person IS NULL), count() FROM {table} "
+            "LEFT JOIN (SELECT DISTINCT person FROM person) AS known USING (person)"
+        ).fetchall()
+        if lost:
+            yield (
+                f"In {table}, {lost:,} of {rows:,} rows have no date, or a person_id that is not "
+                "in the person table. They are left out."
+            )
+
+
+def about_records(db: DuckDBPyConnection) -> Iterator[str]:
+    [(reversals, deaths, disbelieved)] = db.sql(
+        "SELECT (SELECT count() FROM reversals), count() FILTER (contradicted), "
+        "count() FILTER (contradicted AND died IS NULL) FROM deaths"
+    ).fetchall()
+    if deaths:
+        yield (
+            f"Patients with visits over 60 days after a recorded death: {deaths:,}. "
+            f"Taken to be alive, as several visits follow each date of death: {disbelieved:,}."
+        )
+    if reversals:
+        yield (
+            f"Drug records with a negative quantity or supply: {reversals:,}. They are read as "
+            "reversals, so neither they nor the fills that they match count as orders."
+        )
+    unusable = db.sql(
+        "SELECT title, count() FROM readings WHERE reading IS NULL GROUP BY ALL ORDER BY ALL"
+    ).fetchall()
+    if unusable:
+        counts = "; ".join(f"{title}: {count:,}" for title, count in unusable)
+        yield f"Readings in a unit that does not fit, or out of range, are left out. {counts}."
+
+
+def about_gaps(gaps: dict[date, tuple[Gap, ...]], hidden: dict[int, Gap]) -> Iterator[str]:
+    """`gaps` is by index date. `hidden` has the years whose outcomes a gap may hide.
+
+    What the extract never has is left to the report's list of features that were not computed.
+    """
+    for year, gap in hidden.items():
+        yield f"{gap.reason} So the outcomes that follow {year} are not known."
+    never = set.intersection(
+        *({gap.need for gap in each if gap.is_whole} for each in gaps.values())
+    )
+    years = defaultdict(list)
+    for end, found in gaps.items():
+        for reason in reasons_for(gap for gap in found if gap.need not in never):
+            years[reason].append(str(end.year))
+    for reason, affected in years.items():
+        yield f"In the rows of {', '.join(affected)}, some features are blank. {reason}"
+
+
+def about_codes(db: DuckDBPyConnection) -> Iterator[str]:
+    counts = db.sql(
+        "SELECT split_part(tags, ' ', 1), sum(n) FILTER (has(tags, 'unread')), sum(n) "
+        "FROM (SELECT kind, count() AS n FROM records WHERE in_year GROUP BY ALL) "
+        "JOIN kinds USING (kind) "
+        "GROUP BY ALL ORDER BY ALL"
+    )
+    found = [
+        f"{unread:,} of the cohort's {records:,} {UNREAD[kind]}."
+        for kind, unread, records in counts.fetchall()
+        if unread
+    ]
+    if found:
+        yield (
+            f"{' '.join(found)} Where such records are most of a patient's, what they could hide "
+            "is left blank. The vocabulary's concept and concept_ancestor tables may explain them."
+        )
+
+
+def about_outcomes(outcome: pd.Series) -> Iterator[str]:
+    if outcome.isna().all():
+        yield "No patient has a whole next year in the extract, so there is nothing to learn from."
+    elif not outcome.any():
+        yield "No patient has a poor outcome, so there is nothing to learn from."
+
+
+def about_areas(areas: pd.DataFrame) -> Iterator[str]:
+    if unmatched := int(areas.isna().all(axis="columns").sum()):
+        yield f"{unmatched:,} of {len(areas):,} patient-years have no place in the area table."

@@ -1,0 +1,1 @@
+"""One patient's records, as their page shows them."""

@@ -1,0 +1,63 @@
+"""What an import found, and what it could not compute."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from asthma_portal.formats import Format, Upgrade
+from asthma_portal.plurals import count_of
+from cohorts.records.options import BuildOptions
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Features, by label, that are blank in every row for one reason."""
+
+    reason: str
+    features: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """`tables` has the rows of each table that was found, and `absent` the others."""
+
+    tables: dict[str, int]
+    absent: tuple[str, ...]
+    persons: int
+    with_asthma: int
+    patients: int
+    rows: int
+    labelled: int
+    events: int
+    left_out_for_death: int
+    extract_end: date
+    index_date: date
+    options: BuildOptions
+    features: int
+    omissions: tuple[Omission, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def computed(self) -> int:
+        return self.features - sum(len(each.features) for each in self.omissions)
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        """The same lines for the page and the terminal."""
+        diagnosis = "a principal" if self.options.outcome_diagnosis == "principal" else "any"
+        return [
+            ("Persons", f"{self.persons:,}, of whom {self.with_asthma:,} with asthma at some time"),
+            (
+                "Cohort",
+                f"{count_of(self.rows, 'patient-year')} of {count_of(self.patients, 'patient')}",
+            ),
+            ("Left out for death", count_of(self.left_out_for_death, "patient-year")),
+            ("Outcome", f"An ED visit or a stay next year with {diagnosis} diagnosis of asthma"),
+            ("Poor outcomes", f"{self.events:,} of {self.labelled:,} whose next year is covered"),
+            ("Outcome not known yet", count_of(self.rows - self.labelled, "patient-year")),
+            ("Extract ends", self.extract_end.isoformat()),
+            ("Index date", self.index_date.isoformat()),
+            ("Features", f"{self.computed} of {self.features} computed"),
+        ]
+
+
+REPORT = Format("OMOP report", Report, (Upgrade(),))
