@@ -10,7 +10,7 @@ in_program = [
     path("", include("scoring.urls")),
     path("", include("curation.urls")),
     path("", include("care.urls")),
-    path("members/hand-over/", include("care.hand_over_urls")),
+    path("members/hand-over/", include("care.linked_urls")),
 ]
 
 urlpatterns = [

@@ -11,7 +11,7 @@ from asthma_portal.jobs.attending import run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from benchmarks.paper_table import COLUMNS, paper_frame
 from care.models import Activity, Enrollment, Worklist
-from care.scheduled import refresh_now
+from care.scheduled_refresh import refresh_now
 from care.workflow import CLOSED, Call, Status
 from cohorts.actions import import_like, store_cohort
 from cohorts.models import Cohort

@@ -34,7 +34,7 @@ class FlaggedPatients:
         """
         binning = self.rule_set.binning
         suggested = Explainer(self.rule_set, resolve(suggested_knowledge(binning), binning))
-        shown = (suggested.ranked(self.matches, row) for row in range(len(self)))
+        shown = (suggested.pick_rules(self.matches, row) for row in range(len(self)))
         return Counter(name for rules in shown for name in self.features_in(rules))
 
     def features_in(self, rules: list[int]) -> set[str]:
@@ -83,4 +83,4 @@ def action_gains(explainer: Explainer, flagged: FlaggedPatients) -> Counter[str]
 @lru_cache(maxsize=4)
 def shown_rules(explainer: Explainer, flagged: FlaggedPatients) -> list[list[int]]:
     """Each flagged patient's reasons, as rule numbers."""
-    return [explainer.ranked(flagged.matches, row) for row in range(len(flagged))]
+    return [explainer.pick_rules(flagged.matches, row) for row in range(len(flagged))]

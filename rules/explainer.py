@@ -56,15 +56,15 @@ class Explainer:
         return sentence([self.texts[item] for item in self.rule_set.items_in(rule)])
 
     def coverage(self, matches: Matches) -> ExplainedRows:
-        """Whoever has an action is explained, so only the others are looked at twice."""
+        """Find the patients whom an allowed rule explains, and whom an actionable one does."""
         own = list(enumerate(matches.explaining))
         with_action = BitMap([row for row, rules in own if rules.intersect(self.actionable)])
         rest = self.allowed - self.actionable
         others = [row for row, rules in own if row not in with_action and rules.intersect(rest)]
         return ExplainedRows(with_action | BitMap(others), with_action)
 
-    def ranked(self, matches: Matches, row: int) -> list[int]:
-        """The rules to show a patient, picked one by one so that they differ.
+    def pick_rules(self, matches: Matches, row: int) -> list[int]:
+        """Pick the rules to show a patient, one by one so that they differ. Nothing else picks.
 
         The first explains the patient, if any allowed rule does. Each pick prefers, in this order:
         an actionable rule; no feature shown yet; no item shown yet; a sound rule; a strong one;
@@ -83,13 +83,11 @@ class Explainer:
             candidates = left
         return list(picked)
 
-    def reasons(self, matches: Matches, row: int) -> list[Reason]:
-        return [self.reason(rule, matches, row) for rule in self.ranked(matches, row)]
-
     def reason(self, rule: int, matches: Matches, row: int) -> Reason:
+        """Word a rule with one patient's values."""
         found = self.rule_set[rule]
         return Reason(
-            tuple(self._condition(item, matches, row) for item in self.rule_set.items_in(rule)),
+            tuple(self._worded(item, matches, row) for item in self.rule_set.items_in(rule)),
             found.grade,
             found.expected_rate,
             found.counts.with_outcome,
@@ -115,7 +113,7 @@ class Explainer:
         known = self.rule_set.binning.items
         return [known[item].feature for item in items]
 
-    def _condition(self, number: int, matches: Matches, row: int) -> WordedItem:
+    def _worded(self, number: int, matches: Matches, row: int) -> WordedItem:
         item = self.rule_set.binning.items[number]
         wording = self.resolution.wording[item.feature]
         scale = self.rule_set.binning.scales.get(item.feature)

@@ -17,7 +17,9 @@ PATIENTS_KEPT = 4_000
 
 
 class Matches:
-    """Some patients against a rule set. A patient is known by their row in `values`.
+    """Patients matched against a rule set, each known by their row in `values`.
+
+    It holds all that picking reasons may know of a patient.
 
     A rule *explains* a patient if it fits, and its expected rate covers at least half the
     distance from the base rate to the patient's risk.
@@ -67,7 +69,7 @@ class Matches:
 
     @cached_property
     def explaining(self) -> list[BitMap]:
-        """By patient. Kept, so that a recount under other marks is one intersection a patient."""
+        """Each patient's explaining rules. Kept, so a recount is one intersection a patient."""
         return [self.among_explaining(row, self._not_ruled_out(row)) for row in range(len(self))]
 
     @cached_property

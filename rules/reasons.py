@@ -23,19 +23,17 @@ class WordedItem:
 
 @dataclass(frozen=True)
 class Reason:
-    conditions: tuple[WordedItem, ...]
+    """A rule that fits a patient: its items in words, and its figures."""
+
+    items: tuple[WordedItem, ...]
     grade: Grade
     expected_rate: float
     with_outcome: int
     matched: int
 
     @property
-    def items(self) -> tuple[Item, ...]:
-        return tuple(condition.item for condition in self.conditions)
-
-    @property
     def sentence(self) -> str:
-        return sentence([condition.text for condition in self.conditions])
+        return sentence([each.text for each in self.items])
 
     @property
     def interventions(self) -> list[str]:
@@ -50,11 +48,11 @@ class Reason:
             "matched": self.matched,
             "sentence": self.sentence,
             "interventions": self.interventions,
-            "items": [item.to_json() for item in self.items],
+            "items": [each.item.to_json() for each in self.items],
         }
 
 
 def interventions_of(reasons: Iterable[Reason]) -> list[str]:
     """Each intervention once, in the order in which the reasons bring them up."""
-    conditions = (condition for reason in reasons for condition in reason.conditions)
-    return list(dict.fromkeys(name for each in conditions for name in each.interventions))
+    items = (each for reason in reasons for each in reason.items)
+    return list(dict.fromkeys(name for each in items for name in each.interventions))

@@ -13,9 +13,9 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.actions.plans import add_to_plan, remove_from_plan
 from care.actions.recording import Refused, open_enrollment, record
-from care.events import CareEvent
-from care.explanations import decision_records
+from care.audit_events import CareEvent
 from care.models import Activity, Enrollment, Entry
+from care.patients.decision_records import decision_records
 from care.workflow import CLOSED, NEXT_CALL, OPEN, OTHER, OWNED, REVIEW_REFERRAL, Call, Move, Status
 
 Kind = Activity.Kind

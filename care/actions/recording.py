@@ -10,8 +10,8 @@ from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
+from care.audit_events import CareEvent
 from care.building.live import keep_listed
-from care.events import CareEvent
 from care.models import Activity, Enrollment, Entry, Worklist
 from care.workflow import Status
 

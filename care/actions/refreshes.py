@@ -7,7 +7,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from care.events import CareEvent
+from care.audit_events import CareEvent
 from care.models import Refresh, Worklist
 from care.models.worklists import LONGEST_REASON
 from cohorts.models import Cohort

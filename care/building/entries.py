@@ -10,12 +10,13 @@ from django.utils import timezone
 from asthma_portal.progress import Progress
 from care.building.live import BATCH
 from care.models import Entry, Worklist
+from care.models.names import display_name, search_text
 from care.models.worklists import LONGEST_NAME
-from care.names import display_name, search_text
 from cohorts.features import Wording
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
 from rules.sentences import capitalized, label
+from scoring.worklist.explanations import explain
 from scoring.worklist.ranking import Ranking
 
 MOST_VALUES_IN_A_GROUP = 50
@@ -70,11 +71,9 @@ def _entries(
 
 
 def _first_reasons(worklist: Worklist, ranking: Ranking) -> Iterator[str]:
-    explainer = worklist.release.explainer()
-    matches = ranking.matches(explainer.rule_set)
-    for row in range(len(matches)):
-        rules = explainer.ranked(matches, row)
-        yield explainer.sentence(rules[0]) if rules else NO_RULE
+    model, explainer = worklist.release.analysis.risk_model(), worklist.release.explainer()
+    flagged = explain(ranking, model, explainer, range(ranking.flagged))
+    return (sentence or NO_RULE for sentence in flagged.first_reasons())
 
 
 def _details(table: PatientTable) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from asthma_portal import audit
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program
-from care.events import CareEvent
+from care.audit_events import CareEvent
 from care.models import Enrollment, Entry, Worklist
 from cohorts.models import Cohort
 

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from care.building.losses import lost_details, lost_patients, lost_tables
-from care.building.observed import compare
 from care.building.sources import RankedCohort
 from care.models import Worklist
+from care.results.observed import compare
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of

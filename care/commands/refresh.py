@@ -27,7 +27,13 @@ def run(args: Namespace) -> None:
     installation.open_existing()
 
     from care.actions.refreshes import checked_reason
-    from care.scheduled import admin_named, import_for_refresh, program_named, refresh_now, summary
+    from care.scheduled_refresh import (
+        admin_named,
+        import_for_refresh,
+        program_named,
+        refresh_now,
+        summary,
+    )
 
     program = program_named(args.program)
     by = admin_named(args.user, program)

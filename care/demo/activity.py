@@ -9,8 +9,8 @@ from django.utils import timezone
 from asthma_portal.programs.models import User
 from care.actions.enrollments import add_note, decide, record_call, refer
 from care.actions.plans import mark_done
-from care.explanations import DECISION_RECORD, decision_records
 from care.models import Activity, Enrollment, Entry, PlanItem, Worklist
+from care.patients.decision_records import DECISION_RECORD, decision_records
 from care.workflow import MOVES, Call
 
 DAYS_RUNNING = 21

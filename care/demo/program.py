@@ -12,7 +12,7 @@ from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent, within
 from care.demo.activity import work_the_list
 from care.models import Worklist
-from care.scheduled import refresh_now
+from care.scheduled_refresh import refresh_now
 from cohorts.from_records.actions import import_extract
 from cohorts.models import Cohort
 from cohorts.omop.synthetic import write_extract

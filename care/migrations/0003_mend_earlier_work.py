@@ -7,7 +7,7 @@ from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import Q
 
-from care.names import search_text
+from care.models.names import search_text
 
 REVIEW_REFERRAL = "Review the referral"
 BATCH = 2_000

@@ -125,7 +125,7 @@ class ActivityQuerySet(models.QuerySet["Activity"]):
 class Activity(models.Model):
     """One line of a patient's history. It is never changed: a later line corrects it.
 
-    `shown` is the decision record, which stands alone: see `care.explanations.Shown`.
+    `shown` is the decision record, which stands alone: see `care.patients.decision_records`.
     """
 
     class Kind(models.TextChoices):

@@ -13,7 +13,7 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from care.models.enrollments import Enrollment
-from care.names import is_part_of_name
+from care.models.names import is_part_of_name
 from cohorts.models import Cohort, Patient
 from curation.models import Release
 from scoring.worklist.ranking import Ranking

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django import template
 from django.template.loader import render_to_string
 
-from care.risk_words import one_in
+from care.patients.risk_words import one_in
 from care.workflow import Status
 from rules.sentences import capitalized
 

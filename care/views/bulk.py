@@ -12,9 +12,9 @@ from django.http import QueryDict
 from asthma_portal.programs.models import Program, User
 from care.actions.enrollments import assign, decide
 from care.actions.recording import Refused
-from care.explanations import decision_records
 from care.forms import DueField, NoteForm, managers_of, problems
 from care.models import Entry
+from care.patients.decision_records import decision_records
 from care.workflow import MOVES, TRANSITIONS
 
 MOST_AT_ONCE = 200

@@ -5,24 +5,20 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import F
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from asthma_portal import audit
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
-from care.events import CareEvent
-from care.explanations import DECISION_RECORD, Scored
 from care.models import Activity, Entry
+from care.patients.reading import Reader
 from care.views.work import work_context
 from care.views.worklist import remembered
-from cohorts.from_records.history import features_with_records, history_of
+from cohorts.from_records.history import features_with_records
 from cohorts.models import Patient
 
 READERS = (Role.CARE_MANAGER, Role.CLINICIAN)
 RULES_PER_PAGE = 10
-REFRESHES_SHOWN = 5
 
 
 @for_roles(*READERS)
@@ -32,33 +28,29 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
         get_object_or_404(Patient, program=program, key=key)
         messages.info(request, "That patient is not in the data that the worklist now shows.")
         return redirect("care:worklist", program.slug)
-    _audit(request, CareEvent.PATIENT_VIEWED, entry.patient)
-    context = {"worklist": entry.worklist, "risks": _risks(entry), **_neighbors(request, entry)}
-    explanation = None
-    if entry.rank:
-        scored = Scored(entry.worklist, [entry.rank])
-        explanation = scored.explanations[0]
+    reading = Reader(program, request.user).patient(entry)
+    context: dict[str, Any] = {"worklist": entry.worklist, "risks": reading.past_risks()}
+    if explanation := reading.explanation:
         context |= {
-            "reasons": list(zip(scored.shown_rules(0), explanation.reasons, strict=True)),
-            "other_rules": len(scored.other_rules(0)),
-            "age": scored.age(0),
-            "earlier_period": scored.earlier_period(0),
+            "reasons": list(zip(reading.explanations.rules[0], explanation.reasons, strict=True)),
+            "other_rules": len(reading.explanations.other_rules(0)),
+            "age": reading.age(),
+            "earlier_period": reading.earlier_period(),
             "recorded": features_with_records(entry.worklist.require_cohort()),
         }
-    context |= work_context(request, entry, explanation)
+    context |= _neighbors(request, entry) | work_context(request, reading)
     return render(request, "care/patient.html", context)
 
 
 @for_roles(*READERS)
 def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
     entry = _ranked_entry(program, key)
-    _audit(request, CareEvent.PATIENT_VIEWED, entry.patient)
-    scored = Scored(entry.worklist, [entry.rank or 0])
-    others = scored.other_rules(0).to_array()
+    explanations = Reader(program, request.user).patient(entry).explanations
+    others = explanations.other_rules(0).to_array()
     page = Paginator(others, RULES_PER_PAGE).get_page(request.GET.get("page"))
-    rules, seen = [], set(scored.explanations[0].interventions)
-    for rule in page:
-        reason = scored.explainer.reason(rule, scored.matches, 0)
+    [explanation] = explanations
+    rules, seen = [], set(explanation.interventions)
+    for reason in explanations.reasons(0, page):
         rules.append((reason, [name for name in reason.interventions if name not in seen]))
         seen.update(reason.interventions)
     unreviewed = entry.worklist.release.unreviewed
@@ -69,13 +61,9 @@ def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpRes
 @for_roles(*READERS)
 def records(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
     """With `feature`, the records behind that value; without, the year as a timeline."""
-    entry = _ranked_entry(program, key)
-    worklist = entry.worklist
-    period = worklist.period if worklist.from_test_rows else None
-    history = history_of(worklist.require_cohort(), entry.patient.record_number, period)
+    history = Reader(program, request.user).records(_ranked_entry(program, key))
     if history is None:
         raise Http404
-    _audit(request, CareEvent.RECORDS_VIEWED, entry.patient)
     if feature := request.GET.get("feature"):
         if (listing := history.behind(feature)) is None:
             raise Http404
@@ -88,8 +76,7 @@ def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> H
     """What was on screen when a decision was made."""
     own = Activity.objects.filter(enrollment__program=program, enrollment__patient__key=key)
     activity = get_object_or_404(own.filter(shown__isnull=False), pk=pk)
-    _audit(request, CareEvent.PATIENT_VIEWED, activity.enrollment.patient)
-    shown = DECISION_RECORD.from_json(bytes(activity.shown or b""))
+    shown = Reader(program, request.user).decision(activity)
     reasons = [(None, reason) for reason in shown.explanation.reasons] if shown.explanation else []
     context = {
         "entry": Entry.objects.live(program, key),
@@ -106,17 +93,6 @@ def _ranked_entry(program: Program, key: UUID) -> Entry:
     if entry is None or entry.rank is None:
         raise Http404
     return entry
-
-
-def _audit(request: ProgramRequest, event: CareEvent, patient: Patient) -> None:
-    audit.record(event, by=request.user, program=request.program, patient=patient.key)
-
-
-def _risks(entry: Entry) -> list[dict[str, Any]]:
-    """The patient's risk in each of the last few cohorts that had them, oldest first."""
-    own = Entry.objects.filter(patient=entry.patient, worklist__in_history=True, rank__gt=0)
-    dated = own.values("risk", as_of=F("worklist__dated"), release=F("worklist__release__number"))
-    return [dict(each) for each in dated.order_by("-as_of", "-pk")[:REFRESHES_SHOWN]][::-1]
 
 
 def _neighbors(request: ProgramRequest, entry: Entry) -> dict[str, Any]:

@@ -3,8 +3,8 @@ from django.shortcuts import render
 
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
-from care import results as figures
 from care.models import Enrollment, Worklist
+from care.results import figures
 
 
 @for_roles(*Role)

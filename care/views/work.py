@@ -18,8 +18,8 @@ from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care import forms as care_forms
 from care.actions import enrollments, plans
-from care.explanations import Explanation, Scored
 from care.models import Enrollment, Entry
+from care.patients.reading import PatientReading, Reader
 from care.workflow import OPEN, OWNED, TRANSITIONS, Call, moves_from
 from curation.actions import give_feedback
 
@@ -70,9 +70,9 @@ def feedback(request: ProgramRequest, program: Program, key: UUID) -> HttpRespon
     return render(request, "care/_feedback_sent.html")
 
 
-def work_context(
-    request: ProgramRequest, entry: Entry, explanation: Explanation | None
-) -> dict[str, Any]:
+def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, Any]:
+    """What the status, care plan and history cards show."""
+    entry, explanation = reading.entry, reading.explanation
     found = (
         Enrollment.objects.select_related("owner", "program").filter(patient=entry.patient).first()
     )
@@ -115,8 +115,8 @@ def _do(request: ProgramRequest, key: UUID, verb: Verb) -> HttpResponse:
         return redirect("care:patient", request.program.slug, key)
     if entry is None:
         return reswap(render(request, "care/_problem.html", {"problem": problem}), "none")
-    explanation = Scored(entry.worklist, [entry.rank]).explanations[0] if entry.rank else None
-    context = work_context(request, entry, explanation) | {"problem": problem}
+    reading = Reader(request.program, request.user).patient(entry)
+    context = work_context(request, reading) | {"problem": problem}
     response = render(request, "care/_work_update.html", context)
     if not problem:
         response["X-Saved"] = "true"

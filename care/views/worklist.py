@@ -10,17 +10,15 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
-from asthma_portal import audit
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from asthma_portal.spreadsheets import to_csv, to_excel
-from care.events import CareEvent
 from care.forms import QueryForm, managers_of, sent_key
 from care.models import Worklist
+from care.patients.reading import Reader
 from care.views import bulk
-from care.worklist.export import sheet
-from care.worklist.listing import View, WorklistSearch, lines
+from care.worklist.listing import View, WorklistSearch
 from curation.models import Release
 
 PER_PAGE = 25
@@ -68,14 +66,13 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
         return redirect("care:worklist", program.slug)
     query = QueryForm(request.POST, shown, managers_of(program)).query()
     extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
-    header, rows, listed = sheet(shown, WorklistSearch(shown, request.user).keys(query))
     view = "search" if query.search else query.view
-    details: dict[str, Any] = {"view": view, "rows": len(rows), "format": extension}
-    audit.record(CareEvent.EXPORTED, by=request.user, program=program, listed=listed, **details)
+    keys = WorklistSearch(shown, request.user).keys(query)
+    table = Reader(program, request.user).export(shown, keys, view=view, format=extension)
     write, content_type = FORMATS[extension]
     name = f"{program.slug}-{view}-{shown.dated}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(write(header, rows), content_type, headers=headers)
+    return HttpResponse(write(table.header, table.rows), content_type, headers=headers)
 
 
 def live_or_404(program: Program) -> Worklist:
@@ -116,11 +113,8 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     start = (page.number - 1) * PER_PAGE - before
     order = keys[start : start + STEPS_REMEMBERED]
     request.session[_session_key(request)] = {"query": form.chosen(), "order": order}
-    entries, counts = lines(order[before : before + PER_PAGE]), listing.counts()
-    if listed := [entry.patient.key for entry in entries]:
-        audit.record(
-            CareEvent.WORKLIST_VIEWED, by=request.user, program=request.program, listed=listed
-        )
+    entries = Reader(request.program, request.user).entries(order[before : before + PER_PAGE])
+    counts = listing.counts()
     context = {
         "worklist": live,
         "form": form,

@@ -24,7 +24,7 @@ class ExportRows(NamedTuple):
     patients: list[UUID]
 
 
-def sheet(worklist: Worklist, keys: list[int]) -> ExportRows:
+def export_rows(worklist: Worklist, keys: list[int]) -> ExportRows:
     """These entries, in this order."""
     lines, work = _lines(keys), _work(worklist)
     labels = list(dict.fromkeys(label for line in lines for label, _ in line["details"]))

@@ -10,7 +10,7 @@ from django.utils import timezone
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.programs.models import User
 from care.models import Entry, Worklist
-from care.names import folded
+from care.models.names import folded
 from care.workflow import OPEN, Status
 from care.worklist.columns import NEVER, NO_OWNER, EntryColumns, WorkColumns
 from cohorts.models import Patient
@@ -136,7 +136,7 @@ def search_words(search: str) -> list[str]:
     return list(dict.fromkeys(folded(search).split() or search.split()))
 
 
-def lines(keys: list[int]) -> list[Entry]:
+def entries_by_key(keys: list[int]) -> list[Entry]:
     """These entries in this order, each with its patient, enrollment and owner."""
     found = Entry.objects.select_related("patient__enrollment__owner").in_bulk(keys)
     return [found[key] for key in keys if key in found]

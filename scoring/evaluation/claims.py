@@ -58,7 +58,7 @@ class Claims:
 
 def claims(explainer: Explainer, matches: Matches, flagged: int, outcome: BoolArray) -> Claims:
     rule_set = explainer.rule_set
-    shown = Counter(rule for row in range(flagged) for rule in explainer.ranked(matches, row))
+    shown = Counter(rule for row in range(flagged) for rule in explainer.pick_rules(matches, row))
     fits = {rule: np.asarray(matches.patients_fitting(rule).to_array()) for rule in shown}
     rules = np.array(sorted(shown), int)
 

@@ -16,7 +16,7 @@ SHOWN = 3
 
 @dataclass(frozen=True)
 class Contribution:
-    """`log_odds` is how far this value moves the patient's risk up from the average."""
+    """One of a patient's values, and how far it raises their `log_odds` above the average."""
 
     feature: str
     label: str
@@ -27,9 +27,7 @@ class Contribution:
 def main_contributions(
     model: RiskModel, table: PatientTable, explainer: Explainer
 ) -> list[list[Contribution]]:
-    """For each row, the largest first. Values that may not appear in a rule do not appear here."""
-    if not len(table):
-        return []
+    """Each row's largest contributions, among the values that may appear in a rule."""
     parts = model.contributions(table)
     features = {feature.name: feature for feature in table.layout.features}
     shown = np.array([_may_appear(features[name], table, explainer) for name in parts.columns]).T

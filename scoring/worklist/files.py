@@ -1,5 +1,6 @@
 """An analysis's rules and worklist as the files that `analyze` writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ from rules.explainer import REASONS_SHOWN, Explainer
 from rules.reasons import Reason, interventions_of
 from rules.rule_set import Grade
 from scoring.risk.model import RiskModel
-from scoring.worklist.contributions import Contribution, main_contributions
+from scoring.worklist.contributions import Contribution
+from scoring.worklist.explanations import explain
 from scoring.worklist.ranking import Ranking
 
 RULE_COLUMNS = ("rule", "grade", "expected_rate", "with_outcome", "matched", "interventions")
@@ -19,15 +21,15 @@ RULE_COLUMNS = ("rule", "grade", "expected_rate", "with_outcome", "matched", "in
 
 @dataclass(frozen=True)
 class WorklistLine:
-    """A flagged patient has reasons, and also contributions if no reason explains them."""
+    """One patient in the files. Only the flagged are explained."""
 
     id: str
     rank: int
     risk: float
-    flagged: bool
-    explained: bool
-    reasons: list[Reason]
-    contributions: list[Contribution]
+    flagged: bool = False
+    explained: bool = False
+    reasons: Sequence[Reason] = ()
+    contributions: Sequence[Contribution] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -42,25 +44,15 @@ class WorklistLine:
 
 
 def worklist_lines(ranking: Ranking, model: RiskModel, explainer: Explainer) -> list[WorklistLine]:
-    matches = ranking.matches(explainer.rule_set)
-    reasons = {row: explainer.reasons(matches, row) for row in range(ranking.flagged)}
-    gaps = [row for row, own in reasons.items() if not matches.explained_by(row, own)]
-    found = main_contributions(model, ranking.table.take(np.array(gaps, int)), explainer)
-    contributions = dict(zip(gaps, found, strict=True))
-    return [
-        WorklistLine(
-            id=patient,
-            rank=row + 1,
-            risk=risk,
-            flagged=row in reasons,
-            explained=row in reasons and row not in contributions,
-            reasons=reasons.get(row, []),
-            contributions=contributions.get(row, []),
-        )
-        for row, (patient, risk) in enumerate(
-            zip(ranking.table.ids, ranking.risk.tolist(), strict=True)
+    ids, risks = ranking.table.ids, ranking.risk.tolist()
+    flagged = [
+        WorklistLine(id, own.rank, own.risk, True, own.explained, own.reasons, own.contributions)
+        for id, own in zip(
+            ids, explain(ranking, model, explainer, range(ranking.flagged)), strict=False
         )
     ]
+    others = range(ranking.flagged, len(ranking))
+    return flagged + [WorklistLine(ids[row], row + 1, risks[row]) for row in others]
 
 
 def worklist_jsonl(lines: list[WorklistLine]) -> bytes:
@@ -74,7 +66,7 @@ def worklist_csv(lines: list[WorklistLine], ranking: Ranking) -> bytes:
     header += [f"{name}_{place}" for place in places for name in ("reason", "expected_rate")]
     header += ["interventions", "model_contributions"]
     rows = (
-        [line.rank, line.id, *own, round(line.risk, 4), *_explanation(line)]
+        [line.rank, line.id, *own, round(line.risk, 4), *_explanation_cells(line)]
         for line, own in zip(lines, details.to_numpy().tolist(), strict=True)
     )
     return to_csv(header, rows)
@@ -96,7 +88,7 @@ def rules_csv(explainer: Explainer) -> bytes:
     return to_csv(RULE_COLUMNS, zip(*columns, strict=True))
 
 
-def _explanation(line: WorklistLine) -> list[Cell]:
+def _explanation_cells(line: WorklistLine) -> list[Cell]:
     cells: list[Cell] = [
         cell for reason in line.reasons for cell in (reason.sentence, reason.expected_rate)
     ]

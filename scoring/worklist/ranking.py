@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from asthma_portal.arrays import FloatArray
+from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.formats import Format, Upgrade
 from cohorts.patient_table import Layout, PatientTable, with_na_kept
 from rules.matching import Matches
@@ -50,9 +50,12 @@ class Ranking:
         """How many rows, from the top, are flagged."""
         return len(self) // FLAGGED_ONE_IN
 
-    def matches(self, rule_set: RuleSet, rows: slice | None = None) -> Matches:
-        """Of the flagged patients, unless other rows are given."""
-        rows = rows or slice(self.flagged)
+    def matches(self, rule_set: RuleSet, rows: slice | IntArray | None = None) -> Matches:
+        """Match the flagged patients, or these rows, against the rules.
+
+        Every `Matches` is made here, so whatever picking needs of a patient is added here.
+        """
+        rows = slice(self.flagged) if rows is None else rows
         return Matches(rule_set, self.table.values.iloc[rows], self.risk[rows], self.table.bounds)
 
     def to_bytes(self) -> bytes:

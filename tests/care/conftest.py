@@ -4,7 +4,7 @@ from care.actions.enrollments import decide
 from care.actions.refreshes import start_refresh
 from care.models import Worklist
 from care.workflow import MOVES
-from care.worklist.listing import Query, WorklistSearch, lines
+from care.worklist.listing import Query, WorklistSearch, entries_by_key
 from cohorts.actions import store_cohort
 from cohorts.tables import from_frame
 from tests.examples import COLUMNS, example_frame
@@ -70,6 +70,6 @@ def listed(worklist):
 
     def ask(user, **query):
         keys = WorklistSearch(Worklist.objects.live(worklist.program), user).keys(Query(**query))
-        return [entry.patient.record_number for entry in lines(keys)]
+        return [entry.patient.record_number for entry in entries_by_key(keys)]
 
     return ask

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from care.models import Enrollment
 from care.workflow import Status
-from care.worklist.listing import SORTS, Query, View, WorklistSearch, lines
+from care.worklist.listing import SORTS, Query, View, WorklistSearch, entries_by_key
 
 
 def owner_of(entry):
@@ -80,7 +80,7 @@ def test_any_query_agrees_with_reading_every_line(worklist, manager, colleague, 
             referral_due=rng.choice([None, None, timezone.localdate() - timedelta(1)]),
             due=rng.choice([None, timezone.localdate() + timedelta(rng.randint(-2, 2))]),
         )
-    entries = lines(list(worklist.entries.order_by("rank").values_list("pk", flat=True)))
+    entries = entries_by_key(list(worklist.entries.order_by("rank").values_list("pk", flat=True)))
     listing = WorklistSearch(worklist, manager)
     assert worklist.groups == [["Clinic", ["East", "North", "South"]]]
     assert listing.counts() == {view: len(answered(Query(view), entries, manager)) for view in View}

@@ -8,9 +8,9 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
-from care import results
 from care.actions.enrollments import add_note, correct, record_call, refer
 from care.models import Activity, Enrollment, Worklist
+from care.results import figures
 from care.workflow import Call
 from cohorts.actions import delete_cohort
 from curation.actions import edit_draft, publish
@@ -107,7 +107,9 @@ def test_the_patient_page_explains_and_takes_feedback(worklist, entry_at, manage
     sent = {"entry": entry.pk, "rule": rule, "verdict": "wrong"}
     assert client.post(address(entry, "feedback/"), sent | {"rule": 10**9}).status_code == 404
     client.post(address(entry, "feedback/"), sent)
-    assert [each.items for each in Feedback.objects.open(worklist.program)] == [reason.items]
+    assert [each.items for each in Feedback.objects.open(worklist.program)] == [
+        tuple(each.item for each in reason.items)
+    ]
 
 
 def test_model_written_text_is_labelled_until_a_clinician_has_reviewed_it(
@@ -193,15 +195,15 @@ def test_results_of_four_patients_worked_out_by_hand(program, worklist, entry_at
         own = Activity.objects.filter(enrollment__patient=entry.patient)
         own.update(at=F("at") + timedelta(days))
 
-    assert [count for _, count in results.funnel(worklist)] == [101, 4, 3, 1, 1]
-    waits = [(wait.patients, round(wait.median, 1)) for wait in results.waits(program)]
+    assert [count for _, count in figures.funnel(worklist)] == [101, 4, 3, 1, 1]
+    waits = [(wait.patients, round(wait.median, 1)) for wait in figures.waits(program)]
     assert waits == [(2, 3.0), (1, 2.0)]
-    [caseload] = results.caseloads(program)
+    [caseload] = figures.caseloads(program)
     assert (caseload["owner"], caseload["contacting"], caseload["enrolled"]) == ("manager", 1, 1)
-    assert results.interventions_used(program) == [
+    assert figures.interventions_used(program) == [
         {"intervention": "Home visit", "planned": 1, "done": 0}
     ]
-    assert sorted(results.closures(program)) == [
+    assert sorted(figures.closures(program)) == [
         ("Declined", "Could not be reached", 1),
         ("Not suitable", "In another program", 1),
     ]
@@ -215,7 +217,7 @@ def test_corrected_lines_count_neither_under_new_nor_in_results(
             correct(entry=entry, activity_id=line.pk, by=manager, note="Wrong patient.")
 
     def counts():
-        return len(listed(manager, view="new")), [count for _, count in results.funnel(worklist)]
+        return len(listed(manager, view="new")), [count for _, count in figures.funnel(worklist)]
 
     noted, enrolled = entry_at(500), entry_at(501)
     note = add_note(entry=noted, by=manager, note="Called.")
@@ -224,7 +226,7 @@ def test_corrected_lines_count_neither_under_new_nor_in_results(
     undo(noted, note)
     undo(enrolled, enroll, claim)
     assert counts() == (100, [100, 0, 0, 0, 0])
-    assert results.interventions_used(program) == results.caseloads(program) == []
+    assert figures.interventions_used(program) == figures.caseloads(program) == []
 
     note = add_note(entry=noted, by=manager, note="Called.")
     referral = refer(entry=noted, by=clinician, note="Worse.")

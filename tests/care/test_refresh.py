@@ -12,10 +12,10 @@ from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
 from care.building import live as building
 from care.building.live import tidy
-from care.building.observed import compare
 from care.commands import refresh as command
-from care.explanations import DECISION_RECORD
 from care.models import Activity, Enrollment, Entry, Worklist
+from care.patients.decision_records import DECISION_RECORD
+from care.results.observed import compare
 from care.worklist.listing import Query, WorklistSearch
 from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
@@ -131,14 +131,14 @@ def test_a_decision_keeps_what_was_on_screen_whatever_follows(
 
     address = f"/asthma/worklist/{on_screen.patient.key}/decisions/{decision.pk}/"
     before = client_for(manager).get(address)
-    publish_without(shown.explanation.reasons[0].items[0], program, clinician)
+    publish_without(shown.explanation.reasons[0].items[0].item, program, clinician)
     run_jobs()
     delete_cohort(cohort=first.cohort, by=admin)
     with pytest.raises(InputError, match="release"):
         delete_analysis(analysis=worklist.release.analysis, by=admin)
     after = client_for(manager).get(address)
     assert after.context["shown"] == before.context["shown"] == shown
-    assert shown.explanation.reasons[0].conditions[-1].value in after.text
+    assert shown.explanation.reasons[0].items[-1].value in after.text
 
 
 def test_only_a_past_cohort_can_be_deleted(program, worklist, admin, next_year, refresh_with):

@@ -1,6 +1,6 @@
 import pytest
 
-from care.names import search_text
+from care.models.names import search_text
 from care.worklist.listing import search_words
 
 FOUND = [

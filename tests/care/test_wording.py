@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from care.names import display_name, folded
-from care.risk_words import one_in
+from care.models.names import display_name, folded
+from care.patients.risk_words import one_in
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,11 @@ def test_the_differences_name_the_marks_and_the_patients(desk, release):
     changed = [
         patient
         for row, patient in enumerate(bench.flagged.ids)
-        if before.reasons(matches, row) != bench.explainer.reasons(matches, row)
+        if [before.reason(rule, matches, row) for rule in before.pick_rules(matches, row)]
+        != [
+            bench.explainer.reason(n, matches, row)
+            for n in bench.explainer.pick_rules(matches, row)
+        ]
     ]
     shown = desk.read("publish/patients/")
     assert shown.startswith(f"{len(changed)} of the {len(matches)} patients")

@@ -24,8 +24,9 @@ def test_one_step_attaches_to_all_allowed_ranges_and_a_patient_sees_it_once(desk
         desk.do(feature, "attach", name=" call " if feature == "ed_visits" else "Call")
         marks = desk.topic(feature).marks
         assert {mark.interventions for mark in marks if mark.allowed} == {("call",)}
-    reasons = desk.bench.explainer.reasons(desk.bench.flagged.matches, 0)
-    assert sum(len(each.interventions) for r in reasons for each in r.conditions) > 1
+    explainer, matches = desk.bench.explainer, desk.bench.flagged.matches
+    reasons = [explainer.reason(rule, matches, 0) for rule in explainer.pick_rules(matches, 0)]
+    assert sum(len(each.interventions) for r in reasons for each in r.items) > 1
     assert interventions_of(reasons) == ["call"]
 
 

@@ -38,8 +38,9 @@ def shown(rates, *, risk=0.2, has=TRAITS, actionable="", disallowed="", blocked=
     )
     values = pd.DataFrame({name: [float(name in has)] for name in TRAITS})
     matches = Matches(rule_set, values, np.array([risk]))
-    reasons = Explainer(rule_set, resolve(knowledge, BINNING)).reasons(matches, 0)
-    return ["".join(item.feature for item in reason.items) for reason in reasons]
+    explainer = Explainer(rule_set, resolve(knowledge, BINNING))
+    reasons = [explainer.reason(rule, matches, 0) for rule in explainer.pick_rules(matches, 0)]
+    return ["".join(each.item.feature for each in reason.items) for reason in reasons]
 
 
 def test_the_three_best_rules_that_fit_are_shown():

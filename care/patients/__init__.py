@@ -1,0 +1,1 @@
+"""What is shown of a patient: audited reads, decision records, and risk in words."""

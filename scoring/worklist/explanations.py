@@ -1,0 +1,99 @@
+"""Why patients have their risks. Files, pages and decision records all come from `explain`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pyroaring import BitMap
+
+from asthma_portal.arrays import IntArray
+from rules.explainer import Explainer
+from rules.matching import Matches
+from rules.reasons import Reason, interventions_of
+from scoring.risk.model import RiskModel
+from scoring.worklist.contributions import Contribution, main_contributions
+from scoring.worklist.ranking import Ranking
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """All that is said of one patient's risk. Decision records store it.
+
+    `contributions` stand in where no reason has a rate high enough to explain the risk.
+    """
+
+    risk: float
+    base_rate: float
+    rank: int
+    patients: int
+    flagged: bool
+    reasons: list[Reason]
+    explained: bool
+    contributions: list[Contribution]
+
+    @property
+    def interventions(self) -> list[str]:
+        return interventions_of(self.reasons)
+
+    @property
+    def implications(self) -> set[str]:
+        return {each.implication for reason in self.reasons for each in reason.items} - {""}
+
+
+@dataclass(frozen=True, eq=False)
+class Explanations:
+    """The rules picked for some rows of a ranking. Iterating gives each row's `Explanation`.
+
+    Wording is the slow part, so it waits until then. `nth` counts within `rows`.
+    """
+
+    ranking: Ranking
+    model: RiskModel
+    explainer: Explainer
+    rows: IntArray
+    matches: Matches
+    rules: list[list[int]]
+
+    def __iter__(self) -> Iterator[Explanation]:
+        reasons = [self.reasons(nth, rules) for nth, rules in enumerate(self.rules)]
+        gaps = [nth for nth, own in enumerate(reasons) if not self.matches.explained_by(nth, own)]
+        contributions = self._contributions(gaps)
+        for nth, row in enumerate(self.rows.tolist()):
+            yield Explanation(
+                risk=float(self.ranking.risk[row]),
+                base_rate=self.explainer.rule_set.binning.base.rate,
+                rank=row + 1,
+                patients=len(self.ranking),
+                flagged=row < self.ranking.flagged,
+                reasons=reasons[nth],
+                explained=nth not in contributions,
+                contributions=contributions.get(nth, []),
+            )
+
+    def first_reasons(self) -> list[str]:
+        """Each row's first reason as a sentence; blank where no rule fits."""
+        return [self.explainer.sentence(rules[0]) if rules else "" for rules in self.rules]
+
+    def other_rules(self, nth: int) -> BitMap:
+        """The allowed rules that fit but were not picked, best first."""
+        return (self.matches.fitting(nth) & self.explainer.allowed) - BitMap(self.rules[nth])
+
+    def reasons(self, nth: int, rules: Sequence[int]) -> list[Reason]:
+        """These rules in words, with the patient's own values."""
+        return [self.explainer.reason(rule, self.matches, nth) for rule in rules]
+
+    def _contributions(self, gaps: list[int]) -> dict[int, list[Contribution]]:
+        if not gaps:
+            return {}
+        table = self.ranking.table.take(self.rows[gaps])
+        return dict(zip(gaps, main_contributions(self.model, table, self.explainer), strict=True))
+
+
+def explain(
+    ranking: Ranking, model: RiskModel, explainer: Explainer, rows: Sequence[int]
+) -> Explanations:
+    """Explain these rows of a ranking, in the order given. Row 0 has rank 1."""
+    chosen = np.array(rows, int)
+    matches = ranking.matches(explainer.rule_set, chosen)
+    rules = [explainer.pick_rules(matches, nth) for nth in range(len(chosen))]
+    return Explanations(ranking, model, explainer, chosen, matches, rules)
