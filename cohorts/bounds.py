@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
+import pandas as pd
+
+from asthma_portal.arrays import FloatArray
+
 _NUMBER = r"-?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d\d?)?"
 _SIGN_FIRST = re.compile(rf"([<>]=?|[≤≥]) ?\$?({_NUMBER}) ?%?", re.IGNORECASE | re.ASCII)
 _OR_MORE = re.compile(
@@ -44,3 +48,11 @@ class Bound:
         """Whether it is certain on which side of a cut the true number lies."""
         limit = float(self.limit)
         return (cut < limit or (cut == limit and self.strict)) if self.upward else cut >= limit
+
+
+def as_numbers(cells: pd.Series) -> FloatArray:
+    """Cells that may be stored as text, as numbers: 90 for `>89`, and NaN for a word."""
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    words = cells[numbers.isna()].dropna().unique()
+    bounds = {text: bound.value for text in words if (bound := Bound.of(text))}
+    return (numbers.fillna(cells.astype(object).map(bounds)) if bounds else numbers).to_numpy()

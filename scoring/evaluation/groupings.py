@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from cohorts.bounds import as_numbers
 from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
 from rules.items import Item, Scale
@@ -32,7 +33,7 @@ def ages(table: PatientTable) -> FloatArray | None:
     if name is None:
         return None
     cells = table.values[name] if name in table.values else table.details[name]
-    years = np.floor(pd.to_numeric(cells, errors="coerce").to_numpy(float))
+    years = np.floor(as_numbers(cells))
     return None if np.isnan(years).all() else years
 
 

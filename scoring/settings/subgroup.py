@@ -10,6 +10,7 @@ import pandas as pd
 
 from asthma_portal.arrays import BoolArray
 from asthma_portal.errors import InputError
+from cohorts.bounds import as_numbers
 from cohorts.features import Wording, category_key
 from cohorts.patient_table import Layout, PatientTable
 from cohorts.tables.cells.names import Names
@@ -54,7 +55,7 @@ class SubgroupCondition:
         if self.relation == "=":
             met = np.equal(texts.map(category_key).to_numpy(), category_key(self.value))
         else:
-            met = self._met_by_numbers(pd.to_numeric(texts, errors="coerce").to_numpy(float))
+            met = self._met_by_numbers(as_numbers(texts))
         return np.asarray(met[cells.cat.codes.to_numpy()], bool)
 
     def _met_by_numbers(self, numbers: np.ndarray) -> BoolArray:

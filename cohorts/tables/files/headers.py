@@ -16,6 +16,7 @@ HEADER_FILL = 0.75
 PRINTED = [
     r"\+?[-=][-=+\s]*",  # A rule, as under the header.
     r"\(?(\d[\d,]*|no)\s+row(s|\(s\))?(\s+(affected|selected|in set).*)?\)?",
+    r"\(\d+ [^\d()]+\)",  # The same count in the server's own language.
     r"(SQL>|Completion time:|Elapsed:|Changed database context|Warning: Null value).*",
     r"\x1a",  # The end of a file in DOS.
     r"```\w*",  # Around text that was copied from a chat or a wiki.

@@ -1,5 +1,6 @@
 """Whether a column holds numbers or categories, and whether it should be learned from at all."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -16,12 +17,14 @@ from cohorts.tables.cells.problems import Problem
 CODE_NAME = r"(.* )?(id|code|cd|zip|zipcode|postcode|fips|npi|drg|icd|cpt)"
 # These name codes only where the cells look like codes: `asthma_dx` may as well be 0 or 1.
 CLINICAL_NAME = (
-    r"(.* )?(\w*(dx|diag|diagnosis|proc|procedure|icd|drg|cpt|code)s?|px|pr|hcpcs|ndc|snomed|rxcui"
+    r"(.* )?(\w*(dx|diag|diagnosis|proc|procedure|icd|drg|cpt|code)s?|px|hcpcs|ndc|snomed|rxcui"
     r"|rxnorm|cause of death)( (cm|pcs|ct|prim(ary)?|princ?(ipal)?|secondary|main|admit\w*|\w))*"
+    r"( (at|on) (admission|discharge))?"
 )
+NUMBERED_PROCEDURE = r"(?i)(.*_)?pr_?\d+"  # `PR1` in claims. A bare `pr` is an ECG's interval.
 QUANTITY_NAME = (
-    r"(.* )?(n|num|number|count|total|distinct|since|from|to|at|per|age|cost|(day|month|year)s?)"
-    r"( .*)?|.*\bprocedures"
+    r"(.* )?(n|num|number|count|total|distinct|since|from|to|per|age|cost|(day|month|year)s?"
+    r"|at(?! admission| discharge))( .*)?|.*\bprocedures"
 )
 CODE_NUMBER = r"\d{3,}(\.\d+)?|\d\d\.\d\d?"
 ICD9 = r"\d{3}(\.\d\d?)?"
@@ -95,6 +98,7 @@ def why_unfit(numbers: Numbers, kind: Kind, patients: int) -> Unfit | None:
 def _named_as_codes(numbers: Numbers) -> bool:
     name = numbers.column.name
     clinical = named_like(name, CLINICAL_NAME) and not named_like(name, QUANTITY_NAME)
+    clinical |= bool(re.fullmatch(NUMBERED_PROCEDURE, name))
     return named_like(name, CODE_NAME) or (clinical and _long_as_codes(numbers))
 
 

@@ -23,7 +23,8 @@ from cohorts.tables.cells.dates import (
 )
 from cohorts.tables.cells.problems import Problem, Problems, refuse
 
-MONTH_FORMATS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%b%Y", "%Ym%m"]
+MONTH_FORMATS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%b%Y", "%b%y", "%Ym%m"]
+WEEK_OR_HALF = rf"(?i){YEAR}\W?[wh]\d\d?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,8 @@ def _dated(text: str, order: DateOrder) -> Period | None:
 
 
 def _quarter(words: str) -> Period | None:
-    found = re.fullmatch(rf"({YEAR}) ?Q([1-4])|Q([1-4]) ?({YEAR})", words.upper())
+    words = re.sub(r"^(\d) ?Q", r"Q\1", words.upper())  # SPSS writes `4 Q 2019`.
+    found = re.fullmatch(rf"({YEAR}) ?Q([1-4])|Q([1-4]) ?({YEAR})", words)
     if not found:
         return None
     year, quarter = int(found[1] or found[4]), int(found[2] or found[3])
@@ -123,20 +125,20 @@ def _month_end(year: int, month: int) -> date:
 
 
 def _numbered(texts: list[str], dated: list[Period | None]) -> list[Period | None] | None:
-    """Labels that differ only in a count, such as `wave 2` or `FY2019`, or in a span of years."""
+    """Periods from labels that differ only in their numbers: `wave 2`, `2019-20`, `2019w52`."""
     filled = set(filter(None, texts))
     shapes = {re.sub(r"\d+", "0", category_key(text)) for text in filled}
     counted = all(len(_numbers_in(text)) == 1 for text in filled) and not any(dated)
-    spans = all(re.fullmatch(rf"\D*{YEAR}[-/]\d+", text) and _is_span(text) for text in filled)
-    if len(filled) > 1 and not (len(shapes) == 1 and (counted or spans)):
+    year_first = all(_is_span(text) or re.fullmatch(WEEK_OR_HALF, text) for text in filled)
+    if len(filled) > 1 and not (len(shapes) == 1 and (counted or year_first)):
         return None
     labels = {_numbers_in(text): text for text in sorted(filled)}
     return [Period(labels[_numbers_in(text)]) if text else None for text in texts]
 
 
 def _is_span(text: str) -> bool:
-    first, last = _numbers_in(text)
-    return (first + 1) % 100 == last % 100
+    years = re.fullmatch(rf"\D*({YEAR})[-/](\d{{1,4}})", text)
+    return bool(years and (int(years[1]) + 1) % 100 == int(years[2]) % 100)
 
 
 def _numbers_in(text: str) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from cohorts.tables.reading.conforming import conformed
 from rules.binning import bin_features
 from rules.items import Item, Scale
 from rules.sentences import describe_value
+from scoring.evaluation.groupings import ages
 from tests.cohorts.tables.files import read, values_of, with_column
 
 
@@ -35,6 +36,11 @@ def test_a_bound_is_the_nearest_number_that_it_could_be_and_keeps_its_text(cell,
     reordered = table.take(np.array([1, 2]))
     assert [reordered.value(row, "value") for row in (0, 1)] == [cell, 8]
     assert cell in ranges(table)["value"][1]
+
+
+def test_an_age_that_is_only_a_detail_counts_its_bounds():
+    table = read(with_column("40", ">89", ""), age="value", detail=("value",))
+    np.testing.assert_equal(ages(table), [40, 90, np.nan])
 
 
 def test_a_bound_follows_the_files_decimal_mark():

@@ -47,6 +47,7 @@ SAVED = {
     "cp1252": CLEAN.encode("cp1252"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "a title": "Asthma registry\nExported May 1, 2024\n\n" + CLEAN,
+    "a count of rows in German": CLEAN + "\n(3 Zeilen betroffen)\n",
     "empty rows": CLEAN.replace("\n7", "\n\n,,,,\n7") + "\n\n",
     "spaces after commas": CLEAN.replace(",", ", ").replace(",  2", ", 2"),
     "a separator at each line's end": CLEAN.replace("\n", ",\n"),

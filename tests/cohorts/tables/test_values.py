@@ -111,6 +111,8 @@ def kind_of(name, *cells):
         ("DIAG_2", ["486", "49390"]),
         ("icd9_proc", ["38.93", "96.04"]),
         ("ICD9CODE", ["486", "49390"]),
+        ("I10_PR1", ["9904", "3893"]),
+        ("diagnosis_at_discharge", ["486", "493"]),
         ("hcpcs", ["99213", "94010"]),
         ("reason", ["486", "493.90", "250.00"]),
     ],
@@ -129,6 +131,8 @@ def test_codes_are_categories(name, cells):
         ("age_at_diagnosis", ["12.5", "40.1"]),
         ("diagnosis_year", ["2011", "2019"]),
         ("procedure_charge", ["486.00", "493.90"]),
+        ("pr", ["120", "160"]),
+        ("weight_at_diagnosis", ["120", "160"]),
         ("weight", ["180", "175.5", "160.0"]),
     ],
 )
