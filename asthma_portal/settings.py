@@ -122,8 +122,6 @@ FILE_UPLOAD_HANDLERS = ["asthma_portal.files.uploads.UnnamedFileUploadHandler"]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
-# Gives a new analysis its program's marks, wording and cut points.
-PROGRAM_KNOWLEDGE = "curation.models.draft_knowledge"
 
 # Jobs. Each kind names its handler and its queue; short jobs never wait behind long ones.
 JOB_KINDS = {

@@ -7,7 +7,7 @@ in_program = [
     path("", include("asthma_portal.audit.urls")),
     path("", include("asthma_portal.jobs.urls")),
     path("", include("cohorts.urls")),
-    path("", include("scoring.urls")),
+    path("", include("curation.analysis_urls")),
     path("", include("curation.urls")),
     path("", include("care.urls")),
     path("members/hand-over/", include("care.linked_urls")),

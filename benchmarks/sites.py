@@ -31,7 +31,9 @@ TARGETS = {
 
 def measure() -> Iterator[Figure]:
     sources = [site_table(SOURCE_ROWS, seed) for seed in (101, 102)]
-    bundles = [make_bundle(table, BundleOrder(site="Source")).bundle for table in sources]
+    bundles = [
+        make_bundle(table, BundleOrder(site="Source"), key="secret").bundle for table in sources
+    ]
     for name, (rows, drift) in TARGETS.items():
         aucs = _mean_aucs(rows, drift, bundles)
         yield from (Figure(f"{name}: {method}", aucs[method]) for method in Method)
@@ -40,7 +42,7 @@ def measure() -> Iterator[Figure]:
 
     shuffled = np.random.default_rng(0).permutation(sources[0].keys["outcome"])
     noise = replace(sources[0], keys=sources[0].keys.assign(outcome=shuffled))
-    aucs = _mean_aucs(400, 0, [make_bundle(noise, BundleOrder(site="Noise")).bundle])
+    aucs = _mean_aucs(400, 0, [make_bundle(noise, BundleOrder(site="Noise"), key="secret").bundle])
     harm = aucs[Method.LOCAL] - aucs["chosen"]
     yield Figure("AUC lost to a source whose outcomes were shuffled", harm, at_most=NOISE)
 

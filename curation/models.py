@@ -5,27 +5,20 @@ from functools import cached_property, lru_cache
 from django.db import models
 from django.urls import reverse
 
-from asthma_portal.formats import Format, Upgrade
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from rules.explainer import Explainer
 from rules.items import Item
 from rules.knowledge import Knowledge, resolve
 from rules.knowledge.starter import unreviewed_texts
+from rules.knowledge.stored import knowledge_from_text, rule_from_text
 from rules.rule_set import RuleSet
 from scoring.models import Analysis
-
-KNOWLEDGE = Format("knowledge", Knowledge, upgrades=(Upgrade(),))  # 2: Intervention.starter
-RULE_ITEMS = Format("rule", tuple[Item, ...])
-
-
-def stored(knowledge: Knowledge) -> str:
-    return KNOWLEDGE.to_json(knowledge).decode()
 
 
 @lru_cache(maxsize=16)
 def _knowledge(text: str) -> Knowledge:
-    return KNOWLEDGE.from_json(text.encode()) if text else Knowledge()
+    return knowledge_from_text(text) if text else Knowledge()
 
 
 @lru_cache(maxsize=8)
@@ -73,7 +66,7 @@ class Draft(models.Model):
 
 
 def draft_knowledge(program: Program) -> Knowledge | None:
-    """What a new analysis takes into its settings. `scoring` reaches this by name."""
+    """What a new analysis takes into its settings."""
     knowledge = Draft.objects.of(program).knowledge
     return knowledge if knowledge.entries else None
 
@@ -112,11 +105,11 @@ class Edit(models.Model):
 
     @cached_property
     def before(self) -> Knowledge:
-        return KNOWLEDGE.from_json(self.stored_before.encode())
+        return knowledge_from_text(self.stored_before)
 
     @cached_property
     def after(self) -> Knowledge:
-        return KNOWLEDGE.from_json(self.stored_after.encode())
+        return knowledge_from_text(self.stored_after)
 
     @cached_property
     def applied(self) -> tuple[Knowledge, Knowledge]:
@@ -124,7 +117,7 @@ class Edit(models.Model):
         if not self.stored_applied_before:
             return self.before, self.after
         texts = (self.stored_applied_before, self.stored_applied_after)
-        before, after = (KNOWLEDGE.from_json(text.encode()) for text in texts)
+        before, after = (knowledge_from_text(text) for text in texts)
         return before, after
 
     @cached_property
@@ -240,4 +233,4 @@ class Feedback(models.Model):
 
     @property
     def items(self) -> tuple[Item, ...]:
-        return RULE_ITEMS.from_json(self.stored_items.encode())
+        return rule_from_text(self.stored_items)

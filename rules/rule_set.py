@@ -13,8 +13,9 @@ from pyroaring import BitMap, FrozenBitMap
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.formats import Format
 from rules.items import Binning, Counts, Item
+from rules.stored import StoredBinning
 
-RULE_SET = Format("rule set", Binning)
+RULE_SET = Format("rule set", StoredBinning)
 COLUMNS = ("strong", "sound", "expected_rate", "with_outcome", "matched")
 
 
@@ -121,14 +122,14 @@ class RuleSet:
     def to_bytes(self) -> bytes:
         members = {f"item_{place}": items for place, items in enumerate(self.members.T)}
         columns = {name: getattr(self, name) for name in COLUMNS}
-        return RULE_SET.to_parquet(self.binning, pa.table(members | columns))
+        return RULE_SET.to_parquet(StoredBinning.of(self.binning), pa.table(members | columns))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         binning, table = RULE_SET.from_parquet(data)
         members = [items.to_numpy() for items in table.drop_columns(list(COLUMNS)).columns]
         columns = {name: table[name].to_numpy() for name in COLUMNS}
-        return cls(binning, np.column_stack(members), **columns)
+        return cls(binning.opened(), np.column_stack(members), **columns)
 
 
 def bitmap(numbers: IntArray) -> FrozenBitMap:

@@ -17,13 +17,13 @@ from scoring.evaluation import SUMMARY, Evaluation
 from scoring.risk.model import RiskModel
 from scoring.risk.storage import model_from_bytes
 from scoring.settings.analysis import Settings, SourceSite
+from scoring.settings.stored import SETTINGS
 from scoring.settings.words import in_words
 from scoring.sharing.bundle import Bundle, read_bundle
 from scoring.sharing.export import BundleOrder
 from scoring.worklist.ranking import Ranking
 
 Content = TypeVar("Content")
-SETTINGS = Format("analysis settings", Settings, (Upgrade(),))
 ORDER = Format("bundle order", BundleOrder, (Upgrade(),))
 
 
@@ -71,7 +71,7 @@ class Analysis(models.Model):
 
     @cached_property
     def settings(self) -> Settings:
-        return SETTINGS.from_json(self.stored_settings.encode())
+        return SETTINGS.from_json(self.stored_settings.encode()).opened()
 
     @property
     def settings_in_words(self) -> str:

@@ -11,10 +11,11 @@ from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from curation.events import CurationEvent
-from curation.models import Draft, Edit, EditedFeature, stored
+from curation.models import Draft, Edit, EditedFeature
 from rules.knowledge import Knowledge, as_applied
 from rules.knowledge.library import with_library
 from rules.knowledge.limits import check_size
+from rules.knowledge.stored import knowledge_to_text
 from scoring.models import Analysis
 
 
@@ -144,10 +145,10 @@ def _step(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:
         version=draft.version + 1,
         summary=summary,
         analysis=draft.analysis,
-        stored_before=stored(draft.knowledge - changed),
-        stored_after=stored(changed - draft.knowledge),
-        stored_applied_before=stored(before - after),
-        stored_applied_after=stored(after - before),
+        stored_before=knowledge_to_text(draft.knowledge - changed),
+        stored_after=knowledge_to_text(changed - draft.knowledge),
+        stored_applied_before=knowledge_to_text(before - after),
+        stored_applied_after=knowledge_to_text(after - before),
         by=by,
     )
 
@@ -158,7 +159,7 @@ def _rival(edit: Edit, since: int) -> Edit | None:
 
 
 def _save(draft: Draft, knowledge: Knowledge, edit: Edit) -> Edit:
-    draft.stored_knowledge, draft.version = stored(knowledge), edit.version
+    draft.stored_knowledge, draft.version = knowledge_to_text(knowledge), edit.version
     draft.save()
     edit.save()
     names = (edit.before | edit.after).features

@@ -7,8 +7,9 @@ from asthma_portal import audit
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from curation.events import CurationEvent
-from curation.models import RULE_ITEMS, Draft, Feedback, Release
+from curation.models import Draft, Feedback, Release
 from rules.items import Item
+from rules.knowledge.stored import rule_to_text
 
 
 @transaction.atomic
@@ -19,7 +20,7 @@ def give_feedback(*, release: Release, items: tuple[Item, ...], verdict: str, by
     Draft.objects.locked(program)
     feedback, _ = Feedback.objects.update_or_create(
         release=release,
-        stored_items=RULE_ITEMS.to_json(items).decode(),
+        stored_items=rule_to_text(items),
         by=by,
         closed_at=None,
         defaults={"verdict": Feedback.Verdict(verdict)},

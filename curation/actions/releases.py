@@ -9,8 +9,9 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from curation.actions.drafts import Conflict, Seen
 from curation.events import CurationEvent
-from curation.models import Draft, Release, stored
+from curation.models import Draft, Release
 from rules.knowledge import Knowledge
+from rules.knowledge.stored import knowledge_to_text
 from scoring.models import Analysis
 
 
@@ -72,7 +73,7 @@ def _add(
         program=analysis.program,
         number=live.number + 1 if live else 1,
         analysis=analysis,
-        stored_knowledge=stored(knowledge),
+        stored_knowledge=knowledge_to_text(knowledge),
         note=note.strip(),
         restored_from=restored_from,
         by=by,

@@ -9,12 +9,12 @@ from django.shortcuts import redirect
 from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
 from curation.forms import BlockForm, RuleSearchForm
-from curation.models import RULE_ITEMS
 from curation.views.links import RULES, renumbered
 from curation.views.workbench_page import at_workbench, page, page_of, saved
 from curation.workbench import Workbench
 from rules.items import Item
 from rules.knowledge import Block, Knowledge, successor_rules
+from rules.knowledge.stored import rule_to_text
 
 RULES_PER_PAGE = 25
 
@@ -77,7 +77,7 @@ def blocks(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         shown = [_block_line(bench, block) for block in listed]
         return page(request, bench, "blocks", page=listed, blocks=shown)
     for block in bench.knowledge.blocked:
-        if _key(block.items) == request.POST.get("unblock"):
+        if rule_to_text(block.items) == request.POST.get("unblock"):
             summary = f"Unblocked “{bench.words.rule(block.items).removesuffix('.')}”"
             saved(request, bench, None, summary, partial(_unblocked, block))
     return redirect(request.path)
@@ -99,9 +99,5 @@ def _blocks_of(bench: Workbench, items: tuple[Item, ...]) -> list[BlockLine]:
 def _block_line(bench: Workbench, block: Block) -> BlockLine:
     sentence = bench.words.rule(block.items)
     return BlockLine(
-        _key(block.items), sentence, block.reason, browsing.standing_for(bench, block.items)
+        rule_to_text(block.items), sentence, block.reason, browsing.standing_for(bench, block.items)
     )
-
-
-def _key(items: tuple[Item, ...]) -> str:
-    return RULE_ITEMS.to_json(items).decode()

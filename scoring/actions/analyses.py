@@ -1,10 +1,6 @@
 """Starting and deleting analyses."""
 
-from dataclasses import replace
-
-from django.conf import settings as site
 from django.db import models, transaction
-from django.utils.module_loading import import_string
 
 from asthma_portal import audit
 from asthma_portal.errors import InputError
@@ -14,9 +10,11 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Role, User
 from cohorts.models import Cohort
 from scoring.code_version import code_version
-from scoring.models import SETTINGS, Analysis, Output, OwnBundle, Part, SourceBundle
+from scoring.fingerprint_key import fingerprint_key
+from scoring.models import Analysis, Output, OwnBundle, Part, SourceBundle
 from scoring.risk.split import require_outcomes
 from scoring.settings.analysis import Settings
+from scoring.settings.stored import SETTINGS, StoredSettings
 from scoring.sharing.fingerprint import fingerprinted, require_other_patients
 
 MODEL_PARTS = (Part.MODEL, Part.FIT, Part.RANKING)
@@ -48,12 +46,10 @@ def start_analysis(
     require_outcomes(cohort.labelled, cohort.events, cohort.layout)
     if earlier is None:
         _require_other_patients(cohort, settings)
-    if settings.knowledge is None:
-        settings = replace(settings, knowledge=import_string(site.PROGRAM_KNOWLEDGE)(program))
     analysis = Analysis.objects.create(
         program=program,
         cohort=cohort,
-        stored_settings=SETTINGS.to_json(settings).decode(),
+        stored_settings=SETTINGS.to_json(StoredSettings.of(settings)).decode(),
         workers=workers,
         by=by,
     )
@@ -109,11 +105,12 @@ def queue_stages(analysis: Analysis, after: Job | None = None) -> None:
 def _require_other_patients(cohort: Cohort, settings: Settings) -> None:
     """A bundle's own fingerprint may be absent, or under an old key. Its cohort tells, if kept."""
     for source in SourceBundle.named_in(settings, cohort.program):
-        bundle = source.bundle()
-        require_other_patients(bundle, cohort.table())
+        bundle, key = source.bundle(), fingerprint_key()
+        require_other_patients(bundle, cohort.table(), key)
         for own in OwnBundle.objects.exclude(file=None):
             if own.order.site == bundle.site and own.bundle().source == bundle.source:
-                require_other_patients(fingerprinted(bundle, own.cohort.table()), cohort.table())
+                again = fingerprinted(bundle, own.cohort.table(), key)
+                require_other_patients(again, cohort.table(), key)
 
 
 def _reusable(cohort: Cohort, settings: Settings, earlier: Analysis | None) -> list[Output]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -15,10 +14,10 @@ from asthma_portal.progress import Progress, silent, within
 from cohorts.patient_table import PatientTable
 from rules.binning import bin_features
 from rules.items import Binning
-from rules.knowledge import resolve, suggested_knowledge
 from rules.mining import MinedRules, TooManyRules, merge, mine_items
 from rules.rates import RatingRows, fit_shrinkage
 from rules.rule_set import Grade
+from rules.stored import StoredBinning
 from rules.thresholds import PAPER, Thresholds, strong_thresholds, supporting_thresholds
 from scoring.analysis.fit import Fit
 from scoring.settings.analysis import Settings
@@ -48,7 +47,25 @@ class Plan:
     searches: dict[Grade, GradeSearch]
 
 
-PLAN = Format("search plan", Plan)
+@dataclass(frozen=True)
+class StoredPlan:
+    """A plan as its file has it. A change here needs an `Upgrade`."""
+
+    binning: StoredBinning
+    items: tuple[int, ...]
+    searches: dict[Grade, GradeSearch]
+
+
+PLAN = Format("search plan", StoredPlan)
+
+
+def plan_to_bytes(plan: Plan) -> bytes:
+    return PLAN.to_json(StoredPlan(StoredBinning.of(plan.binning), plan.items, plan.searches))
+
+
+def plan_from_bytes(data: bytes) -> Plan:
+    stored = PLAN.from_json(data)
+    return Plan(stored.binning.opened(), stored.items, stored.searches)
 
 
 class MiningRows:
@@ -62,16 +79,6 @@ class MiningRows:
         self.held_back = fit.fold[rows] == 0
         sizes = [len(items) for items in plan.binning.items_of.values()]
         self._groups = np.repeat(np.arange(len(sizes)), sizes)
-
-    @classmethod
-    def of(cls, table: PatientTable, fit: Fit, plan: Plan, settings: Settings) -> "MiningRows":
-        """A table's last one is kept while the table lives: later stages and re-mining share it."""
-        arrays = fit.turn.tobytes(), fit.fold.tobytes(), fit.unseen_risk.tobytes()
-        key = arrays, plan.binning.items, plan.items, settings.sample_rows
-        last = _last_quarry.get(table)
-        if last is None or last[0] != key:
-            last = _last_quarry[table] = key, cls(table, fit, plan, settings)
-        return last[1]
 
     def mine(
         self, thresholds: Thresholds, rows: RatingRows | None = None, **options: Any
@@ -89,49 +96,44 @@ class MiningRows:
         )
 
 
-_last_quarry: WeakKeyDictionary[PatientTable, tuple[object, MiningRows]] = WeakKeyDictionary()
-
-
 def plan_search(
     table: PatientTable, fit: Fit, settings: Settings, progress: Progress = silent
-) -> Plan:
+) -> tuple[Plan, MiningRows]:
+    """Choose the items and each grade's thresholds. The later stages reuse the rows returned."""
     progress("Choosing value ranges", 0)
     binning = _binning(table, fit, settings)
     plan = Plan(binning, _minable(binning, settings), {})
+    mining_rows = MiningRows(table, fit, plan, settings)
     if fit.facts.no_rules:
-        return plan
-
-    quarry = MiningRows.of(table, fit, plan, settings)
-    rows = quarry.rows
+        return plan, mining_rows
+    rows = mining_rows.rows
     if not rows.outcome.any():
         raise InputError("No row of the sample has the outcome. Take a larger sample.")
     strong = PAPER if settings.paper else strong_thresholds(rows.outcome, rows.risk)
     wanted = {Grade.STRONG: strong.overridden(settings.thresholds)}
     if not settings.paper:
         wanted[Grade.SUPPORTING] = supporting_thresholds(rows.outcome)
-    mined_on, held_back = rows[~quarry.held_back], rows[quarry.held_back]
+    mined_on, held_back = rows[~mining_rows.held_back], rows[mining_rows.held_back]
     searches = {}
     for number, (grade, thresholds) in enumerate(wanted.items()):
         step = within(
             progress, number / len(wanted), (number + 1) / len(wanted), "Trying thresholds"
         )
-        thresholds, trial = _within_budget(quarry, mined_on, thresholds, step)
+        thresholds, trial = _within_budget(mining_rows, mined_on, thresholds, step)
         searches[grade] = GradeSearch(thresholds, fit_shrinkage(trial, mined_on, held_back))
-    return replace(plan, searches=searches)
+    return replace(plan, searches=searches), mining_rows
 
 
 def mine_rules(
-    table: PatientTable,
-    fit: Fit,
+    mining_rows: MiningRows,
     plan: Plan,
-    settings: Settings,
     progress: Progress = silent,
     shard: tuple[int, int] = (0, 1),
 ) -> Mined:
     """Shard i of n finds its own part of the rules; `merge_shards` puts the parts together."""
-    quarry, parts = MiningRows.of(table, fit, plan, settings), len(plan.searches)
+    parts = len(plan.searches)
     return {
-        grade: quarry.mine(
+        grade: mining_rows.mine(
             search.thresholds,
             shard=shard,
             progress=within(progress, part / parts, (part + 1) / parts, f"Mining {grade} rules"),
@@ -176,16 +178,15 @@ def _binning(table: PatientTable, fit: Fit, settings: Settings) -> Binning:
 def _minable(binning: Binning, settings: Settings) -> tuple[int, ...]:
     if not settings.allowed_only:
         return tuple(range(len(binning.items)))
-    allowed = resolve(settings.knowledge or suggested_knowledge(binning), binning).allowed
-    return tuple(np.flatnonzero(allowed).tolist())
+    return tuple(np.flatnonzero(settings.marks_in_effect(binning).allowed).tolist())
 
 
 def _within_budget(
-    quarry: MiningRows, rows: RatingRows, thresholds: Thresholds, progress: Progress
+    mining_rows: MiningRows, rows: RatingRows, thresholds: Thresholds, progress: Progress
 ) -> tuple[Thresholds, MinedRules]:
     """A trial search. Of a large table, one shard tells enough about the whole."""
     shards = min(1 + int(rows.outcome.sum()) // OUTCOME_ROWS_PER_TRIAL_SHARD, MOST_TRIAL_SHARDS)
-    trial = partial(quarry.mine, rows=rows, shard=(shards // 2, shards), progress=progress)
+    trial = partial(mining_rows.mine, rows=rows, shard=(shards // 2, shards), progress=progress)
     while narrower := thresholds.narrowed(RULE_BUDGET):
         try:
             return thresholds, trial(thresholds, max_rules=RULE_BUDGET // shards)

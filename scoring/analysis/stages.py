@@ -33,7 +33,6 @@ class Findings:
     notices: tuple[str, ...]
     fit: Fit
     plan: Plan
-    mined: Mined
     rule_set: RuleSet
     ranking: Ranking
 
@@ -44,31 +43,26 @@ def analyze(
     progress: Progress = silent,
     *,
     current: PatientTable | None = None,
-    earlier: Findings | None = None,
     bundles: Sequence[Bundle] = (),
     accept: bool = False,
 ) -> Findings:
-    """Scores `current`, else the table's own current rows. It refuses broken ones by default.
+    """Run every stage, and score `current` or else the table's own current rows.
 
-    Of `earlier`, an analysis of the same table, every stage that the settings leave alone is kept.
+    Patients whose data looks broken are refused, unless `accept` is set.
     """
-    if earlier and earlier.settings.model == settings.model:
-        fit = earlier.fit
-    else:
-        fit = fit_model(table, settings.model, within(progress, 0, 0.55), bundles)
+    fit = fit_model(table, settings.model, within(progress, 0, 0.55), bundles)
     ranking = _rank_patients(table, fit, current, accept=accept)
-    if earlier and earlier.settings.mines_like(settings):
-        plan, mined = earlier.plan, earlier.mined
-    else:
-        plan = plan_search(table, fit, settings, within(progress, 0.55, 0.75))
-        mined = mine_rules(table, fit, plan, settings, within(progress, 0.75, 0.9))
-    return conclude(table, fit, plan, mined, settings, within(progress, 0.9, 1), ranking=ranking)
+    plan, mining_rows = plan_search(table, fit, settings, within(progress, 0.55, 0.75))
+    mined = mine_rules(mining_rows, plan, within(progress, 0.75, 0.9))
+    step = within(progress, 0.9, 1)
+    return conclude(table, fit, plan, mining_rows, mined, settings, step, ranking=ranking)
 
 
 def conclude(
     table: PatientTable,
     fit: Fit,
     plan: Plan,
+    mining_rows: MiningRows,
     mined: Mined,
     settings: Settings,
     progress: Progress = silent,
@@ -77,13 +71,12 @@ def conclude(
 ) -> Findings:
     """Ranks the table's own patients, unless a ranking by this model is given."""
     progress("Pruning and rating the rules", 0)
-    rows = MiningRows.of(table, fit, plan, settings).rows
-    rule_set, phases = grade_rules(plan, mined, rows, settings)
+    rule_set, phases = grade_rules(plan, mined, mining_rows.rows, settings)
     progress("Scoring the patients", 0.6)
     ranking = _rank_patients(table, fit, None, accept=True) if ranking is None else ranking
     notices = [*table.layout.notices, *fit.facts.notices, *ranking.notices]
     notices += [NO_RULES_MET] if mined and not len(rule_set) else []
-    return Findings(settings, phases, tuple(notices), fit, plan, mined, rule_set, ranking)
+    return Findings(settings, phases, tuple(notices), fit, plan, rule_set, ranking)
 
 
 def _rank_patients(

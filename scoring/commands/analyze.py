@@ -11,6 +11,7 @@ from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import Progress, within
 from cohorts.commands import column_options
 from scoring.commands import setting_options
+from scoring.fingerprint_key import fingerprint_key
 
 if TYPE_CHECKING:
     from cohorts.columns import Columns
@@ -69,7 +70,7 @@ def _analyze(
     from cohorts.tables.files.opening import read_file
     from cohorts.tables.reading.conforming import conformed
     from rules.explainer import Explainer
-    from rules.knowledge import read_knowledge, resolve, suggested_knowledge, unknown_features
+    from rules.knowledge import read_knowledge, unknown_features
     from scoring.analysis.stages import analyze
     from scoring.evaluation import SUMMARY, evaluate
     from scoring.report import render, render_card
@@ -80,7 +81,7 @@ def _analyze(
     bundles = setting_options.read_bundles(args.source)
     table = load_table(args.table, columns)
     for bundle in bundles:
-        require_other_patients(bundle, table)
+        require_other_patients(bundle, table, fingerprint_key())
     features = [feature.name for feature in table.layout.features]
     knowledge = None if curation is None else read_knowledge(curation, features)
     settings = setting_options.settings_from(args, knowledge, bundles)
@@ -93,9 +94,9 @@ def _analyze(
     )
 
     progress("Writing the report and the worklist", 0.85)
-    evaluation = evaluate(table, findings, knowledge)
+    evaluation = evaluate(table, findings)
     binning, ranking = findings.rule_set.binning, findings.ranking
-    resolution = resolve(knowledge or suggested_knowledge(binning), binning)
+    resolution = settings.marks_in_effect(binning)
     explainer = Explainer(findings.rule_set, resolution)
     worklist = outputs.worklist_lines(ranking, findings.fit.model, explainer)
     files = [

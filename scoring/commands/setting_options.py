@@ -115,6 +115,7 @@ def settings_from(
         sample_rows=args.sample_rows,
         allowed_only=args.allowed_only,
         knowledge=knowledge,
+        knowledge_is_final=knowledge is not None,
     )
 
 

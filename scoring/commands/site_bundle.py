@@ -9,6 +9,7 @@ from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
 from cohorts.commands import column_options
 from scoring.commands import setting_options
+from scoring.fingerprint_key import fingerprint_key
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,7 +45,8 @@ def run(args: Namespace) -> None:
             model=setting_options.model_settings_from(args),
             wanted=wanted_by(setting_options.read_bundles(args.features_from)),
         )
-        made = make_bundle(load_table(args.table, columns), order, within(progress, 0.1, 1))
+        table = load_table(args.table, columns)
+        made = make_bundle(table, order, fingerprint_key(), within(progress, 0.1, 1))
     args.out.parent.mkdir(parents=True, exist_ok=True)
     with draft_of(args.out) as draft:
         draft.write_bytes(BUNDLE.to_json(made.bundle))

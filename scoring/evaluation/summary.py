@@ -7,7 +7,7 @@ from asthma_portal.formats import Format
 from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
 from rules.explainer import Explainer
-from rules.knowledge import Knowledge, resolve, with_suggestions
+from rules.knowledge import Knowledge, resolve
 from rules.rule_set import Grade
 from rules.sentences import label
 from rules.thresholds import Thresholds
@@ -119,19 +119,14 @@ class Evaluation:
 SUMMARY = Format("summary", Evaluation)
 
 
-def evaluate(
-    table: PatientTable, findings: Findings, knowledge: Knowledge | None = None, draft: bool = False
-) -> Evaluation:
-    """Measured on the test rows, by a model that never saw them.
+def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
+    """Measure an analysis on its test rows, by a model that never saw them.
 
-    Without `knowledge`, or where a `draft` is undecided, the suggested marks stand in, and are
-    counted as unreviewed.
+    Items that are allowed by suggestion alone are counted as unreviewed.
     """
-    fit, binning = findings.fit, findings.rule_set.binning
-    reviewed = resolve(knowledge or Knowledge(), binning)
-    if draft or knowledge is None:
-        knowledge = with_suggestions(knowledge or Knowledge(), binning)
-    explainer = Explainer(findings.rule_set, resolve(knowledge, binning))
+    fit, binning, settings = findings.fit, findings.rule_set.binning, findings.settings
+    reviewed = resolve(settings.knowledge or Knowledge(), binning)
+    explainer = Explainer(findings.rule_set, settings.marks_in_effect(binning))
     wording = wording_of(table.layout) | explainer.resolution.wording
 
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])

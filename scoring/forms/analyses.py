@@ -92,7 +92,8 @@ class RulesForm(forms.Form):
     allowed_only = forms.BooleanField(
         required=False,
         label="Mine only the allowed value ranges",
-        help_text="Faster, but a range that is allowed later has no rules until you re-mine.",
+        help_text="Undecided ranges follow their suggestions. Faster, but a range that is allowed "
+        "later has no rules until you re-mine.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -227,4 +228,4 @@ class KeepForm(forms.Form):
     def settings(self) -> Settings:
         model = self._earlier.model
         keep = tuple(sorted({*model.keep, *self.cleaned_data["keep"]}))
-        return replace(self._earlier, model=replace(model, keep=keep), knowledge=None)
+        return replace(self._earlier, model=replace(model, keep=keep))

@@ -73,4 +73,4 @@ class TargetsForm(forms.Form):
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
         model = replace(settings.model, targeting=targeting)
-        self.settings = replace(settings, model=model, knowledge=None)
+        self.settings = replace(settings, model=model)

@@ -19,14 +19,16 @@ from cohorts.patient_table import PatientTable
 from scoring.actions.analyses import drop_shards, queue_stages
 from scoring.analysis.fit import Fit, fit_model
 from scoring.analysis.rule_search import (
-    PLAN,
     Mined,
+    MiningRows,
     Plan,
     merge_shards,
     mine_rules,
     mined_from_bytes,
     mined_to_bytes,
+    plan_from_bytes,
     plan_search,
+    plan_to_bytes,
 )
 from scoring.analysis.stages import conclude
 from scoring.evaluation import SUMMARY, Evaluation, evaluate
@@ -43,13 +45,13 @@ def analyze(run: Run) -> None:
     run.progress("Reading the cohort", 0)
     stages = Stages(analysis, run)
     fit = stages.fit()
-    plan = stages.plan(fit)
+    plan, mining_rows = stages.plan(fit)
     if stages.needs_shards(plan):
         with run.finishing():
             _store(analysis, stages.new)
             _queue_shards(analysis, run.job)
         return
-    evaluation = stages.conclusion(fit, plan, stages.mined(fit, plan))
+    evaluation = stages.conclusion(fit, plan, mining_rows, stages.mined(plan, mining_rows))
     with run.finishing():
         _store(analysis, stages.new)
         drop_shards(analysis)
@@ -63,9 +65,8 @@ def mine_shard(run: Run) -> None:
         raise InputError(DELETED)
     analysis = shard.analysis
     stages = Stages(analysis, run)
-    fit = stages.fit()
-    share = (shard.number, analysis.workers)
-    mined = mine_rules(stages.table, fit, stages.plan(fit), analysis.settings, run.progress, share)
+    plan, mining_rows = stages.plan(stages.fit())
+    mined = mine_rules(mining_rows, plan, run.progress, (shard.number, analysis.workers))
     data = mined_to_bytes(mined)
     with run.finishing():
         # The lock makes shards that end together take turns, so that just one sees none left.
@@ -94,18 +95,20 @@ class Stages:
         self.new |= {Part.MODEL: model_to_bytes(fit.model), Part.FIT: fit.to_bytes()}
         return fit
 
-    def plan(self, fit: Fit) -> Plan:
+    def plan(self, fit: Fit) -> tuple[Plan, MiningRows]:
         if Part.PLAN in self.stored:
-            return PLAN.from_json(self.stored[Part.PLAN].read())
-        plan = plan_search(self.table, fit, self.settings, within(self.progress, 0.5, 0.7))
-        self.new[Part.PLAN] = PLAN.to_json(plan)
-        return plan
+            plan = plan_from_bytes(self.stored[Part.PLAN].read())
+            return plan, MiningRows(self.table, fit, plan, self.settings)
+        step = within(self.progress, 0.5, 0.7)
+        plan, mining_rows = plan_search(self.table, fit, self.settings, step)
+        self.new[Part.PLAN] = plan_to_bytes(plan)
+        return plan, mining_rows
 
     def needs_shards(self, plan: Plan) -> bool:
         mined = Part.MINED in self.stored or self.shards
         return self.analysis.workers > 1 and bool(plan.searches) and not mined
 
-    def mined(self, fit: Fit, plan: Plan) -> Mined:
+    def mined(self, plan: Plan, mining_rows: MiningRows) -> Mined:
         if Part.MINED in self.stored:
             return mined_from_bytes(self.stored[Part.MINED].read())
         if self.shards:
@@ -113,19 +116,21 @@ class Stages:
             mined = merge_shards([mined_from_bytes(file.read()) for file in self.shards])
         else:
             step = within(self.progress, 0.7, 0.85)
-            mined = mine_rules(self.table, fit, plan, self.settings, step)
+            mined = mine_rules(mining_rows, plan, step)
         self.new[Part.MINED] = mined_to_bytes(mined)
         return mined
 
-    def conclusion(self, fit: Fit, plan: Plan, mined: Mined) -> Evaluation:
+    def conclusion(self, fit: Fit, plan: Plan, mining_rows: MiningRows, mined: Mined) -> Evaluation:
         step = within(self.progress, 0.85, 0.95)
         ranking = self.analysis.ranking() if Part.RANKING in self.stored else None
-        findings = conclude(self.table, fit, plan, mined, self.settings, step, ranking=ranking)
+        findings = conclude(
+            self.table, fit, plan, mining_rows, mined, self.settings, step, ranking=ranking
+        )
         self.new[Part.RULES] = findings.rule_set.to_bytes()
         if ranking is None:
             self.new[Part.RANKING] = findings.ranking.to_bytes()
         self.progress("Measuring on the test rows", 0.95)
-        evaluation = evaluate(self.table, findings, self.settings.knowledge, draft=True)
+        evaluation = evaluate(self.table, findings)
         self.new[Part.SUMMARY] = SUMMARY.to_json(evaluation)
         return evaluation
 

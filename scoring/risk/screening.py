@@ -10,6 +10,8 @@ from scoring.risk.single_columns import SingleColumn, single_columns
 from scoring.risk.split import Split
 from scoring.settings.analysis import ModelSettings
 
+HOW_TO_KEEP = "If a column is truly known before the outcome, name it with --keep."
+
 
 @dataclass(frozen=True, eq=False)
 class Screened:
@@ -30,7 +32,7 @@ def screen(table: PatientTable, split: Split, settings: ModelSettings) -> Screen
     features = [feature for feature in table.layout.features if feature.name not in left_out]
     if not features:
         leaks = (f"“{name}” gives the outcome away. {sign}" for name, sign in left_out.items())
-        raise InputError(" ".join(["No column is left to learn from.", *leaks]))
+        raise InputError(" ".join(["No column is left to learn from.", *leaks, HOW_TO_KEEP]))
     baseline = next(column for column in columns if column.name not in left_out)
     return Screened(features, baseline, left_out, notices)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from asthma_portal.errors import InputError
-from rules.knowledge import Knowledge
+from rules.items import Binning
+from rules.knowledge import Knowledge, Resolution, resolve, with_suggestions
 from rules.thresholds import Overrides
 from scoring.settings.subgroup import Subgroup
 
@@ -84,7 +85,7 @@ class Settings:
 
     `sample_rows` mines a random sample of the training rows. `knowledge` supplies clinical cut
     points and wording and, with `allowed_only`, limits mining to the items that it allows.
-    Without it the suggested marks stand in.
+    `knowledge_is_final` is for a `--curation` file, as opposed to a draft: see `marks_in_effect`.
     """
 
     model: ModelSettings = field(default_factory=ModelSettings)
@@ -93,10 +94,21 @@ class Settings:
     sample_rows: int | None = None
     allowed_only: bool = False
     knowledge: Knowledge | None = None
+    knowledge_is_final: bool = False
 
     def __post_init__(self) -> None:
         if self.sample_rows is not None and self.sample_rows < 100:
             raise InputError("A row sample needs at least 100 rows.")
+
+    def marks_in_effect(self, binning: Binning) -> Resolution:
+        """Resolve the knowledge for mining, the report and the files alike.
+
+        An undecided item takes its suggested mark, unless the knowledge is final.
+        """
+        knowledge = self.knowledge or Knowledge()
+        if not self.knowledge_is_final:
+            knowledge = with_suggestions(knowledge, binning)
+        return resolve(knowledge, binning)
 
     def mines_like(self, other: "Settings") -> bool:
         """Whether the two mine the same rules, though they may prune them differently."""
@@ -104,6 +116,6 @@ class Settings:
 
     def _for_mining(self) -> tuple[object, ...]:
         cut_points = self.knowledge.cut_points if self.knowledge else {}
-        marks = (self.knowledge,) if self.allowed_only else ()
+        marks = (self.knowledge, self.knowledge_is_final) if self.allowed_only else ()
         thresholds = replace(self.thresholds, tau=None)
         return self.model, thresholds, self.paper, self.sample_rows, cut_points, marks

@@ -1,7 +1,6 @@
 """What one site sends to another. A bundle is foreign input, so all of it is checked on reading."""
 
 import hashlib
-import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,7 +115,7 @@ BUNDLE = Format("site bundle", Bundle, (Upgrade(),))
 def read_bundle(data: bytes) -> Bundle:
     BUNDLE_MB.check(len(data) / MB)
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("This is not a readable site bundle file: it is not UTF-8.") from None
     bundle = BUNDLE.from_json(text.encode())

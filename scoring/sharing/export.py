@@ -62,7 +62,10 @@ def wanted_by(bundles: Sequence[Bundle]) -> tuple[str, ...]:
     return tuple(sorted({name for bundle in bundles for name in bundle.top_features}))
 
 
-def make_bundle(table: PatientTable, order: BundleOrder, progress: Progress = silent) -> MadeBundle:
+def make_bundle(
+    table: PatientTable, order: BundleOrder, key: str, progress: Progress = silent
+) -> MadeBundle:
+    """Train a model that is safe to share, and bundle it. `key` is the fingerprint's secret."""
     progress("Checking the columns", 0)
     full, notices = _lesson(table, order)
     step = within(progress, 0.05, 0.5, "Finding the top features")
@@ -92,7 +95,7 @@ def make_bundle(table: PatientTable, order: BundleOrder, progress: Progress = si
         top,
         _auc(training_data, whole, first),
     )
-    bundle = fingerprinted(bundle, table)
+    bundle = fingerprinted(bundle, table, key)
     notices += [second.verdict] if second else []
     return MadeBundle(bundle, (*notices, *([] if beats_chance(bundle.auc) else [NO_BETTER])))
 

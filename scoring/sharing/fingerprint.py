@@ -6,7 +6,6 @@ others, which adds up over many. Without the key, a sketch is random bits.
 """
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -16,7 +15,6 @@ import pandas as pd
 
 from asthma_portal.arrays import IntArray
 from asthma_portal.errors import InputError
-from asthma_portal.process.installation import secret_key
 from cohorts.features import category_key
 from cohorts.patient_table import PatientTable
 from cohorts.tables.cells.names import Names
@@ -27,16 +25,16 @@ STANDARD_ERRORS = 5
 DISTINCT_ROWS = 0.9
 
 
-def fingerprinted(bundle: Bundle, table: PatientTable) -> Bundle:
+def fingerprinted(bundle: Bundle, table: PatientTable, key: str) -> Bundle:
     """`table` is the one that the bundle was made from."""
     features = bundle.feature_names
-    ids, values = _sketch(_event_ids(table)[0]), _sketch(_event_values(table, features))
+    ids, values = _sketch(key, _event_ids(table)[0]), _sketch(key, _event_values(table, features))
     return replace(bundle, fingerprint=Fingerprint(ids, values, _checksum(table, features)))
 
 
-def require_other_patients(bundle: Bundle, table: PatientTable) -> None:
+def require_other_patients(bundle: Bundle, table: PatientTable, key: str) -> None:
     """Refuses a source for patients that it is known to have learned from."""
-    if shares_patients(bundle, table):
+    if shares_patients(bundle, table, key):
         raise InputError(
             f"The bundle from {bundle.site} was made from the same patients as this table, or "
             "from many of them. Its model has seen their outcomes, so the test figures would "
@@ -44,16 +42,16 @@ def require_other_patients(bundle: Bundle, table: PatientTable) -> None:
         )
 
 
-def shares_patients(bundle: Bundle, table: PatientTable) -> bool:
+def shares_patients(bundle: Bundle, table: PatientTable, key: str) -> bool:
     if not (fingerprint := bundle.fingerprint):
         return False
-    if _overlap(fingerprint.ids, bundle.events, *_event_ids(table)):
+    if _overlap(key, fingerprint.ids, bundle.events, *_event_ids(table)):
         return True
     names = Names(table.values.columns)
     features = [name for name in map(names.find, bundle.feature_names) if name]
     return len(features) == len(bundle.features) and (
         fingerprint.checksum == _checksum(table, features)
-        or _overlap(fingerprint.values, bundle.events, _event_values(table, features))
+        or _overlap(key, fingerprint.values, bundle.events, _event_values(table, features))
     )
 
 
@@ -88,29 +86,29 @@ def _checksum(table: PatientTable, features: Sequence[str]) -> str:
     return hashlib.sha256(np.sort(rows).tobytes()).hexdigest()[:16]
 
 
-def _votes(tokens: Iterable[str]) -> IntArray:
+def _votes(key: str, tokens: Iterable[str]) -> IntArray:
     """For each bit, the tokens in favor less those against."""
-    key, votes = os.environ.get("SECRET_KEY") or secret_key(), np.zeros(8 * SKETCH_BYTES, np.int32)
+    votes = np.zeros(8 * SKETCH_BYTES, np.int32)
     for token in tokens:
         digest = hashlib.shake_256(f"sketch\0{key}\0{token}".encode()).digest(SKETCH_BYTES)
         votes += 2 * np.unpackbits(np.frombuffer(digest, np.uint8)).view(np.int8) - 1
     return votes
 
 
-def _sketch(tokens: Collection[str]) -> str:
+def _sketch(key: str, tokens: Collection[str]) -> str:
     # An odd number of votes has no ties, which would lean the bits one way and so show a count.
     voters = tokens if len(tokens) % 2 else [*tokens, "\0"]
-    return np.packbits(_votes(voters) > 0).tobytes().hex()
+    return np.packbits(_votes(key, voters) > 0).tobytes().hex()
 
 
 def _overlap(
-    sketch: str, size: int, tokens: Collection[str], controls: Collection[str] = ()
+    key: str, sketch: str, size: int, tokens: Collection[str], controls: Collection[str] = ()
 ) -> bool:
     """Whether a large share of the smaller set is in both, and far more than chance would put."""
     signs = 2.0 * np.unpackbits(np.frombuffer(bytes.fromhex(sketch), np.uint8)) - 1
     # A member agrees with a bit more often than it disagrees, by 1 / scale.
     scale = np.sqrt(np.pi / 2 * max(size, 1))
-    found, by_chance = (scale * signs * _votes(each) for each in (tokens, controls))
+    found, by_chance = (scale * signs * _votes(key, each) for each in (tokens, controls))
     excess, chance = found - by_chance, max(by_chance.mean(), 0)
     error = np.sqrt(excess.var() / len(signs) + 2 * chance + 1)
     room = min(size, len(tokens)) - chance

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -14,6 +15,7 @@ from asthma_portal.files.models import DamagedFile
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from cohorts.models import Cohort
+from rules.knowledge import Knowledge
 from scoring.actions.analyses import AnalysisEvent, delete_analysis, start_analysis
 from scoring.evaluation import Evaluation
 from scoring.forms.analyses import KeepForm, RemineForm, RulesForm, StartForm
@@ -23,6 +25,7 @@ from scoring.report import render_fragment
 from scoring.views.downloads import DOWNLOADS
 
 ANALYSES_PER_PAGE = 25
+KnowledgeOf = Callable[[Program], Knowledge | None]
 
 
 @for_roles(Role.ADMIN, Role.CLINICIAN)
@@ -54,37 +57,45 @@ def analysis(
 
 
 @for_roles(Role.ADMIN)
-def start(request: ProgramRequest, program: Program) -> HttpResponse:
+def start(request: ProgramRequest, program: Program, knowledge_of: KnowledgeOf) -> HttpResponse:
     initial: dict[str, object] = {"sources": request.GET.getlist("source")}
     if asked := request.GET.get("cohort"):
         initial["cohort"] = get_object_or_404(
             Cohort, program=program, pk=asked if asked.isdecimal() else 0
         )
     form = StartForm(program, request.POST or None, initial=initial)
-    if form.is_valid() and (started := _started(request, form, cohort=form.cleaned_data["cohort"])):
+    if form.is_valid() and (
+        started := _started(request, form, knowledge_of, cohort=form.cleaned_data["cohort"])
+    ):
         return started
     return render(request, "scoring/start.html", {"form": form})
 
 
 @for_roles(Role.ADMIN)
-def remine(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+def remine(
+    request: ProgramRequest, program: Program, pk: int, knowledge_of: KnowledgeOf
+) -> HttpResponse:
     earlier = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
     form = RemineForm(earlier, request.POST or None)
     if form.is_valid() and (
-        started := _started(request, form, cohort=earlier.cohort, earlier=earlier)
+        started := _started(request, form, knowledge_of, cohort=earlier.cohort, earlier=earlier)
     ):
         return started
     return render(request, "scoring/remine.html", {"form": form, "analysis": earlier})
 
 
 @for_roles(Role.ADMIN)
-def second_model(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    return _retrain(request, pk, TargetsForm, "scoring/second_model.html")
+def second_model(
+    request: ProgramRequest, program: Program, pk: int, knowledge_of: KnowledgeOf
+) -> HttpResponse:
+    return _retrain(request, pk, knowledge_of, TargetsForm, "scoring/second_model.html")
 
 
 @for_roles(Role.ADMIN)
-def keep(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    return _retrain(request, pk, KeepForm, "scoring/keep.html")
+def keep(
+    request: ProgramRequest, program: Program, pk: int, knowledge_of: KnowledgeOf
+) -> HttpResponse:
+    return _retrain(request, pk, knowledge_of, KeepForm, "scoring/keep.html")
 
 
 @for_roles(Role.ADMIN, Role.CLINICIAN)
@@ -114,24 +125,34 @@ def delete(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
 
 
 def _retrain(
-    request: ProgramRequest, pk: int, form_class: type[TargetsForm | KeepForm], template: str
+    request: ProgramRequest,
+    pk: int,
+    knowledge_of: KnowledgeOf,
+    form_class: type[TargetsForm | KeepForm],
+    template: str,
 ) -> HttpResponse:
     earlier = get_object_or_404(Analysis.objects.finished(), program=request.program, pk=pk)
     form = form_class(earlier, request.POST or None)
     if form.is_valid() and (
-        started := _started(request, form, cohort=earlier.cohort, workers=earlier.workers)
+        started := _started(
+            request, form, knowledge_of, cohort=earlier.cohort, workers=earlier.workers
+        )
     ):
         return started
     return render(request, template, {"form": form, "analysis": earlier})
 
 
 def _started(
-    request: ProgramRequest, form: RulesForm | TargetsForm | KeepForm, **arguments: Any
+    request: ProgramRequest,
+    form: RulesForm | TargetsForm | KeepForm,
+    knowledge_of: KnowledgeOf,
+    **arguments: Any,
 ) -> HttpResponse | None:
     """Leads to the new analysis. A refusal is put on the form instead."""
     arguments.setdefault("workers", form.cleaned_data.get("workers"))
+    settings = replace(form.settings, knowledge=knowledge_of(request.program))
     try:
-        return redirect(start_analysis(by=request.user, settings=form.settings, **arguments))
+        return redirect(start_analysis(by=request.user, settings=settings, **arguments))
     except InputError as error:
         form.add_error(None, str(error))
         return None

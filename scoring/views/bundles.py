@@ -11,7 +11,13 @@ from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
-from scoring.actions import bundles as actions
+from scoring.actions.bundles import (
+    BundleEvent,
+    add_source,
+    delete_own_bundle,
+    delete_source,
+    order_bundle,
+)
 from scoring.forms.bundles import OrderForm, SourceForm
 from scoring.models import Analysis, OwnBundle, SourceBundle
 from scoring.report.bundle import contents
@@ -23,7 +29,7 @@ def sites(request: ProgramRequest, program: Program) -> HttpResponse:
     form = SourceForm(request.POST, request.FILES) if request.method == "POST" else SourceForm()
     if form.is_valid():
         bundle = form.cleaned_data["file"]
-        return redirect(actions.add_source(bundle=bundle, program=program, by=request.user))
+        return redirect(add_source(bundle=bundle, program=program, by=request.user))
     own = OwnBundle.objects.filter(program=program).select_related("cohort", "job", "by")
     context = {
         "form": form,
@@ -48,7 +54,7 @@ def order(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     form = OrderForm(analysis, request.POST or None, initial=initial)
     if form.is_valid():
         cohort = analysis.cohort
-        return redirect(actions.order_bundle(cohort=cohort, order=form.order, by=request.user))
+        return redirect(order_bundle(cohort=cohort, order=form.order, by=request.user))
     return render(request, "scoring/order.html", {"form": form, "analysis": analysis})
 
 
@@ -65,22 +71,22 @@ def download(request: ProgramRequest, program: Program, pk: int) -> HttpResponse
     response = HttpResponse(own.file.read(), "application/json")
     name = f"{slugify(own.order.site) or 'site'}-bundle-{pk}.json"
     response["Content-Disposition"] = str(content_disposition_header(True, name))
-    audit.record(actions.BundleEvent.DOWNLOADED, by=request.user, program=program, subject=own)
+    audit.record(BundleEvent.DOWNLOADED, by=request.user, program=program, subject=own)
     return response
 
 
 @for_roles(Role.ADMIN)
 @require_POST
-def delete_source(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+def remove_source(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     found = get_object_or_404(SourceBundle, program=program, pk=pk)
-    return _deleted(request, found, lambda: actions.delete_source(source=found, by=request.user))
+    return _deleted(request, found, lambda: delete_source(source=found, by=request.user))
 
 
 @for_roles(Role.ADMIN)
 @require_POST
-def delete_own_bundle(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
+def remove_own_bundle(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     own = get_object_or_404(OwnBundle, program=program, pk=pk)
-    return _deleted(request, own, lambda: actions.delete_own_bundle(own=own, by=request.user))
+    return _deleted(request, own, lambda: delete_own_bundle(own=own, by=request.user))
 
 
 def _deleted(

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from rules.explainer import Explainer
-from rules.knowledge import Knowledge, resolve, with_suggestions
 from scoring import report
 from scoring.models import Analysis, Part
 from scoring.worklist.files import rules_csv
@@ -36,8 +35,7 @@ def _card(analysis: Analysis) -> bytes:
 def _rules(analysis: Analysis) -> bytes:
     """Those that the report counts: under the marks of the day it began, and suggested ones."""
     rule_set = analysis.rule_set()
-    knowledge = with_suggestions(analysis.settings.knowledge or Knowledge(), rule_set.binning)
-    return rules_csv(Explainer(rule_set, resolve(knowledge, rule_set.binning)))
+    return rules_csv(Explainer(rule_set, analysis.settings.marks_in_effect(rule_set.binning)))
 
 
 def _summary(analysis: Analysis) -> bytes:

@@ -6,7 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rules.knowledge import Intervention
 from rules.knowledge.starter import implications_of, starter_named, starters, unreviewed_texts
 from rules.reasons import interventions_of
-from scoring.actions.analyses import delete_analysis, start_analysis
+from scoring.actions.analyses import delete_analysis
+from scoring.models import Analysis
 from tests.curation.desk import ROOT
 
 SMOKING = "Offer help to stop smoking"
@@ -125,13 +126,14 @@ def test_unclear_wording_is_refused(desk, form, cause):
 
 
 def test_cut_points_take_effect_at_the_next_analysis_and_the_work_carries_over(
-    desk, reviewed, analysis, admin, run_jobs
+    desk, reviewed, analysis, admin, client_for, run_jobs
 ):
     old = [mark.item for mark in desk.topic("ed_visits").marks]
     desk.send(wording_page(desk, "ed_visits"), label="ED trips", cut_points="4; 0")
     assert [mark.item for mark in desk.topic("ed_visits").marks] == old
 
-    newer = start_analysis(cohort=analysis.cohort, by=admin)
+    client_for(admin).post(f"{analysis.get_absolute_url()}re-mine/", {"workers": 1})
+    newer = Analysis.objects.first()
     run_jobs()
     assert f"Carry over to {newer}" in desk.read()
     desk.client.post(f"{ROOT}move/", {"to": newer.pk})

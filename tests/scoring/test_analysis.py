@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 
 from cohorts.columns import Columns
+from cohorts.features import Wording
 from cohorts.tables import from_frame
 from rules.explainer import Explainer
 from rules.knowledge import Knowledge, Mark, resolve, suggested_knowledge
 from rules.rule_set import Grade
 from rules.thresholds import PAPER, Overrides
-from scoring.analysis.stages import analyze
+from scoring.analysis.rule_search import mine_rules, plan_search
+from scoring.analysis.stages import analyze, conclude
 from scoring.risk.split import FIXED_OUTCOME, TEST, split_rows
 from scoring.settings.analysis import ModelSettings, Settings
 from scoring.worklist.files import worklist_lines
@@ -28,8 +30,10 @@ def lines(findings, knowledge=None):
     return worklist_lines(findings.ranking, findings.fit.model, explainer)
 
 
-def remined(**settings):
-    return analyze(example_table(), Settings(**settings), earlier=example_findings())
+def remined(**chosen):
+    table, fit, settings = example_table(), example_findings().fit, Settings(**chosen)
+    plan, rows = plan_search(table, fit, settings)
+    return conclude(table, fit, plan, rows, mine_rules(rows, plan), settings)
 
 
 def test_the_planted_causes_are_found_and_flagged_patients_explained():
@@ -142,20 +146,32 @@ def test_paper_settings_mine_only_strong_rules_at_the_papers_thresholds():
     assert findings.phases[Grade.STRONG].tau == 0.15
 
 
-def test_other_thresholds_refit_nothing_and_another_tau_mines_nothing():
-    original = example_findings()
-    stricter = remined(thresholds=Overrides(min_confidence=0.7))
-    pruned = remined(thresholds=Overrides(tau=0.3))
-    assert stricter.fit is original.fit
-    assert stricter.mined[Grade.STRONG].confidence.min() >= 0.7
-    assert pruned.mined is original.mined
-    assert pruned.phases[Grade.STRONG].pruned < original.phases[Grade.STRONG].pruned
+def test_a_higher_minimum_confidence_holds_for_every_strong_rule():
+    rules = remined(thresholds=Overrides(min_confidence=0.7)).rule_set
+    assert (rules.with_outcome / rules.matched)[rules.strong].min() >= 0.7
 
 
 def test_a_row_sample_and_top_features_narrow_the_search():
     assert remined(sample_rows=500).rule_set.matched.max() <= 500
-    narrow = remined(model=ModelSettings(top_features=2)).rule_set.binning
-    assert len(narrow.features) == 2
+    narrow = analyze(example_table(), Settings(model=ModelSettings(top_features=2)))
+    assert len(narrow.rule_set.binning.features) == 2
+
+
+def test_a_draft_that_decides_nothing_mines_as_no_draft_does():
+    draft = Knowledge(wording={"smoker": Wording("smokes")})
+    with_draft, without = (remined(allowed_only=True, knowledge=each) for each in (draft, None))
+    assert len(with_draft.rule_set) > 0
+    assert with_draft.rule_set.to_bytes() == without.rule_set.to_bytes()
+
+
+@pytest.mark.parametrize(("final", "ed_visits"), [(False, True), (True, False)])
+def test_an_undecided_item_takes_its_suggestion_unless_the_knowledge_is_final(final, ed_visits):
+    binning = example_findings().rule_set.binning
+    smoker, visits = (binning.items_of[name][-1] for name in ("smoker", "ed_visits"))
+    knowledge = Knowledge((Mark(binning.items[smoker], False),))
+    settings = Settings(knowledge=knowledge, knowledge_is_final=final)
+    allowed = settings.marks_in_effect(binning).allowed
+    assert (allowed[smoker], allowed[visits]) == (False, ed_visits)
 
 
 def test_the_last_labelled_period_is_the_test_set():

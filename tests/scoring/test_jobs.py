@@ -13,7 +13,7 @@ from rules.thresholds import Overrides
 from scoring.actions.analyses import delete_analysis, start_analysis
 from scoring.code_version import checksum_of
 from scoring.evaluation import evaluate
-from scoring.jobs import analyses as jobs
+from scoring.jobs import analyses
 from scoring.models import Analysis, Part, Shard
 from scoring.settings.analysis import ModelSettings, Settings
 from tests.examples import example_findings, example_table
@@ -131,7 +131,7 @@ def test_a_failure_stores_nothing_and_can_be_retried(analysis, start, admin, run
 
     again, files = start(SHORTER), StoredFile.objects.count()
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "conclude", refuse)
+        patch.setattr(analyses, "conclude", refuse)
         [job] = run_jobs()
     assert (job.reason, StoredFile.objects.count()) == ("Too many rules.", files)
 
@@ -162,7 +162,7 @@ def test_a_running_analysis_must_be_canceled_before_it_is_deleted(start, admin, 
     delete_analysis(analysis=running, by=admin)
     retry(job=running.job, by=admin)
 
-    assert [job.reason for job in run_jobs()] == [jobs.DELETED]
+    assert [job.reason for job in run_jobs()] == [analyses.DELETED]
 
 
 def test_pages_load_neither_xgboost_nor_numba(tmp_path):

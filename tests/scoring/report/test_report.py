@@ -69,7 +69,8 @@ def test_the_file_fetches_nothing(evaluation):
 
 def test_suggested_marks_are_said_to_be_unreviewed(evaluation):
     findings = example_findings()
-    curated = evaluate(example_table(), findings, suggested_knowledge(findings.rule_set.binning))
+    settings = Settings(knowledge=suggested_knowledge(findings.rule_set.binning))
+    curated = evaluate(example_table(), replace(findings, settings=settings))
     assert "No clinician has reviewed them" in render(evaluation)
     assert "No clinician has reviewed them" not in render(curated)
 

@@ -35,7 +35,7 @@ def test_a_second_round_trains_on_the_union_and_skips_what_the_site_lacks(bundle
     frame["measure_0"] = 50.0 + (frame.index < 3)  # It tells this site nothing.
     order = BundleOrder(site="South", dropped=("measure_6",), wanted=wanted_by([bundle]))
 
-    made = make_bundle(from_frame(frame, COLUMNS), order)
+    made = make_bundle(from_frame(frame, COLUMNS), order, key="secret")
 
     own, lacking = set(made.bundle.top_features), {"measure_1", "measure_6"}
     assert "measure_7" in own
@@ -52,7 +52,7 @@ def test_a_bundle_holds_no_id_rare_category_own_value_or_small_leaf():
     wording = {"payer": Wording(values={"Astronaut fund": "space", "Public": "Medicaid"})}
     table = from_frame(frame, replace(COLUMNS, wording=wording))
 
-    bundle = make_bundle(table, BundleOrder(site="North", wanted=("payer",))).bundle
+    bundle = make_bundle(table, BundleOrder(site="North", wanted=("payer",)), key="secret").bundle
 
     text, forest = BUNDLE.to_json(bundle).decode().casefold(), bundle.model.forest
     assert "medicaid" in text
@@ -105,4 +105,4 @@ def test_every_range_between_cuts_has_enough_patients(values, seed):
 
 def test_a_site_too_small_to_hide_in_makes_no_bundle():
     with pytest.raises(InputError, match="at least 100 patients"):
-        make_bundle(site_table(99, seed=0), BundleOrder(site="Tiny"))
+        make_bundle(site_table(99, seed=0), BundleOrder(site="Tiny"), key="secret")

@@ -10,11 +10,11 @@ OWN, OTHER = (site_frame(2_000, seed).assign(id=range(2_000)) for seed in (1, 2)
 
 
 def bundle_of(frame):
-    return make_bundle(from_frame(frame, COLUMNS), BundleOrder(site="Here")).bundle
+    return make_bundle(from_frame(frame, COLUMNS), BundleOrder(site="Here"), key="secret").bundle
 
 
-def known(bundle, frame):
-    return shares_patients(bundle, from_frame(frame, COLUMNS))
+def known(bundle, frame, key="secret"):
+    return shares_patients(bundle, from_frame(frame, COLUMNS), key)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,6 @@ def test_strangers_with_the_same_ids_are_not_taken_for_them(own):
     assert not known(bundle_of(OWN[["id", "outcome", "payer", "language"]]), OTHER)
 
 
-def test_under_another_key_only_the_very_same_rows_are_known(own, monkeypatch):
-    monkeypatch.setenv("SECRET_KEY", "that of another installation")
-    assert known(own, OWN[::-1])
-    assert not known(own, OWN[1:])
+def test_under_another_key_only_the_very_same_rows_are_known(own):
+    assert known(own, OWN[::-1], key="another")
+    assert not known(own, OWN[1:], key="another")

@@ -128,7 +128,9 @@ def test_an_admin_makes_a_bundle_and_uses_one_with_a_second_model(
     page.get_by_role("button", name="Start the analysis").click()
     expect(page.get_by_text("was made from the same patients")).to_be_visible()
 
-    others = make_bundle(example_table(seed=1), BundleOrder(site="Other Health")).bundle
+    others = make_bundle(
+        example_table(seed=1), BundleOrder(site="Other Health"), key="secret"
+    ).bundle
     source = add_source(bundle=others, program=analysis.program, by=admin)
     page.goto(f"{url('start')}?source={source.pk}")
     page.get_by_role("button", name="Start the analysis").click()

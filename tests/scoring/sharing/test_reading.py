@@ -30,11 +30,16 @@ def paths(part, above=()):
         yield from paths(part[step], (*above, step))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_bundle_saved_again_keeps_its_checksum(bundle, encoding):
     backward = json.loads(BUNDLE.to_json(bundle), object_pairs_hook=lambda own: dict(own[::-1]))
     text = json.dumps(backward, indent=2)
     assert read_bundle(text.replace("\n", "\r\n").encode(encoding)).source == bundle.source
+
+
+def test_a_bundle_that_is_not_utf_8_is_refused(bundle):
+    with pytest.raises(InputError, match="it is not UTF-8"):
+        read_bundle(BUNDLE.to_json(bundle).decode().encode("utf-16"))
 
 
 @pytest.mark.parametrize(

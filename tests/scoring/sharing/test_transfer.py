@@ -98,7 +98,7 @@ def test_test_rows_choose_nothing(bundle):
 def test_a_useless_source_changes_no_risk(new):
     frame = site_frame(1_500, seed=5)
     frame["outcome"] = np.random.default_rng(0).permutation(frame["outcome"])
-    made = make_bundle(from_frame(frame, COLUMNS), BundleOrder(site="Noise"))
+    made = make_bundle(from_frame(frame, COLUMNS), BundleOrder(site="Noise"), key="secret")
     table = site_table(400, seed=0)
 
     fit = fit_with(table, made.bundle)
@@ -131,7 +131,7 @@ def test_a_target_sees_what_matched_and_why_the_rest_did_not():
     source = site_frame(2_000, seed=101)
     columns = replace(COLUMNS, wording={"measure_3": Wording(unit="mg/dL")})
     bundle = make_bundle(
-        from_frame(source, columns), BundleOrder(site="N", wanted=("payer",))
+        from_frame(source, columns), BundleOrder(site="N", wanted=("payer",)), key="secret"
     ).bundle
     frame = site_frame(60, seed=0).rename(columns={"measure_0": "Measure 0"})
     frame = frame.drop(columns="measure_1").assign(
@@ -162,7 +162,7 @@ def test_a_sources_second_model_feeds_the_targets(one_ratio):
     target = Subgroup.parse(SUBGROUP)
     targeting = Targeting(subgroups=(target,))
     order = BundleOrder(site="North", model=ModelSettings(targeting=targeting))
-    made = make_bundle(site_table(6_000, seed=101, subgroup_drift=1), order)
+    made = make_bundle(site_table(6_000, seed=101, subgroup_drift=1), order, key="secret")
     bundle = read_bundle(BUNDLE.to_json(made.bundle))
     new = site_table(10_000, seed=1_000, subgroup_drift=1)
     new = new.take(target.members(new))
