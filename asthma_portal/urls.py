@@ -10,7 +10,7 @@ in_program = [
     path("", include("curation.analysis_urls")),
     path("", include("curation.urls")),
     path("", include("care.urls")),
-    path("members/hand-over/", include("care.linked_urls")),
+    path("", include("care.linked_urls")),
 ]
 
 urlpatterns = [

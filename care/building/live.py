@@ -73,17 +73,14 @@ def tidy(program: Program) -> None:
 
 
 def forget(cohort: Cohort) -> None:
-    """Of the past worklists of a cohort that is being deleted, keep only ranks and risks.
-
-    `cohorts` reaches this by name.
-    """
+    """Remove names, details and values from a cohort's past worklists. Ranks and risks stay."""
     for worklist in Worklist.objects.filter(cohort=cohort):
         if worklist.in_history:
             worklist.entries.update(name="", details=[], search="", groups="", first_reason="")
             _keep_only_risks(worklist)
         else:
             _empty(worklist)
-    Worklist.objects.filter(cohort=cohort).update(groups=[])
+    Worklist.objects.filter(cohort=cohort).update(groups=[], has_details=False)
 
 
 def _keep_only_risks(worklist: Worklist) -> None:

@@ -62,6 +62,7 @@ class Worklist(models.Model):
     observed = models.JSONField(help_text="Earlier worklists against the outcomes known now.")
     is_live = models.BooleanField(default=False)
     in_history = models.BooleanField(default=False)
+    has_details = models.BooleanField(default=True, help_text="Until its cohort is deleted.")
     went_live_at = models.DateTimeField(null=True)
 
     objects = WorklistManager()
@@ -70,7 +71,11 @@ class Worklist(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["program"], condition=Q(is_live=True), name="one_live_worklist"
-            )
+            ),
+            models.CheckConstraint(
+                condition=Q(cohort__isnull=False) | Q(has_details=False),
+                name="details_go_with_their_cohort",
+            ),
         ]
 
     def __str__(self) -> str:

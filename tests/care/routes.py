@@ -13,6 +13,7 @@ ROLES = {
     "care:act_on_several": {Role.CARE_MANAGER},
     "care:refer": {Role.CLINICIAN},
     "hand_over": {Role.ADMIN, Role.CARE_MANAGER},
+    "delete_cohort": {Role.ADMIN},
     "care:refresh": {Role.ADMIN},
     "care:accept": {Role.ADMIN},
     "care:undo": {Role.ADMIN},

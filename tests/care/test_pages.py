@@ -8,11 +8,11 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
+from care.actions.cohorts import delete_cohort_everywhere
 from care.actions.enrollments import add_note, correct, record_call, refer
 from care.models import Activity, Enrollment, Worklist
 from care.results import figures
 from care.workflow import Call
-from cohorts.actions import delete_cohort
 from curation.actions import edit_draft, publish
 from curation.models import Feedback
 from rules.knowledge import Knowledge
@@ -260,7 +260,7 @@ def test_an_export_says_what_the_screen_said_even_after_a_refresh(
     assert exported() != rows
 
     refresh_with(next_year())
-    delete_cohort(cohort=Worklist.objects.get(pk=query["worklist"]).cohort, by=admin)
+    delete_cohort_everywhere(cohort=Worklist.objects.get(pk=query["worklist"]).cohort, by=admin)
     assert "Nothing was exported" in client.post(f"{LIST}export/", query, follow=True).text
 
 

@@ -8,6 +8,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import run_job
 from care import jobs
+from care.actions.cohorts import delete_cohort_everywhere
 from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
 from care.building import live as building
@@ -17,7 +18,6 @@ from care.models import Activity, Enrollment, Entry, Worklist
 from care.patients.decision_records import DECISION_RECORD
 from care.results.observed import compare
 from care.worklist.listing import Query, WorklistSearch
-from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
 from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
@@ -133,7 +133,7 @@ def test_a_decision_keeps_what_was_on_screen_whatever_follows(
     before = client_for(manager).get(address)
     publish_without(shown.explanation.reasons[0].items[0].item, program, clinician)
     run_jobs()
-    delete_cohort(cohort=first.cohort, by=admin)
+    delete_cohort_everywhere(cohort=first.cohort, by=admin)
     with pytest.raises(InputError, match="release"):
         delete_analysis(analysis=worklist.release.analysis, by=admin)
     after = client_for(manager).get(address)
@@ -144,8 +144,8 @@ def test_a_decision_keeps_what_was_on_screen_whatever_follows(
 def test_only_a_past_cohort_can_be_deleted(program, worklist, admin, next_year, refresh_with):
     past, current = refresh_with(next_year()), refresh_with(next_year())
     with pytest.raises(InputError, match="1 worklist"):
-        delete_cohort(cohort=current.cohort, by=admin)
-    delete_cohort(cohort=past.cohort, by=admin)
+        delete_cohort_everywhere(cohort=current.cohort, by=admin)
+    delete_cohort_everywhere(cohort=past.cohort, by=admin)
     with pytest.raises(InputError, match="has been deleted"):
         start_undo(refresh=current, by=admin)
 
@@ -162,7 +162,7 @@ def test_deleting_a_past_cohort_leaves_only_its_ranks_and_risks(
     past, on_screen = live(program), entry_at(1)
     before = risks(past)
     refresh_with(worklist.cohort)
-    delete_cohort(cohort=cohort, by=admin)
+    delete_cohort_everywhere(cohort=cohort, by=admin)
 
     assert "gone for good" not in str(list(Entry.objects.values())).casefold()
     assert not past.entries.exclude(first_reason="").exists()
