@@ -61,9 +61,9 @@ def _carry_over(
 ) -> Figure:
     """Every suggestion is accepted on the earlier table, and the draft moves to the later one."""
     session.move_to(earlier, Settings())
-    reviewed = session.bench().topic_named
-    for topic in reviewed.values():
-        session.post("", topic.url, do="accept")
+    reviewed = session.bench().feature_named
+    for feature in reviewed.values():
+        session.post("", feature.url, do="accept")
     session.move_to(later, settings)
     marks = [mark for mark in session.bench().marks if mark.item.feature in reviewed]
     share = 100 * sum(mark.allowed is not None for mark in marks) / len(marks)
@@ -76,22 +76,22 @@ def _work(session: "ClinicianSession", rng: random.Random) -> None:
     for rule in rng.sample(range(len(bench.rule_set)), BLOCKS):
         session.get("a rule's page", f"rules/{rule}/")
         session.post("", f"rules/{rule}/", reason="Not plausible.")
-    for topic in bench.topics:
-        session.get("a feature page", topic.url)
+    for feature in bench.to_review:
+        session.get("a feature page", feature.url)
         for verb in ("disallow", "allow"):
-            number = rng.choice(bench.binning.items_of[topic.name])
-            session.post("a mark with its recount", topic.url, do=f"{verb}:{number}")
-        session.post("attaching an intervention", topic.url, do="attach", name=topic.label)
-        session.post("accepting, with the next feature", topic.url, do="accept")
+            number = rng.choice(bench.binning.items_of[feature.name])
+            session.post("a mark with its recount", feature.url, do=f"{verb}:{number}")
+        session.post("attaching an intervention", feature.url, do="attach", name=feature.label)
+        session.post("accepting, with the next feature", feature.url, do="accept")
         session.get("the list of features", "")
-    labels = [topic.label for topic in bench.topics]
+    labels = [feature.label for feature in bench.to_review]
     statuses, orders = ("", "allowed", "no_action"), ("", "matched", "confidence", "length")
     for words, status, order in product(range(3), statuses, orders):
         text = ", ".join(rng.sample(labels, words))
         session.get("a rule search", "rules/", text=text, status=status, order=order, page=3)
     session.post("", "publish/", note="The first review.", after=0)
-    for topic in bench.topics[:10]:
-        session.post("", topic.url, do=f"disallow:{bench.binning.items_of[topic.name][-1]}")
+    for feature in bench.to_review[:10]:
+        session.post("", feature.url, do=f"disallow:{bench.binning.items_of[feature.name][-1]}")
         session.get("the page for publishing", "publish/")
         session.get("whose reasons change, loaded after it", "publish/patients/")
 

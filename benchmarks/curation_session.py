@@ -15,7 +15,7 @@ from benchmarks.services import wait_for
 from cohorts.actions import store_cohort
 from cohorts.patient_table import PatientTable
 from curation.actions import edit_draft, move_draft
-from curation.consequences import flagged_of
+from curation.flagged_patients import flagged_of
 from curation.models import Draft
 from curation.workbench import Workbench
 from rules.knowledge import Knowledge

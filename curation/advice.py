@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from asthma_portal.plurals import count_of
-from curation.consequences import action_gains
+from curation.flagged_patients import action_gains
 from curation.workbench import FeatureItems, Workbench
 
 
@@ -18,14 +18,16 @@ class Advice(NamedTuple):
 def advise(bench: Workbench, here: FeatureItems | None = None) -> Advice:
     """Undecided ranges come first, then patients with no action, feedback, and publishing."""
     slug = bench.program.slug
-    if topic := here if here and here.undecided else bench.open_from(0):
-        why = f"{count_of(topic.undecided, 'range')} to decide"
+    if feature := here if here and here.undecided else bench.next_undecided(0):
+        why = f"{count_of(feature.undecided, 'range')} to decide"
         return Advice(
-            "Review this feature" if topic is here else f"Review: {topic.label}", why, topic.url
+            "Review this feature" if feature is here else f"Review: {feature.label}",
+            why,
+            feature.url,
         )
     for name, gain in action_gains(bench.explainer, bench.flagged).most_common(1):
-        topic, why = bench.topic_named[name], f"An action for {gain:,} or more who have none"
-        return Advice(f"Add an intervention: {topic.label}", why, topic.url)
+        feature, why = bench.feature_named[name], f"An action for {gain:,} or more who have none"
+        return Advice(f"Add an intervention: {feature.label}", why, feature.url)
     if bench.open_feedback:
         why = f"{count_of(bench.open_feedback, 'reason')} questioned"
         return Advice("Read the feedback", why, reverse("curation:feedback", args=[slug]))

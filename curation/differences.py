@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cohorts.features import Wording
-from curation.consequences import FlaggedPatients, shown_rules
+from curation.flagged_patients import FlaggedPatients, shown_rules
 from curation.words import DECISIONS, Words
 from rules.explainer import Explainer
 from rules.knowledge import Block, Intervention, Knowledge, Mark
-from rules.knowledge.file_parts import plain
+from rules.knowledge.file_tables import plain
 
 NONE = "None"
 

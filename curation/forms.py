@@ -9,7 +9,7 @@ from cohorts.features import Feature, Kind, Wording
 from curation.browsing import GRADES, ORDERS, STATUSES
 from curation.workbench import FeatureItems, Workbench
 from rules.knowledge import Intervention, Mark, limits
-from rules.knowledge.file_parts import plain
+from rules.knowledge.file_tables import plain
 from rules.knowledge.starter import with_starter_library
 from rules.sentences import label
 
@@ -59,7 +59,7 @@ class InterventionForm(SharedForm, NameForm):
         return Intervention(**self.cleaned_data)
 
 
-class RangeForm(SharedForm, forms.Form):
+class ItemForm(SharedForm, forms.Form):
     implication = ParagraphField(
         required=False,
         label="What it implies",
@@ -100,21 +100,21 @@ class WordingForm(SharedForm, forms.Form):
         "effect at the next analysis.",
     )
 
-    def __init__(self, bench: Workbench, topic: FeatureItems, data: Any) -> None:
-        self.feature: Feature = bench.binning.features[topic.number]
-        self.current = bench.words.wording[topic.name]
-        cuts = bench.knowledge.cut_points.get(topic.name, ())
+    def __init__(self, bench: Workbench, feature: FeatureItems, data: Any) -> None:
+        self.definition: Feature = bench.binning.features[feature.number]
+        self.current = bench.words.wording[feature.name]
+        cuts = bench.knowledge.cut_points.get(feature.name, ())
         typed = ", ".join(str(plain(cut)) for cut in cuts)
         super().__init__(data, initial=vars(self.current) | {"cut_points": typed})
-        self.fields["label"].widget.attrs["placeholder"] = label(topic.name, Wording())
-        values = (value for mark in topic.marks for value in mark.item.values)
+        self.fields["label"].widget.attrs["placeholder"] = label(feature.name, Wording())
+        values = (value for mark in feature.marks for value in mark.item.values)
         # By value and not by place, which the next analysis may change under an open form.
         self.categories = {f"value_{value.encode().hex()}": value for value in values}
         for name, value in self.categories.items():
             self.fields[name] = line(
                 required=False, label=f"Words for “{value}”", initial=self.current.values.get(value)
             )
-        if self.feature.kind is Kind.CATEGORY or self.categories:
+        if self.definition.kind is Kind.CATEGORY or self.categories:
             del self.fields["unit"], self.fields["cut_points"]
 
     def clean_phrasing(self) -> str:
@@ -148,7 +148,7 @@ class WordingForm(SharedForm, forms.Form):
         values = {value: words for value, words in (self.current.values | typed).items() if words}
         unit = given.get("unit", self.current.unit)
         wording = Wording(given["label"], unit, given["phrasing"], values)
-        return Wording() if wording == self.feature.wording else wording
+        return Wording() if wording == self.definition.wording else wording
 
 
 class RuleSearchForm(forms.Form):
@@ -164,8 +164,8 @@ class RuleSearchForm(forms.Form):
 
     def __init__(self, bench: Workbench, data: Any) -> None:
         super().__init__(data)
-        named = sorted(bench.topics, key=lambda topic: topic.label.casefold())
-        choices = [("", "Any"), *((topic.name, topic.label) for topic in named)]
+        named = sorted(bench.to_review, key=lambda feature: feature.label.casefold())
+        choices = [("", "Any"), *((feature.name, feature.label) for feature in named)]
         self.fields["feature"] = forms.ChoiceField(required=False, choices=choices)
 
 

@@ -5,9 +5,9 @@ from curation.views import feedback, files, library, overview, releases, review,
 app_name = "curation"
 # Links name the analysis. An address that does not means the draft's.
 numbered = [
-    path("features/<int:number>/", review.feature, name="feature"),
+    path("features/<int:number>/", review.feature_page, name="feature"),
     path("features/<int:number>/wording/", wording.wording, name="wording"),
-    path("ranges/<int:number>/", wording.range_, name="range"),
+    path("ranges/<int:number>/", wording.item_page, name="item"),
     path("rules/<int:number>/", rules.rule, name="rule"),
 ]
 pages: list[URLPattern | URLResolver] = [

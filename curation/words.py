@@ -25,16 +25,16 @@ class Words:
         return capitalized(label(name, self.wording.get(name, Wording())))
 
     def item(self, item: Item) -> str:
-        return capitalized(self._condition(item))
+        return capitalized(self._described(item))
 
-    def range(self, item: Item) -> str:
+    def value(self, item: Item) -> str:
         """Without the feature's name: "At least 2"."""
-        return capitalized(self._condition(item, phrasing=PLACEHOLDER))
+        return capitalized(self._described(item, phrasing=PLACEHOLDER))
 
     def rule(self, items: Iterable[Item]) -> str:
-        return sentence([self._condition(item) for item in items])
+        return sentence([self._described(item) for item in items])
 
-    def _condition(self, item: Item, phrasing: str = "") -> str:
+    def _described(self, item: Item, phrasing: str = "") -> str:
         scale = self.scales.get(item.feature)
         wording = self.wording.get(item.feature, Wording())
         wording = replace(wording, phrasing=phrasing or wording.phrasing)

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from asthma_portal.programs.models import User
 from curation.actions import Seen
-from curation.consequences import ExplainedCounts, flagged_of, tally
+from curation.flagged_patients import ExplainedCounts, flagged_of, tally
 from curation.models import Draft, Edit, EditedFeature, Feedback, Release
 from curation.words import Words
 from rules.knowledge import Mark
@@ -82,18 +82,18 @@ class Workbench:
         ]
 
     @cached_property
-    def topics(self) -> list[FeatureItems]:
+    def to_review(self) -> list[FeatureItems]:
         """Those that have ranges, in the order of review."""
-        with_ranges = (topic for topic in self.features if topic.marks)
-        return sorted(with_ranges, key=lambda topic: -topic.dependents)
+        with_items = (feature for feature in self.features if feature.marks)
+        return sorted(with_items, key=lambda feature: -feature.dependents)
 
     @cached_property
-    def topic_named(self) -> dict[str, FeatureItems]:
-        return {topic.name: topic for topic in self.topics}
+    def feature_named(self) -> dict[str, FeatureItems]:
+        return {feature.name: feature for feature in self.to_review}
 
     @property
     def reviewed(self) -> int:
-        return sum(not topic.undecided for topic in self.topics)
+        return sum(not feature.undecided for feature in self.to_review)
 
     @property
     def undecided(self) -> int:
@@ -101,11 +101,13 @@ class Workbench:
 
     @property
     def carried(self) -> int:
-        return sum(topic.carried for topic in self.topics)
+        return sum(feature.carried for feature in self.to_review)
 
     @property
     def protected_in_use(self) -> list[str]:
-        return [topic.label for topic in self.topics if topic.protected and topic.allowed]
+        return [
+            feature.label for feature in self.to_review if feature.protected and feature.allowed
+        ]
 
     @property
     def unreviewed_in_use(self) -> int:
@@ -115,17 +117,17 @@ class Workbench:
             each.model_written and each.name in used for each in self.knowledge.interventions
         )
 
-    def open_from(self, place: int) -> FeatureItems | None:
+    def next_undecided(self, place: int) -> FeatureItems | None:
         """The first with an undecided range, from this place in the order and round again."""
-        in_turn = self.topics[place:] + self.topics[:place]
-        return next((topic for topic in in_turn if topic.undecided), None)
+        in_turn = self.to_review[place:] + self.to_review[:place]
+        return next((feature for feature in in_turn if feature.undecided), None)
 
-    def resumption(self, user: User) -> FeatureItems | None:
+    def resume_at(self, user: User) -> FeatureItems | None:
         """Where the user left off: at the feature that they last edited, or after it."""
         own = Edit.objects.filter(program=self.program, by=user).values("pk")[:1]
         names = EditedFeature.objects.filter(edit__in=own).values_list("name", flat=True)[:2]
-        last = self.topic_named.get(names[0]) if len(names) == 1 else None
-        return self.open_from(self.topics.index(last) if last else 0)
+        last = self.feature_named.get(names[0]) if len(names) == 1 else None
+        return self.next_undecided(self.to_review.index(last) if last else 0)
 
     @cached_property
     def live(self) -> Release | None:

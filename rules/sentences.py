@@ -37,7 +37,7 @@ def label(feature: str, wording: Wording) -> str:
 
 
 def describe(item: Item, wording: Wording, scale: Scale | None) -> str:
-    """One condition, ready to stand inside a sentence. Categories have no scale."""
+    """One phrase, ready to stand inside a sentence. Categories have no scale."""
     name = label(item.feature, wording)
     if item.values:
         value = " or ".join(describe_value(value, wording, scale) for value in item.values)
@@ -67,15 +67,15 @@ def describe_value(value: object, wording: Wording, scale: Scale | None) -> str:
     return _quantity(float(text), wording.unit)
 
 
-def sentence(conditions: Sequence[str]) -> str:
-    """A time span that several conditions end with is said once, before them."""
-    parts = list(map(_split_off_span, conditions))
+def sentence(phrases: Sequence[str]) -> str:
+    """A time span that several phrases end with is said once, before them."""
+    parts = list(map(_split_off_span, phrases))
     spans = [span for _, span in parts if span]
     shared = max(spans, key=spans.count, default="")
     if spans.count(shared) < 2:
-        return capitalized(f"{_listed(conditions)}.")
+        return capitalized(f"{_listed(phrases)}.")
     within = _listed([start for start, span in parts if span == shared])
-    others = [whole for whole, (_, span) in zip(conditions, parts, strict=True) if span != shared]
+    others = [whole for whole, (_, span) in zip(phrases, parts, strict=True) if span != shared]
     lead = f"{', '.join(others)} and, " if others else ""
     return capitalized(f"{lead}{shared}, {within}.")
 
@@ -86,9 +86,9 @@ def capitalized(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _split_off_span(condition: str) -> tuple[str, str]:
-    found = TIME_SPAN.search(condition)
-    return (condition[: found.start()], found[1]) if found else (condition, "")
+def _split_off_span(phrase: str) -> tuple[str, str]:
+    found = TIME_SPAN.search(phrase)
+    return (phrase[: found.start()], found[1]) if found else (phrase, "")
 
 
 def _listed(parts: Sequence[str]) -> str:

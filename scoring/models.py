@@ -17,8 +17,8 @@ from scoring.evaluation import SUMMARY, Evaluation
 from scoring.risk.model import RiskModel
 from scoring.risk.storage import model_from_bytes
 from scoring.settings.analysis import Settings, SourceSite
+from scoring.settings.description import in_words
 from scoring.settings.stored import SETTINGS
-from scoring.settings.words import in_words
 from scoring.sharing.bundle import Bundle, read_bundle
 from scoring.sharing.export import BundleOrder
 from scoring.worklist.ranking import Ranking

@@ -20,11 +20,11 @@ from scoring.models import Analysis
 
 
 class Conflict(InputError):
-    """Someone else got there first. Nothing was changed. `rival` is their edit."""
+    """Someone else got there first. Nothing was changed. `other_edit` is their edit."""
 
-    def __init__(self, message: str, rival: Edit | None = None) -> None:
+    def __init__(self, message: str, other_edit: Edit | None = None) -> None:
         super().__init__(message)
-        self.rival = rival
+        self.other_edit = other_edit
 
 
 class Seen(NamedTuple):
@@ -59,13 +59,13 @@ def edit_draft(
     check_size(changed)
     if changed.entries == draft.knowledge.entries:
         return None
-    edit = _step(draft, changed, summary, by)
-    if seen and (rival := _rival(edit, since=seen.version)):
-        who = "You, in another tab," if rival.by == by else rival.by
+    edit = _new_edit(draft, changed, summary, by)
+    if seen and (other_edit := _conflicting_edit(edit, since=seen.version)):
+        who = "You, in another tab," if other_edit.by == by else other_edit.by
         raise Conflict(
-            f"{who} changed this while you had it open ({rival}). Your change was not "
+            f"{who} changed this while you had it open ({other_edit}). Your change was not "
             "saved. Repeat it if you still want it.",
-            rival,
+            other_edit,
         )
     return _save(draft, changed, edit)
 
@@ -85,7 +85,7 @@ def undo(*, program: Program, by: User, seen: Seen | None = None) -> Edit:
     if last is None:
         raise InputError("You have nothing to undo.")
     restored = with_library(_without(last, draft), stock=draft.knowledge)
-    edit = _step(draft, restored, f"Undid: {last}", by)
+    edit = _new_edit(draft, restored, f"Undid: {last}", by)
     edit.undoes = last
     _save(draft, restored, edit)
     return last
@@ -99,7 +99,7 @@ def move_draft(*, analysis: Analysis, by: User) -> None:
     if not Analysis.objects.finished().filter(pk=analysis.pk).exists():
         raise InputError(f"{analysis} is not finished, or has been deleted.")
     draft.analysis = analysis
-    edit = _step(draft, draft.knowledge, f"Moved the draft to {analysis}", by)
+    edit = _new_edit(draft, draft.knowledge, f"Moved the draft to {analysis}", by)
     _save(draft, draft.knowledge, edit)
 
 
@@ -138,7 +138,7 @@ def _applied(knowledge: Knowledge, draft: Draft) -> Knowledge:
     return as_applied(knowledge, draft.analysis.rule_set().binning) if draft.analysis else knowledge
 
 
-def _step(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:
+def _new_edit(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:
     before, after = _applied(draft.knowledge, draft), _applied(changed, draft)
     return Edit(
         program=draft.program,
@@ -153,7 +153,7 @@ def _step(draft: Draft, changed: Knowledge, summary: str, by: User) -> Edit:
     )
 
 
-def _rival(edit: Edit, since: int) -> Edit | None:
+def _conflicting_edit(edit: Edit, since: int) -> Edit | None:
     later = Edit.objects.filter(program=edit.program, version__gt=since)
     return next((other for other in later if other.touched & edit.touched), None)
 

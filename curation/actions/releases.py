@@ -28,7 +28,7 @@ def publish(
     draft = Draft.objects.locked(program)
     if draft.analysis is None:
         raise InputError("There is nothing to publish until an analysis has finished.")
-    live = _published_as_seen(program, after)
+    live = _require_latest(program, after)
     if seen and seen != Seen.of(draft):
         raise Conflict("The draft changed while you were reading. Look it over, and sign again.")
     release = _add(live, draft.analysis, draft.knowledge, note, by)
@@ -42,7 +42,7 @@ def restore(*, release: Release, note: str, by: User, after: int | None = None) 
     program = release.program
     require_role(by, Role.CLINICIAN, program)
     Draft.objects.locked(program)
-    live = _published_as_seen(program, after)
+    live = _require_latest(program, after)
     copy = _add(live, release.analysis, release.knowledge, note, by, restored_from=release)
     audit.record(
         CurationEvent.RESTORED, by=by, program=program, subject=copy, restored=release.number
@@ -50,7 +50,7 @@ def restore(*, release: Release, note: str, by: User, after: int | None = None) 
     return copy
 
 
-def _published_as_seen(program: Program, number: int | None) -> Release | None:
+def _require_latest(program: Program, number: int | None) -> Release | None:
     live = Release.objects.published(program)
     if live and number not in (None, live.number):
         raise Conflict(f"{live.by} has just published release {live.number}. Yours was not.")

@@ -18,7 +18,7 @@ REASONS_PER_PAGE = 25
 
 
 @dataclass(frozen=True)
-class Questioned:
+class ReasonFeedback:
     """A reason with its open feedback, newest first, and the rule that now stands for it."""
 
     sentence: str
@@ -53,7 +53,7 @@ def feedback(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     return page(request, bench, "feedback", page=listed, questioned=questioned)
 
 
-def _questioned(bench: Workbench, own: list[Feedback]) -> Questioned:
+def _questioned(bench: Workbench, own: list[Feedback]) -> ReasonFeedback:
     items = own[0].items
     now = browsing.lines(bench, browsing.standing_for(bench, items)[:1])
-    return Questioned(bench.words.rule(items), own, next(iter(now), None))
+    return ReasonFeedback(bench.words.rule(items), own, next(iter(now), None))

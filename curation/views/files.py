@@ -63,13 +63,17 @@ def _import(request: ProgramRequest, draft: Draft, form: ImportForm) -> Edit | N
         seen=seen_by(request),
     )
     if cohort and (unknown := unknown_features(imported, names)):
-        messages.warning(request, f"Kept, but not features of “{cohort.name}”: {_some(unknown)}.")
-    if binning and (others := _other_ranges(imported, binning)):
-        messages.warning(request, f"Kept, but not ranges of {draft.analysis}: {_some(others)}.")
+        messages.warning(
+            request, f"Kept, but not features of “{cohort.name}”: {_first_few(unknown)}."
+        )
+    if binning and (others := _other_items(imported, binning)):
+        messages.warning(
+            request, f"Kept, but not ranges of {draft.analysis}: {_first_few(others)}."
+        )
     return edit
 
 
-def _other_ranges(imported: Knowledge, binning: Binning) -> list[str]:
+def _other_items(imported: Knowledge, binning: Binning) -> list[str]:
     """In words, those that the file marks on features which this analysis parts differently."""
 
     def key(item: Item) -> tuple[str, object]:
@@ -81,7 +85,7 @@ def _other_ranges(imported: Knowledge, binning: Binning) -> list[str]:
     return [f"“{words.item(item)}”" for item in items if key(item) not in here]
 
 
-def _some(names: list[str]) -> str:
+def _first_few(names: list[str]) -> str:
     more = len(names) - UNKNOWN_SHOWN
     return ", ".join(names[:UNKNOWN_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 

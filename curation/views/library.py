@@ -46,7 +46,7 @@ def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     """If someone has removed it meanwhile, the form stays, with what was typed."""
     name, data = request.GET.get("name", ""), request.POST.copy()
     if data:
-        name = _followed(name, bench, since=seen_by(request).version)
+        name = _current_name(name, bench, since=seen_by(request).version)
     old = bench.knowledge.intervention(name)
     if old is None and (not data or "remove" in data):
         return redirect("curation:library", bench.program.slug)
@@ -60,14 +60,20 @@ def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         change = partial(_replaced, name, form.intervention())
         if saved(request, bench, form, f"Edited “{name}”", change):
             return redirect("curation:library", bench.program.slug)
-    topics = _uses(bench)[old.name] if old else []
+    features = _uses(bench)[old.name] if old else []
     implied = implications_of(old) if old and old.model_written else []
     return page(
-        request, bench, "intervention", form=form, name=name, topics=topics, implications=implied
+        request,
+        bench,
+        "intervention",
+        form=form,
+        name=name,
+        features=features,
+        implications=implied,
     )
 
 
-def _followed(name: str, bench: Workbench, since: int) -> str:
+def _current_name(name: str, bench: Workbench, since: int) -> str:
     """What an intervention is called now, after any renaming since that version of the draft."""
     for edit in Edit.objects.filter(program=bench.program, version__gt=since).reverse():
         old, new = edit.before.interventions, edit.after.interventions
@@ -78,9 +84,9 @@ def _followed(name: str, bench: Workbench, since: int) -> str:
 
 def _uses(bench: Workbench) -> defaultdict[str, list[FeatureItems]]:
     uses = defaultdict(list)
-    for topic in bench.topics:
-        for name in topic.interventions:
-            uses[name].append(topic)
+    for feature in bench.to_review:
+        for name in feature.interventions:
+            uses[name].append(feature)
     return uses
 
 

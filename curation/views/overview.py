@@ -29,7 +29,7 @@ def workbench(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         bench,
         "workbench",
         advice=advise(bench),
-        resumption=bench.resumption(request.user),
+        resume_at=bench.resume_at(request.user),
         unbinned=[(each, unbinned[each.name]) for each in bench.features if each.name in unbinned],
         analyses=finished_analyses(bench.program),
     )

@@ -15,9 +15,9 @@ from asthma_portal.programs.access import ProgramRequest
 from asthma_portal.programs.models import Program
 from cohorts.models import Patient
 from curation import actions
-from curation.consequences import FlaggedPatients, flagged_of, tally
 from curation.differences import PatientChanges, differences, reasons_by_patient
 from curation.events import CurationEvent
+from curation.flagged_patients import FlaggedPatients, flagged_of, tally
 from curation.forms import SignForm
 from curation.models import Release
 from curation.views.workbench_page import at_workbench, page, page_of, saved, seen_by
@@ -38,7 +38,7 @@ def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     form.fields["note"].widget.attrs["autofocus"] = True
     if form.is_valid():
         sign = partial(actions.publish, program=bench.program, seen=seen_by(request))
-        if signed := _signed(request, form, sign):
+        if signed := _try_to_sign(request, form, sign):
             return redirect(signed)
         bench = bench.reloaded()
     comparison = _comparison(request, bench.live, bench.explainer, bench.knowledge, bench.analysis)
@@ -59,7 +59,7 @@ def releases(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 def release(request: ProgramRequest, bench: Workbench, number: int) -> HttpResponse:
     found, form = _release(bench.program, number), SignForm(request.POST or None)
     if form.is_valid():
-        if signed := _signed(request, form, partial(actions.restore, release=found)):
+        if signed := _try_to_sign(request, form, partial(actions.restore, release=found)):
             return redirect(signed)
         bench = bench.reloaded()
     comparison = _comparison(
@@ -105,7 +105,7 @@ def _keys(program: Program, ids: list[str]) -> list[UUID]:
     return list(shown.values_list("key", flat=True))
 
 
-def _signed(
+def _try_to_sign(
     request: ProgramRequest, form: SignForm, sign: Callable[..., Release]
 ) -> Release | None:
     try:

@@ -17,10 +17,10 @@ from curation import actions
 from curation.actions.drafts import require_same_analysis
 from curation.advice import advise
 from curation.browsing import lines
+from curation.feature_review import FeatureReview
 from curation.forms import NameForm
 from curation.models import Edit
-from curation.review import Review
-from curation.views.links import FEATURES, renumbered
+from curation.views.renumbering import FEATURES, renumbered
 from curation.views.workbench_page import at_workbench, edit, go_to, page, seen_by
 from curation.words import DECISIONS
 from curation.workbench import FeatureItems, Workbench
@@ -31,46 +31,46 @@ RECENT_EDITS = 4
 
 
 @dataclass(frozen=True)
-class Done:
+class VerbResult:
     """What to tell the clinician, and where to go on: a feature's name, and a range's number."""
 
     said: str
     feature: str | None
-    range: int | None = None
+    item: int | None = None
 
 
 @at_workbench
-def feature(
+def feature_page(
     request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
 ) -> HttpResponse:
-    topic = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
-    if not topic.marks:
-        return go_to(request, f"{topic.url}wording/")
+    feature = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
+    if not feature.marks:
+        return go_to(request, f"{feature.url}wording/")
     if request.method != "POST":
-        return _review(request, bench, topic)
+        return _review(request, bench, feature)
     require_same_analysis(bench.analysis.pk, seen_by(request))
     verb, _, subject = request.POST.get("do", "").partition(":")
     if verb not in VERBS:
         raise BadRequest("There is no such verb.")
     try:
-        done = VERBS[verb](request, bench, topic, subject)
+        done = VERBS[verb](request, bench, feature, subject)
     except InputError as refusal:
         now = bench.reloaded()
-        if topic.name not in now.topic_named:
+        if feature.name not in now.feature_named:
             return _leave(request, str(refusal), messages.ERROR)
-        return _review(request, now, now.topic_named[topic.name], refusal=refusal)
+        return _review(request, now, now.feature_named[feature.name], refusal=refusal)
     return _go_on(request, bench, done)
 
 
-def _go_on(request: ProgramRequest, before: Workbench, done: Done) -> HttpResponse:
+def _go_on(request: ProgramRequest, before: Workbench, done: VerbResult) -> HttpResponse:
     now = before.reloaded()
-    topic = now.topic_named.get(done.feature or "")
-    if topic is None or not request.htmx:
-        return _leave(request, done.said, messages.SUCCESS, topic)
+    feature = now.feature_named.get(done.feature or "")
+    if feature is None or not request.htmx:
+        return _leave(request, done.said, messages.SUCCESS, feature)
     counts = ("rules", "explained", "with_action")
     gains = {name: getattr(now.tally, name) - getattr(before.tally, name) for name in counts}
-    response = _review(request, now, topic, done=done, gains=gains)
-    return response if topic.url == request.path else push_url(response, topic.url)
+    response = _review(request, now, feature, done=done, gains=gains)
+    return response if feature.url == request.path else push_url(response, feature.url)
 
 
 def _leave(
@@ -82,17 +82,17 @@ def _leave(
 
 
 def _review(
-    request: ProgramRequest, bench: Workbench, topic: FeatureItems, **more: object
+    request: ProgramRequest, bench: Workbench, feature: FeatureItems, **more: object
 ) -> HttpResponse:
-    review = Review(bench, topic)
-    edits = Edit.objects.filter(program=bench.program, features__name=topic.name)
+    review = FeatureReview(bench, feature)
+    edits = Edit.objects.filter(program=bench.program, features__name=feature.name)
     return page(
         request,
         bench,
         "feature",
-        topic=topic,
+        feature=feature,
         review=review,
-        advice=advise(bench, topic),
+        advice=advise(bench, feature),
         examples=lines(bench, review.examples),
         edits=edits.select_related("by").only("version", "summary", "created_at", "by")[
             :RECENT_EDITS
@@ -105,68 +105,83 @@ def _decide(
     allowed: bool | None,
     request: ProgramRequest,
     bench: Workbench,
-    topic: FeatureItems,
+    feature: FeatureItems,
     subject: str,
-) -> Done:
-    own = {str(number): number for number in bench.binning.items_of[topic.name]}
+) -> VerbResult:
+    own = {str(number): number for number in bench.binning.items_of[feature.name]}
     if (number := own.get(subject)) is None:
         raise Http404
     verb = "Reopened" if allowed is None else DECISIONS[allowed]
     summary = f"{verb} “{bench.words.item(bench.binning.items[number])}”"
     change = partial(editing.with_decision, binning=bench.binning, number=number, allowed=allowed)
     edit(request, summary, change)
-    return Done(f"{summary}.", topic.name, number)
+    return VerbResult(f"{summary}.", feature.name, number)
 
 
-def _accept(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
+def _accept(
+    request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
+) -> VerbResult:
     """Goes on to the next open feature. Once there is none, it walks through them in order."""
-    review = Review(bench, topic)
-    summary = f"Accepted {count_of(topic.undecided, 'mark')} for “{topic.label}”"
-    change = partial(editing.with_accepted, binning=bench.binning, feature=topic.name)
+    review = FeatureReview(bench, feature)
+    summary = f"Accepted {count_of(feature.undecided, 'mark')} for “{feature.label}”"
+    change = partial(editing.with_accepted, binning=bench.binning, feature=feature.name)
     made = edit(request, summary, change)
-    following = bench.open_from(review.place + 1)
-    if following in (None, topic):
+    following = bench.next_undecided(review.place + 1)
+    if following in (None, feature):
         following = None if made else review.following
     if following is None:
-        return Done("Every feature is reviewed.", None)
-    return Done(f"{summary}." if made else "", following.name)
+        return VerbResult("Every feature is reviewed.", None)
+    return VerbResult(f"{summary}." if made else "", following.name)
 
 
-def _attach(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
+def _attach(
+    request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
+) -> VerbResult:
     """A typed name goes on every range. An offer that is taken goes on those it fits."""
     form = NameForm({"name": subject or request.POST.get("name")})
     if not form.is_valid():
         raise InputError(str(form.errors["name"][0]))
-    if not Review(bench, topic).takes_interventions:
+    if not FeatureReview(bench, feature).takes_interventions:
         raise InputError("No range here is allowed. Allow one first, then attach it.")
-    name, wording = form.cleaned_data["name"], bench.words.wording[topic.name]
+    name, wording = form.cleaned_data["name"], bench.words.wording[feature.name]
     starter = starter_named(name)
     intervention = starter.held_in(bench.knowledge) if starter else Intervention(name)
     change = partial(
-        editing.with_attached, binning=bench.binning, feature=topic.name, intervention=intervention
+        editing.with_attached,
+        binning=bench.binning,
+        feature=feature.name,
+        intervention=intervention,
     )
     if starter and subject:
         change = partial(change, implies=partial(starter.implies, wording=wording))
-    summary = f"Attached “{intervention.name}” to “{topic.label}”"
+    summary = f"Attached “{intervention.name}” to “{feature.label}”"
     made = edit(request, summary, change)
-    return Done(f"{summary}." if made else "It is attached already.", topic.name)
+    return VerbResult(f"{summary}." if made else "It is attached already.", feature.name)
 
 
-def _detach(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
-    summary = f"Took “{subject}” off “{topic.label}”"
-    change = partial(editing.with_detached, binning=bench.binning, feature=topic.name, name=subject)
+def _detach(
+    request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
+) -> VerbResult:
+    summary = f"Took “{subject}” off “{feature.label}”"
+    change = partial(
+        editing.with_detached, binning=bench.binning, feature=feature.name, name=subject
+    )
     edit(request, summary, change)
-    return Done(f"{summary}.", topic.name)
+    return VerbResult(f"{summary}.", feature.name)
 
 
-def _undo(request: ProgramRequest, bench: Workbench, topic: FeatureItems, subject: str) -> Done:
+def _undo(
+    request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
+) -> VerbResult:
     """Goes to the feature that it changed, so that the clinician sees what happened."""
     undone = actions.undo(program=bench.program, by=request.user, seen=seen_by(request))
-    names = [name for name in (undone.before | undone.after).features if name in bench.topic_named]
-    return Done(f"Undid: {undone}.", names[0] if len(names) == 1 else topic.name)
+    names = [
+        name for name in (undone.before | undone.after).features if name in bench.feature_named
+    ]
+    return VerbResult(f"Undid: {undone}.", names[0] if len(names) == 1 else feature.name)
 
 
-VERBS: dict[str, Callable[[ProgramRequest, Workbench, FeatureItems, str], Done]] = {
+VERBS: dict[str, Callable[[ProgramRequest, Workbench, FeatureItems, str], VerbResult]] = {
     "allow": partial(_decide, True),
     "disallow": partial(_decide, False),
     "reopen": partial(_decide, None),

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from asthma_portal.programs.access import ProgramRequest
 from curation import browsing
 from curation.forms import BlockForm, RuleSearchForm
-from curation.views.links import RULES, renumbered
+from curation.views.renumbering import RULES, renumbered
 from curation.views.workbench_page import at_workbench, page, page_of, saved
 from curation.workbench import Workbench
 from rules.items import Item
@@ -45,8 +45,9 @@ def rule(
         if saved(request, bench, form, summary, lambda knowledge: knowledge | block):
             return redirect(request.path)
     marks = [bench.marks[item] for item in bench.rule_set.items_in(number)]
-    conditions = [
-        (bench.words.item(mark.item), mark, bench.topic_named[mark.item.feature]) for mark in marks
+    items = [
+        (bench.words.item(mark.item), mark, bench.feature_named[mark.item.feature])
+        for mark in marks
     ]
     return page(
         request,
@@ -54,7 +55,7 @@ def rule(
         "rule",
         line=line,
         form=form,
-        conditions=conditions,
+        items=items,
         blocks=_blocks_of(bench, line.rule.items),
         general=browsing.lines(bench, browsing.more_general(bench.rule_set, number)),
     )

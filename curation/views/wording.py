@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 
 from asthma_portal.programs.access import ProgramRequest
 from curation.differences import Difference, differences
-from curation.forms import RangeForm, WordingForm
+from curation.feature_review import FeatureReview
+from curation.forms import ItemForm, WordingForm
 from curation.models import Edit
-from curation.review import Review
-from curation.views.links import FEATURES, RANGES, renumbered
+from curation.views.renumbering import FEATURES, ITEMS, renumbered
 from curation.views.workbench_page import at_workbench, page, saved
 from curation.words import Words
 from curation.workbench import FeatureItems, Workbench
@@ -26,43 +26,45 @@ def wording(
     request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
 ) -> HttpResponse:
     """Typing posts the form through htmx for a preview. Only the button saves."""
-    topic = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
-    form, knowledge = WordingForm(bench, topic, request.POST or None), bench.knowledge
+    feature = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
+    form, knowledge = WordingForm(bench, feature, request.POST or None), bench.knowledge
     if form.is_valid():
-        cuts = form.cleaned_data.get("cut_points", knowledge.cut_points.get(topic.name, ()))
-        change = partial(with_wording, feature=topic.name, wording=form.wording(), cut_points=cuts)
-        summary = f"Changed the wording or cut points of “{topic.label}”"
+        cuts = form.cleaned_data.get("cut_points", knowledge.cut_points.get(feature.name, ()))
+        change = partial(
+            with_wording, feature=feature.name, wording=form.wording(), cut_points=cuts
+        )
+        summary = f"Changed the wording or cut points of “{feature.label}”"
         if not request.htmx and saved(request, bench, form, summary, change):
-            return redirect(topic.url)
+            return redirect(feature.url)
         knowledge = change(knowledge)
     template = "_preview" if request.htmx else "wording"
-    preview = _preview(bench, topic, knowledge)
-    return page(request, bench, template, topic=topic, form=form, **preview)
+    preview = _preview(bench, feature, knowledge)
+    return page(request, bench, template, feature=feature, form=form, **preview)
 
 
-def _preview(bench: Workbench, topic: FeatureItems, knowledge: Knowledge) -> dict[str, object]:
+def _preview(bench: Workbench, feature: FeatureItems, knowledge: Knowledge) -> dict[str, object]:
     words = Words(resolve(knowledge, bench.binning).wording, bench.binning.scales)
-    examples = Review(bench, topic).examples[:1] if topic.marks else []
-    cuts, scale = knowledge.cut_points.get(topic.name, ()), bench.binning.scales.get(topic.name)
+    examples = FeatureReview(bench, feature).examples[:1] if feature.marks else []
+    cuts, scale = knowledge.cut_points.get(feature.name, ()), bench.binning.scales.get(feature.name)
     inside = [cut for cut in cuts if scale and scale.lowest <= cut < scale.highest]
     bounds = pairwise([None, *inside, None]) if inside else ()
     return {
-        "ranges": [words.item(mark.item) for mark in topic.marks],
+        "items": [words.item(mark.item) for mark in feature.marks],
         "examples": [words.rule(bench.rule_set[rule].items) for rule in examples],
-        "bands": [words.item(Item(topic.name, *ends)) for ends in bounds],
+        "bands": [words.item(Item(feature.name, *ends)) for ends in bounds],
         "outside": [cut for cut in cuts if cut not in inside],
         "scale": scale,
     }
 
 
 @at_workbench
-def range_(
+def item_page(
     request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
 ) -> HttpResponse:
-    number = renumbered(request, bench, RANGES, number, analysis)
+    number = renumbered(request, bench, ITEMS, number, analysis)
     mark = bench.marks[number]
-    topic, text = bench.topic_named[mark.item.feature], bench.words.item(mark.item)
-    form = RangeForm(bench, mark, request.POST or None)
+    feature, text = bench.feature_named[mark.item.feature], bench.words.item(mark.item)
+    form = ItemForm(bench, mark, request.POST or None)
     if form.is_valid():
         chosen, implication = form.chosen(), form.cleaned_data["implication"]
 
@@ -72,10 +74,10 @@ def range_(
             return with_details(stocked, bench.binning, number, names, implication)
 
         if saved(request, bench, form, f"Edited “{text}”", change):
-            return redirect(topic.url)
+            return redirect(feature.url)
     history = _history(bench, mark.item)
     return page(
-        request, bench, "range", topic=topic, text=text, mark=mark, form=form, history=history
+        request, bench, "item", feature=feature, text=text, mark=mark, form=form, history=history
     )
 
 

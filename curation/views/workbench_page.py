@@ -105,15 +105,15 @@ def saved(
         if form is None:
             messages.error(request, str(refusal))
         else:
-            form.add_error(None, " ".join([str(refusal), *_theirs(refusal, bench)]))
+            form.add_error(None, " ".join([str(refusal), *_other_users_changes(refusal, bench)]))
         return False
     messages.success(request, f"{summary}." if made else "Nothing needed to change.")
     return True
 
 
-def _theirs(refusal: InputError, bench: Workbench) -> list[str]:
+def _other_users_changes(refusal: InputError, bench: Workbench) -> list[str]:
     """The form goes on showing what this user typed, so the other's text is quoted."""
-    rival = refusal.rival if isinstance(refusal, Conflict) else None
-    changes = differences(*rival.applied, bench.words) if rival else []
+    other_edit = refusal.other_edit if isinstance(refusal, Conflict) else None
+    changes = differences(*other_edit.applied, bench.words) if other_edit else []
     quoted = (f"{each.aspect}: “{each.after}”." for each in changes[:CHANGES_QUOTED])
     return list(dict.fromkeys(["They set:", *quoted])) if changes else []

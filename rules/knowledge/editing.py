@@ -27,13 +27,15 @@ def with_accepted(knowledge: Knowledge, binning: Binning, feature: str) -> Knowl
     def accept(number: int, mark: Mark) -> Mark:
         if mark.allowed is not None:
             return mark
-        allowed = is_in_prospect(number, mark, knowledge, binning)
+        allowed = is_allowed_or_suggested(number, mark, knowledge, binning)
         return replace(mark, allowed=allowed, carried_from=None)
 
     return _with_each(knowledge, binning, feature, accept)
 
 
-def is_in_prospect(number: int, mark: Mark, knowledge: Knowledge, binning: Binning) -> bool:
+def is_allowed_or_suggested(
+    number: int, mark: Mark, knowledge: Knowledge, binning: Binning
+) -> bool:
     """Whether a range is allowed, or will be once the suggestions are accepted."""
     if mark.allowed is None:
         return bool(suggest(number, mark, knowledge, binning).allowed)
@@ -55,7 +57,7 @@ def with_attached(
     known = knowledge.intervention(intervention.name) or intervention
     marks = marks_of_feature(knowledge, binning, feature)
     if not any(
-        implies(mark.item) is not None and is_in_prospect(number, mark, knowledge, binning)
+        implies(mark.item) is not None and is_allowed_or_suggested(number, mark, knowledge, binning)
         for number, mark in zip(binning.items_of[feature], marks, strict=True)
     ):
         return knowledge

@@ -12,7 +12,7 @@ import tomli_w
 
 from asthma_portal.errors import InputError
 from cohorts.features import Wording, category_key
-from rules.knowledge import file_parts as parts
+from rules.knowledge import file_tables
 from rules.knowledge.knowledge import Block, Intervention, Knowledge, Mark
 from rules.knowledge.library import with_library
 from rules.knowledge.limits import MAX_FILE_BYTES
@@ -33,7 +33,7 @@ Part = TypeVar("Part")
 
 def read_knowledge(data: bytes, features: Iterable[str] = ()) -> Knowledge:
     """Names that differ from one of `features` only in letter case are spelled as it is."""
-    document = _part(_parsed(data), parts.Document, "the knowledge file")
+    document = _part(_parsed(data), file_tables.Document, "the knowledge file")
     known = set(features)
     by_key = {category_key(name): name for name in known}
 
@@ -55,16 +55,20 @@ def read_knowledge(data: bytes, features: Iterable[str] = ()) -> Knowledge:
 
 def write_knowledge(knowledge: Knowledge) -> bytes:
     features = {name: _written_feature(name, knowledge) for name in knowledge.features}
-    document = parts.Document(
+    document = file_tables.Document(
         format=FORMAT,
         version=VERSION,
         interventions={
-            each.name: parts.InterventionTable(each.description, each.model_written, each.starter)
+            each.name: file_tables.InterventionTable(
+                each.description, each.model_written, each.starter
+            )
             for each in knowledge.interventions
         },
-        features={name: own for name, own in features.items() if own != parts.FeatureTable()},
+        features={name: own for name, own in features.items() if own != file_tables.FeatureTable()},
         blocked_rules=[
-            parts.BlockedRule(block.reason, [parts.RuleItem.of(item) for item in block.items])
+            file_tables.BlockedRule(
+                block.reason, [file_tables.RuleItem.of(item) for item in block.items]
+            )
             for block in knowledge.blocked
         ],
     )
@@ -102,11 +106,11 @@ def _parsed(data: bytes) -> dict[str, Any]:
 
 
 def _feature(name: str, raw: object) -> Knowledge:
-    part = _part(raw, parts.FeatureTable, f"the feature “{name}”")
+    part = _part(raw, file_tables.FeatureTable, f"the feature “{name}”")
     marks: dict[object, Mark] = {}
     for number, each in enumerate(part.ranges, start=1):
         where = f"range {number} of “{name}”"
-        mark = _part(each, parts.ItemTable, where).to_mark(name)
+        mark = _part(each, file_tables.ItemTable, where).to_mark(name)
         if marks.setdefault(identity(mark.item, None), mark) != mark:
             raise InputError(f"In {where}: an earlier entry has the same range. Keep only one.")
     wording = Wording(part.label, part.unit, part.phrasing, part.values)
@@ -119,23 +123,23 @@ def _feature(name: str, raw: object) -> Knowledge:
 
 def _intervention(name: str, raw: object) -> Intervention:
     where = f"the intervention “{name}”"
-    part = _part(raw, parts.InterventionTable, where)
-    name = _part(name.strip(), parts.Name, where)
+    part = _part(raw, file_tables.InterventionTable, where)
+    name = _part(name.strip(), file_tables.Name, where)
     return Intervention(name, part.description, part.model_written, part.starter)
 
 
 def _block(number: int, raw: object, spelled: Callable[[str], str]) -> Block:
-    part = _part(raw, parts.BlockedRule, f"blocked rule {number}")
+    part = _part(raw, file_tables.BlockedRule, f"blocked rule {number}")
     items = tuple(each.to_item(spelled(each.feature)) for each in part.items)
     _refuse_repeats((item.feature for item in items), f"In blocked rule {number}, the feature")
     return Block(items, part.reason)
 
 
-def _written_feature(name: str, knowledge: Knowledge) -> parts.FeatureTable:
-    return parts.FeatureTable(
+def _written_feature(name: str, knowledge: Knowledge) -> file_tables.FeatureTable:
+    return file_tables.FeatureTable(
         **asdict(knowledge.wording.get(name, Wording())),
-        cut_points=[parts.plain(cut) for cut in knowledge.cut_points.get(name, ())],
-        ranges=[parts.ItemTable.of(mark) for mark in knowledge.marks_of.get(name, ())],
+        cut_points=[file_tables.plain(cut) for cut in knowledge.cut_points.get(name, ())],
+        ranges=[file_tables.ItemTable.of(mark) for mark in knowledge.marks_of.get(name, ())],
     )
 
 
@@ -143,7 +147,7 @@ def _part(raw: object, kind: type[Part], where: str) -> Part:
     try:
         return msgspec.convert(raw, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"In {where}: {parts.in_plain_words(error)}") from error
+        raise InputError(f"In {where}: {file_tables.in_plain_words(error)}") from error
 
 
 def _refuse_repeats(names: Iterable[str], subject: str) -> None:

@@ -8,7 +8,7 @@ from asthma_portal.errors import InputError
 from rules.knowledge.knowledge import Knowledge
 
 MAX_FILE_BYTES = 2_000_000
-MAX_RANGES = 1_000
+MAX_ITEMS_PER_FEATURE = 1_000
 MAX_MARKS = 10_000
 MAX_INTERVENTIONS = 1_000
 MAX_BLOCKS = 1_000

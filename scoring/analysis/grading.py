@@ -8,14 +8,14 @@ import pandas as pd
 from rules.rates import RatingRows, rate_rules
 from rules.rule_set import COLUMNS, Grade, RuleSet
 from rules.thresholds import TAUS, choose_tau
-from scoring.analysis.rule_search import Mined, Plan
+from scoring.analysis.rule_search import MinedByGrade, Plan
 from scoring.settings.analysis import Settings
 
 LEAST_LIFT = 0.1
 
 
 @dataclass(frozen=True)
-class Phases:
+class PhaseCounts:
     """One grade's rules after each phase. `tau_curve` pairs each tau with the rules it leaves.
 
     Those `kept` have an expected rate that is clearly above the base rate, and have one grade.
@@ -30,8 +30,8 @@ class Phases:
 
 
 def grade_rules(
-    plan: Plan, mined: Mined, rows: RatingRows, settings: Settings
-) -> tuple[RuleSet, dict[Grade, Phases]]:
+    plan: Plan, mined: MinedByGrade, rows: RatingRows, settings: Settings
+) -> tuple[RuleSet, dict[Grade, PhaseCounts]]:
     curves = {grade: rules.count_by_tau(TAUS) for grade, rules in mined.items()}
     taus = {
         grade: choose_tau(grade, curve, settings.thresholds, paper=settings.paper)
@@ -40,7 +40,7 @@ def grade_rules(
     pruned = {grade: rules.prune(taus[grade][0]) for grade, rules in mined.items()}
     rule_set = _joined(plan, pruned, rows)
     phases = {
-        grade: Phases(
+        grade: PhaseCounts(
             len(rules),
             len(pruned[grade]),
             int(np.count_nonzero(rule_set.strong == (grade is Grade.STRONG))),
@@ -52,7 +52,7 @@ def grade_rules(
     return rule_set, phases
 
 
-def _joined(plan: Plan, pruned: Mined, rows: RatingRows) -> RuleSet:
+def _joined(plan: Plan, pruned: MinedByGrade, rows: RatingRows) -> RuleSet:
     if not pruned:
         return RuleSet.empty(plan.binning)
     places = range(max(rules.members.shape[1] for rules in pruned.values()))

@@ -26,7 +26,7 @@ RULE_BUDGET = 1_000_000
 OUTCOME_ROWS_PER_TRIAL_SHARD = 1_000
 MOST_TRIAL_SHARDS = 8
 
-Mined = dict[Grade, MinedRules]
+MinedByGrade = dict[Grade, MinedRules]
 MINED = Format("mined rules", dict[Grade, int])
 
 
@@ -129,7 +129,7 @@ def mine_rules(
     plan: Plan,
     progress: Progress = silent,
     shard: tuple[int, int] = (0, 1),
-) -> Mined:
+) -> MinedByGrade:
     """Shard i of n finds its own part of the rules; `merge_shards` puts the parts together."""
     parts = len(plan.searches)
     return {
@@ -142,18 +142,18 @@ def mine_rules(
     }
 
 
-def merge_shards(shards: Sequence[Mined]) -> Mined:
+def merge_shards(shards: Sequence[MinedByGrade]) -> MinedByGrade:
     return {grade: merge([shard[grade] for shard in shards]) for grade in shards[0]}
 
 
-def mined_to_bytes(mined: Mined) -> bytes:
+def mined_to_bytes(mined: MinedByGrade) -> bytes:
     """One grade's rules after the other's. Where its rules are shorter, a grade has blanks."""
     tables = [rules.to_arrow() for rules in mined.values()] or [pa.table({})]
     counts = {grade: len(rules) for grade, rules in mined.items()}
     return MINED.to_parquet(counts, pa.concat_tables(tables, promote_options="permissive"))
 
 
-def mined_from_bytes(data: bytes) -> Mined:
+def mined_from_bytes(data: bytes) -> MinedByGrade:
     counts, table = MINED.from_parquet(data)
     mined = {}
     for grade, count in counts.items():

@@ -8,8 +8,8 @@ from asthma_portal.progress import Progress, silent, within
 from cohorts.patient_table import PatientTable
 from rules.rule_set import Grade, RuleSet
 from scoring.analysis.fit import Fit, fit_model
-from scoring.analysis.grading import Phases, grade_rules
-from scoring.analysis.rule_search import Mined, MiningRows, Plan, mine_rules, plan_search
+from scoring.analysis.grading import PhaseCounts, grade_rules
+from scoring.analysis.rule_search import MinedByGrade, MiningRows, Plan, mine_rules, plan_search
 from scoring.drift.faults import checked_ranking
 from scoring.settings.analysis import Settings
 from scoring.sharing.bundle import Bundle
@@ -29,7 +29,7 @@ class Findings:
     """`ranking` is of the current patients or, where there are none, of the test rows."""
 
     settings: Settings
-    phases: dict[Grade, Phases]
+    phases: dict[Grade, PhaseCounts]
     notices: tuple[str, ...]
     fit: Fit
     plan: Plan
@@ -63,7 +63,7 @@ def conclude(
     fit: Fit,
     plan: Plan,
     mining_rows: MiningRows,
-    mined: Mined,
+    mined: MinedByGrade,
     settings: Settings,
     progress: Progress = silent,
     *,

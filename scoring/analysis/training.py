@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, within
 from scoring.risk.given_model import train_given
-from scoring.risk.model import Trained
+from scoring.risk.model import TrainedModel
 from scoring.risk.plain_model import TrainingData
 from scoring.settings.analysis import Method, ModelSettings
 from scoring.sharing.bundle import Bundle
@@ -17,8 +17,8 @@ KEEPS_ORDER = "A risk column keeps its own ranking, so it takes neither sources 
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
-    trained: Trained
+class TrainingResult:
+    trained: TrainedModel
     transfer: TransferFacts | None = None
     second_model: SecondModelFacts | None = None
 
@@ -37,12 +37,12 @@ def train(
     settings: ModelSettings,
     bundles: Sequence[Bundle],
     progress: Progress,
-) -> Training:
+) -> TrainingResult:
     """`bundles` holds those that the settings name as sources."""
     if training_data.table.layout.columns.risk:
         if settings.sources or settings.targeting:
             raise InputError(KEEPS_ORDER)
-        return Training(
+        return TrainingResult(
             train_given(training_data.table, training_data.split, training_data.features, settings)
         )
 
@@ -58,7 +58,9 @@ def train(
     if targeting:
         step = within(progress, 0.2, 1)
         attempt, second_model = add_second_model(training_data, attempt, learners, targeting, step)
-    return Training(attempt.trained(settings.top_of(attempt.importance)), transfer, second_model)
+    return TrainingResult(
+        attempt.trained(settings.top_of(attempt.importance)), transfer, second_model
+    )
 
 
 def _sources(settings: ModelSettings, bundles: Sequence[Bundle]) -> list[Bundle]:

@@ -75,7 +75,7 @@ def _analyze(
     from scoring.evaluation import SUMMARY, evaluate
     from scoring.report import render, render_card
     from scoring.sharing.fingerprint import require_other_patients
-    from scoring.worklist import files as outputs
+    from scoring.worklist.files import rules_csv, worklist_csv, worklist_jsonl, worklist_lines
 
     curation = read_file(args.curation) if args.curation else None
     bundles = setting_options.read_bundles(args.source)
@@ -98,13 +98,13 @@ def _analyze(
     binning, ranking = findings.rule_set.binning, findings.ranking
     resolution = settings.marks_in_effect(binning)
     explainer = Explainer(findings.rule_set, resolution)
-    worklist = outputs.worklist_lines(ranking, findings.fit.model, explainer)
+    worklist = worklist_lines(ranking, findings.fit.model, explainer)
     files = [
         render(evaluation, subtitle=args.table.name).encode(),
         SUMMARY.to_json(evaluation),
-        outputs.rules_csv(explainer),
-        outputs.worklist_csv(worklist, ranking),
-        outputs.worklist_jsonl(worklist),
+        rules_csv(explainer),
+        worklist_csv(worklist, ranking),
+        worklist_jsonl(worklist),
         render_card(evaluation, subtitle=args.table.name).encode(),
     ]
     notices = [*findings.notices, *([] if knowledge else [UNREVIEWED])]

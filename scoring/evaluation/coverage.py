@@ -17,7 +17,7 @@ ROUND_NUMBERS = [step * 10**power for power in range(9) for step in (1, 2, 5)]
 
 
 @dataclass(frozen=True)
-class Reach:
+class CoverageCounts:
     """Of so many rows, those that a rule *fits* (the paper's measure) and that one *explains*."""
 
     rows: int
@@ -62,11 +62,11 @@ class Distribution:
 class Coverage:
     """`adults` and `children` are true positives; they are None without an age column."""
 
-    flagged: Reach
-    true_positives: Reach
-    adults: Reach | None
-    children: Reach | None
-    with_outcome: Reach
+    flagged: CoverageCounts
+    true_positives: CoverageCounts
+    adults: CoverageCounts | None
+    children: CoverageCounts | None
+    with_outcome: CoverageCounts
     rules: Distribution
     actionable_rules: Distribution
     actionable_items: Distribution
@@ -90,8 +90,8 @@ def coverage(
     for row in np.flatnonzero(is_flagged | outcome).tolist():
         tallies[row] = _tally(explainer, matches, row)
 
-    def reach(rows: BoolArray) -> Reach:
-        return Reach(int(rows.sum()), *np.count_nonzero(tallies[rows], axis=0).tolist())
+    def reach(rows: BoolArray) -> CoverageCounts:
+        return CoverageCounts(int(rows.sum()), *np.count_nonzero(tallies[rows], axis=0).tolist())
 
     rules, actionable = tallies[true_positive, :2].T
     items = _actionable_items(explainer, matches, np.flatnonzero(true_positive).tolist())
@@ -107,7 +107,7 @@ def coverage(
 
 
 def _tally(explainer: Explainer, matches: Matches, row: int) -> list[int]:
-    """How many rules do each thing that `Reach` counts."""
+    """How many rules do each thing that `CoverageCounts` counts."""
     fitting = matches.fitting(row)
     return [
         own.intersection_cardinality(usable)

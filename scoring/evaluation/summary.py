@@ -12,14 +12,14 @@ from rules.rule_set import Grade
 from rules.sentences import label
 from rules.thresholds import Thresholds
 from scoring.analysis.fit import Fit
-from scoring.analysis.grading import Phases
+from scoring.analysis.grading import PhaseCounts
 from scoring.analysis.stages import Findings
-from scoring.evaluation.audit import Audit, audit
 from scoring.evaluation.characteristics import Characteristic, characteristics
 from scoring.evaluation.claims import Claims, claims
 from scoring.evaluation.coverage import Coverage, coverage
 from scoring.evaluation.groupings import ages
 from scoring.evaluation.performance import Cutoff, Discrimination, RiskBand, risk_bands, yields
+from scoring.evaluation.subgroup_audit import Audit, audit
 from scoring.settings.subgroup import wording_of
 from scoring.sharing.transfer import TransferFacts
 from scoring.stats.auc import Estimate
@@ -74,7 +74,7 @@ class ModelSummary:
 @dataclass(frozen=True)
 class GradedRules:
     thresholds: Thresholds
-    phases: Phases
+    phases: PhaseCounts
     allowed: int
     actionable: int
 

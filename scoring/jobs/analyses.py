@@ -19,7 +19,7 @@ from cohorts.patient_table import PatientTable
 from scoring.actions.analyses import drop_shards, queue_stages
 from scoring.analysis.fit import Fit, fit_model
 from scoring.analysis.rule_search import (
-    Mined,
+    MinedByGrade,
     MiningRows,
     Plan,
     merge_shards,
@@ -108,7 +108,7 @@ class Stages:
         mined = Part.MINED in self.stored or self.shards
         return self.analysis.workers > 1 and bool(plan.searches) and not mined
 
-    def mined(self, plan: Plan, mining_rows: MiningRows) -> Mined:
+    def mined(self, plan: Plan, mining_rows: MiningRows) -> MinedByGrade:
         if Part.MINED in self.stored:
             return mined_from_bytes(self.stored[Part.MINED].read())
         if self.shards:
@@ -120,7 +120,9 @@ class Stages:
         self.new[Part.MINED] = mined_to_bytes(mined)
         return mined
 
-    def conclusion(self, fit: Fit, plan: Plan, mining_rows: MiningRows, mined: Mined) -> Evaluation:
+    def conclusion(
+        self, fit: Fit, plan: Plan, mining_rows: MiningRows, mined: MinedByGrade
+    ) -> Evaluation:
         step = within(self.progress, 0.85, 0.95)
         ranking = self.analysis.ranking() if Part.RANKING in self.stored else None
         findings = conclude(

@@ -30,7 +30,7 @@ LEAST_OTHER_ROWS = 30_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     depth: int
     learning_rate: float
     seed: int
@@ -58,7 +58,7 @@ class Recipe:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class EncodedRows:
     """Encoded rows to learn from. `start` is the margin from which the trees go on."""
 
     encoding: Encoding
@@ -92,7 +92,7 @@ class Examples:
 class CrossValidation:
     """The best recipe, and for each fold the trees that were grown without it."""
 
-    recipe: Recipe
+    recipe: Hyperparameters
     encoding: Encoding
     boosters: list["Booster"]
 
@@ -111,7 +111,7 @@ def encoding_for(features: Iterable[Feature], table: PatientTable, split: Split)
     return Encoding.learn(features, table.values, split.training)
 
 
-def thinned(rows: IntArray, table: PatientTable) -> IntArray:
+def downsampled(rows: IntArray, table: PatientTable) -> IntArray:
     """Every row with the rarer outcome and, of a large table, a sample of the others.
 
     Rows past a few per event add time and next to no accuracy. Sampling shifts all log odds by
@@ -123,7 +123,7 @@ def thinned(rows: IntArray, table: PatientTable) -> IntArray:
     return rows[rare | (np.cumsum(~rare) <= wanted)]
 
 
-def cross_validate(examples: Examples, seed: int, progress: Progress) -> CrossValidation:
+def cross_validate(examples: EncodedRows, seed: int, progress: Progress) -> CrossValidation:
     """Try each depth; a large table needs only its first fold to choose and to stop early."""
     small = len(examples.target) < SMALL_TABLE
     folds = [_Fold(examples, fold) for fold in range(int(examples.fold.max()) + 1)]
@@ -131,14 +131,16 @@ def cross_validate(examples: Examples, seed: int, progress: Progress) -> CrossVa
     trials = []
     for number, depth in enumerate(DEPTHS):
         progress("Fitting the model", number / (len(DEPTHS) + 1))
-        trials.append(_stop_early(Recipe(depth, 0.06 if small else 0.15, seed), stopping_folds))
+        trials.append(
+            _stop_early(Hyperparameters(depth, 0.06 if small else 0.15, seed), stopping_folds)
+        )
     _, recipe, boosters = min(trials, key=lambda trial: trial[0])
     progress("Fitting the model", len(DEPTHS) / (len(DEPTHS) + 1))
     boosters += [grow(fold.training, recipe) for fold in folds[len(stopping_folds) :]]
     return CrossValidation(recipe, examples.encoding, boosters)
 
 
-def grow(data: "DMatrix", recipe: Recipe) -> "Booster":
+def grow(data: "DMatrix", recipe: Hyperparameters) -> "Booster":
     from xgboost import train
 
     return train(recipe.params, data, recipe.rounds)
@@ -155,7 +157,7 @@ def importance(encoding: Encoding, boosters: list["Booster"]) -> dict[str, float
 
 
 class _Fold:
-    def __init__(self, examples: Examples, fold: int) -> None:
+    def __init__(self, examples: EncodedRows, fold: int) -> None:
         held = examples.fold == fold
         self.training = examples.to_xgboost(~held)
         self.matrix, self.start = examples.matrix[held], examples.start[held]
@@ -183,7 +185,9 @@ class _Trial:
         self.loss = float((fold.weight * np.logaddexp(0, -fold.sign * self.margin)).sum())
 
 
-def _stop_early(recipe: Recipe, folds: list[_Fold]) -> tuple[float, Recipe, list["Booster"]]:
+def _stop_early(
+    recipe: Hyperparameters, folds: list[_Fold]
+) -> tuple[float, Hyperparameters, list["Booster"]]:
     """Grow the folds' trees in step until their summed log loss stops falling.
 
     Several folds take a thread each, as a small tree is too little work to share among threads.

@@ -12,10 +12,17 @@ from asthma_portal.arrays import FloatArray
 from asthma_portal.errors import InputError
 from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
-from scoring.risk.boosting import Examples, Recipe, encoding_for, grow, importance, thinned
+from scoring.risk.boosting import (
+    EncodedRows,
+    Hyperparameters,
+    downsampled,
+    encoding_for,
+    grow,
+    importance,
+)
 from scoring.risk.calibration import Calibration
 from scoring.risk.forest import Forest
-from scoring.risk.model import RiskModel, Trained
+from scoring.risk.model import RiskModel, TrainedModel
 from scoring.risk.plain_model import BoostedModel
 from scoring.risk.split import Split
 from scoring.settings.analysis import ModelSettings
@@ -61,7 +68,7 @@ class GivenModel(RiskModel, frozen=True, tag="given"):
 
 def train_given(
     table: PatientTable, split: Split, features: Sequence[Feature], settings: ModelSettings
-) -> Trained:
+) -> TrainedModel:
     scores = _scores(table)
     scale = ScoreScale.learn(scores[split.training])
     margin = scale.margin(scores)
@@ -70,7 +77,7 @@ def train_given(
     stand_in, shares = _stand_in(table, split, features, risk, settings)
     top = [feature for feature in features if feature.name in settings.top_of(shares)]
     on_top_features, _ = _stand_in(table, split, top or features, risk, settings)
-    return Trained(
+    return TrainedModel(
         GivenModel(scale, calibration, stand_in),
         f"The scores in “{table.layout.columns.risk}”, in their own order, calibrated to this "
         "table's outcomes. Top features come from an XGBoost that imitates them.",
@@ -87,13 +94,15 @@ def _stand_in(
     risk: FloatArray,
     settings: ModelSettings,
 ) -> tuple[BoostedModel, dict[str, float]]:
-    rows = thinned(split.training, table)[:STAND_IN_ROWS]
+    rows = downsampled(split.training, table)[:STAND_IN_ROWS]
     encoding = encoding_for(features, table, split)
     start = float(logit(risk[rows].mean()))
-    examples = Examples.of(table, split, encoding, rows)
+    examples = EncodedRows.of(table, split, encoding, rows)
     examples = replace(examples, target=risk[rows], start=np.full(len(rows), start))
     # Every tree sees every column, or those that only resemble the scores' inputs get the credit.
-    booster = grow(examples.to_xgboost(), Recipe(4, 0.15, settings.seed, 100, column_share=1))
+    booster = grow(
+        examples.to_xgboost(), Hyperparameters(4, 0.15, settings.seed, 100, column_share=1)
+    )
     model = BoostedModel(Forest.from_booster(encoding, booster), Calibration(1.0, start))
     return model, importance(encoding, [booster])
 

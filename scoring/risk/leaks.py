@@ -108,15 +108,15 @@ def why_leak(column: pd.Series, outcome: BoolArray, auc: float) -> str:
     """In counts, never in values; blank for an honest column. `auc` is the column's own."""
     if outcome.sum() < LEAK_EVENTS:
         return ""
-    if sign := _blanks_tell(column, outcome):
+    if sign := _leak_in_blanks(column, outcome):
         return sign
     for steps in _orders(column, outcome):
-        if counts := _telling_values(*steps.T):
+        if counts := _leak_in_values(*steps.T):
             return f"Some of its values are found in {_in_words(*counts, outcome)}."
     return f"By itself it reaches an AUC of {auc:.3f}." if auc >= LEAK_AUC else ""
 
 
-def _blanks_tell(column: pd.Series, outcome: BoolArray) -> str:
+def _leak_in_blanks(column: pd.Series, outcome: BoolArray) -> str:
     """Whether it is filled, or blank, mostly in rows with the outcome."""
     events, others = outcome.sum(), (~outcome).sum()
     blank = column.isna().to_numpy()
@@ -127,7 +127,7 @@ def _blanks_tell(column: pd.Series, outcome: BoolArray) -> str:
     return ""
 
 
-def _telling_values(others: IntArray, events: IntArray) -> tuple[int, int] | None:
+def _leak_in_values(others: IntArray, events: IntArray) -> tuple[int, int] | None:
     """The events and other rows above the most telling cut, if the steps are those of a leak."""
     safe, risky = Cuts(others, events), Cuts(events[::-1], others[::-1])
     parts = safe.parting()

@@ -30,7 +30,7 @@ class RiskModel(msgspec.Struct, frozen=True, tag_field="kind"):
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedModel:
     """What training any kind of model yields.
 
     `model` has seen every labelled row. Nothing else here depends on the test rows' outcomes.
@@ -46,11 +46,11 @@ class Trained:
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class ValidatedModel:
     """A model as far as cross-validation takes it. Only the one that is chosen is finished.
 
-    `risk` is as `Trained.unseen_risk`. `finish` trains on every labelled row. `test_risk` scores
-    the test rows without having seen them, from the named features alone.
+    `risk` is as `TrainedModel.unseen_risk`. `finish` trains on every labelled row.
+    `test_risk` scores the test rows without having seen them, from the named features alone.
     """
 
     description: str
@@ -59,12 +59,12 @@ class Attempt:
     finish: Callable[[], Any]
     test_risk: Callable[[Collection[str]], FloatArray]
 
-    def trained(self, top_features: Collection[str]) -> Trained:
+    def trained(self, top_features: Collection[str]) -> TrainedModel:
         on_top = self.test_risk(top_features)
-        return Trained(self.finish(), self.description, self.importance, self.risk, on_top)
+        return TrainedModel(self.finish(), self.description, self.importance, self.risk, on_top)
 
 
-Learner = Callable[[Progress, IntArray | None], Attempt]
+Learner = Callable[[Progress, IntArray | None], ValidatedModel]
 """Takes each row's number of copies, for a second model, or None for a first."""
 
 

@@ -14,18 +14,18 @@ from asthma_portal.progress import Progress
 from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
 from scoring.risk.boosting import (
-    Examples,
-    Recipe,
+    EncodedRows,
+    Hyperparameters,
     cross_validate,
+    downsampled,
     encoding_for,
     grow,
     importance,
-    thinned,
 )
 from scoring.risk.calibration import Calibration
 from scoring.risk.encoding import Encoding
 from scoring.risk.forest import Forest
-from scoring.risk.model import Attempt, RiskModel
+from scoring.risk.model import RiskModel, ValidatedModel
 from scoring.risk.split import Split
 
 
@@ -45,10 +45,10 @@ class BoostedModel(RiskModel, frozen=True, tag="boosted"):
 
 
 @dataclass(frozen=True, eq=False)
-class ValidatedRecipe:
-    """What cross-validation found. `risk` is as `Trained.unseen_risk`."""
+class ValidationResult:
+    """What cross-validation found. `risk` is as `TrainedModel.unseen_risk`."""
 
-    recipe: Recipe
+    recipe: Hyperparameters
     calibration: Calibration
     importance: dict[str, float]
     risk: FloatArray
@@ -78,23 +78,23 @@ class TrainingData:
         return np.asarray(self.table.keys["id"].factorize()[0])
 
     @property
-    def audience(self) -> IntArray:
+    def calibration_rows(self) -> IntArray:
         """The training rows to calibrate on, each once: a second model scores only the copied."""
         training = self.split.training
         return training if self.copies is None else training[self.copies[training] > 1]
 
     @property
     def final_rows(self) -> IntArray:
-        return thinned(self.split.shuffled, self.table)
+        return downsampled(self.split.shuffled, self.table)
 
     def limited_to(self, names: Collection[str]) -> Self:
         return replace(self, features=[each for each in self.features if each.name in names])
 
-    def learn(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+    def learn(self, progress: Progress, copies: IntArray | None = None) -> ValidatedModel:
         """A plain model: the `Learner` that uses this site's rows alone."""
         training_data = replace(self, copies=copies)
         validated = training_data.cross_validate(progress)
-        return Attempt(
+        return ValidatedModel(
             description=f"{validated.description}.",
             importance=validated.importance,
             risk=validated.risk,
@@ -102,24 +102,26 @@ class TrainingData:
             test_risk=lambda names: training_data.limited_to(names).test_risk(validated),
         )
 
-    def cross_validate(self, progress: Progress) -> ValidatedRecipe:
-        examples = self._examples(thinned(self.split.training, self.table))
+    def cross_validate(self, progress: Progress) -> ValidationResult:
+        examples = self._examples(downsampled(self.split.training, self.table))
         search = cross_validate(examples, self.seed, progress)
         margin = search.unseen_margin(self.table.values, self.split) + self._offset(slice(None))
-        calibration = Calibration.learn(margin[self.audience], self.table.outcome[self.audience])
+        calibration = Calibration.learn(
+            margin[self.calibration_rows], self.table.outcome[self.calibration_rows]
+        )
         shares = importance(self._encoding, search.boosters)
-        return ValidatedRecipe(search.recipe, calibration, shares, calibration.risk(margin))
+        return ValidationResult(search.recipe, calibration, shares, calibration.risk(margin))
 
-    def forest(self, validated: ValidatedRecipe) -> Forest:
+    def forest(self, validated: ValidationResult) -> Forest:
         """Grown on every labelled row."""
         return self._grow(self.final_rows, validated.recipe)
 
-    def test_risk(self, validated: ValidatedRecipe) -> FloatArray:
+    def test_risk(self, validated: ValidationResult) -> FloatArray:
         """From new trees, grown on the training rows."""
         test = self.split.test
         margin = np.zeros(len(test)) + self._offset(test)
         if self.features:
-            forest = self._grow(thinned(self.split.training, self.table), validated.recipe)
+            forest = self._grow(downsampled(self.split.training, self.table), validated.recipe)
             margin += forest.margin(self._encoding.encode(self.table.values, test))
         return validated.calibration.risk(margin)
 
@@ -130,12 +132,12 @@ class TrainingData:
     def _offset(self, rows: IntArray | slice) -> FloatArray | float:
         return 0.0 if self.offset is None else self.offset[rows]
 
-    def _grow(self, rows: IntArray, recipe: Recipe) -> Forest:
+    def _grow(self, rows: IntArray, recipe: Hyperparameters) -> Forest:
         return Forest.from_booster(self._encoding, grow(self._examples(rows).to_xgboost(), recipe))
 
-    def _examples(self, rows: IntArray) -> Examples:
+    def _examples(self, rows: IntArray) -> EncodedRows:
         """Copies are weights: the same to the loss, and no more work than one row."""
-        examples = Examples.of(self.table, self.split, self._encoding, rows)
+        examples = EncodedRows.of(self.table, self.split, self._encoding, rows)
         if self.offset is None and self.copies is None:
             return examples
         weight = None if self.copies is None else self.copies[rows] / self.copies[rows].mean()

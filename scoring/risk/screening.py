@@ -14,7 +14,7 @@ HOW_TO_KEEP = "If a column is truly known before the outcome, name it with --kee
 
 
 @dataclass(frozen=True, eq=False)
-class Screened:
+class ScreenedFeatures:
     """The features to learn from, the best single one, and those that give the outcome away."""
 
     features: list[Feature]
@@ -23,7 +23,7 @@ class Screened:
     notices: list[str]
 
 
-def screen(table: PatientTable, split: Split, settings: ModelSettings) -> Screened:
+def screen(table: PatientTable, split: Split, settings: ModelSettings) -> ScreenedFeatures:
     """Judged on the training rows alone."""
     columns, keep = single_columns(table, split), {*table.layout.columns.keep, *settings.keep}
     signs = leak_signs(table, split.training, {column.name: column.auc for column in columns})
@@ -34,7 +34,7 @@ def screen(table: PatientTable, split: Split, settings: ModelSettings) -> Screen
         leaks = (f"“{name}” gives the outcome away. {sign}" for name, sign in left_out.items())
         raise InputError(" ".join(["No column is left to learn from.", *leaks, HOW_TO_KEEP]))
     baseline = next(column for column in columns if column.name not in left_out)
-    return Screened(features, baseline, left_out, notices)
+    return ScreenedFeatures(features, baseline, left_out, notices)
 
 
 def _leak(name: str, sign: str, *, kept: bool) -> str:

@@ -13,7 +13,7 @@ from asthma_portal.progress import Progress
 from cohorts.features import Feature, Kind
 from scoring.risk.borrowed_model import BorrowedModel, SourceModel, predictions_of
 from scoring.risk.calibration import Calibration
-from scoring.risk.model import Attempt, Learner, blended
+from scoring.risk.model import Learner, ValidatedModel, blended
 from scoring.risk.plain_model import TrainingData, intercept_for
 from scoring.settings.analysis import Method
 
@@ -57,10 +57,12 @@ class Candidates:
         links = tuple(link.limited_to(names) for link in self.links)
         return replace(self, training_data=self.training_data.limited_to(names), links=links)
 
-    def _recalibrated(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
-        calibration = self._recalibration(replace(self.training_data, copies=copies).audience)
+    def _recalibrated(self, progress: Progress, copies: IntArray | None = None) -> ValidatedModel:
+        calibration = self._recalibration(
+            replace(self.training_data, copies=copies).calibration_rows
+        )
         test = self.training_data.split.test
-        return Attempt(
+        return ValidatedModel(
             description="The sources' mean log odds, recalibrated to this site's outcomes.",
             importance=self.importance,
             risk=np.where(
@@ -80,7 +82,7 @@ class Candidates:
         rate = (outcome.sum() + RATE_PRIOR_EVENTS) / (len(rows) + RATE_PRIOR_EVENTS / expected)
         return Calibration(slope, intercept_for(slope * margin, float(rate)))
 
-    def _stacking(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+    def _stacking(self, progress: Progress, copies: IntArray | None = None) -> ValidatedModel:
         """The paper's method."""
 
         def stacked(own: Candidates) -> TrainingData:
@@ -97,7 +99,7 @@ class Candidates:
         source = "on the sources' top features and their predictions"
         return self._trees(stacked, 0.0, source, progress, copies)
 
-    def _boosting(self, progress: Progress, copies: IntArray | None = None) -> Attempt:
+    def _boosting(self, progress: Progress, copies: IntArray | None = None) -> ValidatedModel:
         weight = self._recalibration(self.training_data.split.training).slope
 
         def started(own: Candidates) -> TrainingData:
@@ -108,29 +110,30 @@ class Candidates:
 
     def _trees(
         self,
-        lesson_of: Callable[["Candidates"], TrainingData],
+        data_of: Callable[["Candidates"], TrainingData],
         weight: float,
         source: str,
         progress: Progress,
         copies: IntArray | None,
-    ) -> Attempt:
-        training_data = replace(lesson_of(self), copies=copies)
+    ) -> ValidatedModel:
+        training_data = replace(data_of(self), copies=copies)
         validated = training_data.cross_validate(progress)
         own = {name: s for name, s in validated.importance.items() if name not in self._predictions}
         borrowed = 1 - sum(own.values())
         if training_data.offset is not None:
             # The sources and the new trees matter as the variances of their margins do.
-            start = training_data.offset[training_data.audience]
+            start = training_data.offset[training_data.calibration_rows]
             added = (
-                logit(validated.risk[training_data.audience]) / validated.calibration.slope - start
+                logit(validated.risk[training_data.calibration_rows]) / validated.calibration.slope
+                - start
             )
             borrowed = float(start.var() / (added.var() + 1e-9))
 
         def test_risk(names: Collection[str]) -> FloatArray:
-            limited = replace(lesson_of(self._limited_to(names)), copies=copies)
+            limited = replace(data_of(self._limited_to(names)), copies=copies)
             return limited.test_risk(validated)
 
-        return Attempt(
+        return ValidatedModel(
             description=f"{validated.description}, {source}.",
             importance=blended([(own, 1.0), (self.importance, borrowed)]),
             risk=validated.risk,

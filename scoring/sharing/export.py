@@ -12,7 +12,7 @@ from cohorts.tables.cells.names import Names
 from cohorts.tables.cells.problems import listed
 from scoring.risk.dual_model import DualModel
 from scoring.risk.encoding import Encoding
-from scoring.risk.model import Attempt
+from scoring.risk.model import ValidatedModel
 from scoring.risk.plain_model import BoostedModel, TrainingData
 from scoring.risk.screening import screen
 from scoring.risk.split import split_rows
@@ -26,7 +26,7 @@ from scoring.sharing.bundle import (
     is_site_name,
 )
 from scoring.sharing.fingerprint import fingerprinted
-from scoring.sharing.privacy import Coarsened, coarsen
+from scoring.sharing.privacy import CoarsenedData, coarsen
 from scoring.sharing.transfer import local_learners
 from scoring.stats.auc import Estimate, auc_by_patient, beats_chance
 from scoring.subgroups.second_model import SecondModelFacts, add_second_model
@@ -67,7 +67,7 @@ def make_bundle(
 ) -> MadeBundle:
     """Train a model that is safe to share, and bundle it. `key` is the fingerprint's secret."""
     progress("Checking the columns", 0)
-    full, notices = _lesson(table, order)
+    full, notices = _training_data(table, order)
     step = within(progress, 0.05, 0.5, "Finding the top features")
     whole, _, second = _learn(full, full, order.model.targeting, step)
     targeting = None
@@ -102,16 +102,16 @@ def make_bundle(
 
 def _learn(
     training_data: TrainingData,
-    taught: TrainingData,
+    visible: TrainingData,
     targeting: Targeting | None,
     progress: Progress,
-) -> tuple[Attempt, Attempt, SecondModelFacts | None]:
-    """The first model, and the dual one if it is adopted. Trees see only what `taught` holds."""
+) -> tuple[ValidatedModel, ValidatedModel, SecondModelFacts | None]:
+    """The first model, and the dual one if it is adopted. Trees see only what `visible` holds."""
     if targeting is None:
-        first = taught.learn(progress)
+        first = visible.learn(progress)
         return first, first, None
-    first, step = taught.learn(within(progress, 0, 0.2)), within(progress, 0.2, 1)
-    return first, *add_second_model(training_data, first, local_learners(taught), targeting, step)
+    first, step = visible.learn(within(progress, 0, 0.2)), within(progress, 0.2, 1)
+    return first, *add_second_model(training_data, first, local_learners(visible), targeting, step)
 
 
 def _top(importance: dict[str, float]) -> set[str]:
@@ -131,7 +131,7 @@ def _target_names(training_data: TrainingData, second: SecondModelFacts | None) 
     )
 
 
-def _lesson(table: PatientTable, order: BundleOrder) -> tuple[TrainingData, list[str]]:
+def _training_data(table: PatientTable, order: BundleOrder) -> tuple[TrainingData, list[str]]:
     if table.keys["id"][table.labelled].nunique() < FEWEST_PATIENTS:
         raise InputError(
             f"A bundle needs at least {FEWEST_PATIENTS} patients with a known outcome, so that "
@@ -146,7 +146,7 @@ def _lesson(table: PatientTable, order: BundleOrder) -> tuple[TrainingData, list
     return TrainingData(table, split, features, order.model.seed), notices
 
 
-def _auc(training_data: TrainingData, *attempts: Attempt) -> Estimate | None:
+def _auc(training_data: TrainingData, *attempts: ValidatedModel) -> Estimate | None:
     """The lowest: the top features were picked on these rows, which flatters a model of them."""
     training = training_data.split.training
     outcome, patient = training_data.table.outcome[training], training_data.patient[training]
@@ -157,8 +157,8 @@ def _auc(training_data: TrainingData, *attempts: Attempt) -> Estimate | None:
 
 def _bundle(
     site: str,
-    coarse: Coarsened,
-    dual: Attempt,
+    coarse: CoarsenedData,
+    dual: ValidatedModel,
     targets: tuple[str, ...],
     top: Collection[str],
     auc: Estimate | None,

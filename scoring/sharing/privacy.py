@@ -27,7 +27,7 @@ QUANTILES = np.sort(np.concatenate([TAILS, np.arange(1, 40) / 40, 1 - TAILS]))
 
 
 @dataclass(frozen=True, eq=False)
-class Coarsened:
+class CoarsenedData:
     """Training data whose numbers are positions among `cuts`, with rare categories blank."""
 
     training_data: TrainingData
@@ -55,7 +55,7 @@ class Coarsened:
         )
 
 
-def coarsen(training_data: TrainingData) -> Coarsened:
+def coarsen(training_data: TrainingData) -> CoarsenedData:
     """Ranges and categories are counted on the training rows, by patient."""
     training, values, cuts = training_data.split.training, {}, {}
     patient = training_data.patient[training]
@@ -69,7 +69,7 @@ def coarsen(training_data: TrainingData) -> Coarsened:
             place = np.searchsorted(np.array(cuts[feature.name], np.float32), numbers, "right")
             values[feature.name] = pd.Series(np.where(np.isnan(numbers), np.nan, place))
     table = replace(training_data.table, values=pd.DataFrame(values))
-    return Coarsened(replace(training_data, table=table), cuts)
+    return CoarsenedData(replace(training_data, table=table), cuts)
 
 
 def round_cuts(numbers: FloatArray, patient: IntArray) -> list[float]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from asthma_portal.progress import Progress, within
 from cohorts.tables.cells.problems import listed
-from scoring.risk.model import Attempt, Learner, blended
+from scoring.risk.model import Learner, ValidatedModel, blended
 from scoring.risk.plain_model import TrainingData
 from scoring.settings.analysis import Method
 from scoring.sharing.bundle import Bundle
 from scoring.sharing.candidates import NAMES, Candidates
-from scoring.sharing.matching import SourceFacts, examine
+from scoring.sharing.feature_matching import SourceFacts, examine
 from scoring.stats.auc import Estimate, auc_gain
 from scoring.subgroups.standings import LEAST_EVENTS, estimable_auc, is_estimable
 
@@ -53,12 +53,12 @@ class TransferFacts:
 class Transfer:
     """`second_learners` are the ways to train a second model that go with the chosen first one."""
 
-    attempts: dict[Method, Attempt]
+    attempts: dict[Method, ValidatedModel]
     second_learners: dict[str, Learner]
     facts: TransferFacts
 
     @property
-    def attempt(self) -> Attempt:
+    def attempt(self) -> ValidatedModel:
         return self.attempts[self.facts.chosen]
 
 
@@ -114,7 +114,7 @@ def _candidates(
 
 
 def _measured(
-    method: Method, attempts: dict[Method, Attempt], training_data: TrainingData
+    method: Method, attempts: dict[Method, ValidatedModel], training_data: TrainingData
 ) -> Candidate:
     outcome, training, test = (
         training_data.table.outcome,

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.progress import Progress, within
 from scoring.risk.dual_model import DualModel
-from scoring.risk.model import Attempt, Learner, blended
+from scoring.risk.model import Learner, ValidatedModel, blended
 from scoring.risk.plain_model import TrainingData
 from scoring.settings.analysis import Targeting
 from scoring.settings.subgroup import Subgroup, wording_of
@@ -78,11 +78,11 @@ class SecondModelFacts:
 
 def add_second_model(
     training_data: TrainingData,
-    first: Attempt,
+    first: ValidatedModel,
     learners: dict[str, Learner],
     targeting: Targeting,
     progress: Progress,
-) -> tuple[Attempt, SecondModelFacts]:
+) -> tuple[ValidatedModel, SecondModelFacts]:
     """The dual model if validation favors it, else `first` as it was.
 
     Ratios are searched with the first of `learners`; the others are tried at the best ratios.
@@ -109,7 +109,7 @@ def add_second_model(
 
 
 def _targets(
-    training_data: TrainingData, first: Attempt, targeting: Targeting
+    training_data: TrainingData, first: ValidatedModel, targeting: Targeting
 ) -> tuple[Target, ...]:
     table, training = training_data.table, training_data.split.training
     chosen = {subgroup.as_spelled_in(table) for subgroup in targeting.subgroups}
@@ -138,9 +138,9 @@ class _Search:
         self.target_rows = training_data.split.training[self.targeted[training_data.split.training]]
         self.budget = most_trials(by_outcome=self.by_outcome) + extra_trials
         self.trials: list[Trial] = []
-        self.best: tuple[Trial, Attempt]
+        self.best: tuple[Trial, ValidatedModel]
 
-    def run(self, learners: dict[str, Learner]) -> tuple[Trial, Attempt]:
+    def run(self, learners: dict[str, Learner]) -> tuple[Trial, ValidatedModel]:
         (name, learner), *others = learners.items()
         ratios = search_ratios(
             lambda ratios: self._try(name, learner, ratios),
@@ -165,12 +165,12 @@ class _Search:
 
 
 def _joined(
-    first: Attempt,
-    second: Attempt,
+    first: ValidatedModel,
+    second: ValidatedModel,
     targets: Sequence[Target],
     targeted: BoolArray,
     training_data: TrainingData,
-) -> Attempt:
+) -> ValidatedModel:
     """Each model's features matter by its share of the outcomes, so rules can explain both."""
     training, test = training_data.split.training, training_data.split.test
     share = float(targeted[training[training_data.table.outcome[training]]].mean())
@@ -179,7 +179,7 @@ def _joined(
     def test_risk(names: Collection[str]) -> FloatArray:
         return np.where(targeted[test], second.test_risk(names), first.test_risk(names))
 
-    return Attempt(
+    return ValidatedModel(
         description=f"{first.description} A second model scores the target subgroups.",
         importance=blended([(first.importance, 1 - share), (second.importance, share)]),
         risk=np.where(targeted, second.risk, first.risk),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from cohorts.patient_table import PatientTable
-from scoring.risk.boosting import thinned
+from scoring.risk.boosting import downsampled
 from scoring.settings.subgroup import Subgroup, SubgroupCondition, cells_of
 from scoring.stats.auc import Z_95, Estimate, auc_interval
 
@@ -43,7 +43,7 @@ def is_estimable(outcome: BoolArray) -> bool:
 def standings(table: PatientTable, training: IntArray, risk: FloatArray) -> list[Standing]:
     """For each subgroup column, then for age. `training` lists rows in random order."""
     columns, outcome = table.layout.columns, table.outcome
-    sample, found = thinned(training, table), []
+    sample, found = downsampled(training, table), []
     # In order of risk, which makes each subgroup's AUC several times quicker to work out.
     sample = sample[np.argsort(risk[sample])]
     is_training = np.zeros(len(table), bool)

@@ -65,7 +65,7 @@ def start(request: ProgramRequest, program: Program, knowledge_of: KnowledgeOf) 
         )
     form = StartForm(program, request.POST or None, initial=initial)
     if form.is_valid() and (
-        started := _started(request, form, knowledge_of, cohort=form.cleaned_data["cohort"])
+        started := _try_to_start(request, form, knowledge_of, cohort=form.cleaned_data["cohort"])
     ):
         return started
     return render(request, "scoring/start.html", {"form": form})
@@ -78,7 +78,9 @@ def remine(
     earlier = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
     form = RemineForm(earlier, request.POST or None)
     if form.is_valid() and (
-        started := _started(request, form, knowledge_of, cohort=earlier.cohort, earlier=earlier)
+        started := _try_to_start(
+            request, form, knowledge_of, cohort=earlier.cohort, earlier=earlier
+        )
     ):
         return started
     return render(request, "scoring/remine.html", {"form": form, "analysis": earlier})
@@ -134,7 +136,7 @@ def _retrain(
     earlier = get_object_or_404(Analysis.objects.finished(), program=request.program, pk=pk)
     form = form_class(earlier, request.POST or None)
     if form.is_valid() and (
-        started := _started(
+        started := _try_to_start(
             request, form, knowledge_of, cohort=earlier.cohort, workers=earlier.workers
         )
     ):
@@ -142,7 +144,7 @@ def _retrain(
     return render(request, template, {"form": form, "analysis": earlier})
 
 
-def _started(
+def _try_to_start(
     request: ProgramRequest,
     form: RulesForm | TargetsForm | KeepForm,
     knowledge_of: KnowledgeOf,

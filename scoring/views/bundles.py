@@ -79,17 +79,17 @@ def download(request: ProgramRequest, program: Program, pk: int) -> HttpResponse
 @require_POST
 def remove_source(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     found = get_object_or_404(SourceBundle, program=program, pk=pk)
-    return _deleted(request, found, lambda: delete_source(source=found, by=request.user))
+    return _try_to_delete(request, found, lambda: delete_source(source=found, by=request.user))
 
 
 @for_roles(Role.ADMIN)
 @require_POST
 def remove_own_bundle(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     own = get_object_or_404(OwnBundle, program=program, pk=pk)
-    return _deleted(request, own, lambda: delete_own_bundle(own=own, by=request.user))
+    return _try_to_delete(request, own, lambda: delete_own_bundle(own=own, by=request.user))
 
 
-def _deleted(
+def _try_to_delete(
     request: ProgramRequest, bundle: OwnBundle | SourceBundle, delete: Callable[[], None]
 ) -> HttpResponse:
     try:

@@ -3,22 +3,22 @@
 (() => {
   const ALIASES = { arrowdown: "j", arrowup: "k", arrowright: "n", arrowleft: "p" };
   const review = () => document.getElementById("review");
-  const rows = () => [...review().querySelectorAll("[data-range]")];
-  const selected = () => review().querySelector("[data-range][aria-current]");
+  const rows = () => [...review().querySelectorAll("[data-item]")];
+  const selected = () => review().querySelector("[data-item][aria-current]");
   const isTyping = () => document.activeElement.matches("#review input");
   const nameField = () => document.getElementById("intervention");
 
   // Keys and clicks that come while an answer is on its way wait for it, so none is lost.
   // A key waits as its name, and a click as a function that repeats it.
   let waiting = null;
-  let lastRange = null;
+  let lastItem = null;
   // Names that are typed but not yet attached, by feature, so that they outlive a redraw.
   const unattached = new Map();
 
   function select(row) {
     selected()?.removeAttribute("aria-current");
     row.setAttribute("aria-current", "true");
-    lastRange = row.dataset.range;
+    lastItem = row.dataset.item;
   }
 
   // Returns whether the key meant anything.
@@ -58,7 +58,7 @@
 
   function arrive() {
     const find = (selector) => rows().find((row) => row.matches(selector));
-    const row = find("[data-edited]") ?? find(`[data-range="${lastRange}"]`) ?? find(".undecided");
+    const row = find("[data-edited]") ?? find(`[data-item="${lastItem}"]`) ?? find(".undecided");
     select(row ?? rows()[0]);
     selected().focus();
     if (nameField()) nameField().value ||= unattached.get(nameField().form.action) ?? "";
@@ -75,7 +75,7 @@
   arrive();
 
   document.addEventListener("focusin", ({ target }) => {
-    const row = target.closest("[data-range]");
+    const row = target.closest("[data-item]");
     if (row) select(row);
   });
 

@@ -31,10 +31,10 @@ class Desk:
     def bench(self):
         return bench_of(self.program)
 
-    def topic(self, name):
-        return self.bench.topic_named[name]
+    def feature(self, name):
+        return self.bench.feature_named[name]
 
-    def last_range(self, name):
+    def last_item(self, name):
         return self.bench.binning.items_of[name][-1]
 
     def read(self, path="", **query):
@@ -64,4 +64,4 @@ class Desk:
         return self.open(path)(**form)
 
     def do(self, feature, verb, **form):
-        return self.send(self.topic(feature).url, do=verb, htmx=True, **form)
+        return self.send(self.feature(feature).url, do=verb, htmx=True, **form)

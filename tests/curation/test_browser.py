@@ -52,19 +52,19 @@ def test_fifty_features_by_keyboard_in_200_actions(page_for, wide_analysis, clin
     """Even with each intervention typed out, where a starter would take one key."""
     bench, page = bench_of(program), page_for(clinician)
     suggested, hand = suggested_knowledge(bench.binning), Hand(page)
-    assert len(bench.topics) == 50
+    assert len(bench.to_review) == 50
 
     page.goto(ROOT)
     hand.press("Enter")
-    for place, topic in enumerate(bench.topics):
-        expect(page.locator("h1")).to_have_text(topic.label)
-        expect(page.locator("[data-range]").first).to_be_focused()
+    for place, feature in enumerate(bench.to_review):
+        expect(page.locator("h1")).to_have_text(feature.label)
+        expect(page.locator("[data-item]").first).to_be_focused()
         if place < 40:
             hand.press("i")
             hand.type(f"Call {place % 8}")
             hand.press("Enter")
         else:
-            hand.press("ArrowDown", "d" if suggested.mark(topic.marks[1].item).allowed else "a")
+            hand.press("ArrowDown", "d" if suggested.mark(feature.marks[1].item).allowed else "a")
         hand.press("Enter")
     expect(page.get_by_role("link", name="Check and publish")).to_be_focused()
     hand.press("Enter")
@@ -85,7 +85,7 @@ def test_fifty_features_by_keyboard_in_200_actions(page_for, wide_analysis, clin
 def test_keys_typed_ahead_land_in_order_and_a_held_key_counts_once(
     page_for, analysis, clinician, program
 ):
-    first, second, third = bench_of(program).topics[:3]
+    first, second, third = bench_of(program).to_review[:3]
     page, held = page_for(clinician), []
 
     def hold_the_first_post(route):
@@ -109,14 +109,14 @@ def test_keys_typed_ahead_land_in_order_and_a_held_key_counts_once(
     expect(page).to_have_url(page.url.split(ROOT)[0] + third.url)
     verbs = [edit.summary.split()[0] for edit in Edit.objects.order_by("version")]
     assert verbs == ["Accepted", "Attached", "Disallowed", "Undid:"]
-    assert bench_of(program).topic_named[second.name].interventions == ["Add a dad"]
+    assert bench_of(program).feature_named[second.name].interventions == ["Add a dad"]
 
 
 def test_a_name_typed_where_nothing_can_be_attached_is_not_read_as_keys(
     page_for, analysis, clinician, program
 ):
     page = page_for(clinician)
-    page.goto(bench_of(program).topic_named["race"].url)
+    page.goto(bench_of(program).feature_named["race"].url)
     page.keyboard.type("iaddress")
     Hand(page).press("Enter", "Escape", "d")
     expect(page.locator("#said")).to_contain_text("Disallowed")
@@ -142,7 +142,7 @@ def test_every_page_passes_axe(
     page.goto(ROOT)
     arrive_at("Workbench")
     page.get_by_role("link", name="ED visits").first.press("Enter")
-    expect(page.locator("[data-range]").first).to_be_focused()
+    expect(page.locator("[data-item]").first).to_be_focused()
     Hand(page).press("j", "d")
     expect(page.locator("#announcer")).to_contain_text("Disallowed")
     arrive_at("ED visits")
@@ -150,7 +150,7 @@ def test_every_page_passes_axe(
     Hand(page).press("e")
     arrive_at("or more ED visits")
     page.go_back()
-    expect(page.locator("[data-range][aria-current]")).to_be_focused()
+    expect(page.locator("[data-item][aria-current]")).to_be_focused()
     Hand(page).press("w")
     page.get_by_label("Phrasing").fill("{value} trips to the ED")
     page.get_by_label("Clinical cut points").fill("1, 3")
@@ -185,12 +185,12 @@ def test_every_page_passes_axe(
 
 
 def test_no_page_scrolls_sideways_on_a_phone(page_for, release, desk, clinician, manager):
-    rule, number = release.explainer().allowed.min(), desk.last_range("ed_visits")
+    rule, number = release.explainer().allowed.min(), desk.last_item("ed_visits")
     items = desk.bench.rule_set[rule].items
     give_feedback(release=release, items=items, verdict="wrong", by=manager)
     desk.send(f"rules/{rule}/", reason="It counts one thing twice.")
     desk.do("ed_visits", f"disallow:{number}")
-    feature, page = desk.topic("ed_visits").url.removeprefix(ROOT), page_for(clinician)
+    feature, page = desk.feature("ed_visits").url.removeprefix(ROOT), page_for(clinician)
     page.set_viewport_size({"width": 375, "height": 700})
     paths = ["", feature, f"{feature}wording/", f"ranges/{number}/", "interventions/", "file/"]
     paths += [f"interventions/edit/?name={SMOKING}", "rules/", f"rules/{rule}/", "rules/blocked/"]

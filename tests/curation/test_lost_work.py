@@ -35,7 +35,7 @@ def save(page, **typed):
 
 
 def test_wording_keeps_the_others_fields_through_a_typo_and_a_clash(both_at, program, check_axe):
-    page, other = both_at(f"{bench_of(program).topic_named['bmi'].url}wording/")
+    page, other = both_at(f"{bench_of(program).feature_named['bmi'].url}wording/")
     save(other, label="body mass", unit="kg/m²")
     save(page, cut_points="2,5")
     expect(page.get_by_text("“2,5” is not a number").first).to_be_visible()
@@ -52,7 +52,7 @@ def test_wording_keeps_the_others_fields_through_a_typo_and_a_clash(both_at, pro
 
 
 def test_a_range_keeps_the_others_text_and_ticks(both_at, reviewed, desk):
-    number = desk.last_range("smoker")
+    number = desk.last_item("smoker")
     page, other = both_at(f"{ROOT}ranges/{number}/")
     save(other, implication="Smoke.\nAt home.", another="Visit")
     page.get_by_label(SMOKING).uncheck()
@@ -72,22 +72,22 @@ def test_an_intervention_keeps_the_others_new_name_and_review(both_at, reviewed,
 
 
 def test_quick_clicks_all_count_and_a_typed_name_stays(page, desk):
-    topic = desk.topic("ed_visits")
-    page.goto(topic.url)
+    feature = desk.feature("ed_visits")
+    page.goto(feature.url)
     page.locator("#intervention").fill("Call")
     page.evaluate("document.querySelectorAll('[data-key=d]').forEach((each) => each.click())")
-    expect(page.locator("tr.disallowed")).to_have_count(len(topic.marks))
+    expect(page.locator("tr.disallowed")).to_have_count(len(feature.marks))
     page.locator("[data-key=a]").last.click()
     expect(page.locator("#intervention")).to_have_value("Call")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("h1")).not_to_have_text(topic.label)
+    expect(page.locator("h1")).not_to_have_text(feature.label)
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#intervention")).to_have_value("Call")
     page.locator("[data-key=a]").first.click()
     page.get_by_role("button", name="Attach").click()
     expect(page.locator(".attached")).to_contain_text("Call")
     expect(page.locator("#intervention")).to_have_value("")
-    assert [mark.allowed for mark in desk.topic("ed_visits").marks] == [True, False, True]
+    assert [mark.allowed for mark in desk.feature("ed_visits").marks] == [True, False, True]
 
 
 def test_a_double_click_on_undo_or_remove_acts_once(page, reviewed, desk):
@@ -95,7 +95,7 @@ def test_a_double_click_on_undo_or_remove_acts_once(page, reviewed, desk):
         desk.do(feature, "attach", name=f"Ask about {feature}")
     before = Edit.objects.count()
     for path, button, said in (
-        (desk.topic("smoker").url, "Undo", "Undid: Attached “Ask about ed_visits”"),
+        (desk.feature("smoker").url, "Undo", "Undid: Attached “Ask about ed_visits”"),
         (f"{ROOT}history/", "Undo", "Undid: Attached “Ask about bmi”"),
         (f"{ROOT}interventions/edit/?name={SMOKING}", "Remove", f"Removed “{SMOKING}”"),
     ):

@@ -18,7 +18,7 @@ BUILDS = Job.objects.filter(kind="care.build_worklist")
 
 
 def disallow_smoking(desk):
-    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.do("smoker", f"disallow:{desk.last_item('smoker')}")
 
 
 def at_once(*sends):
@@ -116,7 +116,7 @@ def test_what_a_release_rests_on_cannot_be_deleted(release, admin):
 @pytest.mark.django_db(transaction=True)
 def test_two_clinicians_who_publish_at_once_make_one_release(desk, other_desk, reviewed):
     for number, verb in enumerate(("disallow", "allow", "disallow"), start=1):
-        desk.do("smoker", f"{verb}:{desk.last_range('smoker')}")
+        desk.do("smoker", f"{verb}:{desk.last_item('smoker')}")
         first, second = desk.open("publish/"), other_desk.open("publish/")
         pages = at_once(lambda s=first: s(note="Mine."), lambda s=second: s(note="Ours."))
         assert sorted(f"has just published release {number}" in page for page in pages) == [0, 1]
@@ -125,14 +125,14 @@ def test_two_clinicians_who_publish_at_once_make_one_release(desk, other_desk, r
 
 @pytest.mark.django_db(transaction=True)
 def test_of_two_marks_at_once_one_is_refused_and_none_is_lost(desk, other_desk):
-    number, url = desk.last_range("smoker"), desk.topic("smoker").url
+    number, url = desk.last_item("smoker"), desk.feature("smoker").url
     first, second = desk.open(url), other_desk.open(url)
     pages = at_once(lambda: first(do=f"allow:{number}"), lambda: second(do=f"disallow:{number}"))
     refused = ["changed this while you had it open" in page for page in pages]
     assert sorted(refused) == [False, True]
     assert (desk.bench.marks[number].allowed, Edit.objects.count()) == (refused[1], 1)
 
-    first, second = desk.open(desk.topic("bmi").url), other_desk.open(desk.topic("age").url)
+    first, second = desk.open(desk.feature("bmi").url), other_desk.open(desk.feature("age").url)
     at_once(lambda: first(do="accept"), lambda: second(do="accept"))
     assert desk.bench.reviewed == 2
 
@@ -140,12 +140,12 @@ def test_of_two_marks_at_once_one_is_refused_and_none_is_lost(desk, other_desk):
 def test_a_releases_rules_are_those_that_were_signed(desk, reviewed, program, clinician):
     blocked = desk.bench.explainer.allowed.min()
     desk.send(f"rules/{blocked}/", reason="Not plausible.")
-    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
-    desk.send(f"{desk.topic('ed_visits').url}wording/", phrasing="{value} trips")
+    desk.do("smoker", f"disallow:{desk.last_item('smoker')}")
+    desk.send(f"{desk.feature('ed_visits').url}wording/", phrasing="{value} trips")
     desk.do("ed_visits", "attach", name="Ring them")
     desk.send("publish/", note="Signed.")
     signed = desk.bench.explainer
-    desk.send(f"{desk.topic('ed_visits').url}wording/", phrasing="{value} later words")
+    desk.send(f"{desk.feature('ed_visits').url}wording/", phrasing="{value} later words")
 
     text = desk.client.get("/asthma/workbench/releases/1/rules.csv").content.decode("utf-8-sig")
     rules = [row["rule"] for row in csv.DictReader(text.splitlines())]
@@ -158,13 +158,13 @@ def test_a_releases_rules_are_those_that_were_signed(desk, reviewed, program, cl
 
 def test_the_audit_log_gives_a_release_its_number(desk, release, program):
     Release.objects.update(number=41)
-    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.do("smoker", f"disallow:{desk.last_item('smoker')}")
     desk.send("publish/", note="Again.")
     assert AuditEvent.objects.filter(event="curation.published").first().subject == "release 42"
 
 
 def test_a_blank_note_does_not_pass_for_reading_a_change(desk, other_desk, reviewed):
     sign = desk.open("publish/")
-    other_desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    other_desk.do("smoker", f"disallow:{desk.last_item('smoker')}")
     sign(note=" ")
     assert "The draft changed while you were reading" in desk.again(note="Signed.")

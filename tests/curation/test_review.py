@@ -16,7 +16,7 @@ from tests.curation.desk import ROOT, Desk
 
 
 def decisions(desk, feature):
-    return [mark.allowed for mark in desk.topic(feature).marks]
+    return [mark.allowed for mark in desk.feature(feature).marks]
 
 
 def test_without_an_analysis_the_page_says_what_comes_first(program, clinician, client_for):
@@ -24,27 +24,27 @@ def test_without_an_analysis_the_page_says_what_comes_first(program, clinician, 
 
 
 def test_looking_records_nothing(desk):
-    for topic in desk.bench.topics:
-        assert "Accept and go on" in desk.read(topic.url)
+    for feature in desk.bench.to_review:
+        assert "Accept and go on" in desk.read(feature.url)
     assert not Draft.objects.exists()
     assert desk.bench.tally.rules == 0
 
 
 def test_features_come_in_the_order_of_the_patients_who_depend_on_them(desk):
-    counts = [topic.dependents for topic in desk.bench.topics]
+    counts = [feature.dependents for feature in desk.bench.to_review]
     assert counts == sorted(counts, reverse=True)
-    assert desk.topic("ed_visits").dependents > desk.topic("bmi").dependents
-    assert desk.topic("race").dependents == 0
+    assert desk.feature("ed_visits").dependents > desk.feature("bmi").dependents
+    assert desk.feature("race").dependents == 0
 
 
 def test_a_page_shows_each_ranges_counts_beside_the_base_rate(desk):
-    binning, shown = desk.bench.binning, desk.read(desk.topic("ed_visits").url)
+    binning, shown = desk.bench.binning, desk.read(desk.feature("ed_visits").url)
     for counts in (binning.base, *(binning.counts[n] for n in binning.items_of["ed_visits"])):
         assert f"{counts.rate:.1%} {counts.with_outcome:,} of {counts.matched:,}" in shown
 
 
 def test_a_mark_is_recounted_at_once_and_audited(desk, reviewed, clinician):
-    before, number = desk.bench.tally, desk.last_range("smoker")
+    before, number = desk.bench.tally, desk.last_item("smoker")
     lost = len(desk.bench.explainer.allowed & desk.bench.rule_set.with_item[number])
     shown = desk.do("smoker", f"disallow:{number}")
     assert f"Rules allowed {before.rules - lost:,} of {len(desk.bench.rule_set):,} -{lost}" in shown
@@ -53,15 +53,15 @@ def test_a_mark_is_recounted_at_once_and_audited(desk, reviewed, clinician):
 
 
 def test_accepting_goes_on_and_the_review_resumes_there(desk, clinician, colleague):
-    first, second, third = desk.bench.topics[:3]
+    first, second, third = desk.bench.to_review[:3]
     assert f"{third.label} {third.dependents} flagged" in desk.do(second.name, "accept")
-    assert desk.bench.resumption(clinician).name == third.name
-    assert desk.bench.resumption(colleague).name == first.name
+    assert desk.bench.resume_at(clinician).name == third.name
+    assert desk.bench.resume_at(colleague).name == first.name
 
 
 def test_a_protected_feature_stays_out_until_it_is_allowed(desk):
-    for topic in desk.bench.topics:
-        desk.do(topic.name, "accept")
+    for feature in desk.bench.to_review:
+        desk.do(feature.name, "accept")
     with_race = desk.bench.rule_set.with_feature["race"]
     assert with_race
     assert not desk.bench.explainer.allowed & with_race
@@ -72,7 +72,7 @@ def test_a_protected_feature_stays_out_until_it_is_allowed(desk):
 
 
 def test_undo_takes_back_ones_own_edits_in_turn(desk, other_desk):
-    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.do("smoker", f"disallow:{desk.last_item('smoker')}")
     desk.do("smoker", "accept")
     other_desk.do("bmi", "accept")
     assert "Undid: Accepted 1 mark for “Smoker”" in desk.do("ed_visits", "undo")
@@ -83,7 +83,7 @@ def test_undo_takes_back_ones_own_edits_in_turn(desk, other_desk):
 
 
 def test_undo_leaves_what_a_colleague_has_changed_since(desk, other_desk):
-    number = desk.last_range("smoker")
+    number = desk.last_item("smoker")
     desk.do("smoker", f"allow:{number}")
     other_desk.do("smoker", f"disallow:{number}")
     assert "has been changed again since" in desk.do("smoker", "undo")
@@ -95,12 +95,12 @@ def test_undo_leaves_whole_an_intervention_that_a_colleague_has_used_since(desk,
     desk.do("smoker", "attach", name=starter.name)
     other_desk.do("ed_visits", "attach", name=starter.name)
     desk.do("smoker", "undo")
-    assert desk.topic("smoker").interventions == []
+    assert desk.feature("smoker").interventions == []
     assert desk.bench.knowledge.interventions == (starter.intervention,)
 
 
 def test_a_stale_page_cannot_overwrite_a_colleague_unseen(desk, other_desk):
-    number, stale = desk.last_range("smoker"), desk.open(desk.topic("smoker").url)
+    number, stale = desk.last_item("smoker"), desk.open(desk.feature("smoker").url)
     other_desk.do("smoker", f"disallow:{number}")
     assert "colleague changed this while you had it open" in stale(do=f"allow:{number}", htmx=True)
     assert decisions(desk, "smoker") == [None, False]
@@ -118,7 +118,7 @@ def test_two_clinicians_mark_ranges_of_one_feature_and_each_can_undo(
     start = decisions(desk, "ed_visits")
     assert start[1:] == [carried or None] * 2
     _, middle, top = desk.bench.binning.items_of["ed_visits"]
-    stale = other_desk.open(desk.topic("ed_visits").url)
+    stale = other_desk.open(desk.feature("ed_visits").url)
     desk.do("ed_visits", f"disallow:{top}")
     assert "changed this" not in stale(do=f"{'disallow' if carried else 'allow'}:{middle}")
     assert decisions(desk, "ed_visits") == [start[0], not carried, False]
@@ -129,7 +129,7 @@ def test_two_clinicians_mark_ranges_of_one_feature_and_each_can_undo(
 
 
 def test_a_mark_and_two_attachments_from_stale_pages_are_all_kept(desk, other_desk):
-    number, url = desk.last_range("smoker"), desk.topic("smoker").url
+    number, url = desk.last_item("smoker"), desk.feature("smoker").url
     mine, theirs = desk.open(url), other_desk.open(url)
     mine(do="attach", name="Call")
     theirs(do=f"allow:{number}")
@@ -148,14 +148,14 @@ def test_two_tabs_that_offer_the_same_undo_take_back_one_change(desk):
 
 
 def test_two_clinicians_can_work_on_different_features(desk, other_desk):
-    stale = desk.open(desk.topic("smoker").url)
+    stale = desk.open(desk.feature("smoker").url)
     other_desk.do("ed_visits", "accept")
     stale(do="accept")
     assert desk.bench.reviewed == 2
 
 
 def test_a_page_from_another_analysis_changes_nothing(desk, cohort, admin, colleague, run_jobs):
-    stale = desk.open(desk.topic("smoker").url)
+    stale = desk.open(desk.feature("smoker").url)
     newer = start_analysis(cohort=cohort, by=admin)
     run_jobs()
     move_draft(analysis=newer, by=colleague)
@@ -164,7 +164,7 @@ def test_a_page_from_another_analysis_changes_nothing(desk, cohort, admin, colle
 
 
 def test_each_mark_keeps_its_history(desk, other_desk):
-    number = desk.last_range("smoker")
+    number = desk.last_item("smoker")
     desk.do("smoker", f"allow:{number}")
     other_desk.do("smoker", f"disallow:{number}")
     shown = desk.read(f"ranges/{number}/")
@@ -173,9 +173,9 @@ def test_each_mark_keeps_its_history(desk, other_desk):
 
 
 def test_advice_goes_from_review_to_interventions_to_publishing(desk):
-    assert advise(desk.bench).url == desk.bench.topics[0].url
-    for topic in desk.bench.topics:
-        desk.do(topic.name, "accept")
+    assert advise(desk.bench).url == desk.bench.to_review[0].url
+    for feature in desk.bench.to_review:
+        desk.do(feature.name, "accept")
     while (advice := advise(desk.bench)).step.startswith("Add an intervention"):
         before, promised = desk.bench.tally.with_action, int(advice.why.split()[3])
         desk.send(advice.url, do="attach", name="Call")
@@ -185,12 +185,10 @@ def test_advice_goes_from_review_to_interventions_to_publishing(desk):
 
 
 def test_made_up_requests_are_refused(desk):
-    url, seen = desk.topic("smoker").url, desk.bench.seen._asdict()
+    url, seen = desk.feature("smoker").url, desk.bench.seen._asdict()
     assert desk.client.post(url, {"do": "accept"}).status_code == 400
     assert desk.client.post(url, seen | {"do": "bless"}).status_code == 400
-    assert (
-        desk.client.post(url, seen | {"do": f"allow:{desk.last_range('bmi')}"}).status_code == 404
-    )
+    assert desk.client.post(url, seen | {"do": f"allow:{desk.last_item('bmi')}"}).status_code == 404
     for path in ("features/999/", "ranges/999/", f"rules/{10**30}/", f"releases/{10**30}/"):
         assert desk.client.get(ROOT + path).status_code == 404
     assert not Edit.objects.exists()
@@ -208,8 +206,8 @@ def test_a_damaged_analysis_is_named(desk, analysis):
 
 
 def test_queries_do_not_grow_with_the_work(desk, release, django_assert_max_num_queries):
-    url, seen = desk.topic("smoker").url, desk.bench.seen._asdict()
-    mark = seen | {"do": f"disallow:{desk.last_range('smoker')}"}
+    url, seen = desk.feature("smoker").url, desk.bench.seen._asdict()
+    mark = seen | {"do": f"disallow:{desk.last_item('smoker')}"}
     for path in (ROOT, url, f"{ROOT}rules/", f"{ROOT}history/"):
         with django_assert_max_num_queries(14):
             desk.client.get(path)

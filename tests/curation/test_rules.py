@@ -21,7 +21,7 @@ def test_a_search_finds_what_reading_every_rule_would(desk, reviewed):
     assert set(browsing.find(bench, "smok", feature="ed_visits")) == both
     assert not browsing.find(bench, "smoker, zebra")
     assert not browsing.find(bench, "77 or more ED visits")
-    number = desk.last_range("ed_visits")
+    number = desk.last_item("ed_visits")
     assert browsing.find(bench, bench.explainer.texts[number]) == bench.rule_set.with_item[number]
 
 

@@ -16,14 +16,14 @@ SCRIPT = "<script>alert(1)</script>"
 
 
 def wording_page(desk, feature):
-    return f"{desk.topic(feature).url}wording/"
+    return f"{desk.feature(feature).url}wording/"
 
 
 def test_one_step_attaches_to_all_allowed_ranges_and_a_patient_sees_it_once(desk):
     for feature in ("ed_visits", "steroid_courses"):
         desk.do(feature, "accept")
         desk.do(feature, "attach", name=" call " if feature == "ed_visits" else "Call")
-        marks = desk.topic(feature).marks
+        marks = desk.feature(feature).marks
         assert {mark.interventions for mark in marks if mark.allowed} == {("call",)}
     explainer, matches = desk.bench.explainer, desk.bench.flagged.matches
     reasons = [explainer.reason(rule, matches, 0) for rule in explainer.pick_rules(matches, 0)]
@@ -47,9 +47,9 @@ def test_attaching_says_what_is_missing(desk):
 
 
 def test_a_starter_is_labelled_until_a_clinician_clears_it(desk):
-    assert "model-written, not reviewed by a clinician" in desk.read(desk.topic("smoker").url)
+    assert "model-written, not reviewed by a clinician" in desk.read(desk.feature("smoker").url)
     desk.do("smoker", f"attach:{SMOKING}")
-    assert desk.topic("smoker").marks[-1].implication.startswith("Smoke irritates")
+    assert desk.feature("smoker").marks[-1].implication.startswith("Smoke irritates")
     assert f"{SMOKING} Model-written, not reviewed" in desk.read("interventions/")
     desk.do("smoker", "accept")
     assert "would see 1 model-written intervention" in desk.read("publish/")
@@ -57,7 +57,7 @@ def test_a_starter_is_labelled_until_a_clinician_clears_it(desk):
     assert desk.bench.knowledge.interventions == (
         Intervention("Quitline", "Call them.", False, SMOKING),
     )
-    assert desk.topic("smoker").interventions == ["Quitline"]
+    assert desk.feature("smoker").interventions == ["Quitline"]
 
 
 @pytest.mark.parametrize("rename", [False, True])
@@ -71,22 +71,22 @@ def test_clearing_a_label_clears_it_from_the_starters_implications(desk, rename)
         desk.send(f"interventions/edit/?name={starter.name}", name=name)
         assert not texts & unreviewed_texts(desk.bench.knowledge)
     assert "Starter asthma library" not in desk.read("interventions/")
-    assert "not reviewed" not in desk.read(desk.topic("smoker").url)
+    assert "not reviewed" not in desk.read(desk.feature("smoker").url)
     desk.do("smoker", f"attach:{SMOKING}")
-    assert desk.topic("smoker").interventions == [f"Our {SMOKING}" if rename else SMOKING]
+    assert desk.feature("smoker").interventions == [f"Our {SMOKING}" if rename else SMOKING]
 
 
 def test_the_library_refuses_a_second_of_one_name_and_removes_from_every_range(desk, reviewed):
     assert f"already has “{SMOKING}”" in desk.send("interventions/", name=SMOKING.upper())
     desk.send(f"interventions/edit/?name={SMOKING}", remove="")
-    assert desk.topic("smoker").interventions == []
+    assert desk.feature("smoker").interventions == []
     desk.do("smoker", "undo")
-    assert desk.topic("smoker").interventions == [SMOKING]
+    assert desk.feature("smoker").interventions == [SMOKING]
     assert desk.bench.knowledge.intervention(SMOKING).model_written
 
 
 def test_a_range_says_what_it_implies(desk, reviewed):
-    number = desk.last_range("smoker")
+    number = desk.last_item("smoker")
     desk.send(f"ranges/{number}/", implication="Smoke.", interventions=[SMOKING], another="Visit")
     mark = desk.bench.marks[number]
     assert (mark.implication, mark.interventions) == ("Smoke.", (SMOKING, "Visit"))
@@ -128,27 +128,31 @@ def test_unclear_wording_is_refused(desk, form, cause):
 def test_cut_points_take_effect_at_the_next_analysis_and_the_work_carries_over(
     desk, reviewed, analysis, admin, client_for, run_jobs
 ):
-    old = [mark.item for mark in desk.topic("ed_visits").marks]
+    old = [mark.item for mark in desk.feature("ed_visits").marks]
     desk.send(wording_page(desk, "ed_visits"), label="ED trips", cut_points="4; 0")
-    assert [mark.item for mark in desk.topic("ed_visits").marks] == old
+    assert [mark.item for mark in desk.feature("ed_visits").marks] == old
 
     client_for(admin).post(f"{analysis.get_absolute_url()}re-mine/", {"workers": 1})
     newer = Analysis.objects.first()
     run_jobs()
     assert f"Carry over to {newer}" in desk.read()
     desk.client.post(f"{ROOT}move/", {"to": newer.pk})
-    topic = desk.topic("ed_visits")
-    assert [(m.item.above, m.item.up_to) for m in topic.marks] == [(None, 0), (0, None), (4, None)]
-    assert (topic.label, topic.marks[-1].allowed) == ("ED trips", True)
-    assert topic.marks[-1].interventions
+    feature = desk.feature("ed_visits")
+    assert [(m.item.above, m.item.up_to) for m in feature.marks] == [
+        (None, 0),
+        (0, None),
+        (4, None),
+    ]
+    assert (feature.label, feature.marks[-1].allowed) == ("ED trips", True)
+    assert feature.marks[-1].interventions
 
     delete_analysis(analysis=newer, by=admin)
-    assert [mark.item for mark in desk.topic("ed_visits").marks] == old
+    assert [mark.item for mark in desk.feature("ed_visits").marks] == old
 
 
 def test_an_export_imports_as_the_same_draft(desk, reviewed):
     exported, before = desk.client.get(f"{ROOT}file/export/").content, desk.bench.knowledge
-    desk.do("smoker", f"disallow:{desk.last_range('smoker')}")
+    desk.do("smoker", f"disallow:{desk.last_item('smoker')}")
     desk.do("bmi", "attach", name="Only in the draft")
     shown = desk.send("file/", file=SimpleUploadedFile("k.toml", exported), replace="on")
     assert "Smoker: yes Mark Disallowed Allowed" in shown
@@ -166,7 +170,7 @@ def test_importing_one_range_leaves_the_others_and_the_page_says_what_happened(d
     item, words = desk.bench.binning.items[middle], desk.bench.words
     ranges = f'above = {item.above}\nmark = "allow"'
     shown = desk.send("file/", file=uploaded(ranges))
-    assert [mark.allowed for mark in desk.topic("ed_visits").marks] == [None, True, False]
+    assert [mark.allowed for mark in desk.feature("ed_visits").marks] == [None, True, False]
     assert f"Before After {words.item(item)} Mark Undecided Allowed Decision support" in shown
 
     shown = desk.send("file/", file=uploaded(ranges), replace="on")
@@ -188,11 +192,11 @@ def test_an_import_names_its_mistakes(desk):
     text += b'\n[[features.bmi.ranges]]\nvalue = "high"\nmark = "allow"'
     shown = desk.send("file/", file=SimpleUploadedFile("k.toml", text))
     assert "not features of “Example cohort”: smokr." in shown
-    assert not any(mark.allowed for mark in desk.topic("bmi").marks)
+    assert not any(mark.allowed for mark in desk.feature("bmi").marks)
 
 
 def test_typed_text_stays_text(desk, release):
-    url = desk.topic("smoker").url
+    url = desk.feature("smoker").url
     desk.do("smoker", "attach", name=SCRIPT)
     desk.send(f"{url}wording/", label=SCRIPT)
     pages = ("", "interventions/", "rules/?feature=smoker", "history/", "publish/patients/")

@@ -6,7 +6,7 @@ from scoring.report.blocks import Block, Figure, Section, Table
 from scoring.report.numbers import NOTHING, auc_with_range, gain_with_range, percent
 from scoring.settings.analysis import Method
 from scoring.sharing.candidates import NAMES
-from scoring.sharing.matching import Match, SourceFacts
+from scoring.sharing.feature_matching import FeatureMatch, SourceFacts
 from scoring.sharing.transfer import TransferFacts
 
 
@@ -67,7 +67,7 @@ def _matches(source: SourceFacts) -> Figure:
     return Figure(f"The features of {source.site}", sentence, table)
 
 
-def _result(match: Match) -> str:
+def _result(match: FeatureMatch) -> str:
     if match.local is None:
         return f"Skipped: {match.note}"
     matched = "Matched" if match.local == match.name else f"Matched with {match.local}"

@@ -1,7 +1,7 @@
 """The subgroup audit, and what a second model did for the targets."""
 
 from scoring.evaluation import Evaluation
-from scoring.evaluation.audit import Audit, Measures
+from scoring.evaluation.subgroup_audit import Audit, Measures
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
 from scoring.report.charts import LONGEST_LABEL, Axis, ChartRow, intervals
 from scoring.report.numbers import (

@@ -8,7 +8,7 @@ import pytest
 from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from scoring.evaluation import SUMMARY, evaluate
-from scoring.evaluation.coverage import Reach, coverage
+from scoring.evaluation.coverage import CoverageCounts, coverage
 from scoring.stats.shares import Share
 from scoring.worklist.ranking import Ranking
 from tests.examples import example_findings, example_table
@@ -50,7 +50,7 @@ def test_coverage_matches_a_count_rule_by_rule(ranking, explainer):
 
     def reach(rows):
         kinds = (fits, fits[acts], explains, explains[acts])
-        return Reach(rows.sum(), *(kind[:, rows].any(axis=0).sum() for kind in kinds))
+        return CoverageCounts(rows.sum(), *(kind[:, rows].any(axis=0).sum() for kind in kinds))
 
     matches = ranking.matches(explainer.rule_set, slice(None))
     found, _ = coverage(explainer, matches, ranking.flagged, table.outcome, age)

@@ -7,7 +7,7 @@ from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
 from scoring.analysis.fit import fit_model
-from scoring.risk.boosting import Examples, Recipe, encoding_for, grow
+from scoring.risk.boosting import EncodedRows, Hyperparameters, encoding_for, grow
 from scoring.risk.calibration import Calibration
 from scoring.risk.forest import Forest
 from scoring.risk.split import split_rows
@@ -79,8 +79,8 @@ def test_infinity_counts_as_missing(model, to_score):
 def test_checked_trees_score_as_the_booster_that_grew_them(table):
     split = split_rows(table, ModelSettings())
     encoding = encoding_for(table.layout.features, table, split)
-    examples = Examples.of(table, split, encoding, split.training)
-    booster = grow(examples.to_xgboost(), Recipe(4, 0.3, seed=0, rounds=20))
+    examples = EncodedRows.of(table, split, encoding, split.training)
+    booster = grow(examples.to_xgboost(), Hyperparameters(4, 0.3, seed=0, rounds=20))
     matrix = encoding.encode(table.values)
     matrix[::5, 1] = np.nan
     forest = Forest.from_booster(encoding, booster)

@@ -52,7 +52,7 @@ class FeatureTable(FileTable):
     phrasing: Short = ""
     cut_points: list[float] = []
     values: dict[str, Short] = {}
-    ranges: Annotated[list[Any], Meta(max_length=limits.MAX_RANGES)] = []
+    ranges: Annotated[list[Any], Meta(max_length=limits.MAX_ITEMS_PER_FEATURE)] = []
 
     def __post_init__(self) -> None:
         limits.check_phrasing(self.phrasing)

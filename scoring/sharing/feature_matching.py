@@ -19,7 +19,7 @@ NEAR_CHANCE = 0.55
 
 
 @dataclass(frozen=True)
-class Match:
+class FeatureMatch:
     """`local` is None where the feature was skipped, and `note` then says why."""
 
     name: str
@@ -39,11 +39,11 @@ class SourceFacts:
     events: int
     auc_at_source: Estimate | None
     auc_here: Estimate | None
-    matches: tuple[Match, ...]
+    matches: tuple[FeatureMatch, ...]
     set_aside: str
 
     @property
-    def skipped(self) -> list[Match]:
+    def skipped(self) -> list[FeatureMatch]:
         return [match for match in self.matches if match.local is None]
 
     def link(self, model: BoostedModel) -> SourceModel:
@@ -79,11 +79,11 @@ def _fails_here(here: Estimate | None, there: Estimate | None) -> bool:
     return bool(here and there and here.value < NEAR_CHANCE and here.high < there.low)
 
 
-def _link(model: BoostedModel, matches: Sequence[Match]) -> SourceModel:
+def _link(model: BoostedModel, matches: Sequence[FeatureMatch]) -> SourceModel:
     return SourceModel(model, {match.name: match.local for match in matches if match.local})
 
 
-def _matches(bundle: Bundle, training_data: TrainingData) -> tuple[Match, ...]:
+def _matches(bundle: Bundle, training_data: TrainingData) -> tuple[FeatureMatch, ...]:
     ours = {feature.name: feature for feature in training_data.features}
     names = Names(ours)
     return tuple(
@@ -94,11 +94,11 @@ def _matches(bundle: Bundle, training_data: TrainingData) -> tuple[Match, ...]:
 
 def _match(
     shared: SharedFeature, ours: Feature | None, bundle: Bundle, training_data: TrainingData
-) -> Match:
+) -> FeatureMatch:
     theirs = shared.definition
 
-    def skipped(why: str) -> Match:
-        return Match(theirs.name, shared.importance, None, why)
+    def skipped(why: str) -> FeatureMatch:
+        return FeatureMatch(theirs.name, shared.importance, None, why)
 
     if ours is None:
         return skipped("not a feature here")
@@ -111,7 +111,7 @@ def _match(
     if known < LEAST_KNOWN:
         return skipped("its categories are spelled differently here")
     note = f"{1 - known:.0%} of the values here are unknown there" if known < MOSTLY_KNOWN else ""
-    return Match(theirs.name, shared.importance, ours.name, note)
+    return FeatureMatch(theirs.name, shared.importance, ours.name, note)
 
 
 def _share_known(bundle: Bundle, theirs: Feature, training_data: TrainingData, ours: str) -> float:

@@ -40,16 +40,16 @@ def test_a_link_opens_the_same_rule_or_says_that_it_is_gone(desk, move_on):
 
 
 def test_a_form_that_was_open_meanwhile_is_saved_or_quoted(desk, move_on):
-    wording = desk.open(f"{desk.topic('bmi').url}wording/")
-    range_ = desk.open(f"ranges/{desk.last_range('smoker')}/")
+    wording = desk.open(f"{desk.feature('bmi').url}wording/")
+    item = desk.open(f"ranges/{desk.last_item('smoker')}/")
     longest = (desk.bench.rule_set.members >= 0).sum(axis=1).argmax()
     block = desk.open(f"rules/{longest}/")
     move_on()
     assert "Nothing was saved. You had typed: “Not plausible”." in block(reason="Not plausible")
     wording(label="body mass")
-    range_(implication="Smoke.")
-    assert desk.topic("bmi").label == "Body mass"
-    assert desk.topic("smoker").marks[-1].implication == "Smoke."
+    item(implication="Smoke.")
+    assert desk.feature("bmi").label == "Body mass"
+    assert desk.feature("smoker").marks[-1].implication == "Smoke."
 
 
 def test_a_link_to_an_analysis_that_is_gone_opens_no_rule(desk):

@@ -33,7 +33,7 @@ FEATURES = Numbering(
     lambda rules, number: rules.binning.features[number].name,
     lambda rules, name: _place([feature.name for feature in rules.binning.features], name),
 )
-RANGES = Numbering(
+ITEMS = Numbering(
     "range",
     lambda rules, number: rules.binning.items[number],
     lambda rules, item: _place(rules.binning.items, item),

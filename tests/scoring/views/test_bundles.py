@@ -15,7 +15,7 @@ from scoring.models import Analysis, OwnBundle, SourceBundle
 from scoring.sharing.bundle import BUNDLE
 from scoring.sharing.export import BundleOrder, make_bundle
 from tests.examples import example_table
-from tests.scoring.test_views import DEFAULTS, url
+from tests.scoring.views.test_analyses import DEFAULTS, url
 
 
 @pytest.fixture

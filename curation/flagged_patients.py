@@ -44,12 +44,12 @@ class FlaggedPatients:
 
 @dataclass(frozen=True)
 class ExplainedCounts:
-    """`wanting` has the rows of those who are explained, but by no rule with an intervention."""
+    """Counts under some marks. `without_action` has the rows that no actionable rule explains."""
 
     rules: int
     explained: int
     with_action: int
-    wanting: BitMap
+    without_action: BitMap
 
 
 @lru_cache(maxsize=3)
@@ -64,7 +64,7 @@ def tally(explainer: Explainer, flagged: FlaggedPatients) -> ExplainedCounts:
         rules=len(explainer.allowed),
         explained=len(reached.explained),
         with_action=len(reached.with_action),
-        wanting=reached.explained - reached.with_action,
+        without_action=reached.explained - reached.with_action,
     )
 
 
@@ -75,8 +75,8 @@ def action_gains(explainer: Explainer, flagged: FlaggedPatients) -> Counter[str]
     It is a lower bound because only each patient's best rule is looked at.
     """
     explaining = flagged.matches.explaining
-    wanting = tally(explainer, flagged).wanting
-    best = ((explaining[row] & explainer.allowed).min() for row in wanting)
+    without_action = tally(explainer, flagged).without_action
+    best = ((explaining[row] & explainer.allowed).min() for row in without_action)
     return Counter(name for rule in best for name in flagged.features_in([rule]))
 
 

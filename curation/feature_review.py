@@ -8,7 +8,7 @@ from cohorts.features import category_key
 from curation.workbench import FeatureItems, Workbench
 from rules.items import Counts
 from rules.knowledge import Intervention, Mark
-from rules.knowledge.editing import is_in_prospect
+from rules.knowledge.editing import is_allowed_or_suggested
 from rules.knowledge.starter import Starter, starters, with_starter_library
 from rules.knowledge.suggestions import Suggestion, suggest
 from scoring.stats.auc import Estimate
@@ -37,7 +37,7 @@ class ItemLine:
 
 
 @dataclass(frozen=True)
-class Offer:
+class StarterOffer:
     """`held` is the starter as the library has it, which may be renamed or reviewed."""
 
     key: int
@@ -46,17 +46,17 @@ class Offer:
     implies: str
 
 
-class Review:
-    def __init__(self, bench: Workbench, topic: FeatureItems) -> None:
-        self.bench, self.topic = bench, topic
-        self.numbers = bench.binning.items_of[topic.name]
-        self.place = bench.topics.index(topic)
-        self.previous = bench.topics[self.place - 1] if self.place else None
-        self.following = next(iter(bench.topics[self.place + 1 :]), None)
+class FeatureReview:
+    def __init__(self, bench: Workbench, feature: FeatureItems) -> None:
+        self.bench, self.feature = bench, feature
+        self.numbers = bench.binning.items_of[feature.name]
+        self.place = bench.to_review.index(feature)
+        self.previous = bench.to_review[self.place - 1] if self.place else None
+        self.following = next(iter(bench.to_review[self.place + 1 :]), None)
 
     @cached_property
-    def ranges(self) -> list[ItemLine]:
-        return [self._range(number) for number in self.numbers]
+    def items(self) -> list[ItemLine]:
+        return [self._line(number) for number in self.numbers]
 
     @cached_property
     def base_at(self) -> float:
@@ -69,41 +69,51 @@ class Review:
     @property
     def to_allow(self) -> int:
         """How many undecided ranges accepting would allow."""
-        return sum(self._prospects[n] for n in self.numbers if self.bench.marks[n].allowed is None)
+        return sum(
+            self._allowed_or_suggested[n]
+            for n in self.numbers
+            if self.bench.marks[n].allowed is None
+        )
 
     @property
     def to_disallow(self) -> int:
-        return self.topic.undecided - self.to_allow
+        return self.feature.undecided - self.to_allow
 
     @property
     def takes_interventions(self) -> bool:
-        return any(self._prospects[number] for number in self.numbers)
+        return any(self._allowed_or_suggested[number] for number in self.numbers)
 
     @property
     def examples(self) -> list[int]:
         """The best rules that hinge on this feature: one for each range first, then the next."""
         bench, rule_set = self.bench, self.bench.rule_set
-        others = (n for n, hoped in enumerate(self._prospects) if not (hoped or n in self.numbers))
+        others = (
+            n
+            for n, usable in enumerate(self._allowed_or_suggested)
+            if not (usable or n in self.numbers)
+        )
         barred = rule_set.with_any(list(others)) | bench.explainer.blocked
-        wanted = [number for number in self.numbers if self._prospects[number]] or self.numbers
+        wanted = [
+            number for number in self.numbers if self._allowed_or_suggested[number]
+        ] or self.numbers
         left = (rule_set.with_item[number] - barred for number in wanted)
         best = [list((own & rule_set.sound_rules or own)[:EXAMPLES]) for own in left]
         in_turn = sorted((place, rule) for own in best for place, rule in enumerate(own))
         return sorted(rule for _, rule in in_turn[:EXAMPLES])
 
     @cached_property
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[StarterOffer]:
         """Starter interventions that fit a range in prospect, with their keys and implications.
 
         One that is taken drops out, and the others keep their keys.
         """
-        wording = self.bench.words.wording[self.topic.name]
-        items = [self.bench.binning.items[n] for n in self.numbers if self._prospects[n]]
+        wording = self.bench.words.wording[self.feature.name]
+        items = [self.bench.binning.items[n] for n in self.numbers if self._allowed_or_suggested[n]]
         implied = ((each, each.implies(item, wording)) for each in starters() for item in items)
         fitting = list({starter: text for starter, text in implied if text}.items())[:OFFERS]
-        taken = set(map(category_key, self.topic.interventions))
+        taken = set(map(category_key, self.feature.interventions))
         keyed = (
-            Offer(key, starter, starter.held_in(self.bench.knowledge), implies)
+            StarterOffer(key, starter, starter.held_in(self.bench.knowledge), implies)
             for key, (starter, implies) in enumerate(fitting, start=1)
         )
         return [offer for offer in keyed if category_key(offer.held.name) not in taken]
@@ -119,10 +129,12 @@ class Review:
         return sorted(each.name for each in library)
 
     @cached_property
-    def _prospects(self) -> list[bool]:
+    def _allowed_or_suggested(self) -> list[bool]:
         bench = self.bench
         numbered = enumerate(bench.marks)
-        return [is_in_prospect(n, mark, bench.knowledge, bench.binning) for n, mark in numbered]
+        return [
+            is_allowed_or_suggested(n, mark, bench.knowledge, bench.binning) for n, mark in numbered
+        ]
 
     @cached_property
     def _rates(self) -> dict[int, Estimate]:
@@ -138,14 +150,14 @@ class Review:
     def _across(self, rate: float) -> float:
         return round(100 * rate / self._tick_rates[-1], 2)
 
-    def _range(self, number: int) -> ItemLine:
+    def _line(self, number: int) -> ItemLine:
         bench, mark, rate = self.bench, self.bench.marks[number], self._rates[number]
         return ItemLine(
             number=number,
             text=bench.words.item(mark.item),
-            short=bench.words.range(mark.item),
+            short=bench.words.value(mark.item),
             mark=mark,
-            carried_from=bench.words.range(mark.carried_from) if mark.carried_from else "",
+            carried_from=bench.words.value(mark.carried_from) if mark.carried_from else "",
             suggestion=suggest(number, mark, bench.knowledge, bench.binning),
             counts=bench.binning.counts[number],
             rate=rate,
