@@ -1,3 +1,5 @@
+"""What the audit log says of work with patients and worklists."""
+
 from django.db import models
 
 

@@ -1,3 +1,5 @@
+"""The forms of the worklist and the patient page."""
+
 from datetime import date
 from typing import Any
 
@@ -15,7 +17,10 @@ MOST_YEARS_AHEAD = 10
 
 
 class QueryForm(forms.Form):
-    """A value that no longer applies, such as an owner who has left, falls back to its default."""
+    """The worklist's view, search, filters, sort and page.
+
+    A value that no longer applies, such as an owner who has left, falls back to its default.
+    """
 
     search = forms.CharField(max_length=100)
     view = forms.ChoiceField(choices=View)
@@ -84,6 +89,8 @@ class NamesField(forms.Field):
 
 
 class PatientForm(forms.Form):
+    """A change to one patient. `seen` is the fingerprint of the enrollment on the page."""
+
     seen = forms.CharField(required=False)
 
 
@@ -91,7 +98,7 @@ class NoteForm(PatientForm):
     note = forms.CharField(max_length=LONGEST_NOTE, required=False)
 
 
-class ReasonedForm(PatientForm):
+class RequiredNoteForm(PatientForm):
     note = forms.CharField(max_length=LONGEST_NOTE)
 
 
@@ -137,7 +144,7 @@ class HandOverForm(forms.Form):
         )
 
 
-class CorrectionForm(ReasonedForm):
+class CorrectionForm(RequiredNoteForm):
     activity_id = forms.IntegerField()
 
 
@@ -168,5 +175,6 @@ def sent_key(data: QueryDict, name: str) -> int:
     return int(key) if key.isdecimal() and len(key) < 19 else 0
 
 
-def problems(form: forms.Form) -> str:
+def errors_as_text(form: forms.Form) -> str:
+    """A form's errors as one line of text."""
     return " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())

@@ -1,4 +1,4 @@
-"""Publication, rollback, refresh and undo all build a worklist aside, then flip to it.
+"""The jobs that build a worklist aside and then put it live: publication, refresh and undo.
 
 A build starts from the published release and the live worklist. If either has changed by the
 time it is ready, it starts again from what is true then, so a late build never wins.
@@ -19,7 +19,7 @@ from asthma_portal.progress import within
 from care.actions.refreshes import release_to_refresh
 from care.building import sources
 from care.building.entries import groups_of, write_entries
-from care.building.live import flip, tidy
+from care.building.live import delete_unneeded, put_live
 from care.building.reports import observed_outcomes, refresh_report
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
@@ -28,69 +28,72 @@ from curation.models import Release
 HELD_BACK = "The new data looks broken, so it was held back. The worklist is as it was."
 
 
-class Overtaken(Exception):
-    """What the build started from is no longer true."""
+class StartingPointChanged(Exception):
+    """The published release or the live worklist changed during a build."""
 
 
 @dataclass(frozen=True)
-class Basis:
+class StartingPoint:
+    """The published release and the live worklist when a build began."""
+
     release: Release
     live: Worklist | None
 
     @classmethod
-    def of(cls, program: Program) -> "Basis":
+    def of(cls, program: Program) -> "StartingPoint":
         return cls(release_to_refresh(program), Worklist.objects.live(program))
 
 
 def build_worklist(run: Run) -> None:
-    def attempt(basis: Basis) -> None:
-        if basis.live is None or basis.live.release != basis.release:
-            source = sources.for_publication(basis.release, basis.live)
-            _go_live(run, basis, _write(run, basis.release, source, basis.live))
+    def attempt(start: StartingPoint) -> None:
+        if start.live is None or start.live.release != start.release:
+            source = sources.for_publication(start.release, start.live)
+            _go_live(run, start, _write(run, start.release, source, start.live))
 
     _until_live(run, attempt)
 
 
 def refresh(run: Run) -> None:
-    def attempt(basis: Basis) -> None:
+    def attempt(start: StartingPoint) -> None:
         request = Refresh.objects.get(pk=run.job.subject_id)
         if request.job_id != run.job.pk:
             raise InputError("An admin has accepted this data since, and a later job has it.")
-        source = sources.scored(basis.release, _cohort_to_score(request, basis.live), request)
+        source = sources.rank_cohort(start.release, _cohort_to_score(request, start.live), request)
         run.progress("Checking for drift", 0.2)
-        report = refresh_report(basis.release, source, basis.live)
+        report = refresh_report(start.release, source, start.live)
         if not request.accepts(report["faults"]):
             _hold_back(request, report)
-        worklist = _write(run, basis.release, source, basis.live)
+        worklist = _write(run, start.release, source, start.live)
         _go_live(
-            run, basis, worklist, applied_at=timezone.now(), replaced=basis.live, report=report
+            run, start, worklist, applied_at=timezone.now(), replaced=start.live, report=report
         )
 
     _until_live(run, attempt)
 
 
 def undo_refresh(run: Run) -> None:
-    def attempt(basis: Basis) -> None:
-        earlier = Refresh.objects.get(pk=run.job.subject_id).require_undoable(basis.live)
-        source = sources.same_patients(basis.release, earlier)
-        worklist = _write(run, basis.release, source, earlier)
-        _go_live(run, basis, worklist, undone_at=timezone.now())
+    def attempt(start: StartingPoint) -> None:
+        earlier = Refresh.objects.get(pk=run.job.subject_id).require_undoable(start.live)
+        source = sources.same_patients(start.release, earlier)
+        worklist = _write(run, start.release, source, earlier)
+        _go_live(run, start, worklist, undone_at=timezone.now())
 
     _until_live(run, attempt)
 
 
-def _until_live(run: Run, attempt: Callable[[Basis], None]) -> None:
+def _until_live(run: Run, attempt: Callable[[StartingPoint], None]) -> None:
+    """Build again and again, until one build's starting point still holds at its end."""
     while True:
         run.progress("Scoring the patients", 0)
-        with suppress(Overtaken):
-            attempt(Basis.of(run.job.program))
+        with suppress(StartingPointChanged):
+            attempt(StartingPoint.of(run.job.program))
             break
     run.finish()
-    tidy(run.job.program)
+    delete_unneeded(run.job.program)
 
 
 def _hold_back(request: Refresh, report: dict[str, Any]) -> NoReturn:
-    """An acceptance covers only the faults that the admin saw, so it ends here."""
+    """Store the report and fail the job. An earlier acceptance lapses, as the faults are new."""
     Refresh.objects.filter(pk=request.pk).update(report=report, accepted_by=None, reason="")
     raise InputError(HELD_BACK)
 
@@ -108,7 +111,7 @@ def _cohort_to_score(request: Refresh, live: Worklist | None) -> Cohort:
 def _write(
     run: Run, release: Release, source: sources.RankedCohort, after: Worklist | None
 ) -> Worklist:
-    """A whole worklist that is not live yet. It takes up where `after` leaves off."""
+    """Write a whole worklist that is not live yet. It carries on from `after`."""
     program, ranking = run.job.program, source.ranking
     worklist = Worklist(
         program=program,
@@ -125,7 +128,7 @@ def _write(
         groups=groups_of(ranking.table),
         observed=observed_outcomes(source.cohort, after),
     )
-    if not source.is_own:
+    if not source.is_stored:
         worklist.ranking_file = StoredFile.objects.store(program, "worklist", ranking.to_bytes())
     worklist.save()
     flagged_since = after.flagged_since() if after else {}
@@ -133,10 +136,10 @@ def _write(
     return worklist
 
 
-def _go_live(run: Run, basis: Basis, worklist: Worklist, **refresh_fields: Any) -> None:
+def _go_live(run: Run, start: StartingPoint, worklist: Worklist, **refresh_fields: Any) -> None:
     with run.finishing():
-        if Basis.of(run.job.program.locked()) != basis:
-            raise Overtaken
+        if StartingPoint.of(run.job.program.locked()) != start:
+            raise StartingPointChanged
         if refresh_fields:
             Refresh.objects.filter(pk=run.job.subject_id).update(**refresh_fields)
-        flip(worklist)
+        put_live(worklist)

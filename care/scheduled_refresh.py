@@ -53,17 +53,20 @@ def import_for_refresh(
 def refresh_now(
     cohort: Cohort, by: User, progress: Progress = silent, *, accept: str | None = None
 ) -> Refresh:
-    """Raises unless the new worklist is live. `accept` is a reason to go on despite any faults."""
-    refresh = _attended(lambda: start_refresh(cohort=cohort, by=by), progress)
+    """Score a cohort in this process, and put it live.
+
+    Raises unless the new worklist is live. `accept` is a reason to go on despite any faults.
+    """
+    refresh = _run_here(lambda: start_refresh(cohort=cohort, by=by), progress)
     if refresh.is_held and accept is not None:
-        refresh = _attended(lambda: accept_refresh(refresh=refresh, reason=accept, by=by), progress)
+        refresh = _run_here(lambda: accept_refresh(refresh=refresh, reason=accept, by=by), progress)
     if refresh.is_held:
         faults = [f"  {fault}" for fault in refresh.faults]
         raise InputError("\n".join([HELD_BACK, *faults, _changes(refresh, "would have"), ADVICE]))
     return refresh
 
 
-def _attended(start: Callable[[], Refresh], progress: Progress) -> Refresh:
+def _run_here(start: Callable[[], Refresh], progress: Progress) -> Refresh:
     """Runs the refresh here until it is live or held back. No worker can take it over."""
     with transaction.atomic():
         refresh = start()
@@ -78,6 +81,7 @@ def _attended(start: Callable[[], Refresh], progress: Progress) -> Refresh:
 
 
 def summary(refresh: Refresh) -> str:
+    """What a refresh changed, for the terminal."""
     report = refresh.report
     accepted = [f"Accepted: {fault}" for fault in refresh.faults]
     shifts = ["Drift in {label}: {before}, now {now}.".format(**each) for each in report["shifts"]]

@@ -1,3 +1,5 @@
+"""The routes of the worklist, patient, refresh and results pages."""
+
 from django.urls import path
 
 from care.views import patient, refresh, results, work, worklist

@@ -32,7 +32,10 @@ class Call(models.TextChoices):
 
 @dataclass(frozen=True)
 class Move:
-    """A move with `reasons` needs one of them. `next_step` falls due after `days` by default."""
+    """A change of status that a care manager can make.
+
+    A move with `reasons` needs one of them. `next_step` falls due after `days` by default.
+    """
 
     name: str
     label: str
@@ -94,5 +97,5 @@ MOVES = {move.name: move for move in TRANSITIONS}
 
 
 def moves_from(status: str) -> list[Move]:
-    """The likeliest move comes first."""
+    """The moves that a status allows, likeliest first."""
     return [move for move in TRANSITIONS if status in move.sources]

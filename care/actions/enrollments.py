@@ -12,7 +12,7 @@ from django.utils import timezone
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.actions.plans import add_to_plan, remove_from_plan
-from care.actions.recording import Refused, open_enrollment, record
+from care.actions.recording import Refused, lock_enrollment, record
 from care.audit_events import CareEvent
 from care.models import Activity, Enrollment, Entry
 from care.patients.decision_records import decision_records
@@ -33,12 +33,12 @@ def decide(
     shown: bytes | None = None,
     seen: str = "",
 ) -> Activity:
-    """Make one move of the transition table. `shown` saves working the record out again."""
+    """Make one move of the transition table. `shown` is its decision record, if already made."""
     _check_reason(move, reason, note)
     shown = shown or decision_records(entry.worklist, [entry])[0]
     due = due or timezone.localdate() + timedelta(days=move.days)
     with transaction.atomic():
-        enrollment = open_enrollment(entry, by)
+        enrollment = lock_enrollment(entry, by)
         _check_move(enrollment, move, by)
         decision = record(
             enrollment,
@@ -61,10 +61,10 @@ def decide(
 
 
 def refer(*, entry: Entry, by: User, note: str, seen: str = "") -> Activity:
-    """A clinician asks the care managers to look at a patient, flagged or not."""
+    """Ask the care managers, as a clinician, to look at a patient, flagged or not."""
     shown = decision_records(entry.worklist, [entry])[0]
     with transaction.atomic():
-        enrollment = open_enrollment(entry, by, Role.CLINICIAN)
+        enrollment = lock_enrollment(entry, by, Role.CLINICIAN)
         if enrollment.status == Status.ENROLLED:
             raise Refused("This patient is already enrolled.")
         return record(
@@ -83,7 +83,8 @@ def refer(*, entry: Entry, by: User, note: str, seen: str = "") -> Activity:
 
 @transaction.atomic
 def assign(*, entry: Entry, owner: User, by: User, note: str = "", seen: str = "") -> Activity:
-    enrollment = open_enrollment(entry, by)
+    """Give an open patient to a care manager."""
+    enrollment = lock_enrollment(entry, by)
     _check_owner(owner, enrollment.program)
     if enrollment.status not in OPEN:
         raise Refused(f"This patient is “{enrollment.get_status_display()}”. Reopen them first.")
@@ -111,8 +112,8 @@ def hand_over(*, program: Program, former: User, owner: User, by: User) -> int:
 def record_call(
     *, entry: Entry, result: Call, by: User, note: str = "", due: date | None = None, seen: str = ""
 ) -> Activity:
-    """With `due`, another call becomes the next step."""
-    enrollment = open_enrollment(entry, by)
+    """Record a call. With `due`, another call becomes the next step."""
+    enrollment = lock_enrollment(entry, by)
     if enrollment.status not in OWNED:
         raise Refused("Start contacting this patient before recording a call.")
     next_step = NEXT_CALL if due else ""
@@ -131,14 +132,14 @@ def add_note(
     due: date | None = None,
     seen: str = "",
 ) -> Activity:
-    """A note, a new next step with its date, or both."""
+    """Add a note, a new next step with its date, or both."""
     if next_step and not due:
         raise Refused("Give the next step a date.")
     if not note and not due:
         raise Refused("Write a note, or give a next step and its date.")
     next_step = next_step or ("Follow up" if due else "")
     return record(
-        open_enrollment(entry, by),
+        lock_enrollment(entry, by),
         Kind.NOTE,
         by,
         seen=seen,
@@ -150,7 +151,8 @@ def add_note(
 
 @transaction.atomic
 def complete_step(*, entry: Entry, next_step: str, by: User, seen: str = "") -> Activity:
-    enrollment = open_enrollment(entry, by)
+    """Mark one of the patient's steps as done."""
+    enrollment = lock_enrollment(entry, by)
     if next_step not in {step.name for step in enrollment.steps}:
         raise Refused("The next step has changed since this page was opened.")
     return record(enrollment, Kind.TASK_DONE, by, seen=seen, reason=next_step)
@@ -159,7 +161,7 @@ def complete_step(*, entry: Entry, next_step: str, by: User, seen: str = "") -> 
 @transaction.atomic
 def correct(*, entry: Entry, activity_id: int, by: User, note: str, seen: str = "") -> Activity:
     """Strike a line out and undo what it did. The line stays in the history."""
-    enrollment = open_enrollment(entry, by)
+    enrollment = lock_enrollment(entry, by)
     history = list(enrollment.activities.with_people())
     if activity_id not in {line.pk for line in correctable(enrollment, history, by)}:
         raise Refused("That line can no longer be corrected. Correct later decisions first.")
@@ -174,9 +176,10 @@ def correct(*, entry: Entry, activity_id: int, by: User, note: str, seen: str = 
 
 
 def correctable(enrollment: Enrollment, history: Sequence[Activity], by: User) -> list[Activity]:
-    """Of a history, newest first: the user's own lines, or all if the patient is theirs.
+    """The lines that a user may correct: their own, or any if the patient is theirs.
 
-    Only the latest change of status can go, so that what is left follows the transition table.
+    `history` is newest first. Only the latest change of status can go, so that what is left
+    follows the transition table.
     """
     standing = [line for line in history if not line.is_corrected]
     earlier_moves = [line for line in standing if line.status][1:]
@@ -190,6 +193,7 @@ def correctable(enrollment: Enrollment, history: Sequence[Activity], by: User) -
 
 
 def belongs_to_another(enrollment: Enrollment, user: User) -> bool:
+    """Whether the patient is open work of another, current care manager."""
     owner = enrollment.owner
     if enrollment.status not in OPEN or owner is None or owner == user:
         return False

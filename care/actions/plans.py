@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from asthma_portal.programs.models import User
-from care.actions.recording import Refused, open_enrollment, record
+from care.actions.recording import Refused, lock_enrollment, record
 from care.models import Activity, Enrollment, Entry, PlanItem
 
 
@@ -14,10 +14,10 @@ from care.models import Activity, Enrollment, Entry, PlanItem
 def add_to_plan(
     *, entry: Entry, interventions: Sequence[str], by: User, decision: Activity | None = None
 ) -> None:
-    """Those that come with a `decision` go again if it is corrected."""
+    """Add interventions to the plan. Correcting the `decision` that added them removes them."""
     if not interventions:
         raise Refused("Choose an intervention, or write one.")
-    enrollment = open_enrollment(entry, by)
+    enrollment = lock_enrollment(entry, by)
     planned = {item.intervention.casefold() for item in enrollment.plan.all()}
     new = {name.casefold(): name for name in interventions if name.casefold() not in planned}
     if new:
@@ -28,7 +28,8 @@ def add_to_plan(
 
 @transaction.atomic
 def mark_done(*, entry: Entry, item_id: int, done: bool, by: User) -> None:
-    enrollment = open_enrollment(entry, by)
+    """Tick or untick an intervention of the plan."""
+    enrollment = lock_enrollment(entry, by)
     item = _item(enrollment, item_id)
     if done != (item.done_at is not None):
         item.done_at = timezone.now() if done else None
@@ -39,7 +40,8 @@ def mark_done(*, entry: Entry, item_id: int, done: bool, by: User) -> None:
 
 @transaction.atomic
 def remove_from_plan(*, entry: Entry, item_id: int, by: User) -> None:
-    enrollment = open_enrollment(entry, by)
+    """Take an intervention out of the plan."""
+    enrollment = lock_enrollment(entry, by)
     item = _item(enrollment, item_id)
     item.delete()
     record(enrollment, Activity.Kind.PLAN, by, reason="Removed", note=item.intervention)

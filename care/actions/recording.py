@@ -1,4 +1,4 @@
-"""What every write to a patient's record does: take its turn, add to the history, be audited."""
+"""The steps of every write to a patient's record: lock, add to the history, and audit."""
 
 from copy import copy
 from itertools import count
@@ -11,7 +11,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.audit_events import CareEvent
-from care.building.live import keep_listed
+from care.building.live import add_unranked_entries
 from care.models import Activity, Enrollment, Entry, Worklist
 from care.workflow import Status
 
@@ -20,15 +20,15 @@ class Refused(InputError):
     """The patient's present state does not allow this."""
 
 
-def open_enrollment(entry: Entry, by: User, role: Role = Role.CARE_MANAGER) -> Enrollment:
-    """The patient's enrollment as it is now, which nobody else can change until the commit."""
+def lock_enrollment(entry: Entry, by: User, role: Role = Role.CARE_MANAGER) -> Enrollment:
+    """Check the role, and get or create the enrollment, locked until the commit."""
     program = entry.worklist.program.locked()
     require_role(by, role, program)
     enrollment, is_new = Enrollment.objects.get_or_create(patient=entry.patient, program=program)
     enrollment.program, enrollment.patient = program, entry.patient
     enrollment.listed_at = enrollment.listed_at or entry.flagged_since or timezone.now()
     if is_new and (live := Worklist.objects.live(program)) and live != entry.worklist:
-        keep_listed(live)
+        add_unranked_entries(live)
     return enrollment
 
 

@@ -15,6 +15,7 @@ from curation.models import Release
 
 
 def release_to_refresh(program: Program) -> Release:
+    """The published release, which a refresh needs."""
     if release := Release.objects.published(program):
         return release
     raise InputError("A refresh needs a published release, and this program has none yet.")
@@ -22,6 +23,7 @@ def release_to_refresh(program: Program) -> Release:
 
 @transaction.atomic
 def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
+    """Queue the scoring of a cohort with the published release."""
     program = cohort.program.locked()
     require_role(by, Role.ADMIN, program)
     release_to_refresh(program)

@@ -39,7 +39,7 @@ def groups_of(table: PatientTable) -> Groups:
 def write_entries(
     worklist: Worklist, ranking: Ranking, flagged_since: dict[int, datetime], progress: Progress
 ) -> None:
-    """`flagged_since` has, by patient, when those who are flagged now were first flagged."""
+    """Write an entry for each patient. `flagged_since` carries over when each was flagged."""
     entries = _entries(worklist, ranking, flagged_since)
     for start in range(0, len(ranking), BATCH):
         progress("Writing the worklist", start / len(ranking))

@@ -1,4 +1,4 @@
-"""The one flip that puts a worklist live, and the tidying after it."""
+"""Putting a worklist live, and deleting what is no longer needed of the others."""
 
 from dataclasses import replace
 
@@ -17,8 +17,8 @@ from cohorts.models import Cohort
 BATCH = 2_000
 
 
-def flip(worklist: Worklist) -> None:
-    """The caller holds the program's lock."""
+def put_live(worklist: Worklist) -> None:
+    """Make this the live worklist. The caller holds the program's lock."""
     others = Worklist.objects.filter(program=worklist.program)
     others.filter(is_live=True).update(is_live=False)
     stale = Q(cohort=worklist.cohort) | Q(refresh__undone_at__isnull=False)
@@ -26,13 +26,13 @@ def flip(worklist: Worklist) -> None:
     worklist.is_live = worklist.in_history = True
     worklist.went_live_at = timezone.now()
     worklist.save()
-    keep_listed(worklist)
+    add_unranked_entries(worklist)
     audit.record(
         CareEvent.WENT_LIVE, by=worklist.job.by, program=worklist.program, subject=worklist
     )
 
 
-def keep_listed(worklist: Worklist) -> None:
+def add_unranked_entries(worklist: Worklist) -> None:
     """Give an unranked line to each patient with an enrollment whom the data no longer has."""
     listed = Entry.objects.filter(worklist=worklist, patient=OuterRef("patient"))
     missing = Enrollment.objects.filter(~Exists(listed), program=worklist.program)
@@ -45,7 +45,7 @@ def keep_listed(worklist: Worklist) -> None:
 
 
 def _join_groups(worklist: Worklist, entries: list[Entry]) -> None:
-    """Let filters find these lines too, even by a value that no ranked patient has."""
+    """Add these entries to the filters, even by a value that no ranked patient has."""
     groups = dict(worklist.groups)
     for name, value in (pair for entry in entries for pair in entry.details):
         if name in groups and value not in groups[name]:
@@ -56,7 +56,7 @@ def _join_groups(worklist: Worklist, entries: list[Entry]) -> None:
         entry.groups = "".join(tokens.get(tuple(pair), "") for pair in entry.details)
 
 
-def tidy(program: Program) -> None:
+def delete_unneeded(program: Program) -> None:
     """Delete unfinished worklists that no job is writing, and lines that no page can show.
 
     The worklist before the live one stays whole, for decisions on pages that are still open.
@@ -69,7 +69,7 @@ def tidy(program: Program) -> None:
     has_lines = Exists(Entry.objects.filter(worklist=OuterRef("pk")))
     for worklist in past.annotate(has_lines=has_lines)[2:]:
         if not worklist.in_history and (worklist.has_lines or worklist.ranking_file_id):
-            _empty(worklist)
+            _delete_contents(worklist)
 
 
 def forget(cohort: Cohort) -> None:
@@ -79,7 +79,7 @@ def forget(cohort: Cohort) -> None:
             worklist.entries.update(name="", details=[], search="", groups="", first_reason="")
             _keep_only_risks(worklist)
         else:
-            _empty(worklist)
+            _delete_contents(worklist)
     Worklist.objects.filter(cohort=cohort).update(groups=[], has_details=False)
 
 
@@ -94,19 +94,19 @@ def _keep_only_risks(worklist: Worklist) -> None:
 
 
 def discard(worklist: Worklist) -> None:
-    _empty(worklist)
+    _delete_contents(worklist)
     Worklist.objects.filter(pk=worklist.pk).delete()
 
 
-def _empty(worklist: Worklist) -> None:
-    """In batches, so that people's writes never wait long. Workers that tidy at once take turns."""
+def _delete_contents(worklist: Worklist) -> None:
+    """Delete a worklist's entries and file, in batches so that people's writes never wait long."""
     while _delete_a_batch(worklist):
         pass
 
 
 @transaction.atomic
 def _delete_a_batch(worklist: Worklist) -> bool:
-    """Some of its lines or, with none left, its file. Returns whether there may be more."""
+    """Delete some entries or, with none left, the file. Returns whether there may be more."""
     worklist.program.locked()
     if batch := list(worklist.entries.values_list("pk", flat=True)[:BATCH]):
         Entry.objects.filter(pk__in=batch).delete()

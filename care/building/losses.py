@@ -22,7 +22,10 @@ LEAST_KEPT_OF_A_TABLE = 2 / 3
 def lost_patients(
     before: PatientTable, then: date, now: PatientTable, today: date
 ) -> Iterator[str]:
-    """A list may shrink a little. Patients also come and go, more of them as more time passes."""
+    """Say if too many patients are gone.
+
+    A list may shrink a little. Patients also come and go, more of them as more time passes.
+    """
     years = abs((today - then).days) / 365
     gone = int((~before.keys["id"].isin(now.keys["id"])).sum())
     usual = min(LARGE_SHARE + LEAVING_IN_A_YEAR * years, MOST_THAT_EVER_LEAVE)
@@ -36,7 +39,7 @@ def lost_patients(
 
 
 def lost_details(before: PatientTable, now: PatientTable) -> Iterator[str]:
-    """Names, phone numbers and the like that are absent, blank, or masked by one text for all."""
+    """Name the details that are absent, blank, or masked by one text for all."""
     spellings = Names(now.details.columns.tolist())
     for name in filter(before.details.__contains__, before.layout.columns.detail):
         old, found = before.details[name], spellings.find(name)
@@ -50,7 +53,7 @@ def lost_details(before: PatientTable, now: PatientTable) -> Iterator[str]:
 
 
 def lost_tables(before: Report | None, now: Report | None) -> Iterator[str]:
-    """Tables of records that are absent, empty or cut short. A plain table has no report."""
+    """Name the source tables that are absent, empty or cut short. A plain table has none."""
     if before is None or now is None:
         return
     for name, rows in before.tables.items():
@@ -67,6 +70,6 @@ def _filled(texts: pd.Series) -> BoolArray:
 
 
 def _differing(texts: pd.Series) -> BoolArray:
-    """Of the filled rows, those without the commonest text."""
+    """Which filled rows have a text other than the commonest."""
     codes = pd.factorize(texts[_filled(texts)])[0]
     return np.not_equal(codes, np.bincount(codes, minlength=1).argmax())

@@ -17,14 +17,15 @@ ALL_KNOWN = (
 
 @dataclass(frozen=True)
 class RankedCohort:
-    """`is_own` marks the ranking that the release's analysis has already stored.
+    """A cohort's patients in order of risk, ready to become a worklist.
 
+    `is_stored` marks the ranking that the release's analysis has already stored.
     `faults` are the signs of a broken feed in the features that the model leans on.
     """
 
     cohort: Cohort
     ranking: Ranking
-    is_own: bool
+    is_stored: bool
     refresh: Refresh | None = None
     warning: str = ""
     faults: tuple[str, ...] = ()
@@ -36,15 +37,17 @@ class RankedCohort:
 
 
 def for_publication(release: Release, live: Worklist | None) -> RankedCohort:
-    """The patients who are on the worklist stay, unless the analysis brings newer ones.
+    """Choose a new release's patients: the worklist's, unless the analysis has newer ones.
 
     Data that looks broken to the release's model is passed over, unless an admin has accepted it.
     """
-    own = _own(release)
+    own = _from_analysis(release)
     choices = [(own.cohort, lambda: _with_faults(release, own))]
     if live:
         stays = live.cohort == own.cohort or _is_fresher(live, release, own)
-        choices.insert(0 if stays else 1, (live.require_cohort(), lambda: _kept(release, live)))
+        choices.insert(
+            0 if stays else 1, (live.require_cohort(), lambda: _from_live(release, live))
+        )
     passed_over: list[str] = []
     for cohort, make in choices:
         try:
@@ -60,13 +63,14 @@ def for_publication(release: Release, live: Worklist | None) -> RankedCohort:
 
 
 def same_patients(release: Release, worklist: Worklist) -> RankedCohort:
+    """Rank a worklist's patients under a release."""
     if worklist.cohort == release.analysis.cohort or worklist.from_test_rows:
-        return replace(_own(release), refresh=worklist.refresh)
-    return scored(release, worklist.require_cohort(), worklist.refresh)
+        return replace(_from_analysis(release), refresh=worklist.refresh)
+    return rank_cohort(release, worklist.require_cohort(), worklist.refresh)
 
 
-def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> RankedCohort:
-    """The cohort's current rows, under the release's model."""
+def rank_cohort(release: Release, cohort: Cohort, refresh: Refresh | None) -> RankedCohort:
+    """Rank a cohort's current rows with the release's model."""
     analysis = release.analysis
     table = cohort.table_like(analysis.cohort)
     ranking, faults = checked_ranking(
@@ -80,12 +84,12 @@ def scored(release: Release, cohort: Cohort, refresh: Refresh | None) -> RankedC
     return RankedCohort(cohort, ranking, False, refresh, warning, faults.grave)
 
 
-def _kept(release: Release, live: Worklist) -> RankedCohort:
-    """What was fit for this model before, or was accepted, is not judged again."""
+def _from_live(release: Release, live: Worklist) -> RankedCohort:
+    """Rank the live patients again. Data that this model or an admin has passed is not judged."""
     source = same_patients(release, live)
     if live.release.analysis == release.analysis or (live.refresh and live.refresh.accepted_by_id):
         return replace(source, faults=())
-    return _with_faults(release, source) if source.is_own else source
+    return _with_faults(release, source) if source.is_stored else source
 
 
 def _with_faults(release: Release, own: RankedCohort) -> RankedCohort:
@@ -96,11 +100,12 @@ def _with_faults(release: Release, own: RankedCohort) -> RankedCohort:
     return replace(own, faults=faults.grave)
 
 
-def _own(release: Release) -> RankedCohort:
-    return RankedCohort(release.analysis.cohort, release.analysis.ranking(), is_own=True)
+def _from_analysis(release: Release) -> RankedCohort:
+    return RankedCohort(release.analysis.cohort, release.analysis.ranking(), is_stored=True)
 
 
 def _is_fresher(live: Worklist, release: Release, own: RankedCohort) -> bool:
+    """Whether the live worklist's data is newer than the analysis's."""
     if live.from_test_rows or own.ranking.from_test_rows:
         return not live.from_test_rows
     if live.refresh and live.refresh.created_at > release.analysis.created_at:

@@ -1,3 +1,5 @@
+"""A patient's enrollment, history and care plan."""
+
 from datetime import date, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -32,6 +34,7 @@ class Step(NamedTuple):
 
 class EnrollmentManager(models.Manager["Enrollment"]):
     def started(self, program_id: int) -> models.QuerySet["Enrollment"]:
+        """The enrollments with any work that stands."""
         return self.filter(program=program_id, listed_at__isnull=False)
 
     def to_hand_over(self, program_id: int) -> models.QuerySet["Enrollment"]:
@@ -81,17 +84,18 @@ class Enrollment(models.Model):
 
     @property
     def steps(self) -> list[Step]:
-        """Soonest first. A referral waits beside the next step, and does not replace it."""
+        """What is still to be done, soonest first: the next step, and any referral."""
         steps = ((self.referral_due, REVIEW_REFERRAL), (self.due, self.next_step))
         return sorted(Step(due, name) for due, name in steps if due)
 
     @property
     def fingerprint(self) -> str:
-        """Stands for the status, the owner and the steps. A page sends back the one it showed."""
+        """A hash of the status, the owner and the steps. A page sends back the one it showed."""
         state = f"{self.status} {self.owner_id} {self.steps}"
         return sha256(state.encode()).hexdigest()[:16]
 
     def apply(self, activity: "Activity") -> None:
+        """Change the status, owner and steps as one line of the history says."""
         if activity.status:
             self.status = activity.status
         if activity.status or activity.owner_id:
@@ -106,6 +110,7 @@ class Enrollment(models.Model):
             self.next_step, self.due = activity.next_step, activity.due
 
     def replay(self) -> None:
+        """Work out the status, owner and steps afresh from the lines that stand."""
         self.status, self.owner, self.referred = Status.TO_REVIEW, None, False
         self.next_step, self.due, self.referral_due = "", None, None
         for activity in self.activities.filter(correction__isnull=True).order_by("id"):
@@ -175,7 +180,7 @@ class Activity(models.Model):
         return hasattr(self, "correction")
 
     def completes(self, step: str) -> bool:
-        """A call that reaches the patient is the end of having to call them."""
+        """Whether this line completes a step. A call that reaches the patient completes a call."""
         if self.kind == self.Kind.CALL:
             return self.reason == Call.REACHED and step in CALL_STEPS
         return self.kind == self.Kind.TASK_DONE and self.reason == step

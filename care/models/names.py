@@ -19,7 +19,7 @@ SPACE_IN_A_NUMBER = re.compile(r"(?<=\d)\s+(?=\d)")
 
 
 def display_name(details: Iterable[tuple[str, str]]) -> str:
-    """From details labelled like "Name", or like "First name" and "Surname"; else blank."""
+    """A patient's name, from details labelled like "Name", or "First name" and "Surname"."""
     parts = {_part(label): value for label, value in details}
     name, family = parts.get("full") or parts.get("given", ""), parts.get("family", "")
     is_whole = "full" in parts and set(folded(family).split()) <= set(folded(name).split())
@@ -31,7 +31,7 @@ def is_part_of_name(label: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """Without case, accents or punctuation, so that "obrien" finds O'Brien and "soren" Søren."""
+    """Text without case, accents or punctuation: "obrien" finds O'Brien, and "soren" Søren."""
     if not text.isascii():
         decomposed = unicodedata.normalize("NFKD", text)
         text = LATIN_LETTERS.sub(lambda letter: anyascii(letter[0]), decomposed)

@@ -1,3 +1,5 @@
+"""Worklists, their entries, and the refreshes that bring new ones."""
+
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -23,7 +25,7 @@ LONGEST_REASON = 500
 
 
 def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:
-    """A past worklist lets its cohort be deleted. One that is live or being built does not."""
+    """Refuse to delete the cohort of a worklist that is live or being built."""
     if in_use := worklists.filter(Q(is_live=True) | Q(job__status=Job.Status.RUNNING)):
         models.PROTECT(collector, field, in_use, using)
     models.SET_NULL(collector, field, worklists, using)
@@ -91,7 +93,7 @@ class Worklist(models.Model):
         return self.cohort
 
     def ranking(self) -> Ranking:
-        """Shared by the whole process, so never change it in place."""
+        """Its patients in order of risk. The process shares it, so never change it in place."""
         if file := self.ranking_file:
             return _ranking(file, file.sha256)
         return self.release.analysis.ranking()
@@ -105,7 +107,7 @@ class Worklist(models.Model):
         }
 
     def flagged_since(self) -> dict[int, datetime]:
-        """By patient, for those who are flagged."""
+        """When each flagged patient was first flagged."""
         flagged = self.entries.filter(rank__lte=self.flagged)
         return {key: at for key, at in flagged.values_list("patient", "flagged_since") if at}
 
@@ -117,10 +119,11 @@ def _ranking(file: StoredFile, checksum: str) -> Ranking:
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def intact(self) -> "EntryQuerySet":
-        """Once its cohort is deleted, an entry has only its rank and risk."""
+        """The entries that still have names and details, as their cohort is not deleted."""
         return self.filter(worklist__cohort__isnull=False)
 
     def in_full(self) -> "EntryQuerySet":
+        """The entries, joined to all that a patient's page needs."""
         related = ("program", "release__analysis", "ranking_file", "cohort")
         whole = self.select_related("patient", *(f"worklist__{name}" for name in related))
         return whole.defer("worklist__cohort__ranges", "worklist__observed")
@@ -158,7 +161,7 @@ class Entry(models.Model):
 
     @property
     def enrollment(self) -> Enrollment:
-        """Blank, and not saved, for a patient whom nobody has worked on."""
+        """The patient's enrollment; a blank, unsaved one if nobody has worked on them."""
         return getattr(self.patient, "enrollment", None) or Enrollment()
 
     @property
@@ -205,10 +208,11 @@ class Refresh(models.Model):
         return bool(self.faults) and self.accepted_by_id is None
 
     def accepts(self, faults: list[str]) -> bool:
+        """Whether an admin has accepted every one of these faults."""
         return set(faults) <= set(self.faults if self.accepted_by_id else [])
 
     def require_undoable(self, live: Worklist | None) -> Worklist:
-        """The worklist to go back to."""
+        """Refuse unless this refresh can be undone. Returns the worklist to go back to."""
         if live is None or live.refresh_id != self.pk:
             raise InputError("Only the refresh that the worklist shows now can be undone.")
         if self.replaced is None:

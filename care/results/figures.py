@@ -18,7 +18,10 @@ SECONDS_A_DAY = 24 * 3600
 
 @dataclass(frozen=True)
 class Wait:
-    """Days from being flagged or referred. Nine in ten of `patients` waited `most` or fewer."""
+    """How many days patients waited from being flagged or referred.
+
+    Nine in ten of `patients` waited `most` or fewer.
+    """
 
     name: str
     patients: int
@@ -35,7 +38,7 @@ def funnel(live: Worklist) -> list[tuple[str, int]]:
         "Reached": reached,
         "Enrolled": Q(status=Status.ENROLLED),
     }
-    counts = _standing(live.program).aggregate(
+    counts = _uncorrected(live.program).aggregate(
         **{
             f"n{n}": Count("enrollment", filter=q, distinct=True)
             for n, q in enumerate(stages.values())
@@ -48,7 +51,7 @@ def funnel(live: Worklist) -> list[tuple[str, int]]:
 
 
 def waits(program: Program) -> list[Wait]:
-    calls = _standing(program).filter(kind=Activity.Kind.CALL)
+    calls = _uncorrected(program).filter(kind=Activity.Kind.CALL)
     firsts = calls.values("enrollment", "enrollment__listed_at").annotate(
         tried=Min("at"), reached=Min("at", filter=Q(reason=Call.REACHED))
     )
@@ -60,7 +63,7 @@ def waits(program: Program) -> list[Wait]:
 
 
 def caseloads(program: Program) -> list[dict[str, Any]]:
-    """Everyone who owns open work, whether or not they are still a member."""
+    """Open patients by owner and status, whether or not the owner is still a member."""
     today = timezone.localdate()
     open_work = Enrollment.objects.filter(program=program, owner__isnull=False)
     rows = (
@@ -87,16 +90,16 @@ def interventions_used(program: Program) -> list[dict[str, Any]]:
 
 def closures(program: Program) -> list[tuple[str, str, int]]:
     """Why patients did not enroll, or left: status, reason and how often, commonest first."""
-    closed = _standing(program).filter(status__in=CLOSED).values_list("status", "reason")
+    closed = _uncorrected(program).filter(status__in=CLOSED).values_list("status", "reason")
     return [(Status(status).label, why, n) for (status, why), n in Counter(closed).most_common()]
 
 
-def _standing(program: Program) -> QuerySet[Activity]:
+def _uncorrected(program: Program) -> QuerySet[Activity]:
     return Activity.objects.filter(enrollment__program=program, correction__isnull=True).order_by()
 
 
 def _listed(live: Worklist) -> int:
-    """Those who are flagged now, and those whom anyone has worked on."""
+    """How many patients are flagged now, or have been worked on."""
     worked_on = Enrollment.objects.started(live.program_id)
     flagged = Entry.objects.filter(
         worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged

@@ -20,7 +20,10 @@ BANDS = {
 
 @dataclass(frozen=True)
 class Band:
-    """Rates are among the `known` patients. `low` and `high` are a 95% Wilson interval."""
+    """Predicted and observed rates in one band of a ranking.
+
+    Rates are among the `known` patients. `low` and `high` are a 95% Wilson interval.
+    """
 
     name: str
     patients: int
@@ -33,7 +36,7 @@ class Band:
 
 
 def compare(ranking: Ranking, later: PatientTable) -> list[Band]:
-    """The bands in which `later` knows some patient's outcome for the period that was scored.
+    """Compare risks with the outcomes that `later` knows for the scored period, by band.
 
     Without periods, only a patient's last row can be the one that was scored.
     """

@@ -1,0 +1,1 @@
+"""The care pages. They read patients only through `care.patients.reading`."""

@@ -12,7 +12,7 @@ from django.http import QueryDict
 from asthma_portal.programs.models import Program, User
 from care.actions.enrollments import assign, decide
 from care.actions.recording import Refused
-from care.forms import DueField, NoteForm, managers_of, problems
+from care.forms import DueField, NoteForm, errors_as_text, managers_of
 from care.models import Entry
 from care.patients.decision_records import decision_records
 from care.workflow import MOVES, TRANSITIONS
@@ -21,8 +21,8 @@ MOST_AT_ONCE = 200
 
 
 @dataclass
-class Outcome:
-    """`refused` has patients' names by why they were left as they were."""
+class BulkResult:
+    """Who was changed and, by the reason, the names of those who were refused."""
 
     saved: list[UUID] = field(default_factory=list)
     refused: dict[str, list[str]] = field(default_factory=dict)
@@ -58,18 +58,19 @@ class BulkForm(NoteForm):
         )
 
     def clean_seen(self) -> dict[str, str]:
-        """From words like "12:af03": an entry's key, and the fingerprint that its row showed."""
+        """Each entry's fingerprint by its key, from words like "12:af03"."""
         return dict(word.partition(":")[::2] for word in self.cleaned_data["seen"].split())
 
 
-def apply(data: QueryDict, program: Program, by: User) -> Outcome:
+def apply(data: QueryDict, program: Program, by: User) -> BulkResult:
+    """Apply the chosen action to each ticked patient."""
     if len(data.getlist("entries")) > MOST_AT_ONCE:
-        return Outcome(problem=f"Select at most {MOST_AT_ONCE} patients at a time.")
+        return BulkResult(problem=f"Select at most {MOST_AT_ONCE} patients at a time.")
     form = BulkForm(data, program)
     if not form.is_valid():
-        return Outcome(problem=problems(form))
+        return BulkResult(problem=errors_as_text(form))
     entries = list(form.cleaned_data["entries"])
-    outcome, act = Outcome(), _action(form, entries, by)
+    outcome, act = BulkResult(), _action(form, entries, by)
     for entry in entries:
         try:
             act(entry, form.cleaned_data["seen"].get(str(entry.pk), ""))
@@ -91,7 +92,7 @@ def _action(form: BulkForm, entries: list[Entry], by: User) -> Callable[[Entry, 
 
 
 def _shown(entries: list[Entry]) -> dict[Entry, bytes]:
-    """Ticks outlast a refresh, so they may be of more than one worklist."""
+    """Each entry's decision record. Ticks outlast a refresh, so worklists may differ."""
     shown: dict[Entry, bytes] = {}
     for worklist, group in groupby(entries, lambda entry: entry.worklist):
         own = list(group)

@@ -11,13 +11,13 @@ from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role, User
 from care.actions import enrollments
-from care.forms import HandOverForm, managers_of, problems
+from care.forms import HandOverForm, errors_as_text, managers_of
 from care.models import Enrollment
 
 
 @for_roles(Role.ADMIN, Role.CARE_MANAGER)
 def hand_over(request: ProgramRequest, program: Program) -> HttpResponse:
-    """With nobody to hand over, this leads straight on."""
+    """Show and hand over former managers' caseloads. If there are none, redirect onward."""
     if request.method == "POST":
         try:
             messages.success(request, _hand_over(request))
@@ -34,7 +34,7 @@ def hand_over(request: ProgramRequest, program: Program) -> HttpResponse:
 def _hand_over(request: ProgramRequest) -> str:
     form = HandOverForm(request.POST, request.program)
     if not form.is_valid():
-        raise InputError(problems(form))
+        raise InputError(errors_as_text(form))
     count = enrollments.hand_over(program=request.program, by=request.user, **form.cleaned_data)
     return f"{count_of(count, 'patient')} handed over to {form.cleaned_data['owner']}."
 

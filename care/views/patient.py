@@ -13,7 +13,7 @@ from asthma_portal.programs.models import Program, Role
 from care.models import Activity, Entry
 from care.patients.reading import Reader
 from care.views.work import work_context
-from care.views.worklist import remembered
+from care.views.worklist import last_query
 from cohorts.from_records.history import features_with_records
 from cohorts.models import Patient
 
@@ -60,7 +60,7 @@ def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpRes
 
 @for_roles(*READERS)
 def records(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
-    """With `feature`, the records behind that value; without, the year as a timeline."""
+    """Show the records behind a `feature`'s value or, without one, the year's timeline."""
     history = Reader(program, request.user).records(_ranked_entry(program, key))
     if history is None:
         raise Http404
@@ -73,7 +73,7 @@ def records(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
 
 @for_roles(*READERS)
 def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> HttpResponse:
-    """What was on screen when a decision was made."""
+    """Show what was on screen when a decision was made."""
     own = Activity.objects.filter(enrollment__program=program, enrollment__patient__key=key)
     activity = get_object_or_404(own.filter(shown__isnull=False), pk=pk)
     shown = Reader(program, request.user).decision(activity)
@@ -97,7 +97,7 @@ def _ranked_entry(program: Program, key: UUID) -> Entry:
 
 def _neighbors(request: ProgramRequest, entry: Entry) -> dict[str, Any]:
     """The patients before and after, in the list that the user last saw, or else by rank."""
-    order = remembered(request)["order"]
+    order = last_query(request)["order"]
     if entry.pk in order:
         at = order.index(entry.pk)
         field, around = "pk", [order[n] if 0 <= n < len(order) else 0 for n in (at - 1, at + 1)]

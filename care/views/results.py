@@ -1,3 +1,5 @@
+"""The Results page. It counts patients, and names none."""
+
 from django.http import HttpResponse
 from django.shortcuts import render
 

@@ -46,13 +46,13 @@ STALE = (
 def act(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
     if (verb := VERBS.get(request.POST.get("verb", ""))) is None:
         raise Http404
-    return _do(request, key, verb)
+    return _save_and_show(request, key, verb)
 
 
 @for_roles(Role.CLINICIAN)
 @require_POST
 def refer(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
-    return _do(request, key, (care_forms.ReasonedForm, enrollments.refer))
+    return _save_and_show(request, key, (care_forms.RequiredNoteForm, enrollments.refer))
 
 
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
@@ -102,8 +102,8 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
     }
 
 
-def _do(request: ProgramRequest, key: UUID, verb: Verb) -> HttpResponse:
-    """Saved or refused, the answer shows the patient's work as it is now."""
+def _save_and_show(request: ProgramRequest, key: UUID, verb: Verb) -> HttpResponse:
+    """Run a verb, and show the patient's work as it now is, whether saved or refused."""
     entry, problem = _on_screen(request, key), ""
     try:
         _perform(request, entry, verb)
@@ -129,11 +129,11 @@ def _perform(request: ProgramRequest, entry: Entry | None, verb: Verb) -> None:
     if entry is None:
         raise InputError(STALE)
     if not form.is_valid():
-        raise InputError(care_forms.problems(form))
+        raise InputError(care_forms.errors_as_text(form))
     action(entry=entry, by=request.user, **form.cleaned_data)
 
 
 def _on_screen(request: ProgramRequest, key: UUID) -> Entry | None:
-    """The line that the page was drawn from. A refresh may have replaced it since."""
+    """The entry that the page was drawn from. A refresh may have replaced it since."""
     own = Entry.objects.intact().filter(worklist__program=request.program, patient__key=key)
     return own.in_full().filter(pk=care_forms.sent_key(request.POST, "entry")).first()

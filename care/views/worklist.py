@@ -42,7 +42,10 @@ FORMATS = {
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
 @vary_on_headers("HX-Request")
 def worklist(request: ProgramRequest, program: Program) -> HttpResponse:
-    """Queries come by POST, to keep names out of URLs. A GET shows the user's last one."""
+    """Show the worklist.
+
+    Queries come by POST, to keep names out of URLs. A GET shows the user's last one.
+    """
     live = Worklist.objects.live(program)
     if live is None:
         return render(request, "care/no_worklist.html", {"job": _awaited_job(program, live)})
@@ -59,7 +62,7 @@ def act_on_several(request: ProgramRequest, program: Program) -> HttpResponse:
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
 @require_POST
 def export(request: ProgramRequest, program: Program) -> HttpResponse:
-    """The list that is on screen, even if a refresh has replaced it since."""
+    """Export the list that is on screen, even if a refresh has replaced it since."""
     shown = _on_screen(request, live_or_404(program))
     if shown is None:
         messages.error(request, GONE)
@@ -81,7 +84,7 @@ def live_or_404(program: Program) -> Worklist:
     raise Http404
 
 
-def remembered(request: ProgramRequest) -> dict[str, Any]:
+def last_query(request: ProgramRequest) -> dict[str, Any]:
     """The user's last query, and the entries around its page, which patient pages step through."""
     return dict(request.session.get(_session_key(request), {"query": {}, "order": []}))
 
@@ -104,7 +107,7 @@ def _on_screen(request: ProgramRequest, live: Worklist) -> Worklist | None:
 
 def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpResponse:
     managers = managers_of(request.program)
-    form = QueryForm(request.POST or remembered(request)["query"], live, managers)
+    form = QueryForm(request.POST or last_query(request)["query"], live, managers)
     query = form.query()
     listing = WorklistSearch(live, request.user)
     keys = listing.keys(query)

@@ -27,7 +27,10 @@ WORKLISTS_CACHED = 4
 
 @dataclass(frozen=True, eq=False)
 class EntryColumns:
-    """Unranked entries come last. `by_name` is each row's place in the alphabet."""
+    """A worklist's entries as arrays.
+
+    Unranked entries come last. `by_name` is each row's place in the alphabet.
+    """
 
     keys: IntArray
     patients: pd.Index
@@ -53,7 +56,7 @@ _loading = Lock()
 
 @lru_cache(WORKLISTS_CACHED)
 def _entry_columns(worklist: int, went_live_at: datetime | None, unranked: int) -> EntryColumns:
-    """The last two arguments only tell one state of a worklist from another."""
+    """Load a worklist's entries. The last two arguments only key the cache."""
     fields = ["pk", "patient", "name", "search", "groups"]
     ranked = Entry.objects.filter(worklist=worklist).order_by(F("rank").asc(nulls_last=True), "pk")
     frame = pd.DataFrame(ranked.values_list(*fields), columns=fields)

@@ -25,7 +25,7 @@ class ExportRows(NamedTuple):
 
 
 def export_rows(worklist: Worklist, keys: list[int]) -> ExportRows:
-    """These entries, in this order."""
+    """The header and rows for these entries, in this order."""
     lines, work = _lines(keys), _work(worklist)
     labels = list(dict.fromkeys(label for line in lines for label, _ in line["details"]))
     as_of = f"{worklist.dated}{' (test rows)' if worklist.from_test_rows else ''}"

@@ -30,7 +30,10 @@ class View(models.TextChoices):
 
 @dataclass(frozen=True)
 class Query:
-    """A search looks through everyone, whatever the view. A sort is reversed by a leading "-"."""
+    """What a user asked the worklist for.
+
+    A search looks through everyone, whatever the view. A sort is reversed by a leading "-".
+    """
 
     view: str = View.FLAGGED
     search: str = ""
@@ -132,7 +135,7 @@ class WorklistSearch:
 
 
 def search_words(search: str) -> list[str]:
-    """Punctuation alone is searched for as typed, and so finds nobody rather than everybody."""
+    """The folded words of a search. Punctuation alone is kept, and so finds nobody."""
     return list(dict.fromkeys(folded(search).split() or search.split()))
 
 

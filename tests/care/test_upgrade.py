@@ -8,7 +8,7 @@ from django.db import connection
 from care.actions.enrollments import add_note, correct, refer
 from care.actions.plans import add_to_plan
 from care.models import Enrollment, Entry, PlanItem
-from tests.care.test_enrollment import in_days, state
+from tests.care.actions.test_enrollment import in_days, state
 
 
 def test_earlier_work_is_mended(entry_at, move, manager, clinician, listed):

@@ -4,8 +4,8 @@ from asthma_portal.administration.actions import set_roles
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.programs.models import Role
 from care.actions.enrollments import add_note
-from tests.care.test_enrollment import in_days, state
-from tests.care.test_pages import LIST
+from tests.care.actions.test_enrollment import in_days, state
+from tests.care.views.test_pages import LIST
 from tests.journey import press
 
 HAND_OVER = "/asthma/members/hand-over/"

@@ -12,7 +12,7 @@ from care.actions.cohorts import delete_cohort_everywhere
 from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
 from care.building import live as building
-from care.building.live import tidy
+from care.building.live import delete_unneeded
 from care.commands import refresh as command
 from care.models import Activity, Enrollment, Entry, Worklist
 from care.patients.decision_records import DECISION_RECORD
@@ -82,11 +82,11 @@ def test_a_refresh_that_fails_changes_nothing(
     assert live(program) == worklist
 
     def disk_fails(worklist):
-        flip(worklist)
+        put_live(worklist)
         raise InputError("The disk failed.")
 
-    flip = jobs.flip
-    monkeypatch.setattr(jobs, "flip", disk_fails)
+    put_live = jobs.put_live
+    monkeypatch.setattr(jobs, "put_live", disk_fails)
     refresh = refresh_with(next_year())
     assert (refresh.job.reason, refresh.applied_at) == ("The disk failed.", None)
     assert live(program) == worklist
@@ -235,14 +235,14 @@ def test_workers_that_tidy_at_once_do_not_trip_over_each_other(
 ):
     def after_a_rival(worklist):
         monkeypatch.undo()
-        tidy(program)
+        delete_unneeded(program)
         return delete_a_batch(worklist)
 
     refresh_with(next_year())
     Worklist.objects.filter(is_live=True).update(is_live=False, went_live_at=None)
     files, delete_a_batch = StoredFile.objects.count(), building._delete_a_batch
     monkeypatch.setattr(building, "_delete_a_batch", after_a_rival)
-    tidy(program)
+    delete_unneeded(program)
     assert (list(Worklist.objects.all()), StoredFile.objects.count()) == ([worklist], files - 1)
 
 
