@@ -16,7 +16,7 @@ class Advice(NamedTuple):
 
 
 def advise(bench: Workbench, here: FeatureItems | None = None) -> Advice:
-    """Undecided ranges come first, then patients with no action, feedback, and publishing."""
+    """Pick the next step: undecided items, then patients with no action, feedback, publishing."""
     slug = bench.program.slug
     if feature := here if here and here.undecided else bench.next_undecided(0):
         why = f"{count_of(feature.undecided, 'range')} to decide"

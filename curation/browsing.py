@@ -34,6 +34,8 @@ WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 @dataclass(frozen=True)
 class RuleLine:
+    """A rule as lists show it, with its status under the draft."""
+
     number: int
     rule: Rule
     sentence: str
@@ -62,7 +64,7 @@ def lines(bench: Workbench, numbers: Iterable[int]) -> list[RuleLine]:
 def find(
     bench: Workbench, text: str = "", feature: str = "", status: str = "", grade: str = ""
 ) -> FrozenBitMap:
-    """Commas part the conditions sought. A rule must have each, in any order."""
+    """Find the rules that pass the filters, and match each comma-separated phrase of `text`."""
     rule_set = bench.rule_set
     found = _with_status(bench, status)
     for phrase in set(re.split(r";|,(?!\d)", text)):
@@ -109,9 +111,9 @@ def _with_status(bench: Workbench, status: str) -> FrozenBitMap:
 
 
 def _with_phrase(bench: Workbench, sought: frozenset[str]) -> FrozenBitMap:
-    """Rules with one condition that has all the words.
+    """Find the rules with one item whose text has all the words.
 
-    If no condition does, the words may be in different ones, but a number never strays.
+    If no item does, the words may be in different ones, but a number never strays.
     """
     if not sought:
         return bench.rule_set.everything
@@ -128,7 +130,7 @@ def _with_phrase(bench: Workbench, sought: frozenset[str]) -> FrozenBitMap:
 
 
 def _has(words: frozenset[str], sought: str) -> bool:
-    """A number must match whole, and a word by its beginning."""
+    """Whether the words hold the one sought. A number must match whole, a word by its beginning."""
     return sought in words or (sought.isalpha() and any(own.startswith(sought) for own in words))
 
 
@@ -139,7 +141,7 @@ def _words(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=8)
 def _all_in_order(rule_set: RuleSet, order: str) -> IntArray:
-    """Rules are numbered by expected rate, which also settles ties."""
+    """Sort all rule numbers by one of ORDERS. Ties go to the higher expected rate."""
     keys = {
         "": np.zeros(len(rule_set), np.int8),
         "matched": -rule_set.matched,

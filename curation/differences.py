@@ -96,7 +96,10 @@ class PatientChange(NamedTuple):
 
 @dataclass(frozen=True)
 class PatientChanges:
-    """`changed` is among those flagged both before and after, best rank first."""
+    """The patients whose reasons differ between two sets of knowledge.
+
+    `changed` is among those flagged both before and after, best rank first.
+    """
 
     changed: list[PatientChange]
     in_both: int
@@ -123,7 +126,7 @@ class PatientChanges:
 def reasons_by_patient(
     explainer: Explainer, flagged: FlaggedPatients
 ) -> dict[str, list[ShownReason]]:
-    """By patient ID, in order of rank."""
+    """Map each flagged patient's ID to their reasons, in order of rank."""
     ranked = shown_rules(explainer, flagged)
     shown = {rule: _shown(explainer, rule) for rule in set().union(*ranked)}
     return {
@@ -133,7 +136,7 @@ def reasons_by_patient(
 
 
 def _said_only_by(reasons: list[ShownReason], others: list[ShownReason]) -> list[str]:
-    """Their own interventions and, where a sentence is shared, their own implications."""
+    """List the interventions, and implications of shared sentences, that `others` lack."""
     alike = {other.sentence: other.implications for other in others}
     offered = {name for other in others for name in other.interventions}
     names = (name for each in reasons for name in each.interventions if name not in offered)

@@ -1,3 +1,5 @@
+"""The audit events of the workbench."""
+
 from django.db import models
 
 

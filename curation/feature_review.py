@@ -22,7 +22,7 @@ MOST_TICKS = 4
 
 @dataclass(frozen=True)
 class ItemLine:
-    """`at` places its rate and interval across the chart, in percent of the width."""
+    """An item's row in the review. `at` places its rate on the chart, in percent of the width."""
 
     number: int
     text: str
@@ -38,7 +38,7 @@ class ItemLine:
 
 @dataclass(frozen=True)
 class StarterOffer:
-    """`held` is the starter as the library has it, which may be renamed or reviewed."""
+    """A starter intervention to offer. `held` is the library's copy, which may be renamed."""
 
     key: int
     starter: Starter
@@ -47,6 +47,8 @@ class StarterOffer:
 
 
 class FeatureReview:
+    """What one feature's page shows."""
+
     def __init__(self, bench: Workbench, feature: FeatureItems) -> None:
         self.bench, self.feature = bench, feature
         self.numbers = bench.binning.items_of[feature.name]
@@ -103,7 +105,7 @@ class FeatureReview:
 
     @cached_property
     def offers(self) -> list[StarterOffer]:
-        """Starter interventions that fit a range in prospect, with their keys and implications.
+        """The starter interventions that fit an allowed or suggested item of this feature.
 
         One that is taken drops out, and the others keep their keys.
         """

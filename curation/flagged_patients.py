@@ -1,4 +1,4 @@
-"""What knowledge does for an analysis's flagged patients. The process keeps the last few."""
+"""What knowledge does for an analysis's flagged patients. The process caches the last few."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from pyroaring import BitMap
 
 from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
-from rules.matching import Matches
 from rules.rule_set import RuleSet
 from scoring.worklist.ranking import Ranking
 
@@ -18,10 +17,8 @@ class FlaggedPatients:
 
     def __init__(self, rule_set: RuleSet, ranking: Ranking) -> None:
         self.rule_set = rule_set
-        rows = slice(ranking.flagged)
-        table = ranking.table
-        self.matches = Matches(rule_set, table.values.iloc[rows], ranking.risk[rows], table.bounds)
-        self.ids: list[str] = ranking.table.keys["id"].iloc[rows].tolist()
+        self.matches = ranking.matches(rule_set)
+        self.ids: list[str] = ranking.table.keys["id"].iloc[: ranking.flagged].tolist()
 
     def __len__(self) -> int:
         return len(self.matches)
@@ -59,6 +56,7 @@ def flagged_of(rule_set: RuleSet, ranking: Ranking) -> FlaggedPatients:
 
 @lru_cache(maxsize=4)
 def tally(explainer: Explainer, flagged: FlaggedPatients) -> ExplainedCounts:
+    """Count the allowed rules, the explained patients, and those with an action."""
     reached = explainer.coverage(flagged.matches)
     return ExplainedCounts(
         rules=len(explainer.allowed),

@@ -1,3 +1,5 @@
+"""The workbench's forms."""
+
 import re
 from typing import Any, cast
 
@@ -78,7 +80,7 @@ class ItemForm(SharedForm, forms.Form):
             del self.fields["interventions"]
 
     def chosen(self) -> tuple[Intervention, ...]:
-        """Those that stay attached keep their order."""
+        """List the chosen interventions. Those that stay attached keep their order."""
         names = [*self.cleaned_data.get("interventions", ()), self.cleaned_data["another"]]
         kept = [name for name in self.initial["interventions"] if name in names]
         in_order = dict.fromkeys(filter(None, kept + names))
@@ -126,7 +128,7 @@ class WordingForm(SharedForm, forms.Form):
         return phrasing
 
     def clean_cut_points(self) -> tuple[float, ...]:
-        """Refuses the likes of 1,000 and 2,5, which could each be one number or two."""
+        """Parse the cut points. 1,000 and 2,5 could each be one number or two, so are refused."""
         typed = [each.removesuffix(",") for each in self.cleaned_data["cut_points"].split()]
         typed = [each for part in typed for each in part.split(";") if each]
         if unclear := next((each for each in typed if not NUMBER.fullmatch(each)), None):
@@ -142,7 +144,7 @@ class WordingForm(SharedForm, forms.Form):
         return cuts
 
     def wording(self) -> Wording:
-        """Blank where it is no different from the table's."""
+        """Build the wording that was typed; blank if it is the same as the table's."""
         given = self.cleaned_data
         typed = {value: given[name] for name, value in self.categories.items()}
         values = {value: words for value, words in (self.current.values | typed).items() if words}

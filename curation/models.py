@@ -1,3 +1,5 @@
+"""The draft and its edits, releases, and feedback on reasons."""
+
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -28,7 +30,7 @@ def _explainer(rule_set: RuleSet, text: str) -> Explainer:
 
 class DraftManager(models.Manager["Draft"]):
     def of(self, program: Program) -> "Draft":
-        """Blank, and not yet saved, until someone edits it."""
+        """Get the program's draft. It is blank and unsaved until someone edits it."""
         draft = self.select_related("analysis").filter(program=program).first() or Draft()
         draft.program = program
         if draft.analysis is None:
@@ -36,7 +38,7 @@ class DraftManager(models.Manager["Draft"]):
         return draft
 
     def locked(self, program: Program) -> "Draft":
-        """Edits and publications take turns, until the caller's transaction ends."""
+        """Get the draft, and make other edits wait until the caller's transaction ends."""
         program.locked()
         return self.of(program)
 
@@ -66,7 +68,7 @@ class Draft(models.Model):
 
 
 def draft_knowledge(program: Program) -> Knowledge | None:
-    """What a new analysis takes into its settings."""
+    """Get the knowledge that a new analysis starts with; None if the draft is blank."""
     knowledge = Draft.objects.of(program).knowledge
     return knowledge if knowledge.entries else None
 
@@ -113,7 +115,7 @@ class Edit(models.Model):
 
     @cached_property
     def applied(self) -> tuple[Knowledge, Knowledge]:
-        """Before and after. Version 0.1.0 kept only the entries."""
+        """The affected entries as applied, before and after. Version 0.1.0 kept only the stored."""
         if not self.stored_applied_before:
             return self.before, self.after
         texts = (self.stored_applied_before, self.stored_applied_after)
@@ -137,7 +139,7 @@ def _facts(knowledge: Knowledge) -> dict[Hashable, object]:
 
 
 class EditedFeature(models.Model):
-    """Finds a feature's history without reading every edit."""
+    """A feature that an edit touched, so that its history is found without reading every edit."""
 
     edit = models.ForeignKey(Edit, models.CASCADE, related_name="features")
     name = models.TextField()
@@ -152,7 +154,9 @@ class ReleaseManager(models.Manager["Release"]):
 
 
 class Release(models.Model):
-    """Never changed or deleted. The last is the published one, so restoring adds a copy.
+    """An analysis and knowledge, signed by a clinician. It is never changed or deleted.
+
+    The last is the published one, so restoring adds a copy.
 
     `job` builds its worklist.
     """
@@ -191,7 +195,7 @@ class Release(models.Model):
         return _knowledge(self.stored_knowledge)
 
     def explainer(self) -> Explainer:
-        """The process keeps the last few."""
+        """Apply the release's knowledge to its rules. The process caches the last few."""
         return _explainer(self.analysis.rule_set(), self.stored_knowledge)
 
     @cached_property

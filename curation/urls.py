@@ -1,3 +1,5 @@
+"""The workbench's routes."""
+
 from django.urls import URLPattern, URLResolver, include, path
 
 from curation.views import feedback, files, library, overview, releases, review, rules, wording

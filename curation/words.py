@@ -28,7 +28,7 @@ class Words:
         return capitalized(self._described(item))
 
     def value(self, item: Item) -> str:
-        """Without the feature's name: "At least 2"."""
+        """Describe an item without its feature's name: "At least 2"."""
         return capitalized(self._described(item, phrasing=PLACEHOLDER))
 
     def rule(self, items: Iterable[Item]) -> str:

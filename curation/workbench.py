@@ -44,7 +44,7 @@ class FeatureItems:
 
 
 class Workbench:
-    """It lasts for one request, and shows the draft as it was when this was made."""
+    """The draft applied to its analysis, as it was at the start of one request."""
 
     def __init__(self, draft: Draft, analysis: Analysis) -> None:
         self.program, self.analysis, self.knowledge = draft.program, analysis, draft.knowledge
@@ -66,7 +66,7 @@ class Workbench:
 
     @cached_property
     def features(self) -> list[FeatureItems]:
-        """All of the analysis's, by number."""
+        """All the analysis's features, by number."""
         root = reverse("curation:workbench", args=[self.program.slug])
         return [
             FeatureItems(
@@ -83,7 +83,7 @@ class Workbench:
 
     @cached_property
     def to_review(self) -> list[FeatureItems]:
-        """Those that have ranges, in the order of review."""
+        """The features that have items, in the order of review."""
         with_items = (feature for feature in self.features if feature.marks)
         return sorted(with_items, key=lambda feature: -feature.dependents)
 
@@ -118,12 +118,12 @@ class Workbench:
         )
 
     def next_undecided(self, place: int) -> FeatureItems | None:
-        """The first with an undecided range, from this place in the order and round again."""
+        """Find the first feature with an undecided item, from this place on and round again."""
         in_turn = self.to_review[place:] + self.to_review[:place]
         return next((feature for feature in in_turn if feature.undecided), None)
 
     def resume_at(self, user: User) -> FeatureItems | None:
-        """Where the user left off: at the feature that they last edited, or after it."""
+        """Find where the user left off: the feature that they last edited, or one after it."""
         own = Edit.objects.filter(program=self.program, by=user).values("pk")[:1]
         names = EditedFeature.objects.filter(edit__in=own).values_list("name", flat=True)[:2]
         last = self.feature_named.get(names[0]) if len(names) == 1 else None
@@ -139,7 +139,7 @@ class Workbench:
 
     @cached_property
     def open_feedback(self) -> int:
-        """How many rules have some."""
+        """How many rules have open feedback."""
         return Feedback.objects.open(self.program).values("stored_items").distinct().count()
 
     @cached_property

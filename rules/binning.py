@@ -16,7 +16,7 @@ MAX_CATEGORIES = 20
 
 
 class NoItems(Exception):
-    """Says why, in words for the clinician."""
+    """A feature yields no items. The message says why, in words for the clinician."""
 
 
 def bin_features(
@@ -28,7 +28,7 @@ def bin_features(
     cut_points: Mapping[str, Sequence[float]] | None = None,
     bounds: pd.DataFrame | None = None,
 ) -> Binning:
-    """Items for these features. `paper` gives MDLP's own ranges and nothing else.
+    """Make the items of these features. `paper` gives MDLP's own ranges and nothing else.
 
     No cut lies beyond one of the table's `bounds`, as nobody knows on which side `>60` is of 70.
     """

@@ -95,7 +95,7 @@ def _shortest_decimal(low: float, high: float) -> float:
 
 
 def _rounded(cut: float, tally: ValueTally) -> float:
-    """To a power of ten that is at most a tenth of the range that the middle 80% of rows span."""
+    """Round a cut to a power of ten, at most a tenth of the span of the middle 80% of rows."""
     spread = tally.quantile(0.9) - tally.quantile(0.1)
     if not spread or not cut or math.isinf(spread):
         return cut
@@ -106,6 +106,6 @@ def _rounded(cut: float, tally: ValueTally) -> float:
 
 
 def _thinned(cuts: list[float]) -> list[float]:
-    """At most MAX_CUTS, evenly spaced. The outermost stay: they mark the highest risks."""
+    """Keep at most MAX_CUTS, evenly spaced. The outermost stay: they mark the highest risks."""
     kept = np.linspace(0, len(cuts) - 1, min(len(cuts), MAX_CUTS)).round().astype(int)
     return [cuts[place] for place in kept]

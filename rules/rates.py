@@ -87,7 +87,10 @@ def _shrunk(rules: MinedRules, mean_risk: FloatArray, shrinkage: int) -> FloatAr
 
 
 def _highest_risk_with_an_item_less(members: IntArray, rows: RatingRows) -> FloatArray:
-    """Zero for a rule of one item. Rules share most such subsets, so each is looked at once."""
+    """For each rule, the highest mean risk among its forms with one item left out.
+
+    Zero for a rule of one item. Rules share most such subsets, so each is looked at once.
+    """
     highest = np.zeros(len(members))
     longer = (members >= 0).sum(axis=1) > 1
     rule, place = np.nonzero((members >= 0) & longer[:, None])

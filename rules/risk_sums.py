@@ -17,7 +17,10 @@ WORDS_PER_BLOCK = 512
 
 
 class RiskBitmaps:
-    """Within a band, the square roots of the risks differ by less than 1 / BANDS."""
+    """Items as bitmaps over rows that are laid out in bands of risk.
+
+    Within a band, the square roots of the risks differ by less than 1 / BANDS.
+    """
 
     def __init__(self, membership: BoolArray, risk: FloatArray) -> None:
         order = np.argsort(risk)
@@ -49,7 +52,10 @@ def _pack(membership: BoolArray, places: IntArray, words: int) -> IntArray:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _totals(bits: IntArray, risk: FloatArray, members: IntArray) -> FloatArray:
-    """Block by block, to stay in cache. Neighbors that differ in their last item share the rest."""
+    """Count each rule's rows, and sum their risks.
+
+    Block by block, to stay in cache. Neighbors that differ in their last item share the rest.
+    """
     totals = np.zeros((2, len(members)))
     for start in range(0, len(risk), WORDS_PER_BLOCK):
         stop = start + WORDS_PER_BLOCK

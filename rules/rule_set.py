@@ -26,7 +26,10 @@ class Grade(StrEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """`expected_rate` is what to expect among new patients; `counts` is what was mined."""
+    """A few items that together go with the outcome.
+
+    `expected_rate` is what to expect among new patients; `counts` is what was mined.
+    """
 
     items: tuple[Item, ...]
     grade: Grade
@@ -36,10 +39,11 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class RuleSet:
-    """One array entry per rule; `members` has its item numbers, ascending, then -1 as padding.
+    """The rules of one analysis, as arrays.
 
-    Rules are numbered by expected rate, then commonality, then brevity. So the best rule of any
-    bitmap is its `min()`, and the rules that reach a rate are those below some number.
+    One array entry per rule; `members` has its item numbers, ascending, then -1 as padding. Rules
+    are numbered by expected rate, then commonality, then brevity. So the best rule of any bitmap is
+    its `min()`, and the rules that reach a rate are those below some number.
     """
 
     binning: Binning
@@ -85,7 +89,7 @@ class RuleSet:
 
     @cached_property
     def sound_rules(self) -> FrozenBitMap:
-        """See `rules.rates.rate_rules`."""
+        """The rules that `rules.rates.rate_rules` found sound."""
         return bitmap(np.flatnonzero(self.sound))
 
     @cached_property

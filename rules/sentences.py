@@ -37,7 +37,7 @@ def label(feature: str, wording: Wording) -> str:
 
 
 def describe(item: Item, wording: Wording, scale: Scale | None) -> str:
-    """One phrase, ready to stand inside a sentence. Categories have no scale."""
+    """Put an item in words, ready to stand inside a sentence. Categories have no scale."""
     name = label(item.feature, wording)
     if item.values:
         value = " or ".join(describe_value(value, wording, scale) for value in item.values)
@@ -68,7 +68,7 @@ def describe_value(value: object, wording: Wording, scale: Scale | None) -> str:
 
 
 def sentence(phrases: Sequence[str]) -> str:
-    """A time span that several phrases end with is said once, before them."""
+    """Join phrases into a sentence. A time span that several end with is said once, first."""
     parts = list(map(_split_off_span, phrases))
     spans = [span for _, span in parts if span]
     shared = max(spans, key=spans.count, default="")
@@ -81,7 +81,7 @@ def sentence(phrases: Sequence[str]) -> str:
 
 
 def capitalized(text: str) -> str:
-    """With a capital first, unless the first word has its own pattern, as "eGFR" does."""
+    """Capitalize a text, unless its first word has its own pattern, as "eGFR" does."""
     return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
 
 
@@ -147,7 +147,7 @@ def _gap(unit: str) -> str:
 
 
 def _digits(number: float) -> str:
-    """Exact, so that a value on a cut reads as it is matched. Years get no comma."""
+    """Write a number exactly, so that a value on a cut reads as it matches. Years get no comma."""
     text = np.format_float_positional(number + 0.0, trim="-")
     whole, point, fraction = text.partition(".")
     return f"{int(whole):,}{point}{fraction}" if abs(number) >= 10_000 else text

@@ -64,7 +64,7 @@ class Thresholds:
         return replace(self, **given, why=self.why | dict.fromkeys(given, BY_ADMIN))
 
     def narrowed(self, budget: int) -> Self | None:
-        """For when there are too many rules; None if the choice is not the analysis's to make."""
+        """Double the minimum commonality, for fewer rules; None if it is not ours to change."""
         if self.why["min_commonality"] in (BY_ADMIN, BY_PAPER) or self.min_commonality > 0.5:
             return None
         why = f"It was raised until a trial search found fewer than {budget:,} rules."
@@ -84,7 +84,7 @@ PAPER = Thresholds(
 
 
 def strong_thresholds(outcome: BoolArray, risk: FloatArray) -> Thresholds:
-    """By the paper's guideline: start at 1%, 50% and four items, and ease a hard outcome."""
+    """Choose strong rules' limits as the paper does: 1%, 50% and four items, eased if need be."""
     base = float(outcome.mean())
     riskiest = _risk_of_the_riskiest(risk)
     commonality, why_commonality = 0.01, "It is the paper's starting point."
@@ -122,7 +122,7 @@ def strong_thresholds(outcome: BoolArray, risk: FloatArray) -> Thresholds:
 
 
 def _risk_of_the_riskiest(risk: FloatArray) -> float:
-    """Of 2% to 5% of the rows: strong rules must reach enough patients for their rates to hold."""
+    """The mean risk of the top 2% to 5% of rows, enough of them for a rule's rate to hold."""
     rows = np.clip(RISKIEST_ROWS, 0.02 * len(risk), 0.05 * len(risk))
     return float(np.sort(risk)[-math.ceil(rows) :].mean())
 

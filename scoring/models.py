@@ -1,3 +1,5 @@
+"""Analyses, their files, and site bundles."""
+
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
@@ -45,7 +47,10 @@ class AnalysisQuerySet(models.QuerySet["Analysis"]):
 
 
 class Analysis(models.Model):
-    """Once finished it never changes. `job` is the latest job that ran its stages."""
+    """A cohort and settings, and the model, rules and report that come of them.
+
+    Once finished it never changes. `job` is the latest job that ran its stages.
+    """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
     cohort = models.ForeignKey(Cohort, models.PROTECT, related_name="+")
@@ -79,7 +84,7 @@ class Analysis(models.Model):
 
     @property
     def unfinished_jobs(self) -> list[Job]:
-        """Those that failed or were canceled come first."""
+        """The jobs that have not finished, with failed and canceled ones first."""
         jobs = [self.job, *(shard.job for shard in self.shards.all())]
         unfinished = [job for job in jobs if job and not job.is_finished]
         return sorted(unfinished, key=lambda job: job.is_active)
@@ -88,14 +93,14 @@ class Analysis(models.Model):
         return {output.part: output.file for output in self.outputs.select_related("file")}
 
     def bundles(self) -> list[Bundle]:
-        """Those that its settings name as sources."""
+        """Load the bundles that its settings name as sources."""
         return [source.bundle() for source in SourceBundle.named_in(self.settings, self.program)]
 
     def rule_set(self) -> RuleSet:
         return self.load(Part.RULES, RuleSet.from_bytes)
 
     def ranking(self) -> Ranking:
-        """Of the cohort's current patients or, where it has none, of its test rows."""
+        """Load the ranking of the cohort's current patients or, if it has none, its test rows."""
         return self.load(Part.RANKING, Ranking.from_bytes)
 
     def risk_model(self) -> RiskModel:
@@ -127,7 +132,7 @@ def _parsed(file: StoredFile, checksum: str, parse: Callable[[bytes], Any]) -> A
 
 
 class Output(models.Model):
-    """Analyses that agree on a stage's settings point to the same file."""
+    """One file of an analysis. Analyses that agree on a stage's settings share its file."""
 
     analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="outputs")
     part = models.CharField(max_length=30)

@@ -93,7 +93,7 @@ def undo(*, program: Program, by: User, seen: Seen | None = None) -> Edit:
 
 @transaction.atomic
 def move_draft(*, analysis: Analysis, by: User) -> None:
-    """Review on another analysis. The knowledge is not rewritten, so moving back loses nothing."""
+    """Move the draft to another analysis. The knowledge stays, so moving back loses nothing."""
     require_role(by, Role.CLINICIAN, analysis.program)
     draft = Draft.objects.locked(analysis.program)
     if not Analysis.objects.finished().filter(pk=analysis.pk).exists():
@@ -104,7 +104,7 @@ def move_draft(*, analysis: Analysis, by: User) -> None:
 
 
 def undoable(program: Program, user: User) -> QuerySet[Edit]:
-    """Moving the draft changes no entry, so it is not among them."""
+    """List the user's edits that can be undone. Moving the draft changes no entry, so is none."""
     own = Edit.objects.filter(program=program, by=user, undoes=None, undone_by=None)
     return own.exclude(stored_before=F("stored_after"))
 
@@ -115,7 +115,7 @@ def require_same_analysis(analysis: int | None, seen: Seen) -> None:
 
 
 def _without(edit: Edit, draft: Draft) -> Knowledge:
-    """The draft's knowledge with an edit taken back, and later edits to other ranges left in."""
+    """Take an edit back out of the draft's knowledge, and leave later edits to other items in."""
     now = draft.knowledge
     reverted = (now - edit.after) | edit.before
     if edit.analysis_id is None or edit.analysis_id != draft.analysis_id:

@@ -1,3 +1,5 @@
+"""Giving and closing feedback on reasons."""
+
 from collections.abc import Collection
 
 from django.db import transaction
@@ -14,7 +16,7 @@ from rules.knowledge.stored import rule_to_text
 
 @transaction.atomic
 def give_feedback(*, release: Release, items: tuple[Item, ...], verdict: str, by: User) -> Feedback:
-    """A person has one open verdict on a rule of a release, so a second click replaces it."""
+    """Record a verdict on a rule of a release. It replaces the user's open one, if any."""
     program = release.program
     require_role(by, (Role.CARE_MANAGER, Role.CLINICIAN), program)
     Draft.objects.locked(program)
@@ -33,7 +35,7 @@ def give_feedback(*, release: Release, items: tuple[Item, ...], verdict: str, by
 
 @transaction.atomic
 def close_feedback(*, program: Program, numbers: Collection[int], by: User) -> None:
-    """Only those named, so that feedback which came in meanwhile stays open."""
+    """Close the feedback with these keys, so that any which came in meanwhile stays open."""
     require_role(by, Role.CLINICIAN, program)
     chosen = Feedback.objects.open(program).filter(pk__in=numbers)
     if chosen.update(closed_by=by, closed_at=timezone.now()):

@@ -74,7 +74,7 @@ def _import(request: ProgramRequest, draft: Draft, form: ImportForm) -> Edit | N
 
 
 def _other_items(imported: Knowledge, binning: Binning) -> list[str]:
-    """In words, those that the file marks on features which this analysis parts differently."""
+    """Describe the items that the file marks, but that this analysis cuts differently."""
 
     def key(item: Item) -> tuple[str, object]:
         return item.feature, identity(item, binning.scales.get(item.feature))

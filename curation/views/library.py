@@ -43,7 +43,7 @@ def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 
 @at_workbench
 def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
-    """If someone has removed it meanwhile, the form stays, with what was typed."""
+    """Edit or remove an intervention. If it was removed meanwhile, the form keeps its text."""
     name, data = request.GET.get("name", ""), request.POST.copy()
     if data:
         name = _current_name(name, bench, since=seen_by(request).version)

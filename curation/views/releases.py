@@ -78,7 +78,7 @@ def reset(request: ProgramRequest, bench: Workbench, number: int) -> HttpRespons
 
 @at_workbench
 def patients(request: ProgramRequest, bench: Workbench, number: int | None = None) -> HttpResponse:
-    """Whose reasons the draft, or a release, changes. Pages load this after the rest."""
+    """Show whose reasons the draft, or a release, changes. Pages load this after the rest."""
     if number is None:
         before, explainer, flagged = bench.live, bench.explainer, bench.flagged
     else:
@@ -98,7 +98,7 @@ def patients(request: ProgramRequest, bench: Workbench, number: int | None = Non
 
 
 def _keys(program: Program, ids: list[str]) -> list[UUID]:
-    """A patient has none until their first worklist is built."""
+    """Get the patients' keys for the audit log, registering any who are on no worklist yet."""
     shown = Patient.objects.filter(program=program, record_number__in=ids)
     if shown.count() < len(ids):
         Patient.objects.register(program, ids)
@@ -123,7 +123,7 @@ def _release(program: Program, number: int) -> Release:
 
 
 def _baseline(release: Release) -> Release | None:
-    """The published release is compared with the one before it, and any other with it."""
+    """Get the release to compare with: the published one or, for that one, the one before."""
     others = Release.objects.filter(program=release.program).exclude(pk=release.pk)
     return others.select_related("analysis").first()
 

@@ -1,4 +1,4 @@
-"""Addresses number features, ranges and rules as one analysis does. The draft may have moved on."""
+"""Translating the numbers in an address to the analysis that the draft is now on."""
 
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -17,7 +17,7 @@ Thing = TypeVar("Thing")
 
 
 class Numbering(NamedTuple, Generic[Thing]):
-    """`thing` is what a number stands for in any analysis, and `find` is the way back."""
+    """How to look up a kind of thing by its number in an analysis, and its number again."""
 
     noun: str
     thing: Callable[[RuleSet, int], Thing]
@@ -67,7 +67,7 @@ def renumbered(
 
 
 def _unsaved(request: ProgramRequest) -> str:
-    """There is no form to go back to, so what was typed is quoted."""
+    """Say that nothing was saved, and quote what was typed, as there is no form to go back to."""
     if request.method != "POST":
         return ""
     typed = ", ".join(f"“{text}”" for name in TYPED if (text := request.POST.get(name)))

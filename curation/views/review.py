@@ -32,7 +32,7 @@ RECENT_EDITS = 4
 
 @dataclass(frozen=True)
 class VerbResult:
-    """What to tell the clinician, and where to go on: a feature's name, and a range's number."""
+    """What to tell the clinician, and the feature (by name) and item (by number) to show next."""
 
     said: str
     feature: str | None
@@ -121,7 +121,7 @@ def _decide(
 def _accept(
     request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
 ) -> VerbResult:
-    """Goes on to the next open feature. Once there is none, it walks through them in order."""
+    """Accept the suggestions, and go to the next undecided feature or, if none, the next one."""
     review = FeatureReview(bench, feature)
     summary = f"Accepted {count_of(feature.undecided, 'mark')} for “{feature.label}”"
     change = partial(editing.with_accepted, binning=bench.binning, feature=feature.name)
@@ -137,7 +137,7 @@ def _accept(
 def _attach(
     request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
 ) -> VerbResult:
-    """A typed name goes on every range. An offer that is taken goes on those it fits."""
+    """Attach an intervention: a typed name to every item, and an offer to the items it fits."""
     form = NameForm({"name": subject or request.POST.get("name")})
     if not form.is_valid():
         raise InputError(str(form.errors["name"][0]))
@@ -173,7 +173,7 @@ def _detach(
 def _undo(
     request: ProgramRequest, bench: Workbench, feature: FeatureItems, subject: str
 ) -> VerbResult:
-    """Goes to the feature that it changed, so that the clinician sees what happened."""
+    """Undo the user's last edit, and go to the feature that it changed."""
     undone = actions.undo(program=bench.program, by=request.user, seen=seen_by(request))
     names = [
         name for name in (undone.before | undone.after).features if name in bench.feature_named

@@ -25,7 +25,7 @@ from rules.knowledge.spans import overlap
 def wording(
     request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
 ) -> HttpResponse:
-    """Typing posts the form through htmx for a preview. Only the button saves."""
+    """Edit a feature's wording. Typing posts through htmx for a preview; only the button saves."""
     feature = bench.features[renumbered(request, bench, FEATURES, number, analysis)]
     form, knowledge = WordingForm(bench, feature, request.POST or None), bench.knowledge
     if form.is_valid():
@@ -61,6 +61,7 @@ def _preview(bench: Workbench, feature: FeatureItems, knowledge: Knowledge) -> d
 def item_page(
     request: ProgramRequest, bench: Workbench, number: int, analysis: int | None = None
 ) -> HttpResponse:
+    """Edit one item's interventions and implication."""
     number = renumbered(request, bench, ITEMS, number, analysis)
     mark = bench.marks[number]
     feature, text = bench.feature_named[mark.item.feature], bench.words.item(mark.item)
@@ -82,7 +83,7 @@ def item_page(
 
 
 def _history(bench: Workbench, item: Item) -> list[tuple[Edit, Difference]]:
-    """Of the range, and of the ranges that overlapped it in other analyses."""
+    """List the changes to an item, and to the items that overlapped it in other analyses."""
     scale = bench.binning.scales.get(item.feature)
     others = set(bench.binning.items) - {item}
 

@@ -31,7 +31,7 @@ Change = Callable[[Knowledge], Knowledge]
 
 
 def at_workbench(view: View) -> View:
-    """For clinicians. The view gets `bench` in place of the program."""
+    """Open a view to clinicians only, and pass it a `Workbench` in place of the program."""
 
     @for_roles(Role.CLINICIAN)
     @wraps(view)
@@ -112,7 +112,7 @@ def saved(
 
 
 def _other_users_changes(refusal: InputError, bench: Workbench) -> list[str]:
-    """The form goes on showing what this user typed, so the other's text is quoted."""
+    """Quote the conflicting edit, since the form goes on showing what this user typed."""
     other_edit = refusal.other_edit if isinstance(refusal, Conflict) else None
     changes = differences(*other_edit.applied, bench.words) if other_edit else []
     quoted = (f"{each.aspect}: “{each.after}”." for each in changes[:CHANGES_QUOTED])

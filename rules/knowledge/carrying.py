@@ -45,7 +45,10 @@ def successors(item: Item, items: Sequence[Item], scale: Scale | None) -> list[I
 
 
 def _carried(item: Item, span: Span, marked: Marked, scale: Scale) -> Mark:
-    """Interventions and implication come from the nearest earlier range; the decision may not."""
+    """Work out an item's mark from the earlier items that overlap it.
+
+    Interventions and implication come from the nearest earlier range; the decision may not.
+    """
     touching = [(own, mark) for own, mark in marked if own.overlaps(span)]
     if not touching:
         return Mark(item)

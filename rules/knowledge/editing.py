@@ -15,6 +15,8 @@ from rules.knowledge.suggestions import suggest
 def with_decision(
     knowledge: Knowledge, binning: Binning, number: int, allowed: bool | None
 ) -> Knowledge:
+    """Allow, disallow or reopen one item."""
+
     def decide(own: int, mark: Mark) -> Mark:
         return replace(mark, allowed=allowed, carried_from=None) if own == number else mark
 
@@ -22,7 +24,7 @@ def with_decision(
 
 
 def with_accepted(knowledge: Knowledge, binning: Binning, feature: str) -> Knowledge:
-    """Each undecided range takes its suggestion. One that has none is disallowed."""
+    """Give each undecided item of a feature its suggestion. One that has none is disallowed."""
 
     def accept(number: int, mark: Mark) -> Mark:
         if mark.allowed is not None:
@@ -36,7 +38,7 @@ def with_accepted(knowledge: Knowledge, binning: Binning, feature: str) -> Knowl
 def is_allowed_or_suggested(
     number: int, mark: Mark, knowledge: Knowledge, binning: Binning
 ) -> bool:
-    """Whether a range is allowed, or will be once the suggestions are accepted."""
+    """Whether an item is allowed, or will be once the suggestions are accepted."""
     if mark.allowed is None:
         return bool(suggest(number, mark, knowledge, binning).allowed)
     return mark.allowed
@@ -49,10 +51,10 @@ def with_attached(
     intervention: Intervention,
     implies: Callable[[Item], str | None] = lambda item: "",
 ) -> Knowledge:
-    """Attach it to each range, so that one which is allowed later has it. Marks are unchanged.
+    """Attach an intervention to each item of a feature. Marks are unchanged.
 
-    `implies` fills a blank implication, and gives None for a range that is to be passed over.
-    Nothing changes unless one of the ranges that would take it is in prospect.
+    `implies` fills a blank implication, and gives None for an item that is to be passed over.
+    Nothing changes unless one of the items that would take it is allowed or suggested.
     """
     known = knowledge.intervention(intervention.name) or intervention
     marks = marks_of_feature(knowledge, binning, feature)
@@ -72,6 +74,8 @@ def with_attached(
 
 
 def with_detached(knowledge: Knowledge, binning: Binning, feature: str, name: str) -> Knowledge:
+    """Take an intervention off each item of a feature."""
+
     def detach(number: int, mark: Mark) -> Mark:
         kept = (own for own in mark.interventions if category_key(own) != category_key(name))
         return replace(mark, interventions=tuple(kept))
@@ -82,7 +86,7 @@ def with_detached(knowledge: Knowledge, binning: Binning, feature: str, name: st
 def with_details(
     knowledge: Knowledge, binning: Binning, number: int, names: tuple[str, ...], implication: str
 ) -> Knowledge:
-    """One range's interventions, and what it implies."""
+    """Set one item's interventions and implication."""
 
     def describe(own: int, mark: Mark) -> Mark:
         described = replace(mark, interventions=names, implication=implication)
@@ -94,7 +98,7 @@ def with_details(
 def with_wording(
     knowledge: Knowledge, feature: str, wording: Wording, cut_points: tuple[float, ...]
 ) -> Knowledge:
-    """Blank wording goes back to the table's, and no cut points to those that the data gives."""
+    """Set a feature's wording and cut points. Blank ones go back to the table's and the data's."""
     words, cuts = (
         knowledge.wording | {feature: wording},
         knowledge.cut_points | {feature: cut_points},
@@ -131,7 +135,10 @@ def with_imported(knowledge: Knowledge, imported: Knowledge, binning: Binning | 
 def _with_imported_marks(
     knowledge: Knowledge, binning: Binning, feature: str, marks: list[Mark]
 ) -> Knowledge:
-    """Marks on ranges that this analysis lacks are kept, and carry over to undecided ones only."""
+    """Merge a file's marks on one feature.
+
+    Marks on ranges that this analysis lacks are kept, and carry over to undecided ones only.
+    """
     scale = binning.scales.get(feature)
     items = [binning.items[number] for number in binning.items_of[feature]]
     named = {identity(mark.item, scale) for mark in marks}
@@ -173,7 +180,7 @@ def _reworded(old: Wording, new: Wording) -> Wording:
 def _with_each(
     knowledge: Knowledge, binning: Binning, feature: str, change: Callable[[int, Mark], Mark]
 ) -> Knowledge:
-    """Every range of the feature is written down, even if blank.
+    """Change the mark of each item of a feature, and write them all down, even if blank.
 
     Otherwise a mark on "2 or more" would be carried over to "5 or more" in the same analysis.
     """

@@ -32,7 +32,7 @@ Part = TypeVar("Part")
 
 
 def read_knowledge(data: bytes, features: Iterable[str] = ()) -> Knowledge:
-    """Names that differ from one of `features` only in letter case are spelled as it is."""
+    """Parse a knowledge file. A name that is one of `features` but for its case is respelled."""
     document = _part(_parsed(data), file_tables.Document, "the knowledge file")
     known = set(features)
     by_key = {category_key(name): name for name in known}

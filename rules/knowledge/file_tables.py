@@ -121,7 +121,7 @@ class BlockedRule(FileTable):
 
 
 def plain(number: float) -> float:
-    """So that a whole number is written without its ".0"."""
+    """Make a whole number an int, so that it is written without its ".0"."""
     return int(number) if number % 1 == 0 and abs(number) < 1e15 else float(number)
 
 

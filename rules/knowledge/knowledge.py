@@ -27,7 +27,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Intervention:
-    """`starter` is the name that it had in the starter library, if it has been renamed."""
+    """Something that a care manager can do. `starter` is its starter name, if it was renamed."""
 
     name: str
     description: str = ""
@@ -76,7 +76,7 @@ class Knowledge:
 
     @cached_property
     def marks_of(self) -> dict[str, list[Mark]]:
-        """By feature name."""
+        """The marks, by feature name."""
         grouped: dict[str, list[Mark]] = {}
         for mark in self.marks:
             grouped.setdefault(mark.item.feature, []).append(mark)
@@ -84,7 +84,7 @@ class Knowledge:
 
     @property
     def features(self) -> list[str]:
-        """The names of all that it says anything about."""
+        """The names of all features that it says anything about."""
         blocked = (item.feature for block in self.blocked for item in block.items)
         return list(dict.fromkeys([*self.marks_of, *self.wording, *self.cut_points, *blocked]))
 
@@ -92,7 +92,7 @@ class Knowledge:
         return self.entries.get(("marks", item))
 
     def intervention(self, name: str) -> Intervention | None:
-        """Whatever the letter case."""
+        """Find an intervention by name, whatever the letter case."""
         return self.entries.get(("interventions", category_key(name)))
 
     def with_marks(self, marks: Iterable[Mark]) -> Self:

@@ -8,7 +8,7 @@ from rules.knowledge.knowledge import Intervention, Knowledge
 
 
 def with_library(knowledge: Knowledge, stock: Knowledge | None = None) -> Knowledge:
-    """Every attached name is in the library, and spelled as it is there, so it shows only once.
+    """Put every attached name in the library, and spell it as it is there.
 
     One that is missing comes from `stock` if it is there, with its description and its label.
     """
@@ -24,7 +24,7 @@ def with_library(knowledge: Knowledge, stock: Knowledge | None = None) -> Knowle
 def with_intervention_replaced(
     knowledge: Knowledge, old: Intervention, new: Intervention | None
 ) -> Knowledge:
-    """The new one takes the old one's place on every item. None removes it from them all."""
+    """Replace an intervention in the library and on every item. None removes it."""
     library = (new if each == old else each for each in knowledge.interventions)
     new_name = new.name if new else ""
     renamed = _renamed_on_marks(knowledge, lambda name: new_name if name == old.name else name)

@@ -11,7 +11,7 @@ from rules.knowledge.knowledge import Knowledge, Mark
 
 @dataclass(frozen=True)
 class Resolution:
-    """The first three, and `marks`, have an entry per item, by its number."""
+    """Knowledge applied to one analysis. The first three, and `marks`, have an entry per item."""
 
     allowed: tuple[bool, ...]
     interventions: tuple[tuple[str, ...], ...]
@@ -22,7 +22,7 @@ class Resolution:
 
 
 def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
-    """Serves drafts, releases, carry-over and `--curation`. An undecided item is not allowed."""
+    """Apply knowledge to an analysis's items. An undecided item is not allowed."""
     marks = tuple(
         mark for name in binning.items_of for mark in marks_of_feature(knowledge, binning, name)
     )
@@ -39,7 +39,7 @@ def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
 
 
 def as_applied(knowledge: Knowledge, binning: Binning) -> Knowledge:
-    """With the mark that each of these items has in effect, and none on their earlier ranges."""
+    """Replace the marks on this analysis's features with those that its items have in effect."""
     elsewhere = (mark for mark in knowledge.marks if not binning.items_of.get(mark.item.feature))
     return replace(knowledge, marks=(*resolve(knowledge, binning).marks, *elsewhere))
 
@@ -63,7 +63,7 @@ def _items(binning: Binning, feature: str) -> list[Item]:
 
 
 def _wording(knowledge: Knowledge, binning: Binning) -> dict[str, Wording]:
-    """The clinician's replaces the table's, but categories that it leaves out keep their words."""
+    """Lay the clinician's wording over the table's. Categories left out keep their words."""
     wording = {feature.name: feature.wording for feature in binning.features}
     for name, own in knowledge.wording.items():
         wording[name] = replace(own, values=wording.get(name, own).values | own.values)

@@ -31,7 +31,7 @@ class Span(NamedTuple):
         return reached >= self.high
 
     def length(self, scale: Scale) -> float:
-        """Of the part where the feature has values, so that an open end has a length."""
+        """The length of the part where the feature has values, so that an open end has one."""
         lowest = scale.lowest - 1 if scale.whole else scale.lowest
         return max(0, min(self.high, scale.highest) - max(self.low, lowest))
 
@@ -42,7 +42,10 @@ class Span(NamedTuple):
 
 
 def span_of(item: Item, scale: Scale | None) -> Span | None:
-    """None for a category. Among whole numbers, "above 2.5" and "above 2" are one span."""
+    """The numbers that fit an item; None for a category.
+
+    Among whole numbers, "above 2.5" and "above 2" are one span.
+    """
     if scale is None:
         return None
     if item.values:
@@ -53,7 +56,7 @@ def span_of(item: Item, scale: Scale | None) -> Span | None:
 
 
 def identity(item: Item, scale: Scale | None) -> Hashable:
-    """Equal for two items of a feature that fit the same values."""
+    """A key that is equal for two items of a feature if they fit the same values."""
     return span_of(item, scale) or (item.above, item.up_to, *map(category_key, item.values))
 
 

@@ -12,14 +12,14 @@ Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`allowed` is None where there is nothing to suggest."""
+    """A suggested mark, and why. `allowed` is None where there is nothing to suggest."""
 
     allowed: bool | None
     why: str
 
 
 def suggest(number: int, mark: Mark, knowledge: Knowledge, binning: Binning) -> Suggestion:
-    """For an item and its resolved mark. A decision on a range like it outranks the data."""
+    """Suggest an item's mark. A decision on an earlier item like it outranks the data."""
     if binning.feature_named[mark.item.feature].protected:
         return Suggestion(None, "The feature is protected.")
     earlier = knowledge.mark(mark.carried_from)
@@ -30,7 +30,7 @@ def suggest(number: int, mark: Mark, knowledge: Knowledge, binning: Binning) -> 
 
 
 def with_suggestions(knowledge: Knowledge, binning: Binning) -> Knowledge:
-    """As if the suggestion for every undecided item were accepted."""
+    """Give every undecided item its suggested mark."""
     return knowledge.with_marks(
         replace(mark, allowed=suggest(number, mark, knowledge, binning).allowed)
         if mark.allowed is None
@@ -45,7 +45,7 @@ def suggested_knowledge(binning: Binning) -> Knowledge:
 
 
 def _from_rate(counts: Counts, base: Counts) -> Suggestion:
-    """Clearly below: by the score test, which is when the 95% Wilson interval is wholly below."""
+    """Suggest a mark from the item's rate. "Clearly" is by the score test, at 95%."""
     margin = Z_95 * math.sqrt(base.rate * (1 - base.rate) / max(counts.matched, 1))
     if counts.rate > base.rate + margin:
         return Suggestion(True, f"{counts.rate / base.rate:.1f} times the base rate.")

@@ -9,7 +9,7 @@ class TooManyRules(InputError):
 
 
 def rule_limit(options: MiningOptions, width: int) -> int:
-    """Memory peaks while rules of up to `width` items are sorted and their subsets looked up."""
+    """The most rules that may be found. Memory peaks while they are sorted and looked up."""
     affordable = options.memory_budget // (64 + 16 * width)
     return affordable if options.max_rules is None else min(options.max_rules, affordable)
 
@@ -23,7 +23,7 @@ def too_many_rules(options: MiningOptions, limit: int) -> TooManyRules:
 
 
 def require_room(options: MiningOptions, items: int, rows: int) -> None:
-    """For a bit per item and row, and a bit per pair of items."""
+    """Refuse a search whose bits, one per item and row and one per pair, pass the budget."""
     if items * (rows + items) // 8 > options.memory_budget:
         raise TooManyRules(
             f"{items:,} or more items are common enough to search, which on {rows:,} rows is past "

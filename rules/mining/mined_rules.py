@@ -16,7 +16,7 @@ COUNTS = ("with_outcome", "matched", "subset_with_outcome", "subset_matched")
 
 @dataclass(frozen=True, eq=False)
 class MinedRules:
-    """One array entry per rule, in dictionary order of `members`.
+    """The rules of a search, as one array entry per rule, in dictionary order of `members`.
 
     `members` has each rule's item numbers, ascending, then -1 as padding. The `subset_` counts are
     those of its most confident mined proper subset, or 0 if it has none: they keep its improvement
@@ -75,7 +75,7 @@ class MinedRules:
         return pd.DataFrame({"items": pd.Series(items, dtype=object)} | columns)
 
     def to_arrow(self) -> pa.Table:
-        """Everything but the labels."""
+        """Make a table of everything but the labels."""
         members = {f"item_{place}": items for place, items in enumerate(self.members.T)}
         return pa.table(members | {name: getattr(self, name) for name in COUNTS})
 

@@ -38,7 +38,10 @@ def pack_items(
 
 
 def bits_of(items: list[PackedItem]) -> IntArray:
-    """An odd number of blocks keeps a column's words from competing for the same cache lines."""
+    """Lay the items' words out by word and item.
+
+    An odd number of blocks keeps a column's words from competing for the same cache lines.
+    """
     starts = range(0, len(items), LANES)
     bits = aligned(len(items[0].words), (len(starts) | 1) * LANES)
     for start in starts:

@@ -23,7 +23,10 @@ def run_all(
     report: Callable[[float], None] = lambda done: None,
     interrupt: Callable[[], None] = lambda: None,
 ) -> None:
-    """Reports from the caller's thread. If that raises, `interrupt` must end the running parts."""
+    """Run `work` on each part, on a thread per core.
+
+    Reports from the caller's thread. If that raises, `interrupt` must end the running parts.
+    """
     with ThreadPoolExecutor(core_count()) as pool:
         try:
             futures = [pool.submit(work, part) for part in parts]

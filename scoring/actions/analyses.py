@@ -36,7 +36,7 @@ def start_analysis(
     workers: int = 1,
     earlier: Analysis | None = None,
 ) -> Analysis:
-    """What this version of the code did for the cohort under the same settings is not done again.
+    """Create an analysis and queue it, reusing stages that this code ran on the same settings.
 
     A re-mine names the `earlier` analysis, and keeps its model whichever version trained it.
     """
@@ -64,7 +64,7 @@ def start_analysis(
 
 @transaction.atomic
 def delete_analysis(*, analysis: Analysis, by: User) -> None:
-    """Refused while a release or a record rests on it. Files that others share are kept."""
+    """Delete an analysis and its own files. Refused while a release or a record rests on it."""
     require_role(by, Role.ADMIN, analysis.program)
     analysis = Analysis.objects.select_for_update().get(pk=analysis.pk)
     if any(job.is_active for job in analysis.unfinished_jobs):
@@ -103,7 +103,10 @@ def queue_stages(analysis: Analysis, after: Job | None = None) -> None:
 
 
 def _require_other_patients(cohort: Cohort, settings: Settings) -> None:
-    """A bundle's own fingerprint may be absent, or under an old key. Its cohort tells, if kept."""
+    """Refuse a source that was made from this cohort's patients.
+
+    A bundle's own fingerprint may be absent, or under an old key. Its cohort tells, if kept.
+    """
     for source in SourceBundle.named_in(settings, cohort.program):
         bundle, key = source.bundle(), fingerprint_key()
         require_other_patients(bundle, cohort.table(), key)

@@ -23,7 +23,7 @@ class BundleEvent(models.TextChoices):
 
 @transaction.atomic
 def add_source(*, bundle: Bundle, program: Program, by: User) -> SourceBundle:
-    """A bundle that the program already has is not added again."""
+    """Store another site's bundle, unless the program already has it."""
     require_role(by, Role.ADMIN, program)
     source, created = SourceBundle.objects.get_or_create(
         program=program,
@@ -43,7 +43,7 @@ def add_source(*, bundle: Bundle, program: Program, by: User) -> SourceBundle:
 
 @transaction.atomic
 def delete_source(*, source: SourceBundle, by: User) -> None:
-    """Refused while an analysis names it, as that analysis could not be repeated."""
+    """Delete a source. Refused while an analysis names it, which could then not be repeated."""
     require_role(by, Role.ADMIN, source.program)
     analyses = Analysis.objects.filter(program=source.program)
     if user := analyses.filter(stored_settings__contains=source.checksum).first():

@@ -28,9 +28,10 @@ FEW_EVENTS = 200
 
 @dataclass(frozen=True)
 class FitFacts:
-    """`no_rules` says why this table cannot support rules, and is blank if it can.
+    """What the report says of a model's training.
 
-    `left_out` has the columns that give the outcome away, and the sign of it in each.
+    `no_rules` says why this table cannot support rules, and is blank if it can. `left_out` has the
+    columns that give the outcome away, and the sign of it in each.
     """
 
     settings: ModelSettings
@@ -54,11 +55,12 @@ COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Arrays have an entry per row of the table; `fold` is as in `Split`.
+    """A trained model, with the split and the risks that later stages need.
 
-    `turn` is a training row's place in a random order, and -1 for other rows.
-    `unseen_risk` is out of fold for training rows, and from trees that never saw a test row for
-    test rows. The last two arrays are NaN except at test rows.
+    Arrays have an entry per row of the table; `fold` is as in `Split`. `turn` is a training row's
+    place in a random order, and -1 for other rows. `unseen_risk` is out of fold for training rows,
+    and from trees that never saw a test row for test rows. The last two arrays are NaN except at
+    test rows.
     """
 
     model: RiskModel
@@ -78,11 +80,11 @@ class Fit:
         return np.equal(self.fold, TEST)
 
     def training_rows(self, at_most: int | None) -> IntArray:
-        """All of them, or a random sample."""
+        """List the training rows: all of them, or a random sample."""
         return np.flatnonzero(self.training & (self.turn < (at_most or len(self.turn))))
 
     def to_bytes(self) -> bytes:
-        """All but the model, which is a file of its own."""
+        """Encode all but the model, which is a file of its own."""
         return FIT.to_parquet(self.facts, pa.table({name: getattr(self, name) for name in COLUMNS}))
 
     @classmethod
@@ -94,7 +96,7 @@ class Fit:
 def fit_model(
     table: PatientTable, settings: ModelSettings, progress: Progress, bundles: Sequence[Bundle] = ()
 ) -> Fit:
-    """`bundles` holds those that the settings name as sources."""
+    """Split, screen and train. `bundles` holds those that the settings name as sources."""
     progress("Checking the columns", 0.0)
     split = split_rows(table, settings)
     screened = screen(table, split, settings)

@@ -40,7 +40,10 @@ class GradeSearch:
 
 @dataclass(frozen=True)
 class Plan:
-    """`items` are the numbers of those that rules may hold. Without searches there are no rules."""
+    """What to mine: the items, and each grade's thresholds.
+
+    `items` are the numbers of those that rules may hold. Without searches there are no rules.
+    """
 
     binning: Binning
     items: tuple[int, ...]
@@ -130,7 +133,7 @@ def mine_rules(
     progress: Progress = silent,
     shard: tuple[int, int] = (0, 1),
 ) -> MinedByGrade:
-    """Shard i of n finds its own part of the rules; `merge_shards` puts the parts together."""
+    """Mine each grade. Shard i of n finds its own part, and `merge_shards` joins the parts."""
     parts = len(plan.searches)
     return {
         grade: mining_rows.mine(
@@ -147,7 +150,7 @@ def merge_shards(shards: Sequence[MinedByGrade]) -> MinedByGrade:
 
 
 def mined_to_bytes(mined: MinedByGrade) -> bytes:
-    """One grade's rules after the other's. Where its rules are shorter, a grade has blanks."""
+    """Encode one grade's rules after the other's. A grade with shorter rules has blanks."""
     tables = [rules.to_arrow() for rules in mined.values()] or [pa.table({})]
     counts = {grade: len(rules) for grade, rules in mined.items()}
     return MINED.to_parquet(counts, pa.concat_tables(tables, promote_options="permissive"))
@@ -184,7 +187,7 @@ def _minable(binning: Binning, settings: Settings) -> tuple[int, ...]:
 def _within_budget(
     mining_rows: MiningRows, rows: RatingRows, thresholds: Thresholds, progress: Progress
 ) -> tuple[Thresholds, MinedRules]:
-    """A trial search. Of a large table, one shard tells enough about the whole."""
+    """Narrow the thresholds until a trial search fits RULE_BUDGET; a large table tries a shard."""
     shards = min(1 + int(rows.outcome.sum()) // OUTCOME_ROWS_PER_TRIAL_SHARD, MOST_TRIAL_SHARDS)
     trial = partial(mining_rows.mine, rows=rows, shard=(shards // 2, shards), progress=progress)
     while narrower := thresholds.narrowed(RULE_BUDGET):

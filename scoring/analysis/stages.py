@@ -26,7 +26,7 @@ NO_RULES_MET = "No rule met the thresholds, so patients are shown the model's ow
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`ranking` is of the current patients or, where there are none, of the test rows."""
+    """What an analysis found. `ranking` is of the current patients or else of the test rows."""
 
     settings: Settings
     phases: dict[Grade, PhaseCounts]
@@ -69,7 +69,7 @@ def conclude(
     *,
     ranking: Ranking | None = None,
 ) -> Findings:
-    """Ranks the table's own patients, unless a ranking by this model is given."""
+    """Prune and rate the rules, and rank the table's patients unless a ranking is given."""
     progress("Pruning and rating the rules", 0)
     rule_set, phases = grade_rules(plan, mined, mining_rows.rows, settings)
     progress("Scoring the patients", 0.6)

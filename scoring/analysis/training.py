@@ -38,7 +38,7 @@ def train(
     bundles: Sequence[Bundle],
     progress: Progress,
 ) -> TrainingResult:
-    """`bundles` holds those that the settings name as sources."""
+    """Train the kind of model that the settings ask for. `bundles` holds their sources."""
     if training_data.table.layout.columns.risk:
         if settings.sources or settings.targeting:
             raise InputError(KEEPS_ORDER)

@@ -19,7 +19,7 @@ FEWEST_EXPECTED = 5
 
 @dataclass(frozen=True)
 class GroupComparison:
-    """`counts` has a pair per group: rows without the outcome, then rows with it.
+    """Groups by outcome, and their test. `counts` pairs rows without the outcome and with it.
 
     `sparse` warns that some count is expected to be under five, which makes the P value rough.
     """
@@ -30,7 +30,7 @@ class GroupComparison:
 
     @classmethod
     def of(cls, counts: IntArray, *, ordered: bool) -> Self:
-        """The last row is of blanks: a group like any other, but with no place in an order."""
+        """Test the counts. Their last row is of blanks, which have no place in an order."""
         tested = counts[:-1] if ordered else counts
         sizes = tested.sum(axis=1)
         fewest = sizes[sizes > 0] * tested.sum(axis=0).min() / max(1, tested.sum())
@@ -43,7 +43,7 @@ class GroupComparison:
 
 @dataclass(frozen=True)
 class Characteristic:
-    """Ordered groups are tested for a trend, and others by chi-square."""
+    """One column's groups. Ordered ones are tested for a trend, and others by chi-square."""
 
     column: str
     label: str
@@ -60,7 +60,7 @@ def characteristics(
     top_features: Sequence[str],
     wording: Mapping[str, Wording],
 ) -> tuple[Characteristic, ...]:
-    """Of age, the subgroup and protected columns, and the most important features."""
+    """Describe age, the subgroup and protected columns, and the most important features."""
     columns, years = table.layout.columns, ages(table)
     names = [
         columns.age,

@@ -48,7 +48,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Claims:
-    """`examples` are the rules shown most often."""
+    """Claimed against observed rates. `examples` are the rules shown most often."""
 
     overall: Claim | None
     by_grade: tuple[Claim, ...]
@@ -89,7 +89,7 @@ def claims(explainer: Explainer, matches: Matches, flagged: int, outcome: BoolAr
 
 
 def _pooled(fits: Sequence[IntArray], outcome: BoolArray) -> tuple[int, Estimate]:
-    """Rules share rows, so the interval is that of Kish's effective number of rows."""
+    """Pool the rules' rows into one rate. They overlap, so the interval uses Kish's effective n."""
     weight = np.bincount(np.concatenate(fits), minlength=len(outcome)).astype(float)
     rate, effective = weight[outcome].sum() / weight.sum(), weight.sum() ** 2 / (weight**2).sum()
     return int(np.count_nonzero(weight)), wilson_interval(float(rate), float(effective))

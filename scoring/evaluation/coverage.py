@@ -60,7 +60,10 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Coverage:
-    """`adults` and `children` are true positives; they are None without an age column."""
+    """Whom the allowed rules fit and explain, by group.
+
+    `adults` and `children` are true positives; they are None without an age column.
+    """
 
     flagged: CoverageCounts
     true_positives: CoverageCounts
@@ -83,7 +86,7 @@ def coverage(
     outcome: BoolArray,
     years: FloatArray | None,
 ) -> tuple[Coverage, BoolArray]:
-    """Also which of the flagged rows are explained. Rows are in order of rank."""
+    """Measure coverage, and say which flagged rows are explained. Rows are in order of rank."""
     is_flagged = np.arange(len(outcome)) < flagged
     true_positive = is_flagged & outcome
     tallies = np.zeros((len(outcome), 4), int)
@@ -130,7 +133,7 @@ def _actionable_items(explainer: Explainer, matches: Matches, rows: Sequence[int
 
 
 def _bar_starts(largest: int) -> list[int]:
-    """Zero has its own bar. The others are even if they can be, and grow if the tail is long."""
+    """Choose a histogram's bars: one for zero, then even ones or, for a long tail, growing ones."""
     for width in (1, 2, 5):
         if largest <= width * (MOST_BARS - 1):
             return [0, *range(1, largest + width + 1, width)]

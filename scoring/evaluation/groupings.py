@@ -20,7 +20,10 @@ BLANK = -1
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """`group` has each row's position in `names`, or BLANK. `ordered` groups are ranges."""
+    """Rows in named groups.
+
+    `group` has each row's position in `names`, or BLANK. `ordered` groups are ranges.
+    """
 
     names: list[str]
     group: IntArray
@@ -28,7 +31,7 @@ class Grouping:
 
 
 def ages(table: PatientTable) -> FloatArray | None:
-    """In whole years. None without an age column, or if it holds no numbers."""
+    """Each row's age in whole years. None without an age column, or if it holds no numbers."""
     name = table.layout.columns.age
     if name is None:
         return None
@@ -38,12 +41,12 @@ def ages(table: PatientTable) -> FloatArray | None:
 
 
 def by_age(years: FloatArray) -> Grouping:
-    """The paper's four groups."""
+    """Group rows into the paper's four age groups."""
     return _ranges(years, list(AGE_CUTS), "years", Scale(0, np.inf, whole=True))
 
 
 def by_value(column: pd.Series, training: BoolArray, wording: Wording) -> Grouping:
-    """Numbers by the quartiles of the training rows, or their commonest categories."""
+    """Group numbers by the training rows' quartiles, or categories by the commonest."""
     if not pd.api.types.is_numeric_dtype(column):
         return _categories(column, training, wording)
     numbers = column.to_numpy()

@@ -61,14 +61,17 @@ class Cutoff:
 
 @dataclass(frozen=True)
 class Discrimination:
-    """`roc` pairs false positive rates with sensitivities; it is empty where `auc` is None."""
+    """An AUC and its ROC curve.
+
+    `roc` pairs false positive rates with sensitivities; it is empty where `auc` is None.
+    """
 
     auc: Estimate | None
     roc: tuple[tuple[float, float], ...]
 
     @classmethod
     def of(cls, outcome: BoolArray, score: FloatArray, patient: IntArray | None = None) -> Self:
-        """Without `patient`, each row is another patient's."""
+        """Measure a score. Without `patient`, each row is another patient's."""
         auc = auc_by_patient(outcome, score, np.arange(len(score)) if patient is None else patient)
         return cls(auc, _roc(outcome, score) if auc else ())
 
@@ -84,7 +87,7 @@ class RiskBand:
 
 
 def risk_bands(outcome: BoolArray, risk: FloatArray) -> tuple[RiskBand, ...]:
-    """Narrow at the top, where the patients who get care are."""
+    """Split the ranking into bands, narrow at the top, where the patients who get care are."""
     edges = FINE_BANDS if outcome.sum() >= EVENTS_FOR_FINE_BANDS else COARSE_BANDS
     bands = []
     for start, stop in pairwise(edges):
@@ -97,13 +100,13 @@ def risk_bands(outcome: BoolArray, risk: FloatArray) -> tuple[RiskBand, ...]:
 
 
 def yields(outcome: BoolArray) -> dict[int, Cutoff]:
-    """By the percentage of patients that a program has room for."""
+    """What flagging gives, by the percentage of patients that a program has room for."""
     places = {percent: len(outcome) * percent // 100 for percent in CAPACITY_PERCENTS}
     return {percent: Cutoff.at(taken, outcome) for percent, taken in places.items() if taken}
 
 
 def _roc(outcome: BoolArray, score: FloatArray) -> tuple[tuple[float, float], ...]:
-    """Tied scores make one straight stretch, as they count half in the AUC."""
+    """Sample the ROC curve. Tied scores make one straight stretch, as ties count half in an AUC."""
     _, level = np.unique(-score, return_inverse=True)
     others, events = (
         np.append(0, np.bincount(level, rows).cumsum() / rows.sum()) for rows in (~outcome, outcome)

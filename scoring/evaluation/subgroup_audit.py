@@ -25,7 +25,7 @@ LEAST_ROWS = 20
 
 @dataclass(frozen=True)
 class Measures:
-    """On the test rows, with the one cutoff that everyone shares. None is not estimable.
+    """A group's figures on the test rows, at everyone's cutoff. None is not estimable.
 
     `calibration` is the outcomes observed over those that the risks expect. `explained` is of the
     flagged.
@@ -58,7 +58,7 @@ class Audit:
 def audit(
     table: PatientTable, fit: Fit, test: Ranking, explained: BoolArray, wording: dict[str, Wording]
 ) -> Audit:
-    """The subgroups of the table's subgroup and age columns, then any other targets."""
+    """Measure the subgroups of the table's subgroup and age columns, then any other targets."""
     rows = fit.training_rows(None)
     training = np.empty_like(rows)
     training[fit.turn[rows]] = rows

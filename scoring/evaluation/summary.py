@@ -36,7 +36,10 @@ class RowCounts:
 
 @dataclass(frozen=True)
 class DataSummary:
-    """`protected` has the labels of the protected features that the model may learn from."""
+    """The table and its split.
+
+    `protected` has the labels of the protected features that the model may learn from.
+    """
 
     outcome: str
     outcome_months: int
@@ -57,7 +60,10 @@ class TopFeature:
 
 @dataclass(frozen=True)
 class ModelSummary:
-    """`baseline` is the one column that predicted best by itself in the training rows."""
+    """How the model did on the test rows.
+
+    `baseline` is the one column that predicted best by itself in the training rows.
+    """
 
     description: str
     top_features: tuple[TopFeature, ...]
@@ -81,7 +87,10 @@ class GradedRules:
 
 @dataclass(frozen=True)
 class RulesSummary:
-    """`unreviewed_items` are allowed by suggestion alone. `items_used` are in allowed rules."""
+    """The search and its rules.
+
+    `unreviewed_items` are allowed by suggestion alone. `items_used` are in allowed rules.
+    """
 
     paper: bool
     sample_rows: int | None

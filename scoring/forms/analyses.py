@@ -23,7 +23,7 @@ THRESHOLDS = ("max_items", "min_commonality", "min_count", "min_confidence", "ta
 
 
 class PercentField(forms.DecimalField):
-    """Typed as a percentage, and cleaned to a share."""
+    """A share that is typed as a percentage."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=Decimal("0.01"), max_value=100, decimal_places=2, **options)
@@ -192,7 +192,7 @@ class CohortField(forms.ModelChoiceField[Cohort]):
 
 
 class RemineForm(RulesForm):
-    """Starts from an earlier analysis's settings, and keeps its model."""
+    """New rule settings for an earlier analysis, whose model is kept."""
 
     def __init__(self, earlier: Analysis, *args: Any, **kwargs: Any) -> None:
         settings = self._earlier = earlier.settings

@@ -1,3 +1,5 @@
+"""The forms that receive a bundle and order one."""
+
 from dataclasses import replace
 from typing import Any
 
@@ -35,7 +37,7 @@ class SourceForm(forms.Form):
 
 
 class OrderForm(forms.Form):
-    """Takes the cohort, the split and the target subgroups from an analysis."""
+    """An order for a bundle, with the cohort, split and target subgroups of an analysis."""
 
     site = forms.CharField(
         max_length=LONGEST_NAME, label="This site's name", help_text="What other sites will see."

@@ -1,3 +1,5 @@
+"""The form that chooses the subgroups for a second model."""
+
 from dataclasses import replace
 from typing import Any
 
@@ -54,7 +56,7 @@ class TargetsForm(forms.Form):
             raise forms.ValidationError(str(error)) from None
 
     def _checked(self, subgroup: Subgroup) -> Subgroup:
-        """Lists and reports will show its name, so it must not single anyone out."""
+        """Spell a subgroup as the table does. Reports show its name, so a tiny one is refused."""
         table = self._earlier.cohort.table()
         subgroup = subgroup.as_spelled_in(table)
         if table.keys["id"][subgroup.members(table)].nunique() < LEAST_SHARING:

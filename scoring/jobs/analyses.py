@@ -78,7 +78,7 @@ def mine_shard(run: Run) -> None:
 
 
 class Stages:
-    """Each stage is read if the analysis has its file. If not it is run, and noted in `new`."""
+    """An analysis's stages. Each is read from its file or, lacking one, run and noted in `new`."""
 
     def __init__(self, analysis: Analysis, run: Run) -> None:
         self.analysis, self.settings, self.progress = analysis, analysis.settings, run.progress

@@ -1,3 +1,5 @@
+"""Making a site bundle as a job."""
+
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import Run

@@ -34,7 +34,7 @@ class Headlines:
 
 @dataclass(frozen=True)
 class Table:
-    """A row's first cell names it, and a row of one cell heads the rows below.
+    """A table of text. A row's first cell names it, and a row of one cell heads the rows below.
 
     The other columns hold numbers, unless their positions are in `words`. What follows a line
     break in a cell is a note on it, in smaller type.

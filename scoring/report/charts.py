@@ -34,7 +34,7 @@ class Axis:
     def spanning(
         cls, title: str, high: float, *, low: float = 0, percent: bool = False, whole: bool = False
     ) -> Self:
-        """With round ticks that reach from `low` to `high`, or a little past them."""
+        """Make an axis whose round ticks reach from `low` to `high`, or a little past them."""
         span = max(high - low, MOST_STEPS if whole else 0.01)
         power = 10.0 ** math.floor(math.log10(span / MOST_STEPS))
         step = next(power * each for each in (1, 2, 5, 10) if power * each * MOST_STEPS >= span)
@@ -62,7 +62,7 @@ class Series:
 
 @dataclass(frozen=True)
 class ChartRow:
-    """`others` are up to two more values to mark, just above and just below the estimate."""
+    """A row of a forest plot. `others` are up to two more values to mark beside the estimate."""
 
     label: str
     estimate: Estimate | None
@@ -78,7 +78,7 @@ def lines(
     diagonal: str = "",
     marked: tuple[str, Point] | None = None,
 ) -> Markup:
-    """Up to three series. `diagonal` names the line y = x, and `marked` names one point."""
+    """Draw up to three series. `diagonal` names the line y = x, and `marked` names one point."""
     left = 30 + round(LETTER_WIDTH * max(len(y.spell(tick)) for tick in y.ticks))
     return fill(
         "lines.svg",

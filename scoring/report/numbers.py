@@ -8,7 +8,7 @@ NOTHING = "–"
 
 
 def percent(rate: float | None) -> str:
-    """Rounding never turns "nearly all" into 100%, or "a few" into 0%."""
+    """Write a percentage. Rounding never turns "nearly all" into 100%, or "a few" into 0%."""
     if rate is None:
         return NOTHING
     if rate in (0, 1):
@@ -49,7 +49,7 @@ def gain_with_range(gain: Estimate | None) -> str:
 
 
 def p_value(p: float | None) -> str:
-    """In the style of the paper's journal: no leading zero, and three places below .01."""
+    """Write a P value as the paper's journal does: no leading zero, and three places below .01."""
     if p is None:
         return NOT_ESTIMABLE
     if p < 0.001:

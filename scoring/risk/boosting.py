@@ -97,7 +97,7 @@ class CrossValidation:
     boosters: list["Booster"]
 
     def unseen_margin(self, values: pd.DataFrame, split: Split) -> FloatArray:
-        """Out of fold for training rows, the mean of the folds' trees for test rows, else NaN."""
+        """Score training rows out of fold, and test rows by the folds' mean. Others are NaN."""
         margin = np.full(len(values), np.nan)
         matrix = self.encoding.encode(values)
         forests = [Forest.from_booster(self.encoding, booster) for booster in self.boosters]
@@ -112,7 +112,7 @@ def encoding_for(features: Iterable[Feature], table: PatientTable, split: Split)
 
 
 def downsampled(rows: IntArray, table: PatientTable) -> IntArray:
-    """Every row with the rarer outcome and, of a large table, a sample of the others.
+    """Keep every row with the rarer outcome and, of a large table, a sample of the others.
 
     Rows past a few per event add time and next to no accuracy. Sampling shifts all log odds by
     one constant, which calibration takes out. `rows` must be in random order.

@@ -38,7 +38,7 @@ class SourceModel:
         return named[list(self.local_names)].rename(columns=self.local_names)
 
     def _matrix(self, values: pd.DataFrame) -> FloatArray:
-        """Skipped features are blank."""
+        """Encode the values as the source did, with skipped features blank."""
         encoding = self._forest.encoding
         matched = replace(encoding, names=tuple(self.local_names))
         own = {theirs: values[ours] for theirs, ours in self.local_names.items()}
@@ -50,7 +50,10 @@ class SourceModel:
 
     @cached_property
     def _forest(self) -> Forest:
-        """A blank may have had a meaning at the source, which a skipped feature must not take."""
+        """The source's trees, with skipped features sent the way that most rows went.
+
+        A blank may have had a meaning at the source, which a skipped feature must not take.
+        """
         forest = self.model.forest
         names = enumerate(forest.encoding.names)
         skipped = {place for place, name in names if name not in self.local_names}
@@ -59,7 +62,7 @@ class SourceModel:
 
 
 class BorrowedModel(RiskModel, frozen=True, tag="borrowed"):
-    """Its margin is `weight` times the sources' mean log odds, plus that of its own trees.
+    """A model whose margin is `weight` times the sources' mean log odds, plus its own trees'.
 
     Stacking has a weight of 0, and trees that take each source's log odds as a feature.
     """

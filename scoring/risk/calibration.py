@@ -13,7 +13,7 @@ LEAST_SLOPE = 1e-3
 
 @dataclass(frozen=True)
 class Calibration:
-    """Its slope is positive, so it never changes the order of patients."""
+    """A logistic map from margin to risk. Its slope is positive, so it keeps patients' order."""
 
     slope: float
     intercept: float

@@ -22,7 +22,7 @@ LARGEST = float(np.finfo(np.float32).max)
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Each common category has a code, and the rare ones share the next. Any other is missing."""
+    """A feature's category codes: one for each common category, and one for all the rare."""
 
     common: tuple[str, ...]
     rare: tuple[str, ...] = ()
@@ -43,7 +43,7 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Encoding:
-    """Columns in the order of their names; those with a vocabulary are categories."""
+    """The model's columns, in the order of their names. Those with a vocabulary are categories."""
 
     names: tuple[str, ...]
     vocabularies: dict[str, Vocabulary]

@@ -89,7 +89,10 @@ class Tree(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Forest:
-    """A row's margin is the sum of its leaves: log odds, up to a scale and a constant."""
+    """Boosted trees, and the encoding of their features.
+
+    A row's margin is the sum of its leaves: log odds, up to a scale and a constant.
+    """
 
     encoding: Encoding
     trees: tuple[Tree, ...]

@@ -34,7 +34,7 @@ class RatioLimit:
     def cleared(
         self, many: IntArray, few: IntArray, even: FloatArray | IntArray | float
     ) -> BoolArray:
-        """By `many` to `few`, as a multiple of `even`. The test is an exact binomial one."""
+        """Whether `many` to `few`, as a multiple of `even`, passes an exact binomial test."""
         chance = bdtr(few, many + few, 1 / (1 + self.honest * even))
         return np.asarray((many >= self.observed * even * few) & (chance < CHANCE))
 
@@ -105,7 +105,10 @@ def leak_signs(table: PatientTable, rows: IntArray, aucs: dict[str, float]) -> d
 
 
 def why_leak(column: pd.Series, outcome: BoolArray, auc: float) -> str:
-    """In counts, never in values; blank for an honest column. `auc` is the column's own."""
+    """Say how a column gives the outcome away.
+
+    In counts, never in values; blank for an honest column. `auc` is the column's own.
+    """
     if outcome.sum() < LEAK_EVENTS:
         return ""
     if sign := _leak_in_blanks(column, outcome):

@@ -14,7 +14,10 @@ from cohorts.patient_table import PatientTable
 
 
 class RiskModel(msgspec.Struct, frozen=True, tag_field="kind"):
-    """Plain data, stored as JSON. A new kind is a tagged subclass, listed in `risk.storage`."""
+    """The base of every risk model.
+
+    Plain data, stored as JSON. A new kind is a tagged subclass, listed in `risk.storage`.
+    """
 
     def risk(self, table: PatientTable) -> FloatArray:
         """Each row's chance of the outcome. It depends on that row alone."""

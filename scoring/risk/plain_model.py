@@ -113,11 +113,11 @@ class TrainingData:
         return ValidationResult(search.recipe, calibration, shares, calibration.risk(margin))
 
     def forest(self, validated: ValidationResult) -> Forest:
-        """Grown on every labelled row."""
+        """Grow the final trees, on every labelled row."""
         return self._grow(self.final_rows, validated.recipe)
 
     def test_risk(self, validated: ValidationResult) -> FloatArray:
-        """From new trees, grown on the training rows."""
+        """Score the test rows with new trees, grown on the training rows."""
         test = self.split.test
         margin = np.zeros(len(test)) + self._offset(test)
         if self.features:
@@ -136,7 +136,7 @@ class TrainingData:
         return Forest.from_booster(self._encoding, grow(self._examples(rows).to_xgboost(), recipe))
 
     def _examples(self, rows: IntArray) -> EncodedRows:
-        """Copies are weights: the same to the loss, and no more work than one row."""
+        """Encode rows for XGBoost. Copies become weights: the same loss, and no more work."""
         examples = EncodedRows.of(self.table, self.split, self._encoding, rows)
         if self.offset is None and self.copies is None:
             return examples

@@ -24,7 +24,7 @@ class ScreenedFeatures:
 
 
 def screen(table: PatientTable, split: Split, settings: ModelSettings) -> ScreenedFeatures:
-    """Judged on the training rows alone."""
+    """Leave out the columns that give the outcome away, judged on the training rows alone."""
     columns, keep = single_columns(table, split), {*table.layout.columns.keep, *settings.keep}
     signs = leak_signs(table, split.training, {column.name: column.auc for column in columns})
     left_out = {name: sign for name, sign in signs.items() if name not in keep}

@@ -26,7 +26,7 @@ class SingleColumn:
 
     @classmethod
     def learn(cls, column: pd.Series, outcome: BoolArray, half: BoolArray) -> Self:
-        """The AUC is of each half of the rows, under the rates of the other half."""
+        """Learn a column's rates. The AUC is of each half of the rows, under the other's rates."""
         edges = None if isinstance(column.dtype, pd.CategoricalDtype) else _edges(column)
         size = 1 + (len(column.cat.categories) if edges is None else len(edges) + 1)
         cells = 4 * _groups(column, edges) + 2 * half + outcome
@@ -41,7 +41,7 @@ class SingleColumn:
 
 
 def single_columns(table: PatientTable, split: Split) -> list[SingleColumn]:
-    """Best first, from a sample of the training rows."""
+    """Rate every column on a sample of the training rows, best first."""
     outcome = table.outcome[split.training]
     rows = split.training[
         np.where(outcome, np.cumsum(outcome), np.cumsum(~outcome)) <= ROWS_PER_OUTCOME
@@ -64,7 +64,7 @@ def _groups(column: pd.Series, edges: FloatArray | None) -> IntArray:
 
 
 def _rates(counts: IntArray) -> FloatArray:
-    """`counts` has a row per group: rows without the outcome, then rows with it."""
+    """Smooth each group's rate. `counts` pairs its rows without the outcome and with it."""
     overall = counts[:, 1].sum() / max(1, counts.sum())
     return np.asarray((counts[:, 1] + PRIOR_ROWS * overall) / (counts.sum(axis=1) + PRIOR_ROWS))
 

@@ -28,9 +28,10 @@ FIXED_OUTCOME = (
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`fold` has an entry per row: its fold from 0, TEST, or UNUSED.
+    """The rows' division into test rows and training folds.
 
-    `shuffled` lists the labelled rows in a random order that the file's own order does not affect.
+    `fold` has an entry per row: its fold from 0, TEST, or UNUSED. `shuffled` lists the labelled
+    rows in a random order that the file's own order does not affect.
     """
 
     fold: IntArray
@@ -132,7 +133,7 @@ def _by_patient(table: PatientTable, patient: IntArray) -> tuple[BoolArray, Bool
 
 
 def _folds(patient: IntArray, outcome: BoolArray) -> IntArray:
-    """Patients are dealt out in turn, those with the outcome first, so that folds are even."""
+    """Deal patients out to folds in turn, those with the outcome first, so that folds are even."""
     patients, row_patient = np.unique(patient, return_inverse=True)
     events = np.bincount(row_patient, outcome)
     turn = np.empty(len(patients), int)

@@ -47,7 +47,7 @@ class Targeting:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    """Analyses of one cohort that agree on these share a model.
+    """The settings that shape a model. Analyses of a cohort that agree on them share one.
 
     `top_features` is how many features rules may use; None lets them use all that the model does.
     `outcome_months` is how long after a row's index date its outcome is watched for.
@@ -81,8 +81,9 @@ class ModelSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """`paper` takes the ranges and thresholds of Luo et al. 2020, and mines strong rules only.
+    """All that an analysis depends on, apart from its table.
 
+    `paper` takes the ranges and thresholds of Luo et al. 2020, and mines strong rules only.
     `sample_rows` mines a random sample of the training rows. `knowledge` supplies clinical cut
     points and wording and, with `allowed_only`, limits mining to the items that it allows.
     `knowledge_is_final` is for a `--curation` file, as opposed to a draft: see `marks_in_effect`.

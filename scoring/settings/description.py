@@ -4,7 +4,7 @@ from scoring.settings.analysis import ModelSettings, Settings, Targeting
 
 
 def in_words(settings: Settings) -> str:
-    """Only what differs from the defaults."""
+    """Describe the settings that differ from the defaults."""
     limits, model = settings.thresholds, settings.model
     parts = [
         ("the paper's settings", settings.paper or None),

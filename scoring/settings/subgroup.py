@@ -34,7 +34,7 @@ LEAST_SHARING = 20
 
 @dataclass(frozen=True, order=True)
 class SubgroupCondition:
-    """A blank cell meets no condition, except equality with a blank `value`."""
+    """A comparison with one column. A blank cell meets none but equality with a blank."""
 
     column: str
     relation: Relation
@@ -91,11 +91,11 @@ class Subgroup:
         return np.asarray(np.logical_and.reduce(met))
 
     def as_spelled_in(self, table: PatientTable) -> Self:
-        """Refuses a column or a category that the table lacks."""
+        """Respell its columns and categories as the table does, and refuse any that it lacks."""
         return replace(self, conditions=tuple(_spelled(each, table) for each in self.conditions))
 
     def in_words(self, wording: dict[str, Wording]) -> str:
-        """Such as "Race: Black, age: 18 to under 65"."""
+        """Describe it, such as "Race: Black, age: 18 to under 65"."""
         values: dict[str, list[str]] = {}
         for each in self.conditions:
             own = wording.get(each.column, Wording())

@@ -36,7 +36,10 @@ Sketch = Annotated[str, msgspec.Meta(pattern=rf"\A[0-9a-f]{{{2 * SKETCH_BYTES}}}
 
 @dataclass(frozen=True)
 class SharedFeature:
-    """`importance` is in the bundled model. `top` is one of this site's own top features."""
+    """A feature of a bundled model.
+
+    `importance` is in the bundled model. `top` is one of this site's own top features.
+    """
 
     definition: Feature
     importance: Fraction
@@ -45,7 +48,7 @@ class SharedFeature:
 
 @dataclass(frozen=True)
 class SecondModel:
-    """`targets` are its subgroups, in words."""
+    """A bundle's second model. `targets` are its subgroups, in words."""
 
     targets: tuple[str, ...]
     model: BoostedModel
@@ -53,9 +56,10 @@ class SecondModel:
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """Of the rows with the outcome, `ids` sketches the patients and `values` the features.
+    """Sketches by which a site knows its own patients again.
 
-    So the patients are known again with other columns, or with other IDs. `checksum` is of all the
+    Of the rows with the outcome, `ids` sketches the patients and `values` the features. So the
+    patients are known again with other columns, or with other IDs. `checksum` is of all the
     labelled rows at once, and needs no key.
     """
 
@@ -66,7 +70,7 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class Bundle:
-    """Counts are rounded to tens. `auc` is cross-validated at the source.
+    """A site's top features and a model. Counts are in tens; `auc` is cross-validated there.
 
     The first version had no `fingerprint`. UNSET is not encoded, so its checksums stay the same.
     """
@@ -129,7 +133,7 @@ def is_site_name(name: str) -> bool:
 
 
 def _check_model(model: BoostedModel, features: dict[str, Feature]) -> None:
-    """`Forest` has checked what could crash XGBoost. These could spoil a risk, or stall it."""
+    """Refuse a model that could spoil or stall a risk. `Forest` checks what could crash XGBoost."""
     encoding, trees, calibration = model.forest.encoding, model.forest.trees, model.calibration
     categories = {name for name, each in features.items() if each.kind is Kind.CATEGORY}
     agrees = sorted(encoding.names) == sorted(features) and {*encoding.vocabularies} == categories
@@ -144,7 +148,7 @@ def _check_model(model: BoostedModel, features: dict[str, Feature]) -> None:
 
 
 def _is_sound(tree: Tree) -> bool:
-    """Leaves are log odds, and each node weighs what its children do."""
+    """Whether its leaves are log odds, and each node weighs what its children do."""
     weight = tree.sum_hessian
     return all(
         abs(value) <= MOST_LOG_ODDS and 1 <= weight[node] <= 10**9

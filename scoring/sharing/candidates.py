@@ -29,7 +29,10 @@ NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """`union` has this site's names for the sources' top features; `importance` is theirs."""
+    """The learners that a target site can choose among.
+
+    `union` has this site's names for the sources' top features; `importance` is theirs.
+    """
 
     training_data: TrainingData
     links: tuple[SourceModel, ...]
@@ -83,7 +86,7 @@ class Candidates:
         return Calibration(slope, intercept_for(slope * margin, float(rate)))
 
     def _stacking(self, progress: Progress, copies: IntArray | None = None) -> ValidatedModel:
-        """The paper's method."""
+        """Grow trees on the sources' predictions and top features: the paper's method."""
 
         def stacked(own: Candidates) -> TrainingData:
             table = own.training_data.table

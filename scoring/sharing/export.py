@@ -52,7 +52,7 @@ class BundleOrder:
 
 @dataclass(frozen=True)
 class MadeBundle:
-    """The notices are for the admin, and do not travel."""
+    """A new bundle, with notices for the admin that do not travel."""
 
     bundle: Bundle
     notices: tuple[str, ...]
@@ -115,13 +115,13 @@ def _learn(
 
 
 def _top(importance: dict[str, float]) -> set[str]:
-    """Where importance is spread so thin that none reaches the bar, the highest stands in."""
+    """Name the features that reach TOP_IMPORTANCE or, if none does, the highest."""
     bar = min(TOP_IMPORTANCE, max(importance.values(), default=0))
     return {name for name, share in importance.items() if share >= bar}
 
 
 def _target_names(training_data: TrainingData, second: SecondModelFacts | None) -> tuple[str, ...]:
-    """A name holds a category, which must not travel if it is rare."""
+    """Name the target subgroups, but not a rare one, as its name holds a category."""
     return tuple(
         target.name
         if len(set(training_data.patient[target.subgroup.members(training_data.table)]))
@@ -147,7 +147,7 @@ def _training_data(table: PatientTable, order: BundleOrder) -> tuple[TrainingDat
 
 
 def _auc(training_data: TrainingData, *attempts: ValidatedModel) -> Estimate | None:
-    """The lowest: the top features were picked on these rows, which flatters a model of them."""
+    """The lowest of the models' AUCs, since picking top features on these rows flatters one."""
     training = training_data.split.training
     outcome, patient = training_data.table.outcome[training], training_data.patient[training]
     aucs = (auc_by_patient(outcome, each.risk[training], patient) for each in attempts)
@@ -189,7 +189,7 @@ def _bundle(
 
 
 def _definition(feature: Feature, encoding: Encoding) -> Feature:
-    """A data dictionary names rare categories too, and those stay here."""
+    """Strip a feature's wording of the rare categories that a data dictionary names."""
     vocabulary = encoding.vocabularies.get(feature.name)
     common = vocabulary.common if vocabulary else ()
     words = feature.wording.values.items()

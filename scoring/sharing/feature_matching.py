@@ -20,7 +20,7 @@ NEAR_CHANCE = 0.55
 
 @dataclass(frozen=True)
 class FeatureMatch:
-    """`local` is None where the feature was skipped, and `note` then says why."""
+    """A source's feature, and its `local` name. If skipped, that is None and `note` says why."""
 
     name: str
     importance: float
@@ -30,7 +30,7 @@ class FeatureMatch:
 
 @dataclass(frozen=True)
 class SourceFacts:
-    """`set_aside` says why the source is not used, and is blank if it is."""
+    """How a source fits this site. `set_aside` says why it is not used, and is blank if it is."""
 
     site: str
     checksum: str
@@ -51,7 +51,7 @@ class SourceFacts:
 
 
 def examine(bundle: Bundle, training_data: TrainingData) -> SourceFacts:
-    """Judged on the training rows alone."""
+    """Match a source's features, and judge its model on the training rows alone."""
     matches = _matches(bundle, training_data)
     training = training_data.split.training
     margin = _link(bundle.model, matches).log_odds(training_data.table.values)[training]
@@ -75,7 +75,7 @@ def examine(bundle: Bundle, training_data: TrainingData) -> SourceFacts:
 
 
 def _fails_here(here: Estimate | None, there: Estimate | None) -> bool:
-    """Near chance, and too far below its own site's AUC for a small sample to be the cause."""
+    """Whether it is near chance here, and too far below its own site's AUC for luck to explain."""
     return bool(here and there and here.value < NEAR_CHANCE and here.high < there.low)
 
 

@@ -26,7 +26,7 @@ DISTINCT_ROWS = 0.9
 
 
 def fingerprinted(bundle: Bundle, table: PatientTable, key: str) -> Bundle:
-    """`table` is the one that the bundle was made from."""
+    """Add the fingerprint of the table that the bundle was made from."""
     features = bundle.feature_names
     ids, values = _sketch(key, _event_ids(table)[0]), _sketch(key, _event_values(table, features))
     return replace(bundle, fingerprint=Fingerprint(ids, values, _checksum(table, features)))
@@ -67,7 +67,10 @@ def _event_ids(table: PatientTable) -> tuple[set[str], set[str]]:
 
 
 def _event_values(table: PatientTable, features: Sequence[str]) -> set[str]:
-    """Empty if patients often have the same values, as strangers would then match too."""
+    """The feature values of the rows with the outcome, as text.
+
+    Empty if patients often have the same values, as strangers would then match too.
+    """
     rows = table.values.loc[table.outcome, list(features)].to_numpy(object)
     texts = ("\t".join(map(_plain, row)) for row in rows)
     patients = Counter(

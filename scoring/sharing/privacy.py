@@ -56,7 +56,7 @@ class CoarsenedData:
 
 
 def coarsen(training_data: TrainingData) -> CoarsenedData:
-    """Ranges and categories are counted on the training rows, by patient."""
+    """Coarsen each feature, so that each range and category holds enough training patients."""
     training, values, cuts = training_data.split.training, {}, {}
     patient = training_data.patient[training]
     for feature in training_data.features:
@@ -103,7 +103,7 @@ def _roundest(above: np.float32, up_to: np.float32) -> float:
 
 
 def _enough(patient: IntArray) -> bool:
-    """The first few rows nearly always settle it."""
+    """Whether the rows are of enough patients. The first few rows nearly always settle it."""
     glance = patient[: 10 * LEAST_PATIENTS]
     return _patients(glance) >= LEAST_PATIENTS or _patients(patient) >= LEAST_PATIENTS
 
@@ -120,7 +120,7 @@ def _without_rare(cells: pd.Series, training: IntArray, patient: IntArray) -> pd
 
 @dataclass(frozen=True)
 class _Node:
-    """`number` is its place in the tree that it came from. `patients` is rounded to tens."""
+    """A node that is kept. `number` is its place in the old tree; `patients` is rounded to tens."""
 
     number: int
     patients: int
@@ -130,7 +130,7 @@ class _Node:
 def _pruned(
     tree: Tree, leaves: IntArray, patient: IntArray, cuts: Sequence[list[float] | None]
 ) -> Tree:
-    """A split with a small leaf gives way to its other branch, whose leaves then only grow."""
+    """Cut small leaves away. Their split gives way to its other branch, whose leaves only grow."""
     size = len(tree.left_children)
     patients = np.bincount(pd.unique(patient * size + leaves) % size, minlength=size).tolist()
 
@@ -175,7 +175,7 @@ def _rebuilt(tree: Tree, root: _Node, cuts: Sequence[list[float] | None]) -> Tre
 
 
 def _cut_point(position: float, cuts: list[float] | None) -> float:
-    """Rows below `position` go left. Past either end, a split parts blanks from all numbers."""
+    """Turn a position among the cuts into a value. Past an end, it parts blanks from numbers."""
     if cuts is None:
         return 0.0
     return [-LARGEST, *cuts, LARGEST][min(max(math.ceil(position), 0), len(cuts) + 1)]

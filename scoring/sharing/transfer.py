@@ -17,7 +17,7 @@ from scoring.subgroups.standings import LEAST_EVENTS, estimable_auc, is_estimabl
 
 @dataclass(frozen=True)
 class Candidate:
-    """`gain` is over the recalibrated sources, on the validation rows."""
+    """One method's AUCs. `gain` is over the recalibrated sources, on the validation rows."""
 
     method: Method
     validation_auc: Estimate | None
@@ -27,7 +27,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class TransferFacts:
-    """Only the candidates' `test_auc` depends on the test rows, and it chose nothing."""
+    """How the sources were used.
+
+    Only the candidates' `test_auc` depends on the test rows, and it chose nothing.
+    """
 
     sources: tuple[SourceFacts, ...]
     candidates: tuple[Candidate, ...]
@@ -51,7 +54,7 @@ class TransferFacts:
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """`second_learners` are the ways to train a second model that go with the chosen first one."""
+    """The models tried with the sources, and the learners for a second model that go with them."""
 
     attempts: dict[Method, ValidatedModel]
     second_learners: dict[str, Learner]
@@ -98,7 +101,7 @@ def local_learners(training_data: TrainingData) -> dict[str, Learner]:
 def _candidates(
     training_data: TrainingData, usable: Sequence[tuple[Bundle, SourceFacts]], *, second: bool
 ) -> Candidates:
-    """For a second model, a source lends its own second model if it sent one (Figure 3)."""
+    """Link the usable sources. For a second model, each lends its own if it sent one (Figure 3)."""
     links = tuple(source.link(bundle.models[-1 if second else 0]) for bundle, source in usable)
     union = {
         link.local_names[name]
@@ -131,7 +134,7 @@ def _measured(
 
 
 def choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Method, str]:
-    """A small site's cross-validation is noisy, so the sources stand unless clearly beaten."""
+    """Pick a method, and say why. The sources stand unless cross-validation clearly beats them."""
     *others, sources = candidates
     if not others:
         return sources.method, (
@@ -154,6 +157,6 @@ def choice(candidates: Sequence[Candidate], wanted: Method | None) -> tuple[Meth
 
 
 def _second_methods(chosen: Method, wanted: Method | None) -> list[Method]:
-    """The first must grow trees, as the ratios are searched with it."""
+    """List the methods for a second model. The first grows trees, as it searches the ratios."""
     searching = Method.BOOSTING if chosen is Method.RECALIBRATED else chosen
     return list(dict.fromkeys([searching, *([chosen] if wanted else Method)]))

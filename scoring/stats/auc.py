@@ -52,7 +52,7 @@ def auc_gain(
 
 
 def beats_chance(auc: Estimate | None) -> bool:
-    """Of a cross-validated AUC. Its interval is widened by half, as the folds chose the trees."""
+    """Whether a cross-validated AUC beats 0.5 with its interval widened by half, for the search."""
     return auc is not None and auc.value - 1.5 * (auc.value - auc.low) > 0.5
 
 
@@ -63,12 +63,12 @@ def placements(outcome: BoolArray, risk: FloatArray) -> tuple[FloatArray, FloatA
 
 
 def standard_error(cases: FloatArray, controls: FloatArray) -> float:
-    """Of an AUC, from its placements."""
+    """The standard error of an AUC, from its placements."""
     return float(np.sqrt(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)))
 
 
 def _share_below(values: FloatArray, others: FloatArray) -> FloatArray:
-    """Ties count half."""
+    """For each value, the share of `others` below it. Ties count half."""
     others = np.sort(others)
     places = np.searchsorted(others, values) + np.searchsorted(others, values, side="right")
     return places / (2 * len(others))

@@ -33,7 +33,7 @@ class Ratios:
         return all(own[-1] > 1 and all(a >= b for a, b in pairwise(own)) for own in sets)
 
     def copies(self, members: Sequence[BoolArray], outcome: BoolArray) -> IntArray:
-        """A row in several subgroups takes the largest of their ratios, and a row in none 1."""
+        """Count each row's copies: the largest ratio among its subgroups, or 1 if it is in none."""
         copies = np.ones(len(outcome), int)
         for own, poor, good in zip(members, self.with_outcome, self.without_outcome, strict=True):
             copies = np.maximum(copies, own * np.where(outcome, poor, good))
@@ -60,7 +60,10 @@ def most_trials(*, by_outcome: bool) -> int:
 
 
 def _neighbors(ratios: Ratios, *, by_outcome: bool) -> Iterator[Ratios]:
-    """All subgroups move together first. Then the smallest few go up, or the largest few down."""
+    """Yield the ratios that are one step away.
+
+    All subgroups move together first. Then the smallest few go up, or the largest few down.
+    """
     count = len(ratios.with_outcome)
     moves = [(range(count), -1), (range(count), 1)]
     for edge in range(1, count):

@@ -55,7 +55,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Trial:
-    """`auc` is on the validation rows of the target subgroups."""
+    """One second model that was tried. `auc` is on the target subgroups' validation rows."""
 
     method: str
     ratios: Ratios
@@ -64,7 +64,10 @@ class Trial:
 
 @dataclass(frozen=True)
 class SecondModelFacts:
-    """Targets come smallest first. Only `test` depends on the test rows, and it chose nothing."""
+    """What came of trying a second model.
+
+    Targets come smallest first. Only `test` depends on the test rows, and it chose nothing.
+    """
 
     verdict: str
     targets: tuple[Target, ...] = ()
@@ -121,7 +124,10 @@ def _targets(
 
 
 class _Search:
-    """Copies keep their row's fold, so no row is validated by trees that saw a copy of it."""
+    """The trials of a second model.
+
+    Copies keep their row's fold, so no row is validated by trees that saw a copy of it.
+    """
 
     def __init__(
         self,
@@ -171,7 +177,7 @@ def _joined(
     targeted: BoolArray,
     training_data: TrainingData,
 ) -> ValidatedModel:
-    """Each model's features matter by its share of the outcomes, so rules can explain both."""
+    """Join two models. Each one's importances count by its share of the outcomes."""
     training, test = training_data.split.training, training_data.split.test
     share = float(targeted[training[training_data.table.outcome[training]]].mean())
     subgroups = tuple(target.subgroup for target in targets)
@@ -207,7 +213,7 @@ def _changes(
 
 
 def verdict(validation: Changes, trials: int) -> tuple[bool, str]:
-    """The best of several trials is partly luck, so the bar rises with their number."""
+    """Decide whether to adopt the second model, and say why. More trials raise the bar."""
     gain, overall = validation.targets.gain, validation.everyone.gain
     assert gain is not None
     assert overall is not None

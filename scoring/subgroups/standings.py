@@ -41,7 +41,7 @@ def is_estimable(outcome: BoolArray) -> bool:
 
 
 def standings(table: PatientTable, training: IntArray, risk: FloatArray) -> list[Standing]:
-    """For each subgroup column, then for age. `training` lists rows in random order."""
+    """Measure the subgroups of each subgroup column, then of age. `training` is in random order."""
     columns, outcome = table.layout.columns, table.outcome
     sample, found = downsampled(training, table), []
     # In order of risk, which makes each subgroup's AUC several times quicker to work out.
@@ -68,7 +68,7 @@ def standings(table: PatientTable, training: IntArray, risk: FloatArray) -> list
 def standing_of(
     subgroup: Subgroup, table: PatientTable, training: IntArray, risk: FloatArray
 ) -> Standing:
-    """Of a subgroup that has no peers to be weaker than."""
+    """Measure a subgroup that has no peers to be weaker than."""
     rows = training[subgroup.members(table)[training]]
     outcome = table.outcome[rows]
     auc = estimable_auc(outcome, risk[rows])
@@ -76,13 +76,13 @@ def standing_of(
 
 
 def proposed(listed: list[Standing]) -> list[Subgroup]:
-    """The weak ones, weakest first."""
+    """List the weak subgroups, weakest first."""
     weak = sorted((each.auc.value, each.subgroup) for each in listed if each.weak and each.auc)
     return [subgroup for _, subgroup in weak[:MOST_PROPOSED]]
 
 
 def _is_weak(auc: Estimate | None, column: list[Estimate | None]) -> bool:
-    """Against the precision-weighted mean of the column's other subgroups."""
+    """Whether an AUC is clearly below the precision-weighted mean of its column's others."""
     peers = [each for each in column if each and each is not auc]
     if auc is None or not peers:
         return False

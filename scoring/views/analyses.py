@@ -1,3 +1,5 @@
+"""The pages that start, show and delete analyses."""
+
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -43,7 +45,7 @@ def analysis(
     pk: int,
     shown: Callable[[Evaluation], str] = render_fragment,
 ) -> HttpResponse:
-    """Its report or its model card; until it has finished, its progress."""
+    """Show an analysis's report or model card or, until it has finished, its progress."""
     found = get_object_or_404(
         Analysis.objects.select_related("cohort", "by"), program=program, pk=pk
     )
@@ -150,7 +152,7 @@ def _try_to_start(
     knowledge_of: KnowledgeOf,
     **arguments: Any,
 ) -> HttpResponse | None:
-    """Leads to the new analysis. A refusal is put on the form instead."""
+    """Start an analysis and redirect to it, or put the refusal on the form and give None."""
     arguments.setdefault("workers", form.cleaned_data.get("workers"))
     settings = replace(form.settings, knowledge=knowledge_of(request.program))
     try:

@@ -1,3 +1,5 @@
+"""The pages that receive, make and delete site bundles."""
+
 from collections.abc import Callable
 
 from django.contrib import messages

@@ -33,7 +33,7 @@ def _card(analysis: Analysis) -> bytes:
 
 
 def _rules(analysis: Analysis) -> bytes:
-    """Those that the report counts: under the marks of the day it began, and suggested ones."""
+    """List the rules that the report counts, under the marks of the day that the analysis began."""
     rule_set = analysis.rule_set()
     return rules_csv(Explainer(rule_set, analysis.settings.marks_in_effect(rule_set.binning)))
 

@@ -133,7 +133,7 @@ def _named(audit: Audit) -> list[tuple[str, Measures]]:
 
 
 def _short(name: str) -> str:
-    """The column's name gives way first, as it is the value that tells rows apart."""
+    """Shorten a subgroup's name, by its column first, as it is the value that tells rows apart."""
     column, _, value = name.partition(": ")
     room = max(5, LONGEST_LABEL - len(value) - 2)
     return name if len(column) <= room else f"{column[: room - 1]}…: {value}"
