@@ -29,7 +29,7 @@ class CohortEvent(models.TextChoices):
 def store_cohort(
     *, table: "PatientTable", name: str, program: Program, by: User, as_of: date | None = None
 ) -> Cohort:
-    """Without `as_of`, the data is dated by the end of its last period, and at the latest today."""
+    """Stores a table. Without `as_of`, it is dated by its last period's end, or today."""
     cohort = Cohort(program=program, created_by=by, name=name)
     return save_cohort(cohort, pack(cohort, table, as_of))
 

@@ -20,7 +20,7 @@ LIKE_A_BOUND = r"[<>≤≥].{1,20}|\$?\d.{0,15}(\+|more|over|older|above)"
 
 @dataclass(frozen=True)
 class Bound:
-    """The true number lies past `limit`: above it if `upward`, and never on it if `strict`."""
+    """One end of a number, which lies above `limit` if `upward`, and never on it if `strict`."""
 
     limit: Decimal
     upward: bool
@@ -28,7 +28,7 @@ class Bound:
 
     @classmethod
     def of(cls, text: str) -> Self | None:
-        """From a text whose decimal mark is a point."""
+        """The bound that a text states, with a point as its decimal mark; otherwise None."""
         if found := _SIGN_FIRST.fullmatch(text):
             sign, number = found.groups()
         elif found := _OR_MORE.fullmatch(text):

@@ -14,7 +14,9 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Wording:
-    """Blank parts are worked out from the column's name (see `rules.sentences`).
+    """The words that describe a feature in a sentence.
+
+    Blank parts are worked out from the column's name (see `rules.sentences`).
 
     `label` is written as it would stand inside a sentence: "ED visits", "oxygen saturation".
     `phrasing` places the range or category with `{value}`: "{value} ED visits in the past year".
@@ -29,7 +31,10 @@ class Wording:
 
 @dataclass(frozen=True)
 class Feature:
-    """`numbered` marks categories whose codes are whole numbers, so that `6.0` is read as `6`."""
+    """A column that a model can learn from.
+
+    `numbered` marks categories whose codes are whole numbers, so that `6.0` is read as `6`.
+    """
 
     name: str
     kind: Kind

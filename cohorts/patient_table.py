@@ -19,7 +19,10 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class Period:
-    """`end` is the index date, where the label is a year, a quarter, a month or a date."""
+    """The stretch of time that a row describes.
+
+    `end` is the index date, where the label is a year, a quarter, a month or a date.
+    """
 
     label: str
     end: date | None = None
@@ -57,7 +60,7 @@ COHORT = Format("cohort", Layout, upgrades=(Upgrade(with_na_kept),))
 
 @dataclass(frozen=True, eq=False)
 class PatientTable:
-    """Frames with the same rows, each indexed from 0.
+    """A layout and four frames with the same rows, each indexed from 0.
 
     `keys` has `id` (text, as typed), `period` (a position in `layout.periods`; 0 without periods),
     `outcome` (1, 0 or UNKNOWN) and, if scores were made elsewhere, `given_risk`.

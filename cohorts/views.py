@@ -1,3 +1,5 @@
+"""The list of cohorts, a cohort's page, and their downloads."""
+
 import io
 
 import msgspec

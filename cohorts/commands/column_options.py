@@ -56,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def columns_from(args: Namespace, needed: Sequence[str] = ("id", "outcome")) -> "Columns":
-    """Options add to the lists in a `--columns` file, and replace its other choices."""
+    """The chosen columns. Options add to the lists of `--columns`, and replace the rest."""
     from cohorts.columns import COLUMNS, Columns
     from cohorts.tables.files.dictionary import read_dictionary
     from cohorts.tables.files.opening import read_file

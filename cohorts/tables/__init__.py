@@ -1,7 +1,8 @@
-"""One reader for CSV, TSV, gzip, Excel and Parquet, for pages and commands alike.
+"""One reader of table files, for pages and commands alike.
 
-A file becomes a `Sheet` of named columns (`files`), each `Column` is read as numbers, categories,
-periods or outcomes, and `loading` puts them together as a `PatientTable`.
+`files` turns bytes into a `Sheet` of named columns. `cells` reads a `Column` as numbers, dates or
+categories. `reading` gives the columns their roles, as a `PatientTable`, and `previewing` proposes
+those roles.
 """
 
 from cohorts.tables.reading.loading import from_frame, load_table

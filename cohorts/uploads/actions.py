@@ -1,3 +1,5 @@
+"""Uploading a file, starting its jobs and discarding it."""
+
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -36,7 +38,9 @@ def upload_table(
     dictionary: bytes | None = None,
     options: BuildOptions | None = None,
 ) -> Upload:
-    """With `options`, the file is a zip of OMOP tables, and its cohort is built at once.
+    """Stores a file and queues its preview.
+
+    With `options`, the file is a zip of OMOP tables, and its cohort is built at once.
 
     The upload's row comes first, so that `discard_abandoned` finds whatever a fault leaves.
     """
@@ -60,9 +64,8 @@ def upload_table(
 
 @transaction.atomic
 def start_import(*, upload: Upload, columns: Columns, by: User, as_of: date | None = None) -> None:
-    """Does nothing if the upload is being imported or has been, as after a double click."""
-    require_role(by, Role.ADMIN, upload.program)
-    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    """Queues the import, unless it is under way or done, as after a double click."""
+    upload = _locked(upload, by)
     if upload.preview and upload.file and not upload.is_busy:
         upload.job = enqueue("cohorts.import", program=upload.program, by=by, subject_id=upload.pk)
         upload.as_of = as_of
@@ -73,8 +76,7 @@ def start_import(*, upload: Upload, columns: Columns, by: User, as_of: date | No
 @transaction.atomic
 def choose_sheet(*, upload: Upload, sheet: str, by: User) -> None:
     """Previews another sheet. As `start_import`, it does nothing on a double click."""
-    require_role(by, Role.ADMIN, upload.program)
-    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    upload = _locked(upload, by)
     if upload.preview and upload.file and not upload.is_busy:
         upload.job = enqueue("cohorts.preview", program=upload.program, by=by, subject_id=upload.pk)
         save_preview(upload, replace(upload.preview, next_sheet=sheet))
@@ -83,9 +85,8 @@ def choose_sheet(*, upload: Upload, sheet: str, by: User) -> None:
 
 @transaction.atomic
 def build_again(*, upload: Upload, options: BuildOptions, by: User) -> None:
-    """For an extract that was refused. As `start_import`, it does nothing on a double click."""
-    require_role(by, Role.ADMIN, upload.program)
-    upload = Upload.objects.select_for_update().get(pk=upload.pk)
+    """Queues a refused extract again, with new options. A double click does nothing."""
+    upload = _locked(upload, by)
     if upload.file and not upload.is_busy:
         upload.options_json, upload.refusal = OPTIONS.to_json(options).decode(), ""
         upload.job = enqueue("cohorts.omop", program=upload.program, by=by, subject_id=upload.pk)
@@ -103,7 +104,7 @@ def discard_upload(*, upload: Upload, by: User) -> None:
 
 
 def discard_abandoned() -> None:
-    """Workers call this several times a minute."""
+    """Deletes uploads past their time. Workers call this several times a minute."""
     old = Upload.objects.filter(created_at__lt=timezone.now() - timedelta(hours=UPLOAD_HOURS))
     for pk in old.exclude(job__status=Job.Status.RUNNING).values_list("pk", flat=True):
         with transaction.atomic():
@@ -126,6 +127,12 @@ def drop_files(upload: Upload) -> None:
     upload.save()
     for file in files:
         file.discard()
+
+
+def _locked(upload: Upload, by: User) -> Upload:
+    """The upload as it now stands, locked, for an admin of its program."""
+    require_role(by, Role.ADMIN, upload.program)
+    return Upload.objects.select_for_update().get(pk=upload.pk)
 
 
 @transaction.atomic

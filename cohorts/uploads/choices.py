@@ -24,7 +24,7 @@ USES = ("ignore", "detail", "keep")
 
 @dataclass(frozen=True)
 class ColumnRow:
-    """`use` is one of USES, or "" for a plain feature."""
+    """One column's row on the page. `use` is one of USES, or "" for a plain feature."""
 
     at: str
     profile: Profile
@@ -76,7 +76,7 @@ def outcome_choices(preview: Preview, outcome: Profile | None) -> dict[str, obje
 
 
 def sheet_position(preview: Preview) -> str:
-    """Of the sheet that was read, among a workbook's several; otherwise ""."""
+    """The position of the sheet that was read, among a workbook's several; otherwise ""."""
     sheet = preview.columns.sheet
     return str(preview.sheets.index(sheet)) if sheet in preview.sheets else ""
 
@@ -118,14 +118,14 @@ def open_questions(preview: Preview) -> tuple[Problem, ...]:
 
 
 def _keeping_na(preview: Preview, data: QueryDict) -> Iterator[str]:
-    """A column without `NA` has no box to tick, and keeps its choice for a later file."""
+    """The columns that keep `NA`. One without it has no box, and keeps its earlier choice."""
     for at, profile in enumerate(preview.profiles):
         if f"na-{at}" in data if profile.na else profile.name in preview.columns.keep_na:
             yield profile.name
 
 
 def _with_rows(columns: Columns, preview: Preview, data: QueryDict) -> Columns:
-    """A kind is recorded only where the cells would not settle it the same way."""
+    """Adds each row's choices. A kind is recorded only if the cells would give another."""
     keys = {getattr(columns, role) for role in KEYS}
     chosen: dict[str, list[str]] = {role: [] for role in (*USES, *Kind, "protected", "subgroup")}
     missing = {}

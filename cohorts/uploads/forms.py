@@ -1,3 +1,5 @@
+"""The upload form, and the fields that other forms share."""
+
 from datetime import date
 from typing import Any
 

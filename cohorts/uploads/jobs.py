@@ -1,3 +1,5 @@
+"""The jobs that preview an uploaded table and import it."""
+
 from dataclasses import replace
 
 from django.db import transaction
@@ -26,22 +28,22 @@ def preview_table(run: Run) -> None:
         raise InputError(GONE)
     run.progress("Reading the file", 0.05)
     cohorts = Cohort.objects.filter(program=upload.program)[:COHORTS_REMEMBERED]
-    layouts = [_to_remember(cohort) for cohort in cohorts]
+    layouts = [_without_blank_features(cohort) for cohort in cohorts]
     expected = [name for each in layouts[:1] for name in (each.columns.id, each.columns.outcome)]
     before = upload.preview or Preview(0, (), Columns(id=""))
     try:
         sheet = read_sheet(upload.file.read(), before.next_sheet, list(filter(None, expected)))
         dictionary = read_dictionary(upload.dictionary.read()) if upload.dictionary else {}
     except InputError as error:
-        raise _refused(run, error, before) from error
+        raise _save_refusal(run, error, before) from error
     run.progress("Looking at each column", 0.4)
     seen = preview(sheet, layouts, dictionary, upload.as_of)
     with run.finishing():
         save_preview(upload_of(run), seen)
 
 
-def _to_remember(cohort: Cohort) -> Layout:
-    """A column that was all but blank showed no kind, so the next file's cells decide."""
+def _without_blank_features(cohort: Cohort) -> Layout:
+    """A cohort's layout without its all but blank columns, which showed no kind."""
     layout, most_blank = cohort.layout, cohort.rows - min(ENOUGH_CELLS, cohort.rows / 2)
     filled = (each for each in layout.features if cohort.ranges[each.name][0] <= most_blank)
     return replace(layout, features=tuple(filled))
@@ -58,7 +60,7 @@ def import_table(run: Run) -> None:
         run.progress("Checking each column", 0.35)
         table = from_sheet(sheet, columns, as_of=upload.as_of)
     except InputError as error:
-        raise _refused(run, error, upload.preview) from error
+        raise _save_refusal(run, error, upload.preview) from error
     run.progress("Storing the cohort", 0.7)
     cohort = Cohort(program=upload.program, created_by=run.job.by, name=upload.name)
     data = pack(cohort, table, upload.as_of)
@@ -76,8 +78,8 @@ def upload_of(run: Run) -> Upload:
 
 
 @transaction.atomic
-def _refused(run: Run, error: InputError, seen: Preview) -> InputError:
-    """Problems quote cells, so they are kept on the upload, and the job only says where they are.
+def _save_refusal(run: Run, error: InputError, seen: Preview) -> InputError:
+    """Saves the problems on the upload, and returns an error for the job that quotes no cell.
 
     A file that is not a table is dropped at once, as no choice of columns can save it.
     """

@@ -1,3 +1,5 @@
+"""The upload form, and an upload's preview page."""
+
 import io
 from dataclasses import replace
 
@@ -47,7 +49,7 @@ def preview(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     seen = upload.preview
     if upload.is_busy or not (seen and seen.profiles):
         if seen and seen.problems:
-            _shown(actions.UploadEvent.PREVIEWED, request, upload)
+            _audited_preview(actions.UploadEvent.PREVIEWED, request, upload)
         return render(request, "cohorts/reading.html", {"upload": upload})
     if request.method != "POST":
         return _choices_page(request, upload, seen, DateForm(initial={"as_of": upload.as_of}))
@@ -76,14 +78,14 @@ def choose_sheet(request: ProgramRequest, program: Program, pk: int) -> HttpResp
 
 @for_roles(Role.ADMIN)
 def outcome_values(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    seen = _shown(actions.UploadEvent.PREVIEWED, request, upload_in(program, pk))
+    seen = _audited_preview(actions.UploadEvent.PREVIEWED, request, upload_in(program, pk))
     outcome = choices.profile_at(seen, request.GET.get("outcome", ""))
     return render(request, "cohorts/_outcome_values.html", choices.outcome_choices(seen, outcome))
 
 
 @for_roles(Role.ADMIN)
 def problems_file(request: ProgramRequest, program: Program, pk: int) -> FileResponse:
-    seen = _shown(actions.UploadEvent.DOWNLOADED, request, upload_in(program, pk))
+    seen = _audited_preview(actions.UploadEvent.DOWNLOADED, request, upload_in(program, pk))
     data = to_csv(["row", "column", "problem"], by_row(seen.problems))
     return FileResponse(io.BytesIO(data), as_attachment=True, filename="problems.csv")
 
@@ -102,8 +104,10 @@ def upload_in(program: Program, pk: int) -> Upload:
     )
 
 
-def _shown(event: actions.UploadEvent, request: ProgramRequest, upload: Upload) -> Preview:
-    """The upload's preview, which quotes cells, so that each look at it is recorded."""
+def _audited_preview(
+    event: actions.UploadEvent, request: ProgramRequest, upload: Upload
+) -> Preview:
+    """The upload's preview. It quotes cells, so each look at it is recorded."""
     if upload.preview is None:
         raise Http404
     audit.record(event, by=request.user, program=upload.program, subject=upload)
@@ -113,7 +117,7 @@ def _shown(event: actions.UploadEvent, request: ProgramRequest, upload: Upload) 
 def _choices_page(
     request: ProgramRequest, upload: Upload, seen: Preview, form: DateForm
 ) -> HttpResponse:
-    _shown(actions.UploadEvent.PREVIEWED, request, upload)
+    _audited_preview(actions.UploadEvent.PREVIEWED, request, upload)
     problems = abridged(seen.problems, PROBLEMS_SHOWN)
     rows = list(choices.rows_of(seen))
     by_name = {row.profile.name: row for row in rows}

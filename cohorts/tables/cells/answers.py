@@ -15,7 +15,7 @@ SHORT = {"1": YES, "t": YES, "0": NO, "f": NO}
 
 
 def answer_key(text: str) -> str:
-    """`Yes`, `TRUE`, `1` and `1.0` are one value. Any other text has its category's key."""
+    """A key for comparing answers: `Yes`, `TRUE`, `1` and `1.0` share one."""
     key = _plain(text)
     return WORDS.get(key) or SHORT.get(key, key)
 

@@ -12,7 +12,7 @@ ANSWER_KEYS = {YES: "yes", NO: "no"}
 def read_categories(
     column: Column, *, numbered: bool = False, as_answers: bool = False
 ) -> pd.Categorical:
-    """The categories are sorted, so that the order of the rows changes nothing.
+    """A column as categories, sorted so that the order of the rows changes nothing.
 
     With `as_answers`, every spelling of yes is one category, and so is every spelling of no.
     """

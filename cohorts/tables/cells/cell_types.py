@@ -52,23 +52,26 @@ def first_too_long(cells: pa.ChunkedArray) -> int | None:
 
 
 def without_nul(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """PostgreSQL cannot store a NUL. It becomes a space, which joins no two digits."""
+    """The cells with a space for each NUL, which PostgreSQL cannot store."""
     held = (texts.buffers()[2] or b"" for texts in _texts(cells))
     if all(np.frombuffer(data, np.uint8).all() for data in held):
         return cells
-    return pc.replace_substring(spelled_out(cells), "\0", " ")
+    return pc.replace_substring(without_dictionary(cells), "\0", " ")
 
 
-def spelled_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def without_dictionary(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """The cells themselves, where they are held as codes into a dictionary."""
     if not pa.types.is_dictionary(cells.type):
         return cells
-    chunks = [spread(chunk.dictionary, chunk.indices) for chunk in cells.chunks]
+    chunks = [take_cells(chunk.dictionary, chunk.indices) for chunk in cells.chunks]
     return pa.chunked_array(chunks, cells.type.value_type)
 
 
-def spread(texts: pa.Array, codes: pa.Array | IntArray) -> pa.Array:
-    """`take`, which alone reserves the texts' mean size for every row: gigabytes if one is long."""
+def take_cells(texts: pa.Array, codes: pa.Array | IntArray) -> pa.Array:
+    """The text of each code, as `take` gives it but in less memory.
+
+    `take` reserves the texts' mean size for every row: gigabytes, if one text is long.
+    """
     if texts.type not in TEXT or texts.nbytes <= USUAL_BYTES * len(texts):
         return texts.take(codes)
     held = np.array([*texts.to_pylist(), None], object)

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from asthma_portal.arrays import BoolArray, IntArray
 from cohorts.columns import Columns, DecimalMark
 from cohorts.tables.cells.blanks import NEVER_A_VALUE, NOT_AVAILABLE, PADDING
-from cohorts.tables.cells.cell_types import spelled_out, spread
+from cohorts.tables.cells.cell_types import take_cells, without_dictionary
 from cohorts.tables.cells.problems import MOST_LISTED, Problem, quoted, total, unlisted
 
 LARGEST_EXACT_FLOAT = 2**53
@@ -24,7 +24,9 @@ LARGEST_EXACT_FLOAT = 2**53
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A missing cell has the text "". `rows` has each cell's row number in the file.
+    """One column's distinct `texts`, and the position among them of each row's cell.
+
+    A missing cell has the text "". `rows` has each cell's row number in the file.
 
     `decimal` is the decimal mark of the file as a whole, or None if nothing in it tells.
     `with_na` is `texts` as they would be if `NA` and its like were values.
@@ -42,7 +44,7 @@ class Column:
         cls, name: str, cells: pa.ChunkedArray, rows: IntArray, decimal: DecimalMark | None = "."
     ) -> Self:
         # Encoded anew, as a typed column may list values that no row has.
-        encoded = spelled_out(cells).dictionary_encode().combine_chunks()
+        encoded = without_dictionary(cells).dictionary_encode().combine_chunks()
         texts = pc.utf8_trim(_as_text(encoded.dictionary), PADDING)
         codes = encoded.indices.cast(pa.int32())
         if codes.null_count:
@@ -66,7 +68,7 @@ class Column:
         return int(self.counts[which].sum())
 
     def as_chosen(self, choices: Columns) -> Self:
-        """With `NA` kept if so chosen, and declared values blank: `99` stands for `99.0` too."""
+        """The column with `NA` kept if so chosen, and declared values blank: `99` and `99.0`."""
         texts = self.with_na if self.name in choices.keep_na else self.texts
         if missing := choices.missing.get(self.name):
             declared = _plain(pa.array([value.strip() for value in missing]))
@@ -78,7 +80,7 @@ class Column:
         return self.with_na.filter(_matches(self.with_na, NOT_AVAILABLE)).to_pylist()
 
     def cells(self) -> pa.Array:
-        return spread(self.texts, self.codes)
+        return take_cells(self.texts, self.codes)
 
     def problems(self, which: BoolArray, text: str, option: str = "") -> list[Problem]:
         """A problem for each of the texts chosen, with its rows. `{}` in `text` stands for it."""

@@ -11,7 +11,7 @@ WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Names:
-    """Finds `patient_id` as `Patient ID` too, unless two columns would answer to it."""
+    """Finds a column by name: `patient_id` as `Patient ID` too, unless two would answer to it."""
 
     def __init__(self, names: Iterable[str], left_out: Mapping[str, str] | None = None) -> None:
         self._left_out = {name_key(name): why for name, why in (left_out or {}).items()}

@@ -18,7 +18,9 @@ LONGEST_QUOTE = 40
 
 @dataclass(frozen=True)
 class Problem:
-    """`row` is the first of `count` rows at fault, numbered as a spreadsheet would show it.
+    """One fault in a table, and where it is.
+
+    `row` is the first of `count` rows at fault, numbered as a spreadsheet would show it.
 
     `others` are the rest of those rows, as far as they are listed. `option` names the
     command-line option that would settle the problem.
@@ -59,31 +61,23 @@ class TableError(InputError):
         self.problems = problems
 
 
-class Problems:
-    """Gathers the problems of many steps, so that one round of corrections is enough."""
-
-    def __init__(self) -> None:
-        self.found: list[Problem] = []
-
-    @contextmanager
-    def gathered(self) -> Iterator[None]:
-        try:
-            yield
-        except TableError as error:
-            self.found += error.problems
-
-    def refuse_any(self) -> None:
-        refuse(self.found)
+@contextmanager
+def collected_in(problems: list[Problem]) -> Iterator[None]:
+    """Adds a step's problems to the list and goes on, so that one round of corrections will do."""
+    try:
+        yield
+    except TableError as error:
+        problems += error.problems
 
 
 def problems_of(error: InputError) -> tuple[Problem, ...]:
-    """As many as are worth keeping."""
+    """An error's problems, up to the most that are listed."""
     found = error.problems if isinstance(error, TableError) else [Problem(str(error))]
     return tuple(abridged(found, MOST_LISTED))
 
 
 def total(problems: Iterable[Problem]) -> int:
-    """Each cell at fault counts as one."""
+    """How many cells are at fault."""
     return sum(problem.count for problem in problems)
 
 

@@ -28,7 +28,9 @@ class NoRows(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`rows` has each row's number in the file, as a spreadsheet would show it.
+    """A table's cells by column name, with empty rows and unreadable columns taken out.
+
+    `rows` has each row's number in the file, as a spreadsheet would show it.
 
     `left_out` says why each column that is not among the `cells` cannot be read. Of a workbook,
     `name` is the sheet that was read and `sheet_names` those that could be.
@@ -61,7 +63,7 @@ class Sheet:
         return Names(self.cells.column_names, self.left_out)
 
     def column(self, name: str, choices: Columns | None = None) -> Column:
-        """With `choices`, their decimal mark and their missing values apply."""
+        """One column, under the decimal mark and missing values of `choices` if they are given."""
         column = Column.of(name, self.cells[name], self.rows, self.decimal)
         if choices is None:
             return column
@@ -102,7 +104,7 @@ def _by_name(cells: pa.Table) -> dict[str, list[pa.ChunkedArray]]:
 
 
 def _empty_rows(cells: pa.Table) -> IntArray:
-    """Each column is asked only about the rows that are empty so far, which are soon none."""
+    """The positions of empty rows. Each column is asked only about those still empty."""
     empty = np.arange(len(cells))
     for column in cells.columns:
         if len(empty):

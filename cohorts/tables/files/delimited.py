@@ -38,7 +38,7 @@ def read_rows(rows: Iterator[Row], having: Sequence[str] = ()) -> Sheet:
     """A sheet from rows of any length, numbered from 1."""
     top = list(islice(rows, TOP_ROWS))
     header = Header.among(top, having)
-    return _rewritten(header, header.evened(chain(top[header.row :], rows)))
+    return _rewritten(header, header.fit_rows(chain(top[header.row :], rows)))
 
 
 def _rewritten(header: Header, rows: Iterator[Row]) -> Sheet:

@@ -61,7 +61,7 @@ class Separated:
         )
 
     def _unescaped(self, line: str) -> str:
-        """R and Spark put a backslash before a quotation mark, where others double it."""
+        """The line with quotation marks doubled, where R or Spark used a backslash."""
         if '\\"' in line:
             for spelled in (line, line.replace('\\"', '""')):
                 with suppress(csv.Error):
@@ -91,7 +91,10 @@ class Aligned:
 
 @dataclass(frozen=True)
 class Dialect:
-    """`regular` says that the top of the file has nothing that a fast reader would misread."""
+    """How a file divides its cells, and where its header is.
+
+    `regular` says that the top of the file has nothing that a fast reader would misread.
+    """
 
     cells: Separated | Aligned
     header: Header
@@ -99,7 +102,7 @@ class Dialect:
 
     @classmethod
     def of(cls, top: str, having: Sequence[str] = ()) -> "Dialect":
-        """From the start of a file. `having` has names that its header is expected to hold."""
+        """The dialect of a file's start. `having` has names that its header should hold."""
         lines = list(islice(io.StringIO(top, newline=""), 10 * TOP_ROWS))
         if lines and 10 * lines[0].count("\0") > len(lines[0]):
             raise InputError(NOT_A_TABLE)
@@ -119,11 +122,11 @@ class Dialect:
 
     def body(self, lines: Iterable[str]) -> Iterator[Row]:
         """The rows below the header, each as wide as it, from all of a file's lines."""
-        return self.header.evened(islice(self.cells.rows(lines), self.header.row, None))
+        return self.header.fit_rows(islice(self.cells.rows(lines), self.header.row, None))
 
 
 def decoded(data: bytes) -> charset_normalizer.CharsetMatch:
-    """What is valid UTF-8 is UTF-8, however well its symbols would pass for cp1252 letters."""
+    """The bytes as UTF-8 if they are valid as such, and otherwise as UTF-16 or cp1252."""
     encodings = ["utf_8", "utf_16", "cp1252"]
     fits = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
     if not fits:
@@ -136,7 +139,7 @@ def has_odd_quotes(data: bytes, separator: str) -> bool:
 
 
 def file_decimal(texts: pa.Array, separator: str) -> DecimalMark | None:
-    """Semicolons are used with either mark, so there only the cells can tell."""
+    """A file's decimal mark. With semicolons, only the cells can tell."""
     return decimal_mark(texts) or (None if separator == ";" else ".")
 
 
@@ -173,7 +176,7 @@ def _regularity(cells: Separated | Aligned, lines: list[str]) -> tuple[int, int]
 
 
 def _has_row_names(header: Header, below: list[Row], lines: list[str], separator: str) -> bool:
-    """R starts each row with its name, and gives that column none.
+    """Whether each row starts with a name that R gave it, in a column with no heading.
 
     A comma left unquoted in every row would look the same, were it not for R's quotes or numbers.
     """
@@ -181,10 +184,6 @@ def _has_row_names(header: Header, below: list[Row], lines: list[str], separator
         return False
     if all(line.startswith('"') for line in lines[header.row - 1 : header.row + 1]):
         return True
-    numbered = all(row[0].isdecimal() for row in below) and _differ(row[0] for row in below)
-    ids_follow = all(re.search(r"\d", row[1]) for row in below) and _differ(row[1] for row in below)
-    return numbered and (separator != "," or ids_follow)
-
-
-def _differ(cells: Iterable[str]) -> bool:
-    return max(Counter(cells).values()) == 1
+    numbers = {row[0] for row in below if row[0].isdecimal()}
+    ids = {row[1] for row in below if re.search(r"\d", row[1])}
+    return len(numbers) == len(below) and (separator != "," or len(ids) == len(below))

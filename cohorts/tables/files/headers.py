@@ -27,7 +27,7 @@ NOT_DATA = re.compile("|".join(PRINTED))
 
 @dataclass(frozen=True)
 class Header:
-    """`row` counts from 1."""
+    """The column names, and the row that holds them, counted from 1."""
 
     names: Row
     row: int
@@ -50,16 +50,16 @@ class Header:
         return cls(top[at], at + 1)
 
     def is_data(self, row: Row) -> bool:
-        """Not so for a rule, a count of rows, or the header again on a new page."""
+        """Whether a row is other than a rule, a count of rows, or the header on a new page."""
         line = _line(row)
         again = bool(row) and self.names[0].strip() in row[0] and line == _line(self.names)
         return not (again or NOT_DATA.fullmatch(line))
 
     def may_not_be_data(self, cell: str) -> bool:
-        """Whether a cell is one that such a row could have."""
+        """Whether a cell could belong to a row that is not data."""
         return cell in _filled(self.names) or bool(NOT_DATA.fullmatch(cell))
 
-    def evened(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def fit_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The rows below, cut or padded to this width, where that loses and invents nothing.
 
         Those that are not data come out empty, so that every row keeps its number.

@@ -26,7 +26,7 @@ def id_formats(archive: ZipFile, sheet: str) -> dict[int, dict[int, str]]:
 
 
 def formatted(digits: str, id_format: str) -> str:
-    """As in Excel, digits past the format's length go where its first zero is."""
+    """A number as Excel shows it. Digits past the format's length go at its first zero."""
     start, *between = id_format.split("0")
     digits = digits.zfill(len(between))
     extra = len(digits) - len(between)

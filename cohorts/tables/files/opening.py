@@ -40,7 +40,7 @@ NOT_ONE_TABLE = (
 
 
 def read_file(path: Path) -> bytes:
-    """A folder, such as Spark writes for one table, comes as a zip of its files."""
+    """A file's bytes. A folder, such as Spark writes for one table, comes as a zip."""
     try:
         if path.is_dir():
             return _zipped(path)
@@ -53,7 +53,9 @@ def read_file(path: Path) -> bytes:
 def read_sheet(
     data: bytes, sheet: str | None = None, having: Sequence[str] = (), *, labels: bool = True
 ) -> Sheet:
-    """`having` names columns that are expected, which tell the sheet and the header from others.
+    """Reads a table file of any format. `sheet` names a workbook's sheet.
+
+    `having` names columns that are expected, which tell the sheet and the header from others.
 
     `labels` is whether the codes of a Stata or SPSS file are read as their labels.
     """
@@ -104,7 +106,7 @@ def _parts(sizes: dict[str, int]) -> list[str]:
 
 
 def _read_parts(archive: zipfile.ZipFile, read: Callable[[bytes], Sheet]) -> Sheet:
-    """The rows of several parts are numbered as one run, in the order of the parts' names."""
+    """One sheet from a zip of parts, with rows numbered in the order of the parts' names."""
     if any(each.flag_bits & 1 for each in archive.infolist()):
         raise InputError(DAMAGED)
     sizes = {each.filename: each.file_size for each in archive.infolist()}

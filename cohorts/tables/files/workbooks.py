@@ -34,7 +34,7 @@ def read_workbook(data: bytes, name: str | None, having: Sequence[str]) -> Sheet
     sheets = _visible_sheets(CalamineWorkbook.from_filelike(io.BytesIO(data)))
     if not sheets:
         raise InputError("This workbook is empty.")
-    chosen = _named(sheets, name) if name else max(sheets, key=lambda each: _fit(each, having))
+    chosen = _named(sheets, name) if name else max(sheets, key=lambda each: _rank(each, having))
     table = read_rows(_rows(chosen, id_formats(archive, chosen.name) if archive else {}), having)
     notices = table.notices
     if not name and (others := [sheet.name for sheet in sheets if sheet is not chosen]):
@@ -50,14 +50,14 @@ def _named(sheets: list[CalamineSheet], wanted: str) -> CalamineSheet:
     raise InputError(f"The workbook has no sheet named {quoted(wanted)}. It has {listed(by_name)}.")
 
 
-def _fit(sheet: CalamineSheet, having: Sequence[str]) -> tuple[int, int]:
+def _rank(sheet: CalamineSheet, having: Sequence[str]) -> tuple[int, int]:
     top = (Names(cell.strip() for cell in row) for row in islice(_rows(sheet, {}), TOP_ROWS))
     found = max(sum(bool(names.find(name)) for name in having) for names in top)
     return found, sheet.height * sheet.width
 
 
 def _rows(sheet: CalamineSheet, formats: dict[int, dict[int, str]]) -> Iterator[Row]:
-    """Calamine gives every row from the first, but only the columns from the first in use."""
+    """A sheet's rows as text. Calamine starts at row 1, but at the first column in use."""
     _, unused = sheet.start or (0, 0)
     for number, cells in enumerate(sheet.iter_rows(), start=1):
         row = [_text(cell) for cell in cells]
@@ -78,7 +78,7 @@ def _visible_sheets(book: CalamineWorkbook) -> list[CalamineSheet]:
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
-    """Calamine makes room for every cell up to the farthest, so a stray one can cost gigabytes."""
+    """Refuses too large a workbook: Calamine makes room for every cell up to the farthest."""
     limits.UNPACKED_MB.check(sum(part.file_size for part in archive.infolist()) / limits.MB)
     sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", name)]
     limits.WORKBOOK_CELLS.check(sum(_extent(archive.read(name)) for name in sheets))

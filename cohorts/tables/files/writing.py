@@ -45,7 +45,7 @@ def _flat(table: PatientTable) -> pa.Table:
 
 
 def _narrowed(values: pa.Array) -> pa.Array:
-    """Whole numbers are written several times faster as integers."""
+    """Whole numbers as integers, which are written several times faster."""
     if pa.types.is_floating(values.type):
         with suppress(pa.ArrowInvalid):
             return values.cast(pa.int32())
@@ -67,7 +67,7 @@ def _write(cells: pa.Table, path: Path) -> None:
 
 
 def _choices(layout: Layout) -> Columns:
-    """Kinds are stated, as a column that is blank throughout cannot show its own."""
+    """The layout's choices with every kind stated, as a blank column cannot show its own."""
     return replace(
         layout.columns,
         number=tuple(each.name for each in layout.features if each.kind is Kind.NUMBER),

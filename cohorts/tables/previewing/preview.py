@@ -23,7 +23,9 @@ from cohorts.tables.reading.loading import from_sheet
 
 @dataclass(frozen=True)
 class Preview:
-    """`problems` are those that the table has under the choices in `columns`.
+    """What the preview page shows of an upload.
+
+    `problems` are those that the table has under the choices in `columns`.
 
     A workbook has `sheets` if there is a choice, and `next_sheet` once another is asked for.
     """
@@ -43,7 +45,7 @@ PREVIEW = Format("preview", Preview, upgrades=(Upgrade(),))
 def preview(
     sheet: Sheet, layouts: Iterable[Layout], dictionary: dict[str, Wording], as_of: date | None
 ) -> Preview:
-    """`layouts` are those of the program's cohorts, newest first."""
+    """Profiles a sheet and proposes its choices. `layouts` are the program's, newest first."""
     names, earlier = sheet.cells.column_names, most_alike(layouts, sheet.names)
     id_column = propose_id(names, earlier)
     patients = len(sheet.column(id_column).texts) if id_column else len(sheet.rows)
@@ -65,7 +67,7 @@ def preview(
 
 
 def _problems(sheet: Sheet, columns: Columns, as_of: date | None) -> tuple[Problem, ...]:
-    """Choices that are still open, such as the poor outcome values, are not problems yet."""
+    """What an import would refuse, apart from choices that are still open."""
     if columns.outcome and not columns.positive:
         columns = replace(columns, outcome="", ignore=(*columns.ignore, columns.outcome))
     try:

@@ -17,7 +17,9 @@ MOST_OUTCOME_VALUES = 50
 
 @dataclass(frozen=True)
 class Profile:
-    """`outcomes` has the rows per value, if the values are few enough for an outcome.
+    """A summary of one column's cells.
+
+    `outcomes` has the rows per value, if the values are few enough for an outcome.
 
     `notice` says why a column that is mostly numbers is proposed as categories, and `na` has its
     spellings of `NA`.

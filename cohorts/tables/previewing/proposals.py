@@ -42,7 +42,7 @@ def propose_id(names: Sequence[str], earlier: Layout | None) -> str:
 
 
 def propose(profiles: Sequence[Profile], earlier: Layout | None) -> Columns:
-    """Columns that the earlier table had keep their roles and kinds; only new ones are guessed."""
+    """Proposes choices: those of the earlier table, and a guess for each new column."""
     by_name = {profile.name: profile for profile in profiles}
     before = _remembered(by_name, earlier) if earlier else Columns(id="")
     known = set(named_columns(before))
@@ -69,7 +69,7 @@ def _remembered(profiles: dict[str, Profile], earlier: Layout) -> Columns:
     kinds = {name: kind for kind in Kind for name in getattr(columns, kind)}
     kinds |= {name: each.kind for name, each in features.items()}
     # Yes and no in words are categories here, and become 1 and 0 again for a model that had those.
-    in_words = {name for name, each in profiles.items() if _is_in_words(each)}
+    in_words = {name for name, each in profiles.items() if _is_yes_or_no_in_words(each)}
     numbers = (name for name, kind in kinds.items() if kind == Kind.NUMBER)
     return replace(
         columns,
@@ -80,7 +80,7 @@ def _remembered(profiles: dict[str, Profile], earlier: Layout) -> Columns:
     )
 
 
-def _is_in_words(profile: Profile) -> bool:
+def _is_yes_or_no_in_words(profile: Profile) -> bool:
     values = profile.outcomes
     return profile.kind == Kind.CATEGORY and bool(values) and is_yes_or_no(values)
 

@@ -26,7 +26,7 @@ EXCLUSIVE = [
 
 
 def check_choices(columns: Columns, sheet: Sheet) -> Columns:
-    """Refuses a name that the table lacks: a mistyped `ignore` would let a column slip in."""
+    """The choices in the table's spelling. Refuses a conflict, or a name that it lacks."""
     names = sheet.names
     readable = (name for name in columns.ignore if not names.why_left_out(name))
     columns = replace(columns, ignore=tuple(readable))
@@ -49,7 +49,7 @@ def without_ignored(columns: Columns) -> tuple[Columns, list[str]]:
 
 
 def _unnamed_id(columns: Columns, names: list[str]) -> list[Problem]:
-    """Row numbers must not stand in for an ID that was merely forgotten: patients may repeat."""
+    """A problem if no ID is chosen though a column looks like one: patients may repeat."""
     free = [] if columns.id else feature_names(columns, names)
     text = "{} looks like a patient ID. Name it as the ID, or ignore it to use row numbers."
     alike = (name for name in free if named_like(name, "|".join(ID_NAMES)))

@@ -18,7 +18,7 @@ from cohorts.tables.reading.loading import features_found
 
 
 def conformed(table: PatientTable, trained: PatientTable) -> PatientTable:
-    """Features are found as in a file, and read again where this table read them otherwise.
+    """The table with the features, kinds and spellings of `trained`.
 
     Yes and no take the trained spelling. Absent features are left out, and so are current rows
     that have nothing that the model could have learned from.

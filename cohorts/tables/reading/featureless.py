@@ -64,13 +64,13 @@ def without_featureless(table: PatientTable, trained: PatientTable) -> PatientTa
 
 
 def require_current(table: PatientTable) -> None:
-    """Older rows must not stand in for current ones that came with no features."""
+    """Refuses a table whose current rows all came with no features, lest older ones stand in."""
     if table.layout.featureless and table.labelled.all():
         raise TableError(NOBODY_TO_RANK)
 
 
 def _can_be_learned(table: PatientTable, name: str) -> bool:
-    """REDCap's own columns, such as the event's name, are filled in its emptiest rows too."""
+    """Whether a feature varies. REDCap's own columns do not count: it fills them in every row."""
     cells = table.values[name]
     if table.labelled.any():
         return not name.startswith("redcap_") and cells[table.labelled].nunique(dropna=False) > 1

@@ -11,7 +11,7 @@ from cohorts.tables.cells.categories import read_categories
 from cohorts.tables.cells.column import Column
 from cohorts.tables.cells.numbers import Numbers, read_numbers
 from cohorts.tables.cells.problems import Problem, listed, quoted
-from cohorts.tables.reading.kinds import Guess, guess_kind, in_words, why_unfit
+from cohorts.tables.reading.kinds import Guess, guess_kind, is_yes_or_no_in_words, why_unfit
 
 OLDEST = 125
 Values = FloatArray | pd.Categorical
@@ -19,7 +19,10 @@ Values = FloatArray | pd.Categorical
 
 @dataclass(frozen=True, eq=False)
 class ReadFeature:
-    """`values` is None for a column that is left out, and `bounds` for one that has none."""
+    """A feature with its cells.
+
+    `values` is None for a column that is left out, and `bounds` for one that has none.
+    """
 
     feature: Feature
     values: Values | None
@@ -29,7 +32,7 @@ class ReadFeature:
 
 def read_new_feature(column: Column, columns: Columns, patients: int) -> ReadFeature:
     name, numbers = column.name, read_numbers(column)
-    guess = chosen_kind(numbers, columns)
+    guess = _chosen_kind(numbers, columns)
     whole = bool(numbers.known.any()) and numbers.whole and not numbers.bounds
     feature = Feature(
         name,
@@ -61,8 +64,8 @@ def read_known_feature(column: Column, feature: Feature) -> ReadFeature:
 
 
 def read_feature_to_score(column: Column, feature: Feature) -> ReadFeature:
-    """Yes and no stay words, since only `conformed` can tell whether they stand for 1 and 0."""
-    if feature.kind == Kind.NUMBER and not in_words(numbers := read_numbers(column)):
+    """Reads a feature as its known kind, but leaves yes and no in words for `conformed`."""
+    if feature.kind == Kind.NUMBER and not is_yes_or_no_in_words(numbers := read_numbers(column)):
         return _as_numbers(numbers, feature)
     return read_known_feature(column, replace(feature, kind=Kind.CATEGORY))
 
@@ -81,7 +84,7 @@ def age_problems(column: Column) -> list[Problem]:
     return column.problems(impossible, text, "--missing")
 
 
-def chosen_kind(numbers: Numbers, columns: Columns) -> Guess:
+def _chosen_kind(numbers: Numbers, columns: Columns) -> Guess:
     name = numbers.column.name
     if name in columns.category:
         return Guess(Kind.CATEGORY)

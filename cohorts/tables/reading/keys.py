@@ -12,7 +12,14 @@ from cohorts.columns import Columns
 from cohorts.patient_table import UNKNOWN, Period
 from cohorts.tables.cells.column import Column
 from cohorts.tables.cells.numbers import read_numbers
-from cohorts.tables.cells.problems import MOST_LISTED, Problem, Problems, quoted, refuse, unlisted
+from cohorts.tables.cells.problems import (
+    MOST_LISTED,
+    Problem,
+    collected_in,
+    quoted,
+    refuse,
+    unlisted,
+)
 from cohorts.tables.cells.sheet import Sheet
 from cohorts.tables.reading.outcomes import check_learnable, read_outcomes
 from cohorts.tables.reading.periods import read_periods
@@ -34,34 +41,38 @@ class Keys:
 
 
 def read_keys(sheet: Sheet, columns: Columns, *, to_learn: bool, as_of: date | None) -> Keys:
-    """`to_learn` asks that known outcomes, if there are any, be both poor and good."""
+    """Reads each row's ID, period, outcome and given risk, or refuses with every problem.
+
+    `to_learn` asks that known outcomes, if there are any, be both poor and good.
+    """
     ids = patient_ids(sheet, columns)
     frame = pd.DataFrame({"id": ids.cells().to_pandas(), "period": 0, "outcome": np.int8(UNKNOWN)})
     periods: tuple[Period, ...] = ()
     notices = [] if columns.id else ["The table has no patient ID, so row numbers serve as IDs."]
-    problems, bad = Problems(), np.zeros(len(ids.texts), bool)
+    problems: list[Problem] = []
+    bad = np.zeros(len(ids.texts), bool)
     for pattern, text in BAD_IDS.items():
         bad |= (matching := ids.matches(pattern))
-        problems.found += ids.problems(matching, text)
+        problems += ids.problems(matching, text)
     if columns.period:
         read = read_periods(sheet.column(columns.period), columns.date_order, as_of)
         periods, frame["period"] = read.periods, read.positions
         sound = ~bad[ids.codes] & (read.positions >= 0)
-        problems.found += read.problems + _repeats(frame, periods, ids, sound)
-    with problems.gathered():
+        problems += read.problems + _repeats(frame, periods, ids, sound)
+    with collected_in(problems):
         if columns.outcome:
             outcomes = sheet.column(columns.outcome, columns)
             frame["outcome"] = read_outcomes(outcomes, columns.positive)
             notices += check_learnable(outcomes, columns.positive) if to_learn else []
-    with problems.gathered():
+    with collected_in(problems):
         if columns.risk:
             frame["given_risk"] = _read_risk(sheet.column(columns.risk, columns))
-    problems.refuse_any()
+    refuse(problems)
     return Keys(frame, periods, notices)
 
 
 def patient_ids(sheet: Sheet, columns: Columns) -> Column:
-    """Without an ID column, each row's number in the file."""
+    """The ID column or, without one, each row's number in the file."""
     if columns.id:
         return sheet.column(columns.id)
     return Column.of("", pa.chunked_array([sheet.rows]), sheet.rows)

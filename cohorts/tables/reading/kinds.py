@@ -52,15 +52,16 @@ class Unfit(StrEnum):
 
 @dataclass(frozen=True)
 class Guess:
-    """`why` is the cell that made categories of a column that is mostly numbers."""
+    """A column's kind. `why` is the cell that made categories of what is mostly numbers."""
 
     kind: Kind
     why: Problem | None = None
 
 
 def guess_kind(numbers: Numbers) -> Guess:
-    """Words among numbers make categories only if they are codes, or a common answer among few.
+    """Whether a column holds numbers or categories.
 
+    Words among numbers make categories only if they are codes, or a common answer among few.
     Otherwise the column stays one of numbers, and each stray word is a problem to be named.
     """
     column = numbers.column
@@ -69,7 +70,7 @@ def guess_kind(numbers: Numbers) -> Guess:
         return Guess(Kind.CATEGORY)
     if not numbers.stray.any():
         return Guess(Kind.CATEGORY if _written_as_codes(column) else Kind.NUMBER)
-    if not _mostly_quantities(numbers) or in_words(numbers):
+    if not _mostly_quantities(numbers) or is_yes_or_no_in_words(numbers):
         return Guess(Kind.CATEGORY)
     if _lettered_codes(numbers) or _common_answer(numbers):
         first = column.problems(numbers.stray, "{} is not a number, so all are read as categories.")
@@ -77,7 +78,7 @@ def guess_kind(numbers: Numbers) -> Guess:
     return Guess(Kind.NUMBER)
 
 
-def in_words(numbers: Numbers) -> bool:
+def is_yes_or_no_in_words(numbers: Numbers) -> bool:
     """Whether the cells are all yes or no, and some of them words."""
     return bool(numbers.stray.any()) and is_yes_or_no(numbers.column.texts.to_pylist())
 
@@ -108,7 +109,7 @@ def _long_as_codes(numbers: Numbers) -> bool:
 
 
 def _written_as_codes(column: Column) -> bool:
-    """With zeros that no number would keep: `02139`, or a recurring `493.90` beside `486`."""
+    """Whether there are zeros that no number keeps: `02139`, or `493.90` often beside `486`."""
     if column.matches(ZERO_PADDED).any():
         return True
     if column.rows_with(column.filled) < 5 * column.filled.sum():
@@ -118,7 +119,7 @@ def _written_as_codes(column: Column) -> bool:
 
 
 def _lettered_codes(numbers: Numbers) -> bool:
-    """As `V57` beside `428`, or in a quarter of the rows; but not `l2` among counts."""
+    """Whether the words are codes, as `V57` beside `428` is and `l2` among counts is not."""
     column = numbers.column
     if not column.matches(CODE)[numbers.stray].all():
         return False
@@ -135,7 +136,7 @@ def _mostly_quantities(numbers: Numbers) -> bool:
 
 
 def _common_answer(numbers: Numbers) -> bool:
-    """As in `1`, `2`, `many`: few values, of which one word takes at least five rows and 5%."""
+    """Whether there are few values, and one is a word in five rows and 5%: `1`, `2`, `many`."""
     column = numbers.column
     enough = max(5, 0.05 * column.rows_with(column.filled))
     words = numbers.stray & ~column.matches(MISTYPED_NUMBER)
@@ -143,7 +144,7 @@ def _common_answer(numbers: Numbers) -> bool:
 
 
 def _holds_dates(numbers: Numbers) -> bool:
-    column: Column = numbers.column
+    column = numbers.column
     if numbers.stray.any() and column.matches(DATE).sum() > column.filled.sum() / 2:
         return True
     if not (numbers.known.any() and named_like(column.name, DATE_NAME)):

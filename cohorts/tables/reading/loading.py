@@ -16,7 +16,7 @@ from cohorts.features import Kind
 from cohorts.patient_table import Layout, PatientTable
 from cohorts.tables.cells.categories import read_categories
 from cohorts.tables.cells.names import Names
-from cohorts.tables.cells.problems import Problem, Problems, TableError, listed
+from cohorts.tables.cells.problems import Problem, TableError, collected_in, listed, refuse
 from cohorts.tables.cells.sheet import Sheet
 from cohorts.tables.files.opening import read_file, read_sheet
 from cohorts.tables.reading.choices import (
@@ -47,7 +47,7 @@ def load_table(path: Path | str, columns: Columns, like: Layout | None = None) -
 def from_bytes(
     data: bytes, columns: Columns, like: Layout | None = None, as_of: date | None = None
 ) -> PatientTable:
-    """A workbook to score may name its sheets otherwise, so its columns tell which to read."""
+    """As `load_table`, for bytes. The sheet of a workbook to score is told by its columns."""
     expected = [name for name in (columns.id, columns.outcome) if name]
     if like:
         sheet = read_sheet(data, having=expected + [feature.name for feature in like.features])
@@ -65,7 +65,7 @@ def from_frame(frame: pd.DataFrame, columns: Columns, like: Layout | None = None
 def from_sheet(
     sheet: Sheet, columns: Columns, like: Layout | None = None, as_of: date | None = None
 ) -> PatientTable:
-    """`as_of` is the date of the data, which no period may begin after."""
+    """As `load_table`, for a sheet. No period may begin after `as_of`, the date of the data."""
     notices: list[str] = []
     if like:
         sheet = _renamed_as(sheet, like, columns)
@@ -73,14 +73,14 @@ def from_sheet(
     else:
         columns, notices = without_ignored(check_choices(columns, sheet))
     sheet = without_repeat_forms(sheet, columns)
-    problems = Problems()
-    with problems.gathered():
+    problems: list[Problem] = []
+    with collected_in(problems):
         keys = read_keys(sheet, columns, to_learn=like is None, as_of=as_of)
-    with problems.gathered():
+    with collected_in(problems):
         readings = _known_features(sheet, columns, like) if like else _new_features(sheet, columns)
     if wrong := _age_problems(sheet, columns, like):
-        problems.found = [each for each in problems.found if each.column != columns.age] + wrong
-    problems.refuse_any()
+        problems = [each for each in problems if each.column != columns.age] + wrong
+    refuse(problems)
 
     notices += [*sheet.notices, *keys.notices, *(each.notice for each in readings if each.notice)]
     read = {each.feature.name: each for each in readings if each.values is not None}
@@ -98,7 +98,7 @@ def from_sheet(
 
 
 def _age_problems(sheet: Sheet, columns: Columns, like: Layout | None) -> list[Problem]:
-    """A model that learned from ages in bands, as older versions allowed, still takes them."""
+    """Cells that are no age. A model that learned from ages in bands still takes those."""
     kinds = {each.name: each.kind for each in like.features} if like else {}
     if not columns.age or (like and kinds.get(columns.age) != Kind.NUMBER):
         return []
@@ -108,26 +108,27 @@ def _age_problems(sheet: Sheet, columns: Columns, like: Layout | None) -> list[P
 def _new_features(sheet: Sheet, columns: Columns) -> list[ReadFeature]:
     patients = pc.count_distinct(patient_ids(sheet, columns).texts).as_py()
     names = feature_names(columns, sheet.cells.column_names)
-    return _each(
+    return _in_parallel(
         names, lambda name: read_new_feature(sheet.column(name, columns), columns, patients)
     )
 
 
 def _known_features(sheet: Sheet, columns: Columns, like: Layout) -> list[ReadFeature]:
     known = {each.name: each for each in like.features if each.name in sheet.cells.column_names}
-    return _each(
+    return _in_parallel(
         list(known), lambda name: read_feature_to_score(sheet.column(name, columns), known[name])
     )
 
 
-def _each(names: Sequence[str], read: Callable[[str], ReadFeature]) -> list[ReadFeature]:
+def _in_parallel(names: Sequence[str], read: Callable[[str], ReadFeature]) -> list[ReadFeature]:
     """Reads columns side by side, as Arrow and numpy let go of the interpreter lock."""
-    readings, problems = [], Problems()
+    readings: list[ReadFeature] = []
+    problems: list[Problem] = []
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         for future in [threads.submit(read, name) for name in names]:
-            with problems.gathered():
+            with collected_in(problems):
                 readings.append(future.result())
-    problems.refuse_any()
+    refuse(problems)
     return readings
 
 
@@ -153,7 +154,7 @@ def features_found(names: Names, like: Layout, keys: Sequence[str] = ()) -> dict
 
 
 def _details(sheet: Sheet, columns: Columns, learned: list[str]) -> pd.DataFrame:
-    """Subgroup and age columns that are not features are kept here, to group by."""
+    """The details, and the subgroup and age columns that are not features."""
     details = {name: sheet.column(name, columns).cells().to_pandas() for name in columns.detail}
     for name in {*columns.subgroup, columns.age}.difference(learned, [None]):
         groups = pd.Series(read_categories(sheet.column(str(name), columns)))

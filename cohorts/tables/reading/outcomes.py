@@ -18,7 +18,7 @@ MISTYPED = "{} looks like a mistyped poor outcome. Correct it, or say that it is
 
 
 def outcome_key(text: str) -> str:
-    """The same for every spelling of one outcome, and "" for one that is not known."""
+    """A key that every spelling of one outcome shares; "" if it is not known."""
     key = answer_key(text)
     return "" if key in ("na", "n/a") else key
 
@@ -31,7 +31,7 @@ def read_outcomes(column: Column, positive: Sequence[str]) -> IntArray:
 
 
 def mostly_yes_or_no(values: Mapping[str, int]) -> bool:
-    """Of an outcome with these rows per value. One where 2 is common has more classes than two."""
+    """Whether an outcome with these rows per value has two classes. A common 2 is a third."""
     rows = Counter({outcome_key(text): count for text, count in values.items()})
     return rows[YES] + rows[NO] > rows.total() / 2 and rows["2"] < max(2, COMMON * rows.total())
 

@@ -21,7 +21,7 @@ from cohorts.tables.cells.dates import (
     reads_either_way,
     without_time,
 )
-from cohorts.tables.cells.problems import Problem, Problems, refuse
+from cohorts.tables.cells.problems import Problem
 
 MONTH_FORMATS = ["%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y %b", "%b %y", "%b%Y", "%b%y", "%Ym%m"]
 WEEK_OR_HALF = rf"(?i){YEAR}\W?[wh]\d\d?"
@@ -38,20 +38,21 @@ class Periods:
 
 def read_periods(column: Column, order: DateOrder | None, as_of: date | None) -> Periods:
     texts = [without_time(text) for text in without_point_zero(column.texts).to_pylist()]
-    problems = Problems()
-    problems.found += column.problems(~column.filled, "The period is blank.")
-    with problems.gathered():
-        order = order or _date_order(column, texts)
+    problems = column.problems(~column.filled, "The period is blank.")
+    if not (order := order or likely_order(texts)):
+        text = "{} could have the month or the day first. Say which order the file uses."
+        either_way = np.array([reads_either_way(each) for each in texts])
+        problems += column.problems(either_way, text, "--date-order")[:1]
     periods = [_dated(text, order or "month-first") for text in texts]
     if not all(period or not text for period, text in zip(periods, texts, strict=True)):
         periods = _numbered(texts, periods) or periods
     unread = np.array([period is None for period in periods]) & column.filled
     text = "{} cannot be put in order of time. Use years, quarters, months or dates."
-    problems.found += column.problems(unread, text) + _out_of_time(column, periods, as_of)
+    problems += column.problems(unread, text) + _out_of_time(column, periods, as_of)
     in_order = sorted(set(filter(None, periods)), key=_place_in_time)
     position = {period: at for at, period in enumerate(in_order)}
     positions = np.array([position[period] if period else -1 for period in periods])
-    return Periods(tuple(in_order), positions[column.codes], problems.found)
+    return Periods(tuple(in_order), positions[column.codes], problems)
 
 
 def _place_in_time(period: Period) -> tuple[date, tuple[int, ...]]:
@@ -73,7 +74,7 @@ def _out_of_time(column: Column, periods: list[Period | None], as_of: date | Non
 
 
 def _start(period: Period) -> date | None:
-    """Of a label such as `FY2020`, the earliest day that it could mean."""
+    """A period's first day: for a label such as `FY2020`, the earliest that it could mean."""
     year = re.search(rf"(?<!\d){YEAR}(?!\d)", period.label)
     return period.start or (date(int(year[0]) - 1, 1, 1) if year else None)
 
@@ -87,16 +88,6 @@ def _years_apart(starts: np.ndarray, rows: IntArray) -> BoolArray:
         sizes = pd.Series(rows)[years.index].groupby(runs).transform("sum")
         apart[years.index[sizes < min(share * rows[years.index].sum(), sizes.max())]] = True
     return apart
-
-
-def _date_order(column: Column, texts: list[str]) -> DateOrder:
-    """The order in which more dates exist. If the two tie and differ, only a person knows."""
-    if order := likely_order(texts):
-        return order
-    differ = np.array([reads_either_way(text) for text in texts])
-    text = "{} could have the month or the day first. Say which order the file uses."
-    refuse(column.problems(differ, text, "--date-order")[:1])
-    return "month-first"
 
 
 def _dated(text: str, order: DateOrder) -> Period | None:

@@ -7,7 +7,7 @@ import pytest
 from asthma_portal.errors import InputError
 from cohorts.patient_table import COHORT
 from cohorts.tables.reading.conforming import conformed
-from tests.cohorts.tables.files import listed, read, with_column
+from tests.cohorts.tables.examples import listed, read, with_column
 
 SPELLINGS = [("Yes", "No"), ("y", "n"), ("T", "F"), ("Checked", "Unchecked"), ("1", "0")]
 

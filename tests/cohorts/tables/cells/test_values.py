@@ -8,7 +8,7 @@ from cohorts.columns import Columns
 from cohorts.features import Wording
 from cohorts.tables import from_frame
 from cohorts.tables.files.dictionary import read_dictionary
-from tests.cohorts.tables.files import listed, read, values_of, with_column
+from tests.cohorts.tables.examples import listed, read, values_of, with_column
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from rules.binning import bin_features
 from rules.items import Item, Scale
 from rules.sentences import describe_value
 from scoring.evaluation.groupings import ages
-from tests.cohorts.tables.files import read, values_of, with_column
+from tests.cohorts.tables.examples import read, values_of, with_column
 
 
 @pytest.mark.parametrize(

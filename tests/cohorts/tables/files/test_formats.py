@@ -13,10 +13,10 @@ import pytest
 import xlsxwriter
 
 from asthma_portal.errors import InputError
-from cohorts.tables.cells.cell_types import spelled_out
+from cohorts.tables.cells.cell_types import without_dictionary
 from cohorts.tables.files.opening import read_file, read_sheet
-from tests.cohorts.tables.files import listed, read
-from tests.cohorts.tables.test_files import workbook
+from tests.cohorts.tables.examples import listed, read
+from tests.cohorts.tables.files.test_opening import workbook
 
 
 def texts(data, *args, **options):
@@ -126,7 +126,7 @@ def test_a_sas_transport_file_that_is_cut_short_is_refused(tmp_path):
 
 def test_a_long_text_among_short_ones_is_spelled_out_whole():
     cells = ["x" * 90_000, None, *["a"] * 5000]
-    spelled = spelled_out(pa.chunked_array([pa.array(cells).dictionary_encode()]))
+    spelled = without_dictionary(pa.chunked_array([pa.array(cells).dictionary_encode()]))
     assert spelled.to_pylist() == cells
 
 

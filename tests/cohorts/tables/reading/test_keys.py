@@ -9,7 +9,7 @@ from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.tables.cells.problems import TableError, by_row
 from cohorts.tables.reading.loading import from_bytes
-from tests.cohorts.tables.files import read, with_column
+from tests.cohorts.tables.examples import read, with_column
 
 
 def test_ids_past_2_to_the_53_are_different_people():

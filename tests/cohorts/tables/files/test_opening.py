@@ -13,7 +13,7 @@ from asthma_portal.errors import InputError
 from cohorts.tables.cells import limits
 from cohorts.tables.files import delimited
 from cohorts.tables.files.opening import read_sheet
-from tests.cohorts.tables.files import listed, read
+from tests.cohorts.tables.examples import listed, read
 
 CLEAN = """id,clinic,cost,bmi,outcome
 007,Niño,1234,21.5,1
