@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from django.contrib.admin.utils import NestedObjects
 from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from asthma_portal import audit
 from asthma_portal.errors import InputError
@@ -87,7 +86,6 @@ def delete_cohort(*, cohort: Cohort, by: User) -> None:
     audit.record(
         CohortEvent.DELETED, by=by, program=cohort.program, subject=cohort, rows=cohort.rows
     )
-    import_string("care.building.live.forget")(cohort)
     cohort.delete()
     for file in files:
         file.discard()

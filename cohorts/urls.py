@@ -9,7 +9,6 @@ urlpatterns = [
     path("cohorts/", views.cohort_list, name="list"),
     path("cohorts/<int:pk>/", views.cohort_page, name="cohort"),
     path("cohorts/<int:pk>/columns.json", views.columns_file, name="columns"),
-    path("cohorts/<int:pk>/delete/", views.delete, name="delete"),
     path("cohorts/sample.csv", views.sample_table, name="sample"),
     path("cohorts/sample-dictionary.csv", views.sample_dictionary, name="sample_dictionary"),
     path("cohorts/extracts/new/", omop.new_extract, name="omop"),

@@ -3,13 +3,10 @@
 import io
 
 import msgspec
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, render
 
-from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from cohorts import actions, sample
@@ -42,19 +39,6 @@ def cohort_page(request: ProgramRequest, program: Program, pk: int) -> HttpRespo
         "uses": actions.uses_of(cohort),
     }
     return render(request, "cohorts/cohort.html", context)
-
-
-@for_roles(Role.ADMIN)
-@require_POST
-def delete(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
-    cohort = get_object_or_404(Cohort, program=program, pk=pk)
-    try:
-        actions.delete_cohort(cohort=cohort, by=request.user)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(cohort)
-    messages.success(request, f"{cohort.name} is deleted.")
-    return redirect("cohorts:list", program.slug)
 
 
 @for_roles(Role.ADMIN)
