@@ -70,14 +70,18 @@ def _overview() -> str:
     return "\n".join([f"usage: {PROGRAM} COMMAND [OPTIONS]", "", *lines, "", footer])
 
 
-def _run(name: str, arguments: list[str]) -> None:
+def parser_for(name: str) -> ArgumentParser:
     command = import_module(COMMANDS[name][0])
     parser = ArgumentParser(prog=f"{PROGRAM} {name}", description=command.__doc__)
     command.add_arguments(parser)
-    args = parser.parse_args(arguments)
+    return parser
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    args = parser_for(name).parse_args(arguments)
     scratch.sweep()
     with stopped_by_signals():
-        command.run(args)
+        import_module(COMMANDS[name][0]).run(args)
 
 
 def _pass_to_django(name: str, arguments: list[str]) -> None:

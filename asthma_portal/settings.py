@@ -122,6 +122,9 @@ FILE_UPLOAD_HANDLERS = ["asthma_portal.files.uploads.UnnamedFileUploadHandler"]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
+# The patients that the audit log is searched by.
+AUDIT_PATIENT_MODEL = "cohorts.Patient"
+
 
 # Jobs. Each kind names its handler and its queue; short jobs never wait behind long ones.
 JOB_KINDS = {

@@ -49,7 +49,7 @@ def redis(port: int) -> Iterator[str]:
     """It saves nothing and is killed at the end, so starting it again is a crash and a restart."""
     command = [_program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with process(command, signal.SIGKILL, stdout=subprocess.DEVNULL):
-        wait_for(lambda: _listens(port), 30)
+        wait_for(lambda: listens(port), 30)
         yield f"redis://127.0.0.1:{port}/0"
 
 
@@ -77,7 +77,7 @@ def _program(name: str) -> str:
     raise FileNotFoundError(f"{name} is not installed.")
 
 
-def _listens(port: int) -> bool:
+def listens(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django import forms
 from django.apps import apps
+from django.conf import settings
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.timezone import make_aware
@@ -21,8 +22,7 @@ def patient_ids(program: Program, keys: Iterable[UUID | None]) -> dict[UUID, str
 
 
 def _patients(program: Program) -> QuerySet[Any]:
-    """Patients belong to a later package, so they are reached by name."""
-    return apps.get_model("cohorts.Patient").objects.filter(program=program)
+    return apps.get_model(settings.AUDIT_PATIENT_MODEL).objects.filter(program=program)
 
 
 def _day(label: str) -> forms.DateField:

@@ -1,74 +1,87 @@
-"""The whole OpenID Connect code flow, against a small provider on loopback."""
+"""The whole OpenID Connect code flow, against oidc-provider-mock on loopback."""
 
-import json
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import re
 from urllib.parse import parse_qs, urlsplit
 
-import jwt
 import pytest
+import requests
 from django.test import Client
+from oidc_provider_mock import run_server_in_thread
+from playwright.sync_api import expect
 
 from asthma_portal.administration import actions
 from asthma_portal.programs.models import Role, User
+from benchmarks.services import free_port
+from tests.fixtures.installations import Installation, next_address
+
+LOGIN = "/accounts/oidc/sso/login/"
+INVITE = """
+from asthma_portal.administration import actions
+by = actions.first_admin()
+program = Program(name="Asthma care", slug="asthma")
+actions.create_program(program=program, by=by)
+actions.add_member(program=program, username="new", name="", roles=["care_manager"], by=by)
+"""
 
 
-class Provider(BaseHTTPRequestHandler):
-    def do_GET(self):
-        address, claims = self.server.address, self.server.claims
-        if self.path.startswith("/authorization"):
-            self.send_back(parse_qs(urlsplit(self.path).query))
-            return
-        endpoints = {
-            f"{n}_endpoint": f"{address}/{n}" for n in ("authorization", "token", "userinfo")
-        }
-        discovery = {"issuer": address, "jwks_uri": f"{address}/keys", **endpoints}
-        self.answer(claims if self.path == "/userinfo" else discovery)
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        claims = {"iss": self.server.address, "aud": "portal", "exp": time.time() + 60}
-        token = jwt.encode(claims | self.server.claims, "k" * 32)
-        self.answer({"access_token": "token", "id_token": token})
-
-    def send_back(self, asked):
-        self.send_response(302)
-        self.send_header("Location", f"{asked['redirect_uri'][0]}?code=c&state={asked['state'][0]}")
-        self.end_headers()
-
-    def answer(self, content):
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(content).encode())
+def start_provider():
+    """It checks the client's secret and the address that it is asked to send users back to."""
+    return run_server_in_thread(require_client_registration=True)
 
 
-@pytest.fixture
-def provider(settings):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
-    server.address = f"http://127.0.0.1:{server.server_port}"
-    server.claims = {}
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    app = {"provider_id": "sso", "name": "single sign-on", "client_id": "portal", "secret": "s"}
-    app["settings"] = {"server_url": server.address}
+@pytest.fixture(scope="module", autouse=True)
+def plain_http_on_loopback():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+        yield
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with start_provider() as server:
+        yield f"http://localhost:{server.server_port}"
+
+
+def register(provider, portal):
+    """The client ID and secret that the provider gives to the portal at this address."""
+    asked = {"redirect_uris": [f"{portal}{LOGIN}callback/"]}
+    client = requests.post(f"{provider}/oauth2/clients", json=asked).json()
+    return client["client_id"], client["client_secret"]
+
+
+def use_provider(provider, settings):
+    client_id, secret = register(provider, "http://testserver")
+    app = {"provider_id": "sso", "name": "single sign-on", "client_id": client_id, "secret": secret}
+    app["settings"] = {"server_url": provider}
     settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
-    yield server
-    server.shutdown()
-    server.server_close()
+    return app
 
 
 @pytest.fixture
-def arrive_as(provider, db):
+def registration(provider, settings):
+    return use_provider(provider, settings)
+
+
+def callback_for(client, **answer):
+    """Where the provider sends a user who gives this answer to its form."""
+    sent = requests.post(client.get(LOGIN).url, answer, allow_redirects=False)
+    return sent.headers["Location"]
+
+
+def signed_in_as(client):
+    home = client.get("/?all")
+    return home.context["user"].username if home.status_code == 200 else None
+
+
+@pytest.fixture
+def arrive_as(provider, registration, db):
     def arrive(subject, username):
         """The name of the user whom this identity is signed in as, if any."""
-        provider.claims = {"sub": subject, "preferred_username": username, "email": "a@example.org"}
+        claims = {"preferred_username": username, "email": "a@example.org"}
+        requests.put(f"{provider}/users/{subject}", json=claims).raise_for_status()
         client = Client()
-        assert "/accounts/oidc/sso/login/" in client.get("/accounts/login/").text
-        state = parse_qs(urlsplit(client.get("/accounts/oidc/sso/login/").url).query)["state"]
-        client.get("/accounts/oidc/sso/login/callback/", {"code": "c", "state": state})
-        home = client.get("/?all")
-        return home.context["user"].username if home.status_code == 200 else None
+        client.get(callback_for(client, sub=subject))
+        return signed_in_as(client)
 
     return arrive
 
@@ -107,11 +120,54 @@ def test_a_user_without_a_password_is_told_where_to_change_it(invited, client_fo
     assert "You use single sign-on" in client.get("/accounts/password/change/", follow=True).text
 
 
-def test_a_provider_that_is_down_is_named_as_the_cause(provider, db):
+def test_a_wrong_client_secret_signs_nobody_in(arrive_as, invited, registration):
+    registration["secret"] = "mistyped"
+    assert arrive_as("subject-1", "new") is None
+
+
+def test_an_answer_for_one_browser_signs_no_other_in(arrive_as, invited):
+    arrive_as("subject-1", "new")
+    other = Client()
+    other.get(callback_for(Client(), sub="subject-1"))
+    assert signed_in_as(other) is None
+
+
+def test_a_user_who_declines_is_not_signed_in(registration, db):
     client = Client()
-    state = parse_qs(urlsplit(client.get("/accounts/oidc/sso/login/").url).query)["state"]
-    provider.shutdown()
-    provider.server_close()
+    assert client.get(callback_for(client, action="deny"), follow=True).status_code in (200, 401)
+    assert signed_in_as(client) is None
+
+
+def test_a_provider_that_is_down_is_named_as_the_cause(settings, db):
+    client = Client()
+    with start_provider() as server:
+        use_provider(f"http://localhost:{server.server_port}", settings)
+        state = parse_qs(urlsplit(client.get(LOGIN).url).query)["state"]
     for step in ("", "callback/"):
-        response = client.get(f"/accounts/oidc/sso/login/{step}", {"code": "c", "state": state})
+        response = client.get(f"{LOGIN}{step}", {"code": "c", "state": state})
         assert (response.status_code, "did not answer" in response.text) == (503, True)
+
+
+def test_a_server_with_the_documented_settings_signs_a_member_in(provider, open_page, tmp_path):
+    port = free_port()
+    address = f"http://127.0.0.1:{port}"
+    client_id, secret = register(provider, address)
+    requests.put(f"{provider}/users/subject-9", json={"nickname": "new"}).raise_for_status()
+    portal = Installation(
+        tmp_path,
+        OIDC_SERVER_URL=provider,
+        OIDC_CLIENT_ID=client_id,
+        OIDC_CLIENT_SECRET=secret,
+        OIDC_USERNAME_CLAIM="nickname",
+    )
+    with portal.started("serve", f"--port={port}", "--no-workers") as server:
+        next_address(server)
+        portal.evaluate(INVITE)
+        page = open_page(address)
+        # The provider's form would fetch a style sheet from the internet.
+        page.route(re.compile("^https://"), lambda route: route.abort())
+        page.goto("/asthma/worklist/")
+        page.get_by_role("link", name="single sign-on").click()
+        page.locator("input[name=sub]").fill("subject-9")
+        page.get_by_role("button", name="Authorize").click()
+        expect(page).to_have_url(f"{address}/asthma/worklist/")
