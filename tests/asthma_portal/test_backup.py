@@ -6,23 +6,24 @@ import pytest
 from asthma_portal.jobs.models import Job
 from asthma_portal.process.installation import checkout
 from asthma_portal.programs.models import User
-from care.models import Worklist
 from tests.fixtures.installations import Installation, next_address
 
 pytestmark = pytest.mark.django_db(transaction=True)
+ADD_A_NOTE = """
+from django.test import Client
+client = Client(SERVER_NAME="localhost")
+client.force_login(User.objects.named("asthma-user"))
+entry = Entry.objects.get(worklist__is_live=True, rank=1)
+patient = f"/asthma/worklist/{entry.patient.key}/"
+client.post(f"{patient}act/", {"verb": "note", "entry": entry.pk, "note": %r})
+for page in (patient, f"{patient}records/", "/asthma/workbench/releases/1/", "/asthma/audit/"):
+    assert client.get(page).status_code == 200, page
+print(*(line.note for line in entry.patient.enrollment.activities.order_by("pk") if line.note))
+"""
 DELETE_THE_LOG = """
 from django.db import connection
 connection.cursor().execute("DELETE FROM audit_auditevent")
 """
-
-
-@pytest.fixture
-def backup(release, run_jobs, settings, tmp_path):
-    """Of an installation with a cohort, an analysis, a release and a worklist."""
-    run_jobs()
-    assert Worklist.objects.live(release.program).entries.exists()
-    Installation(settings.DATA_DIR).run("backup", tmp_path / "first.zip")
-    return tmp_path / "first.zip"
 
 
 def contents(path):
@@ -30,19 +31,31 @@ def contents(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def test_a_backup_goes_through_postgresql_and_back_unchanged(backup, postgresql_url, tmp_path):
+def test_a_full_installation_moves_to_postgresql_is_used_and_moves_back(
+    full_program, postgresql_url, settings, tmp_path
+):
+    full_program("asthma")
+    first, second, used, third = (tmp_path / f"{number}.zip" for number in range(4))
+    Installation(settings.DATA_DIR).run("backup", first)
     larger = Installation(tmp_path / "larger", DATABASE_URL=postgresql_url)
-    larger.run("restore", backup)
-    larger.run("backup", tmp_path / "second.zip")
-    smaller = Installation(tmp_path / "smaller")
-    smaller.run("restore", tmp_path / "second.zip")
-    smaller.run("backup", tmp_path / "third.zip")
-    smaller.run("check_files")
+    larger.run("restore", first)
+    larger.run("backup", second)
+    assert differences(first, second) == []
+    assert larger.evaluate(ADD_A_NOTE % "On PostgreSQL.") == "Née. On PostgreSQL.\n"
 
-    first, third = contents(backup), contents(tmp_path / "third.zip")
-    assert first.keys() == third.keys()
-    assert [name for name in first if rows(first, name) != rows(third, name)] == []
-    assert larger.evaluate("print(User.objects.create_user('new').pk > 1)") == "True\n"
+    larger.run("backup", used)
+    smaller = Installation(tmp_path / "smaller")
+    smaller.run("restore", used)
+    smaller.run("backup", third)
+    smaller.run("check_files")
+    assert differences(used, third) == []
+    assert smaller.evaluate(ADD_A_NOTE % "Back.") == "Née. On PostgreSQL. Back.\n"
+
+
+def differences(*backups):
+    one, other = map(contents, backups)
+    assert one.keys() == other.keys()
+    return [name for name in one if rows(one, name) != rows(other, name)]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -103,9 +116,10 @@ def rows(files, name):
 
 
 def test_neither_command_overwrites_and_a_damaged_backup_changes_nothing(
-    backup, settings, tmp_path
+    cohort, settings, tmp_path
 ):
-    in_use = Installation(settings.DATA_DIR)
+    in_use, backup = Installation(settings.DATA_DIR), tmp_path / "first.zip"
+    in_use.run("backup", backup)
     with pytest.raises(RuntimeError, match="never overwrites a file"):
         in_use.run("backup", backup)
     with pytest.raises(RuntimeError, match="not empty"):

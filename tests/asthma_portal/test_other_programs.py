@@ -119,27 +119,31 @@ def address_of(name, keys, made, arguments):
     )
 
 
+def form_at(name, keys, made, arguments):
+    """The fields that this route's form has, if they are needed to get as far as its IDs."""
+    address = address_of(name, keys, made, arguments).split("/", 2)[2]
+    return dict(forms(made)).get(address, {"version": made.edit.version})
+
+
 def test_ids_in_addresses(programs, client_for, subtests):
     ours, theirs = programs
-    us, them = client_for(ours.user), client_for(theirs.user)
+    clients = {made.program: client_for(made.user) for made in programs}
+
+    def effects(made, arguments, data):
+        client, address = clients[made.program], address_of(name, keys, made, arguments)
+        return effect(client, "get", address), effect(client, "post", address, data)
+
     for name, keys, arguments in routes_with_ids():
         own, real = arguments(ours), arguments(theirs)
-        ids = {key for key in keys if own[key] != real[key]}
+        ids = frozenset(key for key in keys if own[key] != real[key])
         assert ids, name
-        for swapped in {frozenset(ids), *(frozenset([key]) for key in ids)}:
-            foreign = own | {key: real[key] for key in swapped}
+        data = form_at(name, keys, theirs, real)
+        for swapped in {ids, *(frozenset([key]) for key in ids)}:
+            foreign = {key: real[key] for key in swapped}
             nothing = {key: uuid4() if type(real[key]) is UUID else NO_SUCH_ID for key in swapped}
-
-            def effects(client, made, chosen, name=name, keys=keys):
-                address = address_of(name, keys, made, chosen)
-                patient = theirs if chosen.get("key") == theirs.entry.patient.key else made
-                data = dict(forms(patient)).get(address.split("/", 2)[2], {})
-                data = data or {"version": made.edit.version}
-                return [effect(client, "get", address), effect(client, "post", address, data)]
-
             with subtests.test(name, swapped=sorted(swapped)):
-                assert effects(us, ours, foreign) == effects(us, ours, own | nothing)
-                assert effects(them, theirs, real) != effects(them, theirs, real | nothing)
+                assert effects(ours, own | foreign, data) == effects(ours, own | nothing, data)
+                assert effects(theirs, real, data) != effects(theirs, real | nothing, data)
 
 
 def test_ids_in_forms(programs, client_for, subtests):
@@ -148,18 +152,17 @@ def test_ids_in_forms(programs, client_for, subtests):
     for (address, own), (_, real) in zip(forms(ours), forms(theirs), strict=True):
         for field in (field for field in own if re.search(AN_ID, str(own[field]))):
             tried.add(field)
+            values = own[field], real[field], re.sub(AN_ID, str(NO_SUCH_ID), str(own[field]))
             accepted, foreign, nothing = (
                 effect(client, "post", f"/asthma/{address}", own | {field: value})
-                for value in (
-                    own[field],
-                    real[field],
-                    re.sub(AN_ID, str(NO_SUCH_ID), str(own[field])),
-                )
+                for value in values
             )
             with subtests.test(address, field=field):
                 assert accepted != foreign == nothing
     assert client.get("/asthma/analyses/new/", {"cohort": theirs.cohort.pk}).status_code == 404
-    assert fields_with_ids(client, ours) - tried == set()
+    ticked = client.get("/asthma/analyses/new/", {"source": theirs.source.pk})
+    assert f'value="{theirs.source.pk}"' not in ticked.text
+    assert fields_with_ids(client, ours) - tried == {"source"}, "Add the new field to forms()."
 
 
 def fields_with_ids(client, made):

@@ -45,6 +45,7 @@ def provider():
 def register(provider, portal):
     """The client ID and secret that the provider gives to the portal at this address."""
     asked = {"redirect_uris": [f"{portal}{LOGIN}callback/"]}
+    asked["token_endpoint_auth_method"] = "client_secret_post"
     client = requests.post(f"{provider}/oauth2/clients", json=asked).json()
     return client["client_id"], client["client_secret"]
 
@@ -80,7 +81,8 @@ def arrive_as(provider, registration, db):
         claims = {"preferred_username": username, "email": "a@example.org"}
         requests.put(f"{provider}/users/{subject}", json=claims).raise_for_status()
         client = Client()
-        client.get(callback_for(client, sub=subject))
+        answer = client.get(callback_for(client, sub=subject))
+        assert answer.status_code in (302, 403), "The provider did not confirm the identity."
         return signed_in_as(client)
 
     return arrive
@@ -98,7 +100,7 @@ def test_an_identity_claims_its_account_and_keeps_it_when_renamed(arrive_as, inv
 
 
 def test_a_second_identity_with_the_same_name_is_refused(arrive_as, invited):
-    arrive_as("subject-1", "new")
+    assert arrive_as("subject-1", "new") == "new"
     assert arrive_as("subject-2", "new") is None
 
 
@@ -121,12 +123,14 @@ def test_a_user_without_a_password_is_told_where_to_change_it(invited, client_fo
 
 
 def test_a_wrong_client_secret_signs_nobody_in(arrive_as, invited, registration):
-    registration["secret"] = "mistyped"
-    assert arrive_as("subject-1", "new") is None
+    assert arrive_as("subject-1", "new") == "new"
+    registration["secret"], client = "mistyped", Client()
+    assert "did not confirm" in client.get(callback_for(client, sub="subject-1")).text
+    assert signed_in_as(client) is None
 
 
 def test_an_answer_for_one_browser_signs_no_other_in(arrive_as, invited):
-    arrive_as("subject-1", "new")
+    assert arrive_as("subject-1", "new") == "new"
     other = Client()
     other.get(callback_for(Client(), sub="subject-1"))
     assert signed_in_as(other) is None
@@ -134,7 +138,7 @@ def test_an_answer_for_one_browser_signs_no_other_in(arrive_as, invited):
 
 def test_a_user_who_declines_is_not_signed_in(registration, db):
     client = Client()
-    assert client.get(callback_for(client, action="deny"), follow=True).status_code in (200, 401)
+    assert client.get(callback_for(client, action="deny"), follow=True).status_code == 200
     assert signed_in_as(client) is None
 
 
