@@ -127,7 +127,10 @@ def _clear_untouched() -> None:
 
 
 def _is_in_use(models: dict[str, type[Model]]) -> bool:
-    """A first start makes one account, which has no password until someone signs in."""
+    """Whether the database holds more than a first start makes.
+
+    A first start makes one account, which has no password until someone signs in.
+    """
     if "programs.user" not in models:
         return False
     passwords = list(models["programs.user"]._base_manager.values_list("password", flat=True))
@@ -147,7 +150,10 @@ def _build_schema(migrations: list[Migration]) -> None:
 
 
 def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> int:
-    """Plain INSERTs, since saving a model would stamp it with today's date."""
+    """Fill one table from the backup.
+
+    Plain INSERTs, since saving a model would stamp it with today's date.
+    """
     fields: list[Any] = [model._meta.get_field(column) for column in columns]
     quote = connection.ops.quote_name
     names, slots = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
@@ -177,7 +183,10 @@ def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> int
 
 
 def _load_file(archive: ZipFile, key: str) -> None:
-    """A file that was damaged when the backup was made is not in it, and stays missing."""
+    """Copy one stored file out of the backup.
+
+    A file that was damaged when the backup was made is not in it, and stays missing.
+    """
     if f"files/{key}" in archive.NameToInfo:
         default_storage.delete(key)
         default_storage.save(key, ContentFile(archive.read(f"files/{key}")))

@@ -43,7 +43,10 @@ def serve(
 
 
 def _listen(host: str, port: int) -> Any:
-    """Under an https PORTAL_URL, every request is taken to have come through the TLS proxy."""
+    """Create the web server.
+
+    Under an https PORTAL_URL, every request is taken to have come through the TLS proxy.
+    """
     import waitress
     from django.conf import settings
     from django.core.wsgi import get_wsgi_application

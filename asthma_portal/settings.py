@@ -125,7 +125,6 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # The patients that the audit log is searched by.
 AUDIT_PATIENT_MODEL = "cohorts.Patient"
 
-
 # Jobs. Each kind names its handler and its queue; short jobs never wait behind long ones.
 JOB_KINDS = {
     "cohorts.preview": ("Preview a table", "cohorts.uploads.jobs.preview_table", "short"),

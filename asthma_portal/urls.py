@@ -1,3 +1,5 @@
+"""The root of all addresses. A program's pages are under its slug."""
+
 from django.urls import include, path
 
 from asthma_portal.administration.views import home, new_program

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pandas as pd
 from django.utils import timezone
 
-from asthma_portal.jobs.attending import run_until_done
+from asthma_portal.jobs.foreground import run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from benchmarks.paper_table import COLUMNS, paper_frame
 from care.models import Activity, Enrollment, Worklist

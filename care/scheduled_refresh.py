@@ -8,7 +8,7 @@ from typing import TypeVar
 from django.db import transaction
 
 from asthma_portal.errors import InputError
-from asthma_portal.jobs.attending import keep_from_workers, run_until_done
+from asthma_portal.jobs.foreground import keep_from_workers, run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
 from care.actions.refreshes import accept_refresh, release_to_refresh, start_refresh

@@ -33,12 +33,15 @@ class AccountAdapter(DefaultAccountAdapter):
         super().logout(request)
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
-        """An unknown username is not recorded: it is often a password in the wrong box."""
+        """Log a wrong password for a known user.
+
+        An unknown username is not recorded: it is often a password in the wrong box.
+        """
         if user := User.objects.named(credentials.get("username", "")):
             record_failure(AccountEvent.WRONG_PASSWORD, user)
 
     def send_notification_mail(self, template: str, user: User, *args: Any, **kwargs: Any) -> None:
-        """What allauth would tell the user by email goes in the audit log instead."""
+        """Write to the audit log what allauth would send by email."""
         name = template.rpartition("/")[2].upper()
         if name in AccountEvent.names:
             audit.record(AccountEvent[name], by=user, program=None)
@@ -46,10 +49,10 @@ class AccountAdapter(DefaultAccountAdapter):
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
-        """A new identity may claim the unclaimed account of its name, and never makes one.
+        """Link a new identity to the unclaimed account of its name, or refuse it.
 
-        From then on the provider's subject identifies it, so a reused name opens nothing. The
-        first admin's account is never claimed: a provider may well have some other "admin".
+        From then on the provider's subject identifies it, so a reused name opens nothing. The first
+        admin's account is never claimed: a provider may well have some other "admin".
         """
         if sociallogin.is_existing:
             return

@@ -1,3 +1,5 @@
+"""The audit log's events about accounts."""
+
 from django.db import models
 
 

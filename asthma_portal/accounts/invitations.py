@@ -11,13 +11,16 @@ from asthma_portal.programs.models import User
 
 
 def invitation_path(user: User) -> str:
-    """Good for PASSWORD_RESET_TIMEOUT, or until the user signs in or the password changes."""
+    """The path at which the user may choose a password.
+
+    Good for PASSWORD_RESET_TIMEOUT, or until the user signs in or the password changes.
+    """
     parts = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
     return reverse("account_reset_password_from_key", kwargs=parts)
 
 
 def is_unclaimed(user: User) -> bool:
-    """Nobody has a way into this account yet."""
+    """Whether nobody has a way into this account yet."""
     return not (user.has_usable_password() or SocialAccount.objects.filter(user=user).exists())
 
 

@@ -1,3 +1,5 @@
+"""Middleware that ends idle sessions and asks for a second factor."""
+
 import time
 from urllib.parse import urlsplit
 
@@ -16,7 +18,7 @@ SECONDS_BETWEEN_RENEWALS = 30
 
 
 def idle_timeout(get_response: Respond) -> Respond:
-    """A session lasts SESSION_COOKIE_AGE past the user's last action. Polling is no action."""
+    """End a session SESSION_COOKIE_AGE after the user's last action. Polling is no action."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         if refusal := _refuse_stale_page(request):
@@ -33,7 +35,7 @@ def idle_timeout(get_response: Respond) -> Respond:
 
 
 def _refuse_stale_page(request: HttpRequest) -> HttpResponse | None:
-    """A page whose user is no longer signed in gets an answer that leaves it, and its text, be."""
+    """Refuse a page whose user is no longer signed in, without replacing it or its text."""
     by_script = request.headers.get("X-Shown-To")
     shown_to = by_script or request.POST.get("shown_to")
     if not shown_to or shown_to == str(request.user.pk):
@@ -46,7 +48,7 @@ def _refuse_stale_page(request: HttpRequest) -> HttpResponse | None:
 
 
 def _renew_session(request: HttpRequest) -> None:
-    """Saving a session moves its expiry. Not saving it every time keeps most pages read-only."""
+    """Move the session's expiry, but only now and then, so that most pages write nothing."""
     if time.time() - request.session.get("renewed", 0) > SECONDS_BETWEEN_RENEWALS:
         request.session["renewed"] = time.time()
 
@@ -56,7 +58,7 @@ def _asks_to_sign_in(response: HttpResponse) -> bool:
 
 
 def require_totp(get_response: Respond) -> Respond:
-    """Under REQUIRE_TOTP, a password alone opens only the account pages."""
+    """Under REQUIRE_TOTP, keep a user with only a password to the account pages."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         if not request.path.startswith("/accounts/") and lacks_second_factor(request):
@@ -67,7 +69,10 @@ def require_totp(get_response: Respond) -> Respond:
 
 
 def lacks_second_factor(request: HttpRequest) -> bool:
-    """With single sign-on, the second factor is the identity provider's business."""
+    """Whether the user must still set up a second factor.
+
+    With single sign-on, the second factor is the identity provider's business.
+    """
     if not (settings.REQUIRE_TOTP and request.user.is_authenticated):
         return False
     methods = {record["method"] for record in get_authentication_records(request, request.user)}

@@ -1,3 +1,5 @@
+"""The session check that open pages poll, and the page for a failed identity provider."""
+
 import logging
 from datetime import timedelta
 from functools import wraps
@@ -26,7 +28,7 @@ class OpenPage(forms.Form):
 
 
 def session(request: ProgramRequest) -> HttpResponse:
-    """Open pages poll this for the session's seconds left, and whether they may stay open."""
+    """Tell an open page the session's seconds left, and whether it may stay open."""
     form = OpenPage(request.GET)
     if not form.is_valid():
         raise BadRequest
@@ -43,7 +45,10 @@ def session(request: ProgramRequest) -> HttpResponse:
 
 
 def provider_may_fail(view: View) -> View:
-    """allauth lets an error escape when it cannot get, or cannot read, the provider's settings."""
+    """Show an error page if the identity provider cannot be reached.
+
+    allauth lets an error escape when it cannot get, or cannot read, the provider's settings.
+    """
 
     @wraps(view)
     def guarded(request: HttpRequest, provider_id: str) -> HttpResponseBase:

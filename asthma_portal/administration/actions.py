@@ -1,3 +1,5 @@
+"""Create programs, change their settings, and manage their members."""
+
 from collections.abc import Collection
 
 from django.core.exceptions import PermissionDenied
@@ -86,7 +88,10 @@ def add_member(
 
 @transaction.atomic
 def set_roles(*, program: Program, user: User, roles: Collection[Role], by: User) -> None:
-    """No roles at all ends the membership. The account stays, for the records that name it."""
+    """Replace a user's roles in a program.
+
+    No roles at all ends the membership. The account stays, for the records that name it.
+    """
     program.locked()
     require_role(by, Role.ADMIN, program)
     program.memberships.filter(user=user).delete()
@@ -104,7 +109,7 @@ def set_roles(*, program: Program, user: User, roles: Collection[Role], by: User
 
 @transaction.atomic
 def rename_member(*, program: Program, user: User, name: str, by: User) -> None:
-    """The name is the account's, so each of its programs gets the line."""
+    """Change an account's name, and log that in each of its programs."""
     require_role(by, Role.ADMIN, program)
     was = user.get_full_name()
     user.first_name, user.last_name = name, ""
@@ -133,7 +138,7 @@ def reset_sign_in(*, program: Program, user: User, by: User) -> None:
 
 @transaction.atomic
 def reset_sign_in_from_server(*, user: User) -> None:
-    """For whoever has a shell on the server. Each of the user's programs gets the line."""
+    """Reset a sign-in from the command line, and log that in each of the user's programs."""
     forget_credentials(user)
     audit.record(
         AdministrationEvent.SIGN_IN_RESET, by=None, program=None, account=user, member=user.username
@@ -141,7 +146,10 @@ def reset_sign_in_from_server(*, user: User) -> None:
 
 
 def may_reset(user: User, by: User) -> bool:
-    """Whoever resets an account can enter it, so that must give them no reach they lack."""
+    """Whether one user may reset another's sign-in.
+
+    Whoever resets an account can enter it, so that must give them no reach they lack.
+    """
     administered = by.memberships.filter(role=Role.ADMIN).values("program")
     reaches_further = user.is_superuser or user.memberships.exclude(program__in=administered)
     return user != by and not reaches_further

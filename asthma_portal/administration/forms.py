@@ -1,3 +1,5 @@
+"""Forms for a program's settings and members."""
+
 from itertools import count
 
 from django import forms

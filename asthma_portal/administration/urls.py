@@ -1,3 +1,5 @@
+"""The addresses of a program's home, settings and members."""
+
 from django.urls import path
 
 from asthma_portal.administration import views

@@ -1,3 +1,5 @@
+"""The list of programs, and each one's settings and members."""
+
 from functools import wraps
 from typing import Any
 
@@ -80,7 +82,10 @@ def members(request: ProgramRequest, program: Program) -> HttpResponse:
 
 
 def _add(request: ProgramRequest, form: NewMemberForm) -> HttpResponse:
-    """The admin's yes names the account, so it does not carry over to another username."""
+    """Add a member, once the admin has confirmed a username that is taken.
+
+    The admin's yes names the account, so it does not carry over to another username.
+    """
     existing = request.POST.get("existing", "").lower() == form.cleaned_data["username"].lower()
     user, is_new = actions.add_member(
         program=request.program, existing=existing, by=request.user, **form.cleaned_data

@@ -1,3 +1,5 @@
+"""The audit log's tables."""
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone

@@ -59,7 +59,7 @@ class AuditSearchForm(forms.Form):
         return user
 
     def events(self) -> QuerySet[AuditEvent]:
-        """Newest first. A search that is not valid finds nothing."""
+        """The matching events, newest first. A search that is not valid finds nothing."""
         events = AuditEvent.objects.of(self.program).select_related("by")
         if not self.is_valid():
             return events.none()
@@ -80,7 +80,10 @@ class AuditSearchForm(forms.Form):
 
 
 def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent]:
-    """A subject must match whole, so that "release 1" does not find release 12."""
+    """The events that mention these words.
+
+    A subject must match whole, so that "release 1" does not find release 12.
+    """
     about = Q(subject__iexact=words) | Q(subject__istartswith=f"{words} ")
     spelled_out = events.alias(text=Cast("details", TextField()))
     escaped = json.dumps(words)[1:-1]  # As SQLite keeps it.
@@ -89,6 +92,6 @@ def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent
 
 
 def _moment(day: date, at: time) -> datetime:
-    """The calendar's very ends have no time in UTC, and no line lies near them."""
+    """A time on this day, kept within the years that UTC can express."""
     day = min(max(day, date(1970, 1, 1)), date(9998, 12, 31))
     return make_aware(datetime.combine(day, at))

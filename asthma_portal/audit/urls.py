@@ -1,3 +1,5 @@
+"""The address of the audit log."""
+
 from django.urls import path
 
 from asthma_portal.audit import views

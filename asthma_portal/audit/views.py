@@ -1,3 +1,5 @@
+"""The audit log's page."""
+
 import secrets
 
 from django.contrib import messages
@@ -21,7 +23,10 @@ class AuditLogEvent(models.TextChoices):
 
 @for_roles(Role.ADMIN)
 def log(request: ProgramRequest, program: Program) -> HttpResponse:
-    """A search is posted, and kept in the session. Its address holds only a random name for it."""
+    """Show the audit log, or a search of it.
+
+    A search is posted, and kept in the session. Its address holds only a random name for it.
+    """
     if request.method == "POST":
         return redirect(f"{request.path}?search={_remember(request)}")
     kept, name = request.session.get("audit_searches", {}), request.GET.get("search")

@@ -13,12 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     installation.open_existing()
 
-    from asthma_portal.files import upkeep
+    from asthma_portal.files import checking
 
-    unused = upkeep.unused_keys()
+    unused = checking.unused_keys()
     if args.delete_unused:
-        upkeep.delete(unused)
+        checking.delete(unused)
     print(f"Unused files {'deleted' if args.delete_unused else 'found'}: {len(unused)}.")
-    if damaged := list(upkeep.damage()):
+    if damaged := list(checking.damage()):
         raise InputError("\n".join(map(str, damaged)))
     print("Every stored file is whole.")

@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
 
 
 def _open_whole(path: Path) -> ZipFile:
-    """Every checksum is checked before anything is written."""
+    """Open a backup, and check every checksum before anything is written."""
     try:
         archive = ZipFile(path)
         if "manifest.json" in archive.namelist() and archive.testzip() is None:

@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
 
 
 def _all_steps(results: Path) -> Iterator[list[str]]:
-    """The last step depends on what the tests wrote to `results`."""
+    """The commands of a whole run. The last depends on what the tests wrote to `results`."""
     yield from CHECKS
     yield ["coverage", "run", "-m", "pytest", *IN_PARALLEL, f"--junitxml={results}"]
     yield ["coverage", "combine", "--quiet"]

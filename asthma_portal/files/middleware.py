@@ -1,3 +1,5 @@
+"""Show an error page that names a damaged stored file."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -6,7 +8,7 @@ from asthma_portal.files.models import DamagedFile
 
 
 class NameDamagedFiles(MiddlewareMixin):
-    """Any page may need a stored file. If it is damaged, the page says which one to restore."""
+    """Answers any page that needs a damaged file with the name of the file to restore."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, DamagedFile):

@@ -1,3 +1,5 @@
+"""The row that records each stored file and its checksum."""
+
 import hashlib
 from contextlib import suppress
 from uuid import uuid4

@@ -1,3 +1,5 @@
+"""File storage that flushes each file to disk."""
+
 import os
 
 from django.core.files import File
@@ -5,7 +7,7 @@ from django.core.files.storage import FileSystemStorage
 
 
 class DurableStorage(FileSystemStorage):
-    """A file reaches the disk before the row that names it can be committed."""
+    """Flushes a file to disk before the row that names it can be committed."""
 
     def _save(self, name: str, content: File) -> str:
         saved: str = super()._save(name, content)  # type: ignore[misc]

@@ -1,3 +1,5 @@
+"""Receive uploads without leaving a temporary file behind."""
+
 from tempfile import TemporaryFile
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""Queue, cancel and retry jobs."""
+
 from django.db import models, transaction
 from django.utils import timezone
 
@@ -15,7 +17,7 @@ class JobEvent(models.TextChoices):
 def enqueue(
     kind: str, *, program: Program, by: User, subject_id: int, after: Job | None = None
 ) -> Job:
-    """A worker hears of the job only once the caller's transaction has committed.
+    """Create a job, and send it to a worker once the caller's transaction has committed.
 
     A job that continues the work of another, `after`, is canceled and retried with all such jobs.
     """
@@ -29,7 +31,10 @@ def enqueue(
 
 @transaction.atomic
 def cancel(*, job: Job, by: User) -> None:
-    """The handler stops at its next report of progress, and can no longer store a result."""
+    """Cancel a job.
+
+    The handler stops at its next report of progress, and can no longer store a result.
+    """
     _require_owner(job, by)
     active = job.with_shares().filter(status__in=Job.ACTIVE)
     list(active.select_for_update())  # One that is just ending may queue more, so wait for it.
@@ -56,7 +61,7 @@ def _queue_again(job: Job) -> None:
 
 
 def _require_owner(job: Job, user: User) -> None:
-    """A job answers to the member who started it, and to the program's admins."""
+    """Refuse anyone but the member who started the job and the program's admins."""
     require_role(user, list(Role) if user == job.by else Role.ADMIN, job.program)
 
 

@@ -29,7 +29,7 @@ def celery_for(url: str) -> Celery:
 
 
 def _redis_options() -> dict[str, object]:
-    """Installations that share a server keep their own keys. A frozen one is given up on."""
+    """Redis options: a key prefix for this installation, and timeouts."""
     installation = salted_hmac("broker", "", algorithm="sha256").hexdigest()[:12]
     patience = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 3}
     return {"global_keyprefix": f"{installation}:", **patience}
@@ -39,7 +39,10 @@ app = celery_for(settings.CELERY_BROKER_URL)
 
 
 def declare_queues() -> None:
-    """Processes that start together would race to create the embedded broker's tables."""
+    """Create the queues before any worker starts.
+
+    Processes that start together would race to create the embedded broker's tables.
+    """
     if settings.CELERY_BROKER_URL.startswith(EMBEDDED):
         with app.connection_for_write() as broker:
             for queue in QUEUES:
@@ -47,7 +50,7 @@ def declare_queues() -> None:
 
 
 def send(job: Job) -> None:
-    """From a thread of its own, so that no page and no heartbeat waits for the broker."""
+    """Send a job's ID to the broker from another thread, so that no caller waits."""
     threading.Thread(target=_send, args=(job.pk, job.spec.queue)).start()
 
 

@@ -8,13 +8,13 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.core.cache import cache
 from django.utils import timezone
 
-from asthma_portal.files import upkeep
+from asthma_portal.files import checking
 from asthma_portal.jobs.heartbeat import seconds_between_beats
 from asthma_portal.jobs.models import REFUSAL_DAYS, Refusal
 from asthma_portal.process import scratch
 
 Chore = Callable[[], None]
-CHORES: list[Chore] = [SessionStore.clear_expired, upkeep.discard_unreferenced]
+CHORES: list[Chore] = [SessionStore.clear_expired, checking.discard_unreferenced]
 logger = logging.getLogger(__name__)
 
 
@@ -24,7 +24,10 @@ def chore(function: Chore) -> Chore:
 
 
 def do_chores() -> None:
-    """Each worker sweeps its own machine. For the rest they take turns."""
+    """Do the chores that are due.
+
+    Each worker sweeps its own machine. For the rest they take turns.
+    """
     scratch.sweep()
     if cache.add("chores", True, seconds_between_beats()):
         for each in CHORES:

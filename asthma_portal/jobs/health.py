@@ -1,3 +1,5 @@
+"""The /health endpoint."""
+
 from collections.abc import Callable
 
 from django.db import Error
@@ -14,7 +16,10 @@ def answer_health(get_response: Respond) -> Respond:
 
 
 def _health() -> HttpResponse:
-    """200 while pages can be served. Missing workers are reported, but pages work without them."""
+    """The status of the database and the workers.
+
+    200 while pages can be served. Missing workers are reported, but pages work without them.
+    """
     try:
         missing = unserved_queues()
     except Error:

@@ -1,3 +1,5 @@
+"""Jobs, the reasons that they failed, and the workers that run them."""
+
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -81,11 +83,11 @@ class Job(models.Model):
 
     @property
     def is_lost(self) -> bool:
-        """Whatever ran it has fallen silent, and no worker has dealt with that yet."""
+        """Whether its worker has fallen silent, and no other has dealt with that yet."""
         return self.status == self.Status.RUNNING and self.lease_until < timezone.now()
 
     @property
-    def setback(self) -> str:
+    def lost_worker_notice(self) -> str:
         """What a person who is waiting should know of a worker that vanished."""
         if self.is_lost and self.attended:
             return "The command that ran this job was stopped. Cancel the job, or start another."

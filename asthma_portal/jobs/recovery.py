@@ -15,7 +15,10 @@ ABANDONED = "The command that ran this job was stopped. Nothing was changed."
 
 
 def recover_lost_jobs() -> None:
-    """Every worker does this. Each step is one conditional UPDATE, so they need not take turns."""
+    """Send jobs again whose lease has run out, or fail those lost too often.
+
+    Every worker does this. Each step is one conditional UPDATE, so they need not take turns.
+    """
     now = timezone.now()
     expired = Job.objects.filter(status__in=Job.ACTIVE, lease_until__lt=now)
     if not expired.exists():

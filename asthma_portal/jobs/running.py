@@ -30,7 +30,10 @@ class Superseded(Exception):
 
 
 class Run:
-    """What a handler is given. It may be run again from the start at any moment."""
+    """One attempt at a job, through which its handler reports progress and finishes.
+
+    A handler may be run again from the start at any moment.
+    """
 
     def __init__(self, job: Job, watcher: Progress = silent) -> None:
         self.job = job

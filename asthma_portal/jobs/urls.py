@@ -1,3 +1,5 @@
+"""The addresses of a program's jobs."""
+
 from django.urls import path
 
 from asthma_portal.jobs import views

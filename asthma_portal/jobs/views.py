@@ -1,3 +1,5 @@
+"""The list of jobs, and each job's progress."""
+
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render

@@ -55,7 +55,7 @@ def work(queue: str, supervised: bool) -> None:
 
 
 def _import_handlers(queue: str) -> None:
-    """The first job should not wait for the numeric libraries to load."""
+    """Import this queue's handlers, so that the first job does not wait for them."""
     for kind in map(JobKind._make, settings.JOB_KINDS.values()):
         if kind.queue == queue:
             with suppress(ImportError):  # Only jobs of that kind should fail, and they will.

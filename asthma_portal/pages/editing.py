@@ -32,7 +32,7 @@ class SharedForm(forms.BaseForm):
         if self.is_bound:
             del self.cleaned_data[SEEN]
         for field in clashes:
-            self.add_error(field.name, _told(field))
+            self.add_error(field.name, _conflict_message(field))
 
     def _merge(self) -> list[forms.BoundField]:
         """Rewrite the posted data, and return the fields that clash."""
@@ -52,7 +52,10 @@ class SharedForm(forms.BaseForm):
         return clashes
 
     def _seen(self) -> dict[str, Any]:
-        """A post that does not say is taken to have seen what is stored."""
+        """The values that the user was shown.
+
+        A post that does not say is taken to have seen what is stored.
+        """
         try:
             return dict(Signer(salt=SEEN).unsign_object(self[SEEN].data or self._signed()))
         except BadSignature:
@@ -64,7 +67,7 @@ class SharedForm(forms.BaseForm):
 
 
 def _value(field: forms.BoundField, value: Any) -> Value:
-    """In a form that is the same before and after a trip through the browser."""
+    """A field's value, in a form that a trip through the browser leaves unchanged."""
     if isinstance(field.field, forms.BooleanField):
         return bool(field.field.to_python(value))
     if isinstance(field.field, forms.MultipleChoiceField):
@@ -72,7 +75,7 @@ def _value(field: forms.BoundField, value: Any) -> Value:
     return "" if value is None else str(value).replace("\r\n", "\n").strip()
 
 
-def _told(field: forms.BoundField) -> str:
+def _conflict_message(field: forms.BoundField) -> str:
     stored = _value(field, field.initial)
     words = {str(key): label for key, label in getattr(field.field, "choices", ())}
     change = f"changed to “{words.get(str(stored), stored)}”" if stored else "cleared"

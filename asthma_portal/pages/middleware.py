@@ -1,3 +1,5 @@
+"""Middleware that forbids caching of pages."""
+
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -7,7 +9,7 @@ Respond = Callable[[HttpRequest], HttpResponse]
 
 
 def never_stored(get_response: Respond) -> Respond:
-    """Any page may show a patient, so no browser or proxy may keep one."""
+    """Forbid browsers and proxies to keep a response, as any page may show a patient."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

@@ -1,3 +1,5 @@
+"""The table by which a repeated post is recognized."""
+
 from django.db import models
 
 

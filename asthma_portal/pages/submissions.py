@@ -1,8 +1,8 @@
 """A form that is sent twice acts once, whichever processes the two posts reach.
 
-The first post claims a row, and its twin waits there for the same answer. A browser stays on a
-form's page until the redirect has loaded, so a redirect is kept a little longer for late twins.
-An honest repeat is no twin: it comes after the answer, after another post, or from a new page.
+The first post claims a row, and a duplicate waits there for the same answer. A browser stays on a
+form's page until the redirect has loaded, so a redirect is kept a little longer for late ones.
+A post is no duplicate if it comes after the answer, after another post, or from a new page.
 """
 
 import time
@@ -45,7 +45,10 @@ class Answer:
         )
 
     def repeat(self, request: HttpRequest) -> HttpResponse:
-        """The page that took the messages was abandoned for this post, so they are put back."""
+        """Send this answer again.
+
+        The page that took the messages was abandoned for this post, so they are put back.
+        """
         session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
         if self.messages and session.keys():
             session[SessionStorage.session_key] = self.messages
@@ -57,14 +60,17 @@ class Answer:
 
 
 def act_once(get_response: Respond) -> Respond:
-    """Stands outside the session's middleware, so that a twin finds the session already saved."""
+    """Give a duplicate post the first one's answer.
+
+    It stands outside the session's middleware, so that a duplicate finds the session already saved.
+    """
 
     def respond(request: HttpRequest) -> HttpResponse:
         if not (fingerprint := _fingerprint(request)):
             return get_response(request)
-        while twin := _claim(fingerprint):
-            if twin.answer:
-                return msgspec.msgpack.decode(twin.answer, type=Answer).repeat(request)
+        while earlier := _claim(fingerprint):
+            if earlier.answer:
+                return msgspec.msgpack.decode(earlier.answer, type=Answer).repeat(request)
             time.sleep(SECONDS_BETWEEN_LOOKS)
         response = get_response(request)
         _finish(fingerprint, request, response)
@@ -86,7 +92,7 @@ def _fingerprint(request: HttpRequest) -> str | None:
 
 
 def _digest(value: object) -> str:
-    """Keyed, since a post may hold a password."""
+    """A keyed hash, since a post may hold a password."""
     return salted_hmac(__name__, repr(value), algorithm="sha256").hexdigest()[:30]
 
 
@@ -110,7 +116,7 @@ def _claim(fingerprint: str) -> Submission | None:
 
 
 def _finish(fingerprint: str, request: HttpRequest, response: HttpResponse) -> None:
-    """Keep the answer only if a twin may want it. After a failure, the twin tries for itself."""
+    """Store the answer if a duplicate may want it. After a failure, it tries for itself."""
     own = Submission.objects.filter(pk=fingerprint)
     leaves_page = response.status_code == 302 and "HX-Request" not in request.headers
     if response.streaming or response.status_code >= 400:

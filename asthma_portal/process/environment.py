@@ -26,7 +26,10 @@ def required(name: str) -> str:
 
 
 def flag(name: str) -> bool:
-    """A misspelled `true` is refused, so that it never leaves a safeguard off."""
+    """A true or false setting.
+
+    A misspelled `true` is refused, so that it never leaves a safeguard off.
+    """
     answers = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
     return _parsed(name, "false", lambda word: answers[word.strip().lower()], "true or false")
 
@@ -48,7 +51,10 @@ def database(name: str, default: str) -> dict[str, Any]:
 
 
 def _parsed(name: str, default: str, parse: Callable[[str], Value], expected: str) -> Value:
-    """The message leaves the value out, as it may hold a password."""
+    """Parse a variable, or stop with an error that names it.
+
+    The message leaves the value out, as it may hold a password.
+    """
     try:
         return parse(text(name, default))
     except (ValueError, LookupError, OSError):

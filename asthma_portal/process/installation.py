@@ -46,7 +46,10 @@ def data_dir() -> Path:
 
 
 def private_database(name: str) -> Path:
-    """SQLite would make its file readable by all. Its journals take the mode of this one."""
+    """The path of a SQLite database that only its owner can read.
+
+    SQLite would make its file readable by all. Its journals take the mode of this one.
+    """
     path = data_dir() / f"{name}.sqlite3"
     if not path.exists():
         path.touch(mode=0o600)

@@ -1,3 +1,5 @@
+"""Users, programs, roles and memberships."""
+
 from typing import ClassVar
 
 from django.contrib.auth.models import AbstractUser
@@ -19,14 +21,17 @@ class UserManager(BaseUserManager["User"]):
         return self.filter(username__iexact=username).first()
 
     def members_of(self, program: "Program") -> models.QuerySet["User"]:
-        """Each with `held`, their memberships in this program."""
+        """A program's members, each with `held`, their memberships in it."""
         held = models.Prefetch("memberships", program.memberships.order_by("pk"), to_attr="held")
         members = self.filter(pk__in=program.memberships.values("user"))
         return members.prefetch_related(held, "authenticator_set").order_by("username")
 
 
 class User(AbstractUser):
-    """A superuser may create programs. Inside a program, only roles count."""
+    """A person who signs in.
+
+    A superuser may create programs. Inside a program, only roles count.
+    """
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -60,7 +65,7 @@ class Program(models.Model):
         return self.name
 
     def locked(self) -> "Program":
-        """The program as it is now. Others who ask wait until the caller's transaction ends."""
+        """Lock the program until the caller's transaction ends, and return it as it is now."""
         return Program.objects.select_for_update(no_key=True).get(pk=self.pk)
 
     def members(self, role: Role) -> models.QuerySet[User]:

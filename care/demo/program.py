@@ -7,7 +7,7 @@ from django.contrib.auth.hashers import make_password
 from django.utils import timezone
 
 from asthma_portal.administration import actions as programs
-from asthma_portal.jobs.attending import run_until_done
+from asthma_portal.jobs.foreground import run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent, within
 from care.demo.activity import work_the_list

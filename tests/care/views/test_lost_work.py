@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from asthma_portal.administration.actions import set_roles
 from care.actions.enrollments import add_note, assign
 from care.models import Activity, Enrollment, PlanItem
-from tests.asthma_portal.test_idle import end_in, sign_in
+from tests.asthma_portal.accounts.test_idle import end_in, sign_in
 from tests.care.actions.test_enrollment import in_days, state
 from tests.care.views.test_morning import LIST, expect_status
 from tests.care.views.test_pages import address

@@ -13,7 +13,10 @@ SECONDS_BETWEEN_LOOKS = 0.2
 
 
 def keep_from_workers(job: Job) -> None:
-    """Call this in the transaction that queues the job, and not even kill -9 leaves it to go on."""
+    """Reserve a job for the command that queues it.
+
+    Call this in the transaction that queues the job, and not even kill -9 leaves it to go on.
+    """
     job.attended = True
     job.save(update_fields=["attended"])
 

@@ -29,7 +29,10 @@ def unused_keys() -> list[str]:
 
 
 def discard_unreferenced() -> None:
-    """Only files that this database lists. Others may be those of a newer copy of it."""
+    """Delete old stored files that nothing refers to.
+
+    Only files that this database lists. Others may be those of a newer copy of it.
+    """
     old = StoredFile.objects.filter(created_at__lt=timezone.now() - GRACE)
     delete(sorted(set(old.values_list("key", flat=True)) - _used_keys()))
 

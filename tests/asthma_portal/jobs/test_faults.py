@@ -30,8 +30,8 @@ from curation.actions import edit_draft, publish
 from curation.models import Release
 from rules.knowledge import Knowledge
 from scoring.actions.analyses import delete_analysis, start_analysis
-from tests.asthma_portal import faulty_worker
-from tests.asthma_portal.faulty_worker import STORING
+from tests.asthma_portal.jobs import faulty_worker
+from tests.asthma_portal.jobs.faulty_worker import STORING
 from tests.fixtures.installations import Installation
 from tests.needs import need
 
@@ -57,11 +57,11 @@ except Exception as refusal:
     print(refusal)
 """
 WAIT = """
-from asthma_portal.jobs import attending
+from asthma_portal.jobs import foreground
 from asthma_portal.process.stopping import stopped_by_signals
-attending.recover_lost_jobs = lambda: print("waiting", flush=True)
+foreground.recover_lost_jobs = lambda: print("waiting", flush=True)
 with stopped_by_signals():
-    attending.run_until_done(Job.objects.get())
+    foreground.run_until_done(Job.objects.get())
 """
 
 

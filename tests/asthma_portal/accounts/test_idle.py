@@ -11,9 +11,9 @@ from playwright.sync_api import expect
 from asthma_portal.administration import actions
 from asthma_portal.programs.models import Program, Role
 from care.actions.plans import add_to_plan
-from tests.asthma_portal.test_sign_in import code_for
-from tests.asthma_portal.test_single_sign_on import provider  # noqa: F401
+from tests.asthma_portal.accounts.test_sign_in import code_for
 from tests.care.conftest import entry_at, worklist  # noqa: F401
+from tests.fixtures.identity_provider import authorize, stay_offline, use_provider
 from tests.fixtures.programs import PASSWORD
 
 TYPED = "a stay that I was still describing"
@@ -120,13 +120,19 @@ def test_a_plain_save_after_the_limit_survives_a_wrong_password_and_a_code(typin
     expect_saved_after_all(typing)
 
 
-def test_text_survives_single_sign_on(provider, typing, admin):  # noqa: F811
+@pytest.fixture
+def single_sign_on(provider, settings, live_server):
+    use_provider(provider, settings, live_server.url)
+
+
+def test_text_survives_single_sign_on(single_sign_on, typing, admin):
     admin.socialaccount_set.create(provider="sso", uid="subject-1")
-    provider.claims = {"sub": "subject-1"}
+    stay_offline(typing)
     end_in(0)
     poll(typing)
     with typing.context.expect_page() as other:
         typing.get_by_role("link", name="Use single sign-on").click()
+    authorize(other.value, "subject-1")
     expect(other.value.get_by_role("heading", name="You are signed in")).to_be_visible()
     poll(typing)
     expect_saved_after_all(typing)

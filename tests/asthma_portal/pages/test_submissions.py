@@ -31,16 +31,18 @@ def root(client_for):
 
 
 def second_tab(client):
-    twin = Client()
-    twin.cookies = deepcopy(client.cookies)
-    return twin
+    duplicate = Client()
+    duplicate.cookies = deepcopy(client.cookies)
+    return duplicate
 
 
 @pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}], ids=["plain", "htmx"])
-def test_twins_that_arrive_together_get_one_answer(transactional_db, root, monkeypatch, headers):
+def test_duplicates_that_arrive_together_get_one_answer(
+    transactional_db, root, monkeypatch, headers
+):
     create, together = actions.create_program, threading.Barrier(2)
 
-    def create_once_the_twin_waits(**arguments):
+    def create_once_the_duplicate_waits(**arguments):
         for _ in range(400):
             if not Submission.objects.filter(awaited=True).exists():
                 time.sleep(0.05)
@@ -53,7 +55,7 @@ def test_twins_that_arrive_together_get_one_answer(transactional_db, root, monke
         finally:
             connection.close()
 
-    monkeypatch.setattr(actions, "create_program", create_once_the_twin_waits)
+    monkeypatch.setattr(actions, "create_program", create_once_the_duplicate_waits)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(post, [root, second_tab(root)])) == ["/copd/", "/copd/"]
     assert Program.objects.count() == 1
@@ -67,7 +69,7 @@ print(client.cookies["sessionid"].value)
 """
 
 
-def test_twins_at_two_servers_on_postgresql_make_one_program(tmp_path, postgresql_url):
+def test_duplicates_at_two_servers_on_postgresql_make_one_program(tmp_path, postgresql_url):
     portal = Installation(tmp_path, DATABASE_URL=postgresql_url)
     with ExitStack() as running:
         serve = partial(portal.started, "serve", "--port=0", "--no-workers")
@@ -82,7 +84,7 @@ def test_twins_at_two_servers_on_postgresql_make_one_program(tmp_path, postgresq
     assert portal.evaluate("print(Program.objects.count())").strip() == "5"
 
 
-def test_a_late_twin_acts_once_and_a_repeat_acts_again(root):
+def test_a_late_duplicate_acts_once_and_a_repeat_acts_again(root):
     assert [root.post(NEW, FORM)["Location"] for _ in range(2)] == ["/copd/", "/copd/"]
     assert root.post(NEW, FORM | {"csrfmiddlewaretoken": "a new page"})["Location"] == "/copd-2/"
     Submission.objects.update(expires_at=timezone.now())
@@ -90,7 +92,7 @@ def test_a_late_twin_acts_once_and_a_repeat_acts_again(root):
     assert Submission.objects.count() == 1
 
 
-def test_a_post_is_no_twin_once_another_has_come_between(admin, client_for):
+def test_a_post_is_no_duplicate_once_another_has_come_between(admin, client_for):
     client = client_for(admin)
     for capacity in (10, 20, 10):
         client.post("/asthma/settings/", FORM | {"capacity": capacity})
@@ -112,7 +114,7 @@ def test_a_post_that_failed_may_be_tried_again(root, monkeypatch):
     assert root.post(NEW, FORM)["Location"] == "/copd/"
 
 
-def test_a_twin_gets_the_message_that_an_abandoned_page_took(admin, client_for, program):
+def test_a_duplicate_gets_the_message_that_an_abandoned_page_took(admin, client_for, program):
     client = client_for(admin)
     for _ in range(2):
         page = client.post("/asthma/settings/", FORM)["Location"]
@@ -120,11 +122,11 @@ def test_a_twin_gets_the_message_that_an_abandoned_page_took(admin, client_for, 
     assert AuditEvent.objects.count() == 1
 
 
-def test_a_twin_gets_the_cookies_of_an_answer_that_never_arrived(admin, client_for):
+def test_a_duplicate_gets_the_cookies_of_an_answer_that_never_arrived(admin, client_for):
     new = dict.fromkeys(["password1", "password2"], "seven blue herons")
     form = {"oldpassword": PASSWORD, "csrfmiddlewaretoken": "one", **new}
     first = client_for(admin)
-    twin = second_tab(first)
-    for client in (first, twin):
+    duplicate = second_tab(first)
+    for client in (first, duplicate):
         client.post("/accounts/password/change/", form)
-    assert twin.get("/asthma/members/").status_code == 200
+    assert duplicate.get("/asthma/members/").status_code == 200

@@ -1,20 +1,25 @@
 """The whole OpenID Connect code flow, against oidc-provider-mock on loopback."""
 
-import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
 from django.test import Client
-from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
 from asthma_portal.administration import actions
 from asthma_portal.programs.models import Role, User
 from benchmarks.services import free_port
+from tests.fixtures.identity_provider import (
+    LOGIN,
+    authorize,
+    register,
+    running_provider,
+    stay_offline,
+    use_provider,
+)
 from tests.fixtures.installations import Installation, next_address
 
-LOGIN = "/accounts/oidc/sso/login/"
 INVITE = """
 from asthma_portal.administration import actions
 by = actions.first_admin()
@@ -22,40 +27,6 @@ program = Program(name="Asthma care", slug="asthma")
 actions.create_program(program=program, by=by)
 actions.add_member(program=program, username="new", name="", roles=["care_manager"], by=by)
 """
-
-
-def start_provider():
-    """It checks the client's secret and the address that it is asked to send users back to."""
-    return run_server_in_thread(require_client_registration=True)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def plain_http_on_loopback():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        yield
-
-
-@pytest.fixture(scope="module")
-def provider():
-    with start_provider() as server:
-        yield f"http://localhost:{server.server_port}"
-
-
-def register(provider, portal):
-    """The client ID and secret that the provider gives to the portal at this address."""
-    asked = {"redirect_uris": [f"{portal}{LOGIN}callback/"]}
-    asked["token_endpoint_auth_method"] = "client_secret_post"
-    client = requests.post(f"{provider}/oauth2/clients", json=asked).json()
-    return client["client_id"], client["client_secret"]
-
-
-def use_provider(provider, settings):
-    client_id, secret = register(provider, "http://testserver")
-    app = {"provider_id": "sso", "name": "single sign-on", "client_id": client_id, "secret": secret}
-    app["settings"] = {"server_url": provider}
-    settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
-    return app
 
 
 @pytest.fixture
@@ -138,14 +109,14 @@ def test_an_answer_for_one_browser_signs_no_other_in(arrive_as, invited):
 
 def test_a_user_who_declines_is_not_signed_in(registration, db):
     client = Client()
-    assert client.get(callback_for(client, action="deny"), follow=True).status_code == 200
+    assert "did not confirm" in client.get(callback_for(client, action="deny")).text
     assert signed_in_as(client) is None
 
 
 def test_a_provider_that_is_down_is_named_as_the_cause(settings, db):
     client = Client()
-    with start_provider() as server:
-        use_provider(f"http://localhost:{server.server_port}", settings)
+    with running_provider() as provider:
+        use_provider(provider, settings)
         state = parse_qs(urlsplit(client.get(LOGIN).url).query)["state"]
     for step in ("", "callback/"):
         response = client.get(f"{LOGIN}{step}", {"code": "c", "state": state})
@@ -168,10 +139,8 @@ def test_a_server_with_the_documented_settings_signs_a_member_in(provider, open_
         next_address(server)
         portal.evaluate(INVITE)
         page = open_page(address)
-        # The provider's form would fetch a style sheet from the internet.
-        page.route(re.compile("^https://"), lambda route: route.abort())
+        stay_offline(page)
         page.goto("/asthma/worklist/")
         page.get_by_role("link", name="single sign-on").click()
-        page.locator("input[name=sub]").fill("subject-9")
-        page.get_by_role("button", name="Authorize").click()
+        authorize(page, "subject-9")
         expect(page).to_have_url(f"{address}/asthma/worklist/")

@@ -1,4 +1,4 @@
-"""A real worker with one fault: `python -m tests.asthma_portal.faulty_worker QUEUE FAULT STAGE`.
+"""A real worker with one fault. Run this module with the arguments QUEUE FAULT STAGE.
 
 KILL and STOP are signals that it sends itself when a job reaches the stage. The stage STORING is
 the moment when a result is written and not yet committed. FULL sends stored files to /dev/full.

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from asthma_portal.errors import InputError
 from asthma_portal.jobs import actions, broker
-from asthma_portal.jobs.attending import keep_from_workers, run_until_done
+from asthma_portal.jobs.foreground import keep_from_workers, run_until_done
 from asthma_portal.jobs.models import QUEUES, Job, Refusal, Worker, lease_end
 from asthma_portal.jobs.recovery import MOST_LOSSES, recover_lost_jobs
 from asthma_portal.jobs.running import run_job

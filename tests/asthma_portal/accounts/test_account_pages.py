@@ -9,7 +9,7 @@ from asthma_portal.administration.actions import first_admin
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import User
-from tests.asthma_portal.test_sign_in import code_for
+from tests.asthma_portal.accounts.test_sign_in import code_for
 from tests.fixtures.programs import PASSWORD
 
 
