@@ -9,6 +9,7 @@ from uuid import uuid4
 from django.db import models
 from django.urls import reverse
 
+from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
@@ -56,6 +57,12 @@ class Cohort(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("cohorts:cohort", args=[self.program.slug, self.pk])
+
+    def require_stored(self) -> None:
+        """Refuse a cohort that has been deleted. It cannot be until the transaction ends."""
+        self.program.locked()
+        if not Cohort.objects.filter(pk=self.pk).exists():
+            raise InputError(f"The cohort “{self}” has been deleted.")
 
     @property
     def current(self) -> int:
