@@ -112,7 +112,8 @@ def open_questions(preview: Preview) -> tuple[Problem, ...]:
     if not columns.id:
         problems.append(Problem("Choose the column that holds the patient ID."))
     outcome = next((each for each in preview.profiles if each.name == columns.outcome), None)
-    if outcome and outcome.distinct and not columns.positive:
+    # With one value there is nothing to choose between, and the import says so.
+    if outcome and outcome.distinct > 1 and not columns.positive:
         problems.append(Problem("Choose the values that are a poor outcome.", outcome.name))
     return tuple(problems)
 

@@ -77,7 +77,7 @@ def _as_numbers(numbers: Numbers, feature: Feature) -> ReadFeature:
 def age_problems(column: Column) -> list[Problem]:
     numbers = read_numbers(column)
     if column.rows_with(numbers.stray) > column.rows_with(numbers.known):
-        text = "{} is not a number of years. Choose another column as the age, or none."
+        text = "{} is not a number of years. Choose another age, or make this one a subgroup."
         return [replace(column.problems(numbers.stray, text, "--age")[0], count=1, others=())]
     impossible = numbers.stray | (numbers.values < 0) | (numbers.values > OLDEST)
     text = "{} is not an age in years. Correct it, or declare it missing."

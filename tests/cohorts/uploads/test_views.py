@@ -19,7 +19,7 @@ from asthma_portal.programs.models import Program, Role
 from cohorts import sample
 from cohorts.models import Cohort, Upload
 from cohorts.tables.cells import limits
-from cohorts.uploads.actions import discard_abandoned
+from cohorts.uploads.actions import discard_abandoned, upload_table
 
 TABLE = b"""patient_id,year,age,hour,phone,status
 007,2023,34,9,555-0100,well
@@ -318,3 +318,18 @@ def test_another_sheet_can_be_chosen(client, upload, choose):
     assert "Another sheet was chosen" in client.post(url, COUNTS | {"read": "0"}, follow=True).text
     choose(url, COUNTS | {"read": "1"})
     assert Cohort.objects.get().rows == 4
+
+
+def test_a_table_without_a_poor_outcome_is_told_so(upload, choose):
+    page = choose(upload(b"id,outcome,age\na,0,5\nb,0,6\n"), {"id": "0", "outcome": "1"})
+    assert "Every known outcome is &quot;0&quot;. Both poor and good are needed." in page.text
+
+
+def test_a_disk_that_fills_during_an_upload_keeps_nothing(program, admin, monkeypatch):
+    def full(*args, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(default_storage, "save", full)
+    with pytest.raises(OSError, match="No space"):
+        upload_table(data=TABLE, name="Spring", program=program, by=admin)
+    assert not Upload.objects.exists()

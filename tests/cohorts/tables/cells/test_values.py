@@ -161,3 +161,20 @@ def test_an_ignored_column_is_not_stored_for_any_other_role():
     assert b"Asian" not in table.to_bytes()
     assert [*table.values, *table.details] == ["other"]
     assert '"value" is ignored, so it is not a subgroup.' in table.layout.notices
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"column,notes\nsbp,x\n", 'It needs the heading "column", and "label"'),
+        (b"column,values\nc,drowsy\n", 'row 2: Write "drowsy" as pairs'),
+    ],
+)
+def test_a_data_dictionary_in_another_form_is_refused(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read_dictionary(data)
+
+
+def test_dates_that_a_spreadsheet_left_as_numbers_are_left_out():
+    table = read(with_column("43831", "43900", name="visit_date"))
+    assert table.layout.notices == ('"visit_date" was left out, because it holds dates.',)

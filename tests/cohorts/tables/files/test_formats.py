@@ -1,5 +1,6 @@
 """Workbooks, Parquet's types, statistical packages and folders of parts."""
 
+import gzip
 import io
 import shutil
 from decimal import Decimal
@@ -159,3 +160,23 @@ def test_a_folder_of_different_tables_is_refused(tmp_path):
         (tmp_path / name).write_text("person_id,year\n1,2020\n")
     with pytest.raises(InputError, match="An OMOP extract has its own import"):
         read_file(tmp_path)
+
+
+def test_parts_may_be_gzipped_and_differ_in_type(tmp_path):
+    (tmp_path / "part-0.parquet").write_bytes(parquet(id=[1], age=[30]))
+    (tmp_path / "part-1.csv.gz").write_bytes(gzip.compress(b"id,age\n02,40.5\n"))
+    assert texts(read_file(tmp_path)) == {"id": ["1", "02"], "age": ["30", "40.5"]}
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        (["id,age\n1,30\n", "2,40\n3,50\n"], "Export each part with a header"),
+        (["id,age\n", "id,age\n"], "column names but no rows"),
+    ],
+)
+def test_parts_without_headers_or_rows_are_refused(parts, cause, tmp_path):
+    for at, text in enumerate(parts):
+        (tmp_path / f"part-{at}.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_sheet(read_file(tmp_path))

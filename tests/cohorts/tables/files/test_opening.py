@@ -146,3 +146,19 @@ def test_arrow_reads_what_the_csv_module_reads(seed):
     for name in rows[0]:
         assert fast.column(name).cells() == slow.column(name).cells()
     assert fast.rows.tolist() == slow.rows.tolist()
+
+
+def test_a_very_long_cell_is_refused_by_row():
+    with pytest.raises(InputError, match=r"row 5: .* longer than 100,000 characters"):
+        read(CLEAN + f"9,{'x' * 5_000_000},1,20,1\n")
+
+
+def test_reading_stops_after_a_few_uneven_rows():
+    with pytest.raises(InputError) as caught:
+        read(CLEAN + "9,South\n" * 50)
+    assert [problem.row for problem in caught.value.problems] == list(range(5, 14))
+
+
+def test_a_workbook_without_cells_is_refused():
+    with pytest.raises(InputError, match="This workbook is empty"):
+        read(workbook(Sheet=[]))

@@ -146,3 +146,13 @@ def test_row_numbers_serve_as_ids_unless_an_id_was_forgotten():
     assert read("outcome,age\n1,5\n0,6\n", id="").ids == ["2", "3"]
     with pytest.raises(InputError, match='"patient_id" looks like a patient ID'):
         read("patient_id,outcome,age\na,1,5\na,0,6\n", id="")
+
+
+def test_every_row_needs_a_given_risk():
+    assert read(with_column("0.25", "3"), risk="value").given_risk.tolist() == [0.25, 3]
+    assert rows_at_fault(with_column("0.25", "", ">0.9", "high"), risk="value") == [3, 4, 5]
+
+
+def test_some_outcome_must_be_good():
+    with pytest.raises(InputError, match="Every value is chosen as poor"):
+        read(with_column("ED", "Admitted"), outcome="value", positive=("ED", "Admitted"))
