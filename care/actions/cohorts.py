@@ -4,7 +4,7 @@ from django.db import transaction
 
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Role, User
-from care.building.live import forget
+from care.building.live import remove_details
 from cohorts.actions import delete_cohort, uses_of
 from cohorts.models import Cohort
 
@@ -14,5 +14,5 @@ def delete_cohort_everywhere(*, cohort: Cohort, by: User) -> None:
     """Delete a cohort, and keep only the ranks and risks of its past worklists."""
     require_role(by, Role.ADMIN, cohort.program.locked())
     if not uses_of(cohort):
-        forget(cohort)
+        remove_details(cohort)
     delete_cohort(cohort=cohort, by=by)  # It refuses a cohort that is in use, and says why.

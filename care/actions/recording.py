@@ -68,7 +68,7 @@ def record(
 
 
 def _changed_since(now: Enrollment) -> str:
-    steps = "".join(f" Next: {step}." for step in now.steps)
+    steps = f" Next: {'; '.join(map(str, now.steps))}." if now.steps else ""
     return (
         f"This patient has changed since you opened the page. They are now “{now}”, "
         f"with {now.owner or 'no owner'}.{steps} Try again if you still mean to."

@@ -72,7 +72,7 @@ def delete_unneeded(program: Program) -> None:
             _delete_contents(worklist)
 
 
-def forget(cohort: Cohort) -> None:
+def remove_details(cohort: Cohort) -> None:
     """Remove names, details and values from a cohort's past worklists. Ranks and risks stay."""
     for worklist in Worklist.objects.filter(cohort=cohort):
         if worklist.in_history:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.db import IntegrityError
 
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
@@ -18,6 +19,7 @@ from care.models import Activity, Enrollment, Entry, Worklist
 from care.patients.decision_records import DECISION_RECORD
 from care.results.observed import compare
 from care.worklist.listing import Query, WorklistSearch
+from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
 from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
@@ -148,6 +150,21 @@ def test_only_a_past_cohort_can_be_deleted(program, worklist, admin, next_year, 
     delete_cohort_everywhere(cohort=past.cohort, by=admin)
     with pytest.raises(InputError, match="has been deleted"):
         start_undo(refresh=current, by=admin)
+
+
+def test_a_cohort_cannot_go_while_a_worklist_has_its_names(
+    worklist, admin, next_year, refresh_with, client_for
+):
+    past, current = (refresh_with(next_year()).cohort for _ in range(2))
+    with pytest.raises(IntegrityError, match="details_go_with_their_cohort"):
+        delete_cohort(cohort=past, by=admin)
+
+    def delete(cohort):
+        return client_for(admin).post(f"/asthma/cohorts/{cohort.pk}/delete/", follow=True).text
+
+    assert "cannot be deleted, because it is used by 1 worklist" in delete(current)
+    assert not live(worklist.program).entries.filter(name="").exists()
+    assert "A year on is deleted." in delete(past)
 
 
 def test_deleting_a_past_cohort_leaves_only_its_ranks_and_risks(
