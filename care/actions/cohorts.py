@@ -12,7 +12,8 @@ from cohorts.models import Cohort
 @transaction.atomic
 def delete_cohort_everywhere(*, cohort: Cohort, by: User) -> None:
     """Delete a cohort, and keep only the ranks and risks of its past worklists."""
-    require_role(by, Role.ADMIN, cohort.program.locked())
+    require_role(by, Role.ADMIN, cohort.program)
+    cohort.require_stored()
     if not uses_of(cohort):
         remove_details(cohort)
     delete_cohort(cohort=cohort, by=by)  # It refuses a cohort that is in use, and says why.
