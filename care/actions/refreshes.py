@@ -26,6 +26,7 @@ def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
     """Queue the scoring of a cohort with the published release."""
     program = cohort.program.locked()
     require_role(by, Role.ADMIN, program)
+    cohort.require_stored()
     release_to_refresh(program)
     refresh = Refresh.objects.create(program=program, cohort=cohort, cohort_name=cohort.name, by=by)
     refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)

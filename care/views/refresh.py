@@ -45,7 +45,10 @@ class AcceptForm(forms.Form):
 def refresh(request: ProgramRequest, program: Program) -> HttpResponse:
     form, release = RefreshForm(request), Release.objects.published(program)
     if release and form.is_valid():
-        start_refresh(cohort=form.cleaned_data["cohort"], by=request.user)
+        try:
+            start_refresh(cohort=form.cleaned_data["cohort"], by=request.user)
+        except InputError as refusal:
+            messages.error(request, str(refusal))
         return redirect("care:refresh", program.slug)
     live = Worklist.objects.live(program)
     refreshes = Refresh.objects.filter(program=program).select_related("by", "job", "accepted_by")
