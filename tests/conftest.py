@@ -3,10 +3,20 @@
 import os
 from pathlib import Path
 
+import pytest
+
 # Two test processes and their workers share the cores, and test tables are small.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Tests start many processes, which should not each compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 pytest_plugins = [
     f"tests.fixtures.{module.stem}"
     for module in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
 ]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files that start whole installations are the slowest, so they go first and end in time."""
+    items.sort(key=lambda item: not hasattr(item.module, "Installation"))

@@ -18,7 +18,7 @@ patient = f"/asthma/worklist/{entry.patient.key}/"
 client.post(f"{patient}act/", {"verb": "note", "entry": entry.pk, "note": %r})
 for page in (patient, f"{patient}records/", "/asthma/workbench/releases/1/", "/asthma/audit/"):
     assert client.get(page).status_code == 200, page
-print(*(line.note for line in entry.patient.enrollment.activities.order_by("pk") if line.note))
+print(*(line.note for line in entry.patient.enrollment.activities.order_by("pk") if line.note), sep="|")
 """
 DELETE_THE_LOG = """
 from django.db import connection
@@ -41,7 +41,7 @@ def test_a_full_installation_moves_to_postgresql_is_used_and_moves_back(
     larger.run("restore", first)
     larger.run("backup", second)
     assert differences(first, second) == []
-    assert larger.evaluate(ADD_A_NOTE % "On PostgreSQL.") == "Née. On PostgreSQL.\n"
+    assert larger.evaluate(ADD_A_NOTE % "On PostgreSQL.") == "Née.|A call|On PostgreSQL.\n"
 
     larger.run("backup", used)
     smaller = Installation(tmp_path / "smaller")
@@ -49,7 +49,7 @@ def test_a_full_installation_moves_to_postgresql_is_used_and_moves_back(
     smaller.run("backup", third)
     smaller.run("check_files")
     assert differences(used, third) == []
-    assert smaller.evaluate(ADD_A_NOTE % "Back.") == "Née. On PostgreSQL. Back.\n"
+    assert smaller.evaluate(ADD_A_NOTE % "Back.") == "Née.|A call|On PostgreSQL.|Back.\n"
 
 
 def differences(*backups):

@@ -94,14 +94,20 @@ def start_worker(use_broker):
         yield start
 
 
+@pytest.fixture(scope="module")
+def known_checksums():
+    return {}
+
+
 @pytest.fixture
-def undisturbed(cohort, admin):
-    """The checksums of an analysis that nothing went wrong in."""
-    analysis = start_analysis(cohort=cohort, by=admin)
-    run_job(analysis.job_id)
-    expected = checksums(analysis)
-    delete_analysis(analysis=analysis, by=admin)
-    return expected
+def undisturbed(cohort, admin, known_checksums):
+    """The checksums of an analysis that nothing went wrong in. Only the first test runs one."""
+    if not known_checksums:
+        analysis = start_analysis(cohort=cohort, by=admin)
+        run_job(analysis.job_id)
+        known_checksums.update(checksums(analysis))
+        delete_analysis(analysis=analysis, by=admin)
+    return known_checksums
 
 
 def checksums(analysis):
