@@ -42,6 +42,7 @@ def start_analysis(
     """
     program = cohort.program
     require_role(by, Role.ADMIN, program)
+    cohort.require_stored()
     settings = settings or Settings()
     require_outcomes(cohort.labelled, cohort.events, cohort.layout)
     if earlier is None:

@@ -55,6 +55,7 @@ def delete_source(*, source: SourceBundle, by: User) -> None:
 def order_bundle(*, cohort: Cohort, order: BundleOrder, by: User) -> OwnBundle:
     program = cohort.program
     require_role(by, Role.ADMIN, program)
+    cohort.require_stored()
     own = OwnBundle.objects.create(
         program=program, cohort=cohort, stored_order=ORDER.to_json(order).decode(), by=by
     )
