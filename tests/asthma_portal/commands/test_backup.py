@@ -18,7 +18,8 @@ patient = f"/asthma/worklist/{entry.patient.key}/"
 client.post(f"{patient}act/", {"verb": "note", "entry": entry.pk, "note": %r})
 for page in (patient, f"{patient}records/", "/asthma/workbench/releases/1/", "/asthma/audit/"):
     assert client.get(page).status_code == 200, page
-print(*(line.note for line in entry.patient.enrollment.activities.order_by("pk") if line.note), sep="|")
+history = entry.patient.enrollment.activities.order_by("pk")
+print("|".join(line.note for line in history if line.note))
 """
 DELETE_THE_LOG = """
 from django.db import connection
