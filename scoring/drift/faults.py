@@ -15,7 +15,7 @@ from scoring.drift.signs import Sign, sign_of_fault
 from scoring.risk.model import RiskModel
 from scoring.worklist.ranking import Ranking, rank
 
-LEANED_ON = 0.9
+LEANED_ON = 0.01
 FEWEST_REFERENCE_ROWS = 1_000
 SICKER = 1.15
 
@@ -50,8 +50,7 @@ def find_faults(
 ) -> Faults:
     """Sets `new` beside the latest labelled rows of the table that the model learned from.
 
-    The model leans on its strongest features, which together give LEANED_ON of its importance.
-    Weaker ones count as well if the broken among them add up to half of the rest.
+    The model leans on the broken features if they have LEANED_ON of its importance together.
     """
     old = _reference(learned)
     then, now = date_of(old), dated or date_of(new)
@@ -73,16 +72,11 @@ def find_faults(
     ):
         signs = {name: sign for name, sign in signs.items() if not sign.unless_sicker}
 
-    leaned_on = _leaned_on(importance) | {learned.layout.columns.risk}
-    weak = [name for name in signs if name not in leaned_on and weights.get(name)]
-    if sum(weights[name] for name in weak) >= (1 - LEANED_ON) / 2 and len(weak) > 1:
-        leaned_on |= set(weak)
+    matters = sum(weights.get(name, 0) for name in signs) >= LEANED_ON
     names = sorted(signs, key=lambda name: -weights.get(name, 0))
     said = {name: f"“{name}” {signs[name].text}." for name in names}
-    return Faults(
-        grave=tuple(text for name, text in said.items() if name in leaned_on),
-        minor=tuple(text for name, text in said.items() if name not in leaned_on),
-    )
+    grave = tuple(said.pop(name) for name in names if matters and weights.get(name))
+    return Faults(grave, minor=tuple(said.values()))
 
 
 def _with_features_of(learned: PatientTable, new: PatientTable) -> PatientTable:
@@ -96,12 +90,6 @@ def _reference(table: PatientTable) -> PatientTable:
     """The last labelled period, with earlier ones if it is small."""
     periods = np.sort(table.period[table.labelled])
     return table.take(table.labelled & (table.period >= periods[-FEWEST_REFERENCE_ROWS:][0]))
-
-
-def _leaned_on(importance: Mapping[str, float]) -> set[str | None]:
-    names = sorted(importance, key=lambda name: -importance[name])
-    stronger = np.cumsum([0, *(importance[name] for name in names)])
-    return {name for name, share in zip(names, stronger, strict=False) if share < LEANED_ON}
 
 
 def _is_sicker(

@@ -11,7 +11,7 @@ from scoring.drift.faults import Faults, find_faults
 COLUMNS = Columns(id="id", outcome="admitted", period="year")
 IMPORTANCE = {
     **{"ed_visits": 0.3, "weight": 0.15, "cost": 0.12, "oxygen": 0.1, "smoker": 0.1},
-    **{"payer": 0.08, "years_ill": 0.08, "lung_score": 0.04, "height": 0.03},
+    **{"payer": 0.08, "years_ill": 0.08, "lung_score": 0.006, "height": 0.005},
 }
 
 
