@@ -129,3 +129,13 @@ def test_neither_command_overwrites_and_a_damaged_backup_changes_nothing(
     with pytest.raises(RuntimeError, match="is damaged"):
         Installation(tmp_path / "new").run("restore", backup)
     assert not (tmp_path / "new").exists()
+
+
+def test_a_backup_from_a_later_release_is_refused(tmp_path):
+    files = contents(checkout() / "tests/stored/0.1.0.zip")
+    files["manifest.json"] = files["manifest.json"].replace(b"0002_append_only", b"9999_later")
+    with zipfile.ZipFile(tmp_path / "later.zip", "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    with pytest.raises(RuntimeError, match="comes from a later release"):
+        Installation(tmp_path / "new").run("restore", tmp_path / "later.zip")

@@ -1,14 +1,18 @@
 """The job row's rules, in one process. test_faults.py tries them with real ones."""
 
+import errno
 import logging
+from unittest.mock import Mock
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
+from asthma_portal.audit.models import AuditEvent
 from asthma_portal.errors import InputError
-from asthma_portal.jobs import actions, broker
+from asthma_portal.jobs import actions, broker, chores
 from asthma_portal.jobs.foreground import keep_from_workers, run_until_done
 from asthma_portal.jobs.models import QUEUES, Job, Refusal, Worker, lease_end
 from asthma_portal.jobs.recovery import MOST_LOSSES, recover_lost_jobs
@@ -163,3 +167,57 @@ def test_pages_and_health_say_when_no_worker_runs(job, admin, client_for):
     assert notices() == ({False}, "ok")
     Worker.objects.update(lease_until=timezone.now())
     assert notices() == ({True}, "degraded")
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (OSError(errno.EDQUOT, "Quota"), "The disk is full."),
+        (OperationalError(), "The database was full, busy or out of reach."),
+        (MemoryError(), "The worker ran out of memory."),
+    ],
+)
+def test_a_failure_of_the_machine_is_named(job, error, message):
+    steps.append(raising(error))
+    with pytest.raises(type(error)):
+        run_job(job.pk)
+    assert Job.objects.get().message.startswith(message)
+
+
+def test_a_command_learns_why_its_job_stopped(job):
+    steps.append(raising(InputError("Row 3 has no ID.")))
+    with pytest.raises(InputError, match="Row 3 has no ID"):
+        run_until_done(job)
+
+
+@pytest.mark.parametrize(
+    ("state", "notice"),
+    [
+        ({"attended": True, "lease_until": timezone.now()}, "The command that ran this job was"),
+        ({"lease_until": timezone.now()}, "The job starts again from the beginning."),
+        ({"losses": 1}, "The worker stopped, and the job has started again."),
+    ],
+)
+def test_a_jobs_page_tells_of_a_lost_worker(job, admin, client_for, state, notice):
+    Job.objects.update(**{"status": Job.Status.RUNNING, "lease_until": lease_end()} | state)
+    page = client_for(admin).get(f"/asthma/jobs/{job.pk}/", headers={"HX-Request": "true"})
+    assert notice in page.text
+
+
+def test_canceling_or_retrying_twice_is_logged_once(job, admin, client_for):
+    client, page = client_for(admin), f"/asthma/jobs/{job.pk}/"
+    for verb, status in [("cancel", "canceled"), ("retry", "queued")]:
+        assert client.post(f"{page}{verb}/").url == page
+        again = client.post(f"{page}{verb}/", headers={"HX-Request": "true"})
+        assert (again["HX-Refresh"], Job.objects.get().status) == ("true", status)
+    assert AuditEvent.objects.count() == 2
+
+
+def test_a_chore_that_fails_stops_no_other(db, monkeypatch, caplog):
+    def broken():
+        raise OSError
+
+    later = Mock()
+    monkeypatch.setattr(chores, "CHORES", [broken, later])
+    chores.do_chores()
+    assert (later.call_count, caplog.messages) == (1, ["The chore broken failed."])
