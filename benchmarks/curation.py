@@ -107,10 +107,10 @@ def _paper_years() -> tuple[PatientTable, PatientTable]:
 def _omop_years() -> list[PatientTable]:
     """A smaller and shorter table, where one more year moves the cut points much further."""
     from cohorts.omop.synthetic import write_extract
-    from cohorts.records.building.cohort import build_cohort
     from cohorts.records.options import BuildOptions
+    from cohorts.sources import build_from_extract
 
     with TemporaryDirectory() as folder:
         write_extract(Path(folder), OMOP_PERSONS, last_year=2025)
         ends = (BuildOptions(extract_end=date(year, 12, 31)) for year in (2024, 2025))
-        return [build_cohort(Path(folder), options).table for options in ends]
+        return [build_from_extract(Path(folder), options).table for options in ends]

@@ -1,3 +1,5 @@
+"""Cohorts, their patients, and the uploads that they are made from."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -81,12 +83,12 @@ class Cohort(models.Model):
 
     @cached_property
     def report(self) -> "Report | None":
-        from cohorts.records.report import REPORT
+        from cohorts.report_format import REPORT
 
         return REPORT.from_json(self.report_json.encode()) if self.report_json else None
 
     def record_file(self) -> "RecordFile | None":
-        """The records behind the features. Only a cohort built from OMOP has them."""
+        """The records behind the features. Only a cohort built from records has them."""
         return _record_file(_Content(self.records.sha256, self.records)) if self.records else None
 
     def table(self) -> "PatientTable":

@@ -1,3 +1,5 @@
+"""The addresses of the cohort pages."""
+
 from django.urls import path
 
 from cohorts import views

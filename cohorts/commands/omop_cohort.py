@@ -48,14 +48,16 @@ def iso_date(text: str) -> date:
 
 
 def run(args: Namespace) -> None:
-    from cohorts.records.building.cohort import build_cohort
     from cohorts.records.options import BuildOptions
+    from cohorts.sources import build_from_extract
     from cohorts.tables.files.writing import columns_path, write_table
 
     _require_room(args.out, args.source)
     options = BuildOptions(**{each.name: getattr(args, each.name) for each in fields(BuildOptions)})
     with progress_bar() as progress:
-        built = build_cohort(args.source, options, within(progress, 0, 0.9), with_records=False)
+        built = build_from_extract(
+            args.source, options, within(progress, 0, 0.9), with_records=False
+        )
         progress("Writing the table", 0.9)
         write_table(built.table, args.out)
     print(*_lines(built.report), f"Wrote {args.out} and {columns_path(args.out)}.", sep="\n")
@@ -65,12 +67,12 @@ def run(args: Namespace) -> None:
 
 
 def _require_room(out: Path, source: Path) -> None:
-    from cohorts.extracts.finding import table_of
+    from cohorts.omop.tables import LAYOUT
     from cohorts.tables.files.writing import ENDINGS
 
     if out.is_dir() or not out.name.lower().endswith(ENDINGS):
         raise InputError(f"--out needs the name of a file that ends in {', '.join(ENDINGS)}.")
-    if out.resolve().is_relative_to(source.resolve()) and table_of(out.resolve()):
+    if out.resolve().is_relative_to(source.resolve()) and LAYOUT.table_of(out.resolve()):
         raise InputError(f"{out} has the name of a table of the extract. Choose another --out.")
 
 

@@ -33,8 +33,8 @@ class UnreadableCell(Exception):
 
 
 @dataclass
-class Source:
-    """`columns` has the SQL for the text of each column of `view`, by its CDM name.
+class FileView:
+    """`columns` has the SQL for the text of each column of `view`, by the name that was asked for.
 
     `unchecked` is the dialect of a text file that DuckDB is trusted with until it gives up.
     """
@@ -82,15 +82,20 @@ class Source:
         self.run(f"CREATE OR REPLACE VIEW {self.view} AS FROM {scan}")
 
 
-def open_source(db: DuckDBPyConnection, file: File, key: str, wanted: Collection[str]) -> Source:
-    """`key` is a column that the table must have, by which its header is told from a title."""
+def open_view(
+    db: DuckDBPyConnection, file: File, key: str, wanted: Collection[str], *, unquoted: bool
+) -> FileView:
+    """`key` is a column that the table must have, by which its header is told from a title.
+
+    With `unquoted`, a quote between tabs is only a character, unless the header is quoted too.
+    """
     with file.path.open("rb") as data:
         top = data.read(TOP_BYTES)
-    source = Source(db, file, {})
+    source = FileView(db, file, {})
     if top.startswith(PARQUET):
         found = _parquet(source)
     else:
-        found = _text(source, top, key) if is_text(top) else _other(source, key, wanted)
+        found = _text(source, top, key, unquoted) if is_text(top) else _other(source, key, wanted)
     partition = {name_key(name): literal(value) for name, value in file.partition.items()}
     for name in wanted:
         same = [cells for given, cells in found if name_key(given.strip(PADDING)) == name_key(name)]
@@ -105,12 +110,11 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _text(source: Source, top: bytes, key: str) -> list[tuple[str, str]]:
+def _text(source: FileView, top: bytes, key: str, unquoted: bool) -> list[tuple[str, str]]:
     text = decoded(_whole_lines(top))
     dialect = Dialect.of(str(text), having=[key])
     names, cells = dialect.header.names, dialect.cells
-    # The vocabulary is published with tabs and no quoting, and its names hold stray quotes.
-    if key == "concept_id" and cells == Separated("\t") and not str(text).startswith('"'):
+    if unquoted and cells == Separated("\t") and not str(text).startswith('"'):
         dialect = replace(dialect, cells=(cells := Separated("\t", quoted=False)))
     source.first_row, source.separator = dialect.header.row + 1, cells.separator
     if dialect.regular and isinstance(cells, Separated):
@@ -160,7 +164,7 @@ def _as_utf8(path: Path, encoding: str) -> Path:
     return copy
 
 
-def _parquet(source: Source) -> list[tuple[str, str]]:
+def _parquet(source: FileView) -> list[tuple[str, str]]:
     try:
         schema = pq.read_schema(source.file.path)
     except (OSError, pa.ArrowException):
@@ -169,7 +173,7 @@ def _parquet(source: Source) -> list[tuple[str, str]]:
     return _as_text(schema)
 
 
-def _other(source: Source, key: str, wanted: Collection[str]) -> list[tuple[str, str]]:
+def _other(source: FileView, key: str, wanted: Collection[str]) -> list[tuple[str, str]]:
     """Workbooks and the files of statistical packages cannot be streamed, and are read whole."""
     try:
         sheet = read_sheet(read_file(source.file.path), having=[key], labels=False)

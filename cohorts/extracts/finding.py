@@ -13,19 +13,14 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from asthma_portal.errors import InputError
-from cohorts.omop.tables import AREAS, DETAILS, REQUIRED, TABLES
+from cohorts.extracts.layout import ExtractLayout
 from cohorts.tables.cells.limits import MB, Limit
-from cohorts.tables.files.parts import folder_of, is_bookkeeping, partition_of
+from cohorts.tables.files.parts import folder_of, partition_of
 
 FILES = Limit(100_000, "files", "Keep only the extract in its folder.")
-UNPACKED_MB = Limit(50_000, "MB when unpacked", "Unpack it, and give the folder to omop_cohort.")
+UNPACKED_MB = 50_000
 EMPTY_BYTES = 8  # Too few for a header. An empty table is often saved as a line end or "".
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
-
-ENDING = r"(\.(csv|tsv|txt|parquet|xlsx|dta|sav|sas7bdat|xpt))(\.gz)?$"
-BARE_PART = re.compile(r"part-[\w-]+|\d+_\d+")
-NAMES = "|".join([*TABLES, AREAS, DETAILS])
-TABLE_NAME = re.compile(rf"(?:\w+\.|(?:cdm|omop)\w*?[_-])?({NAMES})([._-]?(part)?[\d_-]+)?")
 
 
 @dataclass(frozen=True)
@@ -48,13 +43,15 @@ class _Member:
     path: Path | None = None
 
 
-def find_tables(source: Path | bytes, scratch: Path) -> dict[str, list[File]]:
+def find_tables(
+    source: Path | bytes, scratch: Path, layout: ExtractLayout
+) -> dict[str, list[File]]:
     """Files by table: `PERSON.csv`, `cdm.person.csv.gz`, `person_01.csv`, `person/*.parquet`."""
     try:
         if isinstance(source, Path) and source.is_dir():
-            return _Unpacker(scratch).tables(_in_folder(source))
+            return _Unpacker(scratch, layout).tables(_in_folder(source))
         with zipfile.ZipFile(source if isinstance(source, Path) else io.BytesIO(source)) as archive:
-            return _Unpacker(scratch).tables(_in_archive(archive))
+            return _Unpacker(scratch, layout).tables(_in_archive(archive))
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
     except DAMAGE as error:
@@ -81,27 +78,20 @@ def _in_archive(archive: zipfile.ZipFile) -> Iterable[_Member]:
         yield _Member(name, info.file_size, partial(archive.open, info))
 
 
-def table_of(name: PurePath) -> str | None:
-    stem, is_table = re.subn(ENDING, "", name.name.lower())
-    if is_bookkeeping(name) or not (is_table or BARE_PART.fullmatch(stem)):
-        return None
-    named = TABLE_NAME.fullmatch(stem.replace(" ", "_"))
-    named = named or TABLE_NAME.fullmatch(re.sub(ENDING, "", folder_of(name).name.lower()))
-    return named[1] if named else None
-
-
-def _by_table(members: Iterable[_Member]) -> dict[str, list[_Member]]:
+def _by_table(members: Iterable[_Member], layout: ExtractLayout) -> dict[str, list[_Member]]:
     tables = defaultdict(list)
     for count, member in enumerate(members, start=1):
         FILES.check(count)
-        if member.name.match("_delta_log/*1.json") and table_of(member.name.parents[1] / "0.csv"):
+        if member.name.match("_delta_log/*1.json") and layout.table_of(
+            member.name.parents[1] / "0.csv"
+        ):
             raise InputError(
                 f"{member.name.parents[1]} is a Delta table that has been changed, so its folder "
                 "may hold rows that were removed. Export it as plain Parquet."
             )
-        if member.size > EMPTY_BYTES and (table := table_of(member.name)):
+        if member.size > EMPTY_BYTES and (table := layout.table_of(member.name)):
             tables[table].append(member)
-    if absent := [table for table in REQUIRED if table not in tables]:
+    if absent := [table for table in layout.required if table not in tables]:
         raise InputError(
             f"The extract has no {' and no '.join(absent)} table, or its file is empty. Each table "
             f"is a CSV or Parquet file named after it, such as {absent[0]}.csv."
@@ -127,14 +117,16 @@ def _parts(table: str, members: list[_Member]) -> list[_Member]:
 class _Unpacker:
     """Names inside an archive never become paths, and bytes are counted as they come out."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(self, scratch: Path, layout: ExtractLayout) -> None:
+        self._scratch, self._layout = scratch, layout
+        advice = f"Unpack it, and give the folder to {layout.command}."
+        self._limit = Limit(UNPACKED_MB, "MB when unpacked", advice)
         self._written = 0
 
     def tables(self, members: Iterable[_Member]) -> dict[str, list[File]]:
-        tables = _by_table(members)
+        tables = _by_table(members, self._layout)
         packed = (each.size for parts in tables.values() for each in parts if not each.path)
-        UNPACKED_MB.check(sum(packed) / MB)
+        self._limit.check(sum(packed) / MB)
         return {
             table: [
                 self._file(each, self._scratch / f"{table}{at}") for at, each in enumerate(parts)
@@ -143,7 +135,7 @@ class _Unpacker:
         }
 
     def _file(self, member: _Member, path: Path) -> File:
-        named = table_of(PurePath(member.name.name))
+        named = self._layout.table_of(PurePath(member.name.name))
         file = File(
             member.name.name if named else str(member.name), path, partition_of(member.name)
         )
@@ -155,5 +147,5 @@ class _Unpacker:
             data = gzip.GzipFile(fileobj=packed) if gzipped else packed
             while block := data.read(16 * MB):
                 self._written += plain.write(block)
-                UNPACKED_MB.check(self._written / MB)
+                self._limit.check(self._written / MB)
         return file

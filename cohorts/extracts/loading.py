@@ -11,9 +11,9 @@ from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress
 from cohorts.columns import DateOrder, DecimalMark
 from cohorts.extracts.cells import define_macros
-from cohorts.extracts.file_views import Source, UnreadableCell, literal, open_source
+from cohorts.extracts.file_views import FileView, UnreadableCell, literal, open_view
 from cohorts.extracts.finding import File
-from cohorts.omop.tables import TABLES, Field, Type
+from cohorts.extracts.layout import ExtractLayout, Field, FieldType
 from cohorts.tables.cells import dates, limits
 from cohorts.tables.cells.numbers import EITHER_WAY
 from cohorts.tables.cells.problems import Problem, TableError, quoted
@@ -21,30 +21,34 @@ from cohorts.tables.files.dialects import file_decimal
 
 SAMPLE = 1000
 PARTS_ASKED = 15
-SQL_TYPES = {Type.WHOLE: "BIGINT", Type.NUMBER: "DOUBLE", Type.DATE: "DATE"}
+SQL_TYPES = {FieldType.WHOLE: "BIGINT", FieldType.NUMBER: "DOUBLE", FieldType.DATE: "DATE"}
 ROUNDED = "is not a whole ID, as a spreadsheet has rounded it. Export IDs as text."
 WHY_UNREADABLE = {
-    Type.ID: ROUNDED,
-    Type.KEY: ROUNDED,
-    Type.WHOLE: "is not a whole number.",
-    Type.NUMBER: "is not a number.",
-    Type.DATE: "is not a date. Write dates as 2020-01-31.",
+    FieldType.ID: ROUNDED,
+    FieldType.KEY: ROUNDED,
+    FieldType.WHOLE: "is not a whole number.",
+    FieldType.NUMBER: "is not a number.",
+    FieldType.DATE: "is not a date. Write dates as 2020-01-31.",
 }
 
 
 def read_tables(
     db: DuckDBPyConnection,
+    layout: ExtractLayout,
     files: dict[str, list[File]],
     order: DateOrder | None,
     progress: Progress,
 ) -> dict[str, int]:
-    """Makes every table of the schema, empty where the extract lacks it. Counts the rows found."""
+    """Makes every table of the layout, empty where the extract lacks it. Counts the rows found."""
     define_macros(db)
-    sources = {table: [_open(db, file, table) for file in files.get(table, [])] for table in TABLES}
-    order = order or _date_order(sources)
+    tables = layout.tables
+    sources = {
+        table: [_open(db, layout, file, table) for file in files.get(table, [])] for table in tables
+    }
+    order = order or _date_order(layout, sources)
     rows: dict[str, int] = {}
-    for at, (table, fields) in enumerate(TABLES.items()):
-        progress("Reading the tables", at / len(TABLES))
+    for at, (table, fields) in enumerate(tables.items()):
+        progress("Reading the tables", at / len(tables))
         empty = ", ".join(
             f'{_finished("NULL", each.type)} AS "{name}"' for name, each in fields.items()
         )
@@ -52,7 +56,7 @@ def read_tables(
         for source in sources[table]:
             with _naming(source.file):
                 rows[table] = rows.get(table, 0) + _Typed(source, fields, order).load(table)
-        if "ended" in fields and any(_has_short_years(each, table) for each in sources[table]):
+        if "ended" in fields and any(_has_short_years(each, fields) for each in sources[table]):
             # An open end, such as 2099 or 9999, is written 31-DEC-99, and was taken for 1999.
             db.execute(
                 f"UPDATE {table} SET ended = ended + INTERVAL 100 YEAR WHERE ended < day - 366"
@@ -60,47 +64,49 @@ def read_tables(
     return rows
 
 
-def _open(db: DuckDBPyConnection, file: File, table: str) -> Source:
-    fields = TABLES[table].values()
+def _open(db: DuckDBPyConnection, layout: ExtractLayout, file: File, table: str) -> FileView:
+    fields = layout.tables[table].values()
     needed = [field.columns.split() for field in fields if field.needed]
     wanted = {column for field in fields for column in field.columns.split()}
     with _naming(file):
-        source = open_source(db, file, needed[0][0], sorted(wanted))
+        source = open_view(
+            db, file, needed[0][0], sorted(wanted), unquoted=table in layout.unquoted
+        )
     if absent := [names[0] for names in needed if source.columns.keys().isdisjoint(names)]:
         hint = "" if source.columns else " Its first row must name its columns."
         raise InputError(f"{file.name} lacks columns that it needs: {', '.join(absent)}.{hint}")
     return source
 
 
-def _texts(source: Source, types: dict[str, Type]) -> str:
+def _texts(source: FileView, types: dict[str, FieldType]) -> str:
     """SQL for the columns' cells as text, without padding, and NULL where they are blank."""
     texts = (f"{source.columns[name]} AS {name}" for name in types)
     cells = (
-        f"filled({name}, {'blank' if kind is Type.TEXT else 'no_number'}()) AS {name}"
+        f"filled({name}, {'blank' if kind is FieldType.TEXT else 'no_number'}()) AS {name}"
         for name, kind in types.items()
     )
     return f"(SELECT {', '.join(cells)} FROM (SELECT {', '.join(texts)} FROM {source.view}))"
 
 
-def _finished(value: str, kind: Type) -> str:
+def _finished(value: str, kind: FieldType) -> str:
     typed = f"({value})::{SQL_TYPES.get(kind, 'VARCHAR')}"
     return {
-        Type.KEY: f"nullif(hash({typed}), hash(NULL::VARCHAR))",
-        Type.TEXT: f"coalesce({typed}, '')",
-        Type.WHOLE: f"coalesce({typed}, 0)",
+        FieldType.KEY: f"nullif(hash({typed}), hash(NULL::VARCHAR))",
+        FieldType.TEXT: f"coalesce({typed}, '')",
+        FieldType.WHOLE: f"coalesce({typed}, 0)",
     }.get(kind, typed)
 
 
 class _Typed:
     """The SQL that reads one file's fields."""
 
-    def __init__(self, source: Source, fields: dict[str, Field], order: DateOrder | None) -> None:
+    def __init__(self, source: FileView, fields: dict[str, Field], order: DateOrder | None) -> None:
         self._source, self._fields, self._order = source, fields, order
         self._types = {
             column: field.type for field in fields.values() for column in self._columns(field)
         }
         self._cells = _texts(source, self._types)
-        numbers = [column for column, kind in self._types.items() if kind is Type.NUMBER]
+        numbers = [column for column, kind in self._types.items() if kind is FieldType.NUMBER]
         self._mark = _decimal_mark(source, numbers) if numbers else None
 
     def load(self, table: str) -> int:
@@ -129,16 +135,16 @@ class _Typed:
         ]
         return _finished(f"CASE {' '.join(choices)} END" if choices else "NULL", field.type)
 
-    def _read(self, column: str, kind: Type) -> str:
+    def _read(self, column: str, kind: FieldType) -> str:
         cell = f"cells.{column}"
-        as_date = "as_birthday" if column == "birth_datetime" else "as_date"
+        as_date = "as_birthday" if column.startswith("birth") else "as_date"
         return {
-            Type.KEY: f"as_id({cell})",
-            Type.ID: f"as_text(as_id({cell}))",
-            Type.TEXT: f"as_text({cell})",
-            Type.WHOLE: f"as_whole({cell})",
-            Type.NUMBER: f"as_number({cell}, {literal(self._mark or '')})",
-            Type.DATE: f"{as_date}({cell}, {literal(self._order or '')})",
+            FieldType.KEY: f"as_id({cell})",
+            FieldType.ID: f"as_text(as_id({cell}))",
+            FieldType.TEXT: f"as_text({cell})",
+            FieldType.WHOLE: f"as_whole({cell})",
+            FieldType.NUMBER: f"as_number({cell}, {literal(self._mark or '')})",
+            FieldType.DATE: f"{as_date}({cell}, {literal(self._order or '')})",
         }[kind]
 
     def _first_unreadable(self, column: str) -> tuple[int, str]:
@@ -151,24 +157,24 @@ class _Typed:
         return row, cell
 
 
-def _why_unreadable(cell: str, kind: Type, order: DateOrder | None) -> str:
+def _why_unreadable(cell: str, kind: FieldType, order: DateOrder | None) -> str:
     if len(cell) > limits.LONGEST_CELL:
         return f"is longer than {limits.LONGEST_CELL:,} characters."
-    if kind is Type.DATE and re.fullmatch(r"-?\d{1,5}(\.\d+)?|-?\d{9,13}(\.\d+)?", cell):
+    if kind is FieldType.DATE and re.fullmatch(r"-?\d{1,5}(\.\d+)?|-?\d{9,13}(\.\d+)?", cell):
         return (
             "is a count of days or seconds, which SAS, Stata, R and Excel each start from another "
             "day. Write dates as 2020-01-31."
         )
-    if kind is Type.DATE and dates.reads_either_way(cell) and not order:
+    if kind is FieldType.DATE and dates.reads_either_way(cell) and not order:
         return "could have the month or the day first. Say which the extract uses (--date-order)."
-    if kind is Type.NUMBER and re.fullmatch(EITHER_WAY, cell):
+    if kind is FieldType.NUMBER and re.fullmatch(EITHER_WAY, cell):
         return "could hold thousands or decimals. Export the file with commas between its cells."
     return WHY_UNREADABLE[kind]
 
 
-def _decimal_mark(source: Source, columns: Collection[str]) -> DecimalMark | None:
+def _decimal_mark(source: FileView, columns: Collection[str]) -> DecimalMark | None:
     """The first rows settle it. With semicolons they may not, and then later ones are asked."""
-    texts = _texts(source, dict.fromkeys(columns, Type.NUMBER))
+    texts = _texts(source, dict.fromkeys(columns, FieldType.NUMBER))
     cells = f"SELECT unnest([{', '.join(columns)}]) AS cell FROM {texts}"
     for which in ("true", "regexp_matches(cell, '[.,]')"):
         found = source.run(f"FROM ({cells}) WHERE {which} LIMIT {10 * SAMPLE}")
@@ -178,11 +184,11 @@ def _decimal_mark(source: Source, columns: Collection[str]) -> DecimalMark | Non
     return None
 
 
-def _date_order(sources: dict[str, list[Source]]) -> DateOrder | None:
+def _date_order(layout: ExtractLayout, sources: dict[str, list[FileView]]) -> DateOrder | None:
     """A day past the 12th, in any table, settles how dates such as 03/04/2020 are read."""
     asked = ((table, source) for table, parts in sources.items() for source in parts[:PARTS_ASKED])
     for table, source in asked:
-        for column in _date_columns(source, table):
+        for column in _date_columns(source, layout.tables[table]):
             for rows in (SAMPLE, None):
                 with _naming(source.file):
                     texts = _days_like(source, column, dates.DAY_AND_MONTH, rows)
@@ -193,20 +199,20 @@ def _date_order(sources: dict[str, list[Source]]) -> DateOrder | None:
     return None
 
 
-def _date_columns(source: Source, table: str) -> list[str]:
-    dated = (field for field in TABLES[table].values() if field.type is Type.DATE)
+def _date_columns(source: FileView, fields: dict[str, Field]) -> list[str]:
+    dated = (field for field in fields.values() if field.type is FieldType.DATE)
     return [name for field in dated for name in field.columns.split() if name in source.columns]
 
 
-def _has_short_years(source: Source, table: str) -> bool:
-    columns = _date_columns(source, table)
+def _has_short_years(source: FileView, fields: dict[str, Field]) -> bool:
+    columns = _date_columns(source, fields)
     return any(_days_like(source, column, dates.SHORT_YEAR, SAMPLE) for column in columns)
 
 
-def _days_like(source: Source, column: str, pattern: str, rows: int | None) -> list[str]:
+def _days_like(source: FileView, column: str, pattern: str, rows: int | None) -> list[str]:
     """The distinct days of this pattern in so many of the first rows, or in all."""
     day = f"without_time({column}).trim() AS day"
-    days = f"SELECT {day} FROM {_texts(source, {column: Type.DATE})}"
+    days = f"SELECT {day} FROM {_texts(source, {column: FieldType.DATE})}"
     like = f"regexp_full_match(day, {literal(pattern)})"
     found = source.run(f"SELECT DISTINCT day FROM ({days} LIMIT {rows or 'NULL'}) WHERE {like}")
     return sorted(day for (day,) in found)

@@ -11,7 +11,7 @@ from asthma_portal.progress import Progress, silent
 from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort
 from cohorts.records.options import BuildOptions
-from cohorts.records.report import REPORT
+from cohorts.report_format import REPORT
 
 if TYPE_CHECKING:
     from cohorts.records.building.cohort import Built
@@ -27,10 +27,10 @@ def import_extract(
     progress: Progress = silent,
 ) -> Cohort:
     """Builds the cohort of a folder or a zip at once, and stores it with its records."""
-    from cohorts.records.building.cohort import build_cohort
+    from cohorts.sources import build_from_extract
 
     require_role(by, Role.ADMIN, program)
-    built = build_cohort(source, options, progress, for_worklist=True)
+    built = build_from_extract(source, options, progress, for_worklist=True)
     cohort = Cohort(program=program, created_by=by, name=name)
     return save_cohort(cohort, pack_built(cohort, built), built.records)
 

@@ -1,3 +1,5 @@
+"""The forms for an extract and for the choices that its cohort is built with."""
+
 from dataclasses import fields
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The job that builds the cohort of an uploaded extract."""
+
 import re
 
 from django.db import transaction
@@ -8,7 +10,7 @@ from asthma_portal.progress import within
 from cohorts.actions import save_cohort
 from cohorts.from_records.actions import pack_built
 from cohorts.models import Cohort
-from cohorts.records.building.cohort import build_cohort
+from cohorts.sources import build_from_extract
 from cohorts.uploads.actions import drop_files
 from cohorts.uploads.jobs import GONE, upload_of
 
@@ -21,7 +23,7 @@ def build(run: Run) -> None:
         raise InputError(GONE)
     try:
         progress = within(run.progress, 0, 0.9)
-        built = build_cohort(upload.file.read(), upload.options, progress, for_worklist=True)
+        built = build_from_extract(upload.file.read(), upload.options, progress, for_worklist=True)
     except InputError as error:
         raise _refused(run, error) from error
     run.progress("Storing the cohort", 0.9)

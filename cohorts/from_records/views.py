@@ -1,3 +1,5 @@
+"""The pages that take an extract, and that show why one was refused."""
+
 from dataclasses import asdict, replace
 
 from django.http import Http404, HttpResponse
@@ -9,7 +11,7 @@ from asthma_portal.programs.models import Program, Role
 from cohorts.from_records.actions import options_like
 from cohorts.from_records.forms import ZIP_MB, ExtractForm, OptionsForm
 from cohorts.models import UPLOAD_HOURS, Cohort
-from cohorts.omop import tables as schema
+from cohorts.omop.tables import LAYOUT
 from cohorts.records.options import BuildOptions
 from cohorts.uploads import actions
 from cohorts.uploads.views import upload_in
@@ -22,8 +24,8 @@ def new_extract(request: ProgramRequest, program: Program) -> HttpResponse:
     else:
         form = ExtractForm(initial=asdict(_remembered(program)))
     if not form.is_valid():
-        optional = [table for table in schema.TABLES if table not in schema.REQUIRED]
-        context = {"schema": schema, "optional": optional, "limit": ZIP_MB, "hours": UPLOAD_HOURS}
+        optional = [table for table in LAYOUT.tables if table not in LAYOUT.required]
+        context = {"layout": LAYOUT, "optional": optional, "limit": ZIP_MB, "hours": UPLOAD_HOURS}
         return render(request, "cohorts/records/new.html", {"form": form, **context})
     file = form.cleaned_data["file"]
     upload = actions.upload_table(

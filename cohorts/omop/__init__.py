@@ -1,7 +1,4 @@
-"""From an OMOP CDM extract to a cohort, with the records behind each feature.
+"""The reader of OMOP CDM extracts, and a generator of synthetic ones.
 
-`extract` finds the files, `reader` types them in DuckDB, and `meanings` tags each code by the
-lists in `codes`. `sql/` picks the patient-years and the records known at each index date, over
-which `catalog` declares the features. `feeds` finds where data is absent, and `doubts` the records
-that may be uncounted outcomes. `building` runs these in order.
+`tables` lists the columns that are read, and `sql/` shows them as the schema of `cohorts.records`.
 """

@@ -1,4 +1,4 @@
-"""The choices of the OMOP page and of `omop_cohort` alike."""
+"""The choices for building a cohort from records, on the page and in commands alike."""
 
 from dataclasses import dataclass
 from datetime import date

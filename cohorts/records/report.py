@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date
 
-from asthma_portal.formats import Format, Upgrade
 from asthma_portal.plurals import count_of
 from cohorts.records.options import BuildOptions
 
@@ -23,7 +22,8 @@ class Report:
     tables: dict[str, int]
     absent: tuple[str, ...]
     persons: int
-    with_asthma: int
+    condition: str
+    with_condition: int
     patients: int
     rows: int
     labelled: int
@@ -44,20 +44,19 @@ class Report:
     def facts(self) -> list[tuple[str, str]]:
         """The same lines for the page and the terminal."""
         diagnosis = "a principal" if self.options.outcome_diagnosis == "principal" else "any"
+        diagnosed = f"{self.with_condition:,} with {self.condition}"
+        outcome = f"with {diagnosis} diagnosis of {self.condition}"
         return [
-            ("Persons", f"{self.persons:,}, of whom {self.with_asthma:,} with asthma at some time"),
+            ("Persons", f"{self.persons:,}, of whom {diagnosed} at some time"),
             (
                 "Cohort",
                 f"{count_of(self.rows, 'patient-year')} of {count_of(self.patients, 'patient')}",
             ),
             ("Left out for death", count_of(self.left_out_for_death, "patient-year")),
-            ("Outcome", f"An ED visit or a stay next year with {diagnosis} diagnosis of asthma"),
+            ("Outcome", f"An ED visit or a stay next year {outcome}"),
             ("Poor outcomes", f"{self.events:,} of {self.labelled:,} whose next year is covered"),
             ("Outcome not known yet", count_of(self.rows - self.labelled, "patient-year")),
             ("Extract ends", self.extract_end.isoformat()),
             ("Index date", self.index_date.isoformat()),
             ("Features", f"{self.computed} of {self.features} computed"),
         ]
-
-
-REPORT = Format("OMOP report", Report, (Upgrade(),))

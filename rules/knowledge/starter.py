@@ -1,13 +1,12 @@
 """The starter asthma library, and which items each of its interventions may fit.
 
-A language model wrote `starter.toml`. No clinician has reviewed it.
+A language model wrote the file that `ASTHMA.starters` names. No clinician has reviewed it.
 """
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
-from importlib.resources import files
 from itertools import product
 from typing import Literal
 
@@ -75,7 +74,9 @@ class Starter:
 
 @cache
 def starters() -> tuple[Starter, ...]:
-    text = files(__package__).joinpath("starter.toml").read_bytes()
+    from cohorts.records.asthma import ASTHMA  # It loads pandas, which few commands need.
+
+    text = ASTHMA.starters.read_bytes()
     return msgspec.toml.decode(text, type=dict[str, tuple[Starter, ...]])["interventions"]
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.random import Generator
 
+from cohorts.extracts.side_tables import AREAS, DETAILS
 from cohorts.omop.synthetic.population import CLINICS, Population
 from cohorts.omop.synthetic.vocabulary import concept_table
-from cohorts.omop.tables import AREAS, DETAILS
 
 FIRST_ID = 100_001
 HOSPITALS = 4

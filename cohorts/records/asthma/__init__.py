@@ -1,0 +1,27 @@
+"""Asthma, declared: the first paper's cohort, outcome and features."""
+
+from pathlib import Path
+
+from cohorts.records.asthma import codes, drugs
+from cohorts.records.asthma.catalog import CATALOG
+from cohorts.records.condition import Condition, DrugLists
+
+ASTHMA = Condition(
+    name="asthma",
+    codes_in_words="ICD-9 493.0, 493.1, 493.8 or 493.9, ICD-10 J45, or their concepts",
+    outcome="hospital_visit_next_year",
+    diagnoses=codes.DIAGNOSES,
+    drugs=DrugLists(drugs.INGREDIENTS, drugs.drug_tags, drugs.product_name),
+    procedures=codes.PROCEDURES,
+    readings=codes.READINGS,
+    catalog=CATALOG,
+    lanes={
+        "Hospital stays": "inpatient_stays",
+        "ED visits": "ed_visits",
+        "Outpatient visits": "outpatient_visits",
+        "Systemic steroids": "systemic_steroid_orders",
+        "Rescue inhalers": "saba_orders",
+        "Controllers": "controller_orders",
+    },
+    starters=Path(__file__).with_name("starters.toml"),
+)

@@ -1,4 +1,4 @@
-"""The first paper's cohort from an extract: who has asthma each year, and what came next."""
+"""A condition's cohort from any source's records: who has it each year, and what came next."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,31 +14,25 @@ from duckdb import DuckDBPyConnection
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, silent, within
 from cohorts.columns import Columns
-from cohorts.extracts.finding import File, find_tables
-from cohorts.extracts.loading import read_tables
-from cohorts.features import Feature
-from cohorts.omop import tables as tables_module
-from cohorts.omop.tables import AREAS, DETAILS, TABLES
 from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
-from cohorts.records.asthma.catalog import DEFINITIONS, FEATURES
 from cohorts.records.building import computing, notices, people
 from cohorts.records.building.doubts import doubts_about_outcomes
 from cohorts.records.building.feeds import Feeds
 from cohorts.records.building.periods import YearSpan
 from cohorts.records.building.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
-from cohorts.records.building.tagging import TAGGERS, tag_codes
+from cohorts.records.building.tagging import code_lists, tag_codes
 from cohorts.records.catalog.gaps import NO_RECORD, Gap, gaps_in
-from cohorts.records.codes.care import READINGS
-from cohorts.records.codes.findings import PRINCIPAL_MARKS
+from cohorts.records.condition import Condition
 from cohorts.records.database import scratch_database, script
 from cohorts.records.options import BuildOptions
+from cohorts.records.reading import Reader, ReadRequest, ReadResult, SourceTerms
 from cohorts.records.record_file import About, RecordWriter
 from cohorts.records.report import Omission, Report
+from cohorts.records.schema import drop_source, filling_schema
 from cohorts.tables.cells.problems import quoted
 
-ID, PERIOD, OUTCOME = "patient_id", "year", "hospital_visit_next_year"
+ID, PERIOD = "patient_id", "year"
 SUBGROUPS = ("sex", "race", "ethnicity", "insurance")
-RESERVED = {ID, PERIOD, OUTCOME, *(feature.name for feature in FEATURES)}
 Gaps = dict[date, tuple[Gap, ...]]  # By index date.
 
 
@@ -52,70 +46,93 @@ class Built:
 
 
 def build_cohort(
-    source: Path | bytes,
+    reader: Reader,
+    condition: Condition,
     options: BuildOptions,
     progress: Progress = silent,
     *,
     with_records: bool = True,
     for_worklist: bool = False,
 ) -> Built:
-    """`source` is a folder, a zip, or the bytes of a zip.
+    """Reads the source, chooses the patient-years, and computes their features.
 
     A worklist ranks every patient who has a row with no outcome. So `for_worklist`, like an index
     date, leaves out such rows of anyone who is no longer a current patient.
     """
     with scratch_database() as (db, scratch):
-        progress("Reading the tables", 0)
-        files = find_tables(source, scratch)
-        tables = read_tables(db, files, options.date_order, within(progress, 0, 0.35))
-        db.execute(script(tables_module.__file__, "repairs"))
-        about_tables = tuple(notices.about_tables(db, tables))
-        progress("Finding the patients with asthma", 0.35)
+        read = _read(db, scratch, reader, condition, options, within(progress, 0, 0.35))
+        about_tables = tuple(notices.about_tables(db, read))
+        progress(f"Finding the patients with {condition.name}", 0.35)
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
-        span, gaps, about_gaps = _choose_rows(db, options)
+        span, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
         rows = db.sql("FROM patient_years ORDER BY row").df()
-        measures = _area_measures(db, files, rows)
-        details = _details(files, rows)
+        measures, details = people.area_measures(read, rows), people.details(read, rows)
+        events = int(rows["outcome"].sum())
         said = (
+            *read.notices,
             *span.notices(db, options),
             *notices.about_outcomes(rows["outcome"]),
-            *doubts_about_outcomes(db, int(rows["outcome"].sum()), options.accept_unclear),
+            *doubts_about_outcomes(db, condition, read.terms, events, options.accept_unclear),
             *about_gaps,
             *about_tables,
             *notices.about_records(db),
-            *(notices.about_areas(measures) if AREAS in files else ()),
+            *(() if read.areas is None else notices.about_areas(measures)),
         )
         _keep_only_records(db)
-        said += tuple(notices.about_codes(db))
-        values, records = _features(db, rows, gaps, within(progress, 0.6, 1), with_records)
+        said += tuple(notices.about_codes(db, read.terms))
+        values, records = _features(
+            db, condition, rows, gaps, within(progress, 0.6, 1), with_records
+        )
         values = pd.concat([people.demographics(rows), values, measures], axis="columns")
-        features = (*FEATURES, *map(people.area_feature, measures.columns))
-        layout = _layout(features, values, details, span, sorted(set(rows["year"])), said)
+        layout = _layout(condition, values, details, span, sorted(set(rows["year"])), said)
         table = PatientTable(layout, _keys(rows), values, details)
-        return Built(table, _report(db, table, tables, span, gaps, options), records)
+        return Built(table, _report(db, condition, table, read, span, gaps, options), records)
 
 
-def _choose_rows(db: DuckDBPyConnection, options: BuildOptions) -> tuple[YearSpan, Gaps, list[str]]:
-    _refuse_repeated_persons(db)
-    tag_codes(db)
-    db.execute("SET VARIABLE principal_marks = ?", [PRINCIPAL_MARKS])
+def _read(
+    db: DuckDBPyConnection,
+    scratch: Path,
+    reader: Reader,
+    condition: Condition,
+    options: BuildOptions,
+    progress: Progress,
+) -> ReadResult:
+    progress("Reading the tables", 0)
+    features = (feature.name for feature in condition.features)
+    request = ReadRequest(
+        db=db,
+        scratch=scratch,
+        options=options,
+        progress=progress,
+        concepts=frozenset(concept for each in code_lists(condition) for concept in each.concepts),
+        reserved=frozenset([ID, PERIOD, condition.outcome, *features]),
+    )
+    with filling_schema(db):
+        read = reader(request)
+    _refuse_repeated_persons(db, read.terms)
+    db.execute(script(__file__, "repairs"))
+    return read
+
+
+def _choose_rows(
+    db: DuckDBPyConnection, condition: Condition, terms: SourceTerms, options: BuildOptions
+) -> tuple[YearSpan, Gaps, list[str]]:
+    tag_codes(db, condition)
+    db.execute("SET VARIABLE condition = ?", [condition.tag])
     db.execute(script(__file__, "events"))
-    span = YearSpan.of(db, options)
-    feeds = Feeds.of(db)
+    span = YearSpan.of(db, options, terms)
+    feeds = Feeds.of(db, terms)
     hidden = span.create_periods(db, feeds)
     db.execute("SET VARIABLE index_date = ?", [span.index_date])
     db.execute("SET VARIABLE alive_on = ?", [options.index_date or date.max])
     db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
     db.execute(script(__file__, "patient_years"))
     if not _count(db, "patient_years"):
-        raise InputError(
-            f"No living person in the extract has an asthma diagnosis from {span.first_year} to "
-            f"{span.index_date}: ICD-9 493.0, 493.1, 493.8 or 493.9, ICD-10 J45, or their concepts."
-        )
+        raise _nobody(db, condition, span)
     marks = db.sql(script(__file__, "marks")).df()
     marks = marks[marks["year"] >= span.first_year]
     if options.outcome_diagnosis == "principal" and (doubt := doubt_about(marks)):
-        raise PrincipalUnknown(doubt)
+        raise PrincipalUnknown(doubt, condition, terms)
     periods = db.sql("SELECT DISTINCT since, index_date FROM patient_years ORDER BY 1").fetchall()
     gaps = {end: (*feeds.gaps(since, end), *_unmarked(marks, since, end)) for since, end in periods}
     return span, gaps, list(notices.about_gaps(gaps, hidden))
@@ -128,49 +145,56 @@ def _unmarked(marks: pd.DataFrame, since: date, end: date) -> Iterator[Gap]:
 
 def _keep_only_records(db: DuckDBPyConnection) -> None:
     """Tables go as soon as they have been used, to leave their memory to the next step."""
-    used = ("concept", "concept_ancestor", "encounters", "episodes", "diagnoses", "readings")
-    for table in (*TAGGERS, *used):
-        db.execute(f"DROP TABLE IF EXISTS {table}")
+    db.execute(script(__file__, "names"))
+    db.execute("CREATE TABLE ids AS SELECT DISTINCT id FROM source.persons WHERE id IS NOT NULL")
+    drop_source(db)
+    for table in ("encounters", "episodes", "diagnoses", "readings"):
+        db.execute(f"DROP TABLE {table}")
     db.execute(script(__file__, "records"))
 
 
-def _refuse_repeated_persons(db: DuckDBPyConnection) -> None:
+def _refuse_repeated_persons(db: DuckDBPyConnection, terms: SourceTerms) -> None:
     repeated = db.sql(
-        "SELECT min(id) FROM (SELECT DISTINCT * FROM person WHERE id IS NOT NULL) "
+        "SELECT min(id) FROM (SELECT DISTINCT * FROM source.persons WHERE id IS NOT NULL) "
         "GROUP BY person HAVING count() > 1 ORDER BY ALL LIMIT 1"
     ).fetchall()
     if repeated:
         raise InputError(
-            f"The person table has different rows for person {quoted(repeated[0][0])}."
+            f"The {terms.table('persons')} table has different rows for person "
+            f"{quoted(repeated[0][0])}."
         )
 
 
-def _area_measures(
-    db: DuckDBPyConnection, files: dict[str, list[File]], rows: pd.DataFrame
-) -> pd.DataFrame:
-    return people.area_measures(db, files[AREAS][0], rows) if AREAS in files else rows[[]]
-
-
-def _details(files: dict[str, list[File]], rows: pd.DataFrame) -> pd.DataFrame:
-    return people.details(files[DETAILS][0], rows, RESERVED) if DETAILS in files else rows[[]]
+def _nobody(db: DuckDBPyConnection, condition: Condition, span: YearSpan) -> InputError:
+    dead = _count(db, "(SELECT DISTINCT person FROM candidates)")
+    return InputError(
+        f"No living person in the extract has {condition.a_diagnosis} from {span.first_year} to "
+        f"{span.index_date}: {condition.codes_in_words}."
+        + (f" {dead:,} with a diagnosis {'has' if dead == 1 else 'have'} died." if dead else "")
+    )
 
 
 def _features(
-    db: DuckDBPyConnection, rows: pd.DataFrame, gaps: Gaps, progress: Progress, keep: bool
+    db: DuckDBPyConnection,
+    condition: Condition,
+    rows: pd.DataFrame,
+    gaps: Gaps,
+    progress: Progress,
+    keep: bool,
 ) -> tuple[pd.DataFrame, bytes]:
     progress("Computing the features", 0)
-    writer = RecordWriter(About({each.codes.tag: each.unit for each in READINGS}, gaps))
+    writer = RecordWriter(About({each.codes.tag: each.unit for each in condition.readings}, gaps))
     parts: list[Future[pd.DataFrame]] = []
     with ThreadPoolExecutor(1) as thread:  # One batch is computed while the next is fetched.
         for batch, records in computing.batches(db, len(rows)):
             wait(parts)
-            parts.append(thread.submit(computing.compute, records, len(batch)))
+            parts.append(thread.submit(computing.compute, condition.catalog, records, len(batch)))
             if keep:
                 writer.write(records, rows[batch.start : batch.stop])
             progress("Computing the features", batch.stop / len(rows))
     db.execute("DROP TABLE records")
     values = pd.concat([part.result() for part in parts], ignore_index=True)
-    return computing.with_gaps(values, rows["index_date"], gaps), writer.finish()
+    return computing.with_gaps(condition.catalog, values, rows["index_date"], gaps), writer.finish()
 
 
 def _keys(rows: pd.DataFrame) -> pd.DataFrame:
@@ -180,21 +204,23 @@ def _keys(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _layout(
-    features: tuple[Feature, ...],
+    condition: Condition,
     values: pd.DataFrame,
     details: pd.DataFrame,
     span: YearSpan,
     years: list[int],
     said: tuple[str, ...],
 ) -> Layout:
+    areas = values.columns[len(condition.features) :]
+    features = (*condition.features, *map(people.area_feature, areas))
     columns = Columns(
         id=ID,
-        outcome=OUTCOME,
+        outcome=condition.outcome,
         period=PERIOD,
         age="age",
         detail=tuple(details.columns),
         protected=tuple(feature.name for feature in features if feature.protected),
-        subgroup=tuple(name for name in SUBGROUPS if values[name].notna().any()),
+        subgroup=tuple(name for name in SUBGROUPS if name in values and values[name].notna().any()),
         wording={feature.name: feature.wording for feature in features},
     )
     periods = tuple(Period(str(year), span.index_date_in(year)) for year in years)
@@ -203,8 +229,9 @@ def _layout(
 
 def _report(
     db: DuckDBPyConnection,
+    condition: Condition,
     table: PatientTable,
-    tables: dict[str, int],
+    read: ReadResult,
     span: YearSpan,
     gaps: Gaps,
     options: BuildOptions,
@@ -212,14 +239,15 @@ def _report(
     omitted, last = defaultdict(list), max(gaps)
     for feature in table.layout.features:
         if table.values[feature.name].isna().all():
-            definition = DEFINITIONS.get(feature.name)
+            definition = condition.definitions.get(feature.name)
             found = gaps_in(definition, gaps[last], last) if definition else []
             omitted[found[0].reason if found else NO_RECORD].append(feature.wording.label)
     return Report(
-        tables=tables,
-        absent=tuple(name for name in TABLES if name not in tables),
-        persons=_count(db, "(SELECT DISTINCT id FROM person WHERE id IS NOT NULL)"),
-        with_asthma=_count(db, "patients"),
+        tables=read.tables,
+        absent=read.absent,
+        persons=_count(db, "ids"),
+        condition=condition.name,
+        with_condition=_count(db, "patients"),
         patients=table.keys["id"].nunique(),
         rows=len(table),
         labelled=int(table.labelled.sum()),

@@ -12,7 +12,6 @@ from duckdb import DuckDBPyConnection
 
 from asthma_portal.arrays import BoolArray
 from cohorts.features import Kind
-from cohorts.records.asthma.catalog import DEFINITIONS
 from cohorts.records.catalog.definitions import ANY, COUNT, Definition, Values
 from cohorts.records.catalog.gaps import Gap, gaps_in, holds_despite, mostly_unread
 from cohorts.records.database import script
@@ -20,14 +19,7 @@ from cohorts.records.database import script
 ROWS_PER_BATCH = 25_000
 MEASURED = ["row", "days_ago", "in_year", "tags"]
 FIELDS = ["value", "refills", "supply", "provider", "site", "item"]
-NAMES = (
-    "SELECT ({0} >> 11)::DOUBLE AS {0}, min(name) AS {0}_name FROM {1} WHERE {0} > 0 GROUP BY ALL"
-)
-WORDS = {
-    "kind": "FROM kinds",
-    "provider": NAMES.format("provider", "provider"),
-    "site": NAMES.format("site", "care_site"),
-}
+WORDS = {"kind": "FROM kinds", "provider": "FROM provider_names", "site": "FROM site_names"}
 
 
 def batches(db: DuckDBPyConnection, rows: int) -> Iterator[tuple[range, pa.Table]]:
@@ -55,12 +47,12 @@ def _words(db: DuckDBPyConnection, query: str) -> pa.Table:
     return pa.table(columns, table.column_names)
 
 
-def compute(table: pa.Table, rows: int) -> pd.DataFrame:
+def compute(catalog: tuple[Definition, ...], table: pa.Table, rows: int) -> pd.DataFrame:
     records = table.select(MEASURED + FIELDS).to_pandas(split_blocks=True)
     unread = cache(partial(mostly_unread, records, rows=rows))
     values: dict[str, Values] = {}
-    for name, definition in DEFINITIONS.items():
-        values[name] = found = definition.values(records, rows)
+    for definition in catalog:
+        values[definition.name] = found = definition.values(records, rows)
         kind, *tags = definition.of.split()
         if tags and isinstance(found, np.ndarray) and unread(kind).any():
             chosen = COUNT.compute(records[["row"]][definition.chosen(records)], rows)
@@ -69,7 +61,10 @@ def compute(table: pa.Table, rows: int) -> pd.DataFrame:
 
 
 def with_gaps(
-    values: pd.DataFrame, index_dates: pd.Series, gaps: dict[date, tuple[Gap, ...]]
+    catalog: tuple[Definition, ...],
+    values: pd.DataFrame,
+    index_dates: pd.Series,
+    gaps: dict[date, tuple[Gap, ...]],
 ) -> pd.DataFrame:
     period, dates = pd.factorize(index_dates)
 
@@ -84,7 +79,7 @@ def with_gaps(
             known = known.mask(lacking[period] & ~(holds[period] & _is_found(definition, known)))
         return known.astype("category") if definition.measure.kind is Kind.CATEGORY else known
 
-    return pd.DataFrame({name: column(each) for name, each in DEFINITIONS.items()}, copy=False)
+    return pd.DataFrame({each.name: column(each) for each in catalog}, copy=False)
 
 
 def _is_found(definition: Definition, values: pd.Series) -> BoolArray:

@@ -15,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from asthma_portal.arrays import BoolArray, FloatArray
 from cohorts.records.catalog.gaps import Gap
+from cohorts.records.reading import SourceTerms
 
 FIRST_DAY = date(1900, 1, 1)
 # A stretch of 5 or 13 weeks is silent if it has a tenth of the usual patients, less 3 for chance.
@@ -45,7 +46,7 @@ def _core(table: str, records: str, absent: str = "", where: str = "true") -> Fe
 
 def _drugs(having: str, where: str) -> Feed:
     return Feed(
-        "drug_exposure", f"drug records with {having}", f"No drug record has {having}.", where
+        "source.medications", f"drug records with {having}", f"No drug record has {having}.", where
     )
 
 
@@ -61,17 +62,15 @@ FEEDS = {
     "finding": _core("diagnoses", "diagnoses"),
     "visit provider": _visits("a provider", "provider"),
     "visit site": _visits("a care site", "site"),
-    "drug": Feed("drug_exposure", "drug records", "There are no drug records."),
+    "drug": Feed("source.medications", "drug records", "There are no drug records."),
     "drug value": _drugs("a quantity above 0", "value > 0"),
     "drug supply": _drugs("a days' supply", "supply > 0"),
     "drug refills": _drugs("refills", "refills > 0"),
-    "drug provider": _drugs("a prescriber", "provider != hash('0')"),
-    "procedure": Feed(
-        "procedure_occurrence", "procedure records", "There are no procedure records."
-    ),
-    "measurement": Feed("measurement", "measurements", "There are no measurements."),
-    "circumstance": Feed("observation", "observations"),
-    "coverage": Feed("payer_plan_period", "payer plan periods", "There are no payer plan periods."),
+    "drug provider": _drugs("a prescriber", "provider IS NOT NULL"),
+    "procedure": Feed("source.procedures", "procedure records", "There are no procedure records."),
+    "measurement": Feed("source.measurements", "measurements", "There are no measurements."),
+    "circumstance": Feed("source.observations", "observations"),
+    "coverage": Feed("source.coverage", "{coverage}", "There are no {coverage}."),
 }
 OF_OUTCOMES = ("visit", "visit ed", "visit stay", "finding")
 
@@ -81,13 +80,14 @@ class Feeds:
     """For each feed, its `patients` in each week since `FIRST_DAY`, and the `days` of some records:
     the first and the last of each week."""
 
+    terms: SourceTerms
     patients: dict[str, FloatArray]
     days: dict[str, FloatArray]
 
     @classmethod
-    def of(cls, db: DuckDBPyConnection) -> "Feeds":
-        feeds = cls({}, {})
-        for table in {feed.table for feed in FEEDS.values()} - {"payer_plan_period"}:
+    def of(cls, db: DuckDBPyConnection, terms: SourceTerms) -> "Feeds":
+        feeds = cls(terms, {}, {})
+        for table in {feed.table for feed in FEEDS.values()} - {"source.coverage"}:
             feeds._count(db, table)
         feeds._count_coverage(db)
         return feeds
@@ -97,7 +97,9 @@ class Feeds:
         for need, feed in FEEDS.items():
             days = self.days[need]
             if feed.absent and not ((days > _number(since)) & (days <= _number(until))).any():
-                yield Gap(need, since + timedelta(1), until, feed.absent, is_whole=True)
+                yield Gap(
+                    need, since + timedelta(1), until, self._worded(feed.absent), is_whole=True
+                )
             else:
                 yield from self._pauses(need, since, until)
 
@@ -118,7 +120,10 @@ class Feeds:
             start = since + timedelta(1) if begins == first else FIRST_DAY + timedelta(7 * begins)
             end = until if ends == stop else FIRST_DAY + timedelta(7 * ends - 1)
             reason = f"There are next to no {FEEDS[need].records} from about {start} to {end}."
-            yield Gap(need, start, end, reason)
+            yield Gap(need, start, end, self._worded(reason))
+
+    def _worded(self, reason: str) -> str:
+        return reason.format(coverage=self.terms.coverage)
 
     def _silent(self, need: str, weeks: int, first: int, stop: int) -> tuple[BoolArray, float]:
         """Whether each stretch within these weeks is silent, by its start; and the usual level."""
@@ -150,7 +155,7 @@ class Feeds:
         spans = db.sql(
             f"SELECT greatest(day - DATE '{FIRST_DAY}', 0) AS first, count() AS plans, "
             f"least(ended, DATE '2300-01-01') - DATE '{FIRST_DAY}' AS last "
-            "FROM payer_plan_period WHERE day IS NOT NULL AND last >= first GROUP BY ALL"
+            "FROM source.coverage WHERE day IS NOT NULL AND last >= first GROUP BY ALL"
         ).df()
         steps = np.bincount(
             pd.concat([spans["first"], spans["last"] + 1]),

@@ -1,36 +1,47 @@
 """What an admin should know of an extract before trusting its cohort."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date
 
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from cohorts.records.building.tagging import TAGGERS
 from cohorts.records.catalog.gaps import Gap, reasons_for
+from cohorts.records.reading import ReadResult, SourceTerms
 
+DATED = (
+    *("encounters", "encounter_parts", "diagnoses", "observations", "medications", "procedures"),
+    *("measurements", "coverage", "memberships", "deaths"),
+)
+REPAIRED = {"diagnoses": "placed_diagnoses", "deaths": "dated_deaths"}
 UNREAD = {
     "visit": "visits have a concept that says nothing of their setting",
     "finding": "diagnoses have neither an ICD code nor a known name",
     "drug": "drug records have no known name, or do not say if a steroid is inhaled",
     "procedure": "procedures have neither a billing code nor a known name",
-    "coverage": "payer plan periods name no payer that is known to be public or private",
+    "coverage": "{coverage} name no payer that is known to be public or private",
 }
 
 
-def about_tables(db: DuckDBPyConnection, found: Collection[str]) -> Iterator[str]:
-    if "death" not in found:
-        yield "There is no death table, so patients who have died cannot be left out."
-    for table in filter(found.__contains__, [*TAGGERS, "death"]):
+def about_tables(db: DuckDBPyConnection, read: ReadResult) -> Iterator[str]:
+    terms = read.terms
+    if not read.has("deaths"):
+        yield (
+            f"There is no {terms.table('deaths')} table, so patients who have died cannot be "
+            "left out."
+        )
+    for table in filter(read.has, DATED):
         [(lost, rows)] = db.sql(
-            f"SELECT count() FILTER (day IS NULL OR known.person IS NULL), count() FROM {table} "
-            "LEFT JOIN (SELECT DISTINCT person FROM person) AS known USING (person)"
+            "SELECT count() FILTER (day IS NULL OR known.person IS NULL), count() "
+            f"FROM {REPAIRED.get(table, f'source.{table}')} "
+            "LEFT JOIN (SELECT DISTINCT person FROM source.persons) AS known USING (person)"
         ).fetchall()
         if lost:
             yield (
-                f"In {table}, {lost:,} of {rows:,} rows have no date, or a person_id that is not "
-                "in the person table. They are left out."
+                f"In {terms.table(table)}, {lost:,} of {rows:,} rows have no date, or a "
+                f"{terms.person_id} that is not in the {terms.table('persons')} table. "
+                "They are left out."
             )
 
 
@@ -75,7 +86,7 @@ def about_gaps(gaps: dict[date, tuple[Gap, ...]], hidden: dict[int, Gap]) -> Ite
         yield f"In the rows of {', '.join(affected)}, some features are blank. {reason}"
 
 
-def about_codes(db: DuckDBPyConnection) -> Iterator[str]:
+def about_codes(db: DuckDBPyConnection, terms: SourceTerms) -> Iterator[str]:
     counts = db.sql(
         "SELECT split_part(tags, ' ', 1), sum(n) FILTER (has(tags, 'unread')), sum(n) "
         "FROM (SELECT kind, count() AS n FROM records WHERE in_year GROUP BY ALL) "
@@ -83,14 +94,14 @@ def about_codes(db: DuckDBPyConnection) -> Iterator[str]:
         "GROUP BY ALL ORDER BY ALL"
     )
     found = [
-        f"{unread:,} of the cohort's {records:,} {UNREAD[kind]}."
+        f"{unread:,} of the cohort's {records:,} {UNREAD[kind].format(coverage=terms.coverage)}."
         for kind, unread, records in counts.fetchall()
         if unread
     ]
     if found:
         yield (
             f"{' '.join(found)} Where such records are most of a patient's, what they could hide "
-            "is left blank. The vocabulary's concept and concept_ancestor tables may explain them."
+            f"is left blank. {terms.about_unread}"
         )
 
 

@@ -12,6 +12,7 @@ from cohorts.records.building.feeds import Feeds
 from cohorts.records.catalog.gaps import Gap
 from cohorts.records.database import script
 from cohorts.records.options import BuildOptions
+from cohorts.records.reading import SourceTerms
 
 EARLIEST_YEAR = 1900
 QUARTER_DAYS = 90
@@ -22,19 +23,21 @@ ENOUGH_VISITS = 1000
 
 @dataclass(frozen=True)
 class YearSpan:
-    """Follow-up runs to `extract_end`. Observation periods are no guide: many end at the last
-    visit, which would leave out every patient who then stayed well."""
+    """Follow-up runs to `extract_end`. A patient's last record is no guide: to stop there
+    would leave out everyone who then stayed well."""
 
     first_year: int
     extract_end: date
     index_date: date
 
     @classmethod
-    def of(cls, db: DuckDBPyConnection, options: BuildOptions) -> "YearSpan":
+    def of(cls, db: DuckDBPyConnection, options: BuildOptions, terms: SourceTerms) -> "YearSpan":
         limits = {"today": date.today(), "gap": QUARTER_DAYS, "share": STRAY_SHARE}
         [(latest_visit,)] = db.sql(script(__file__, "latest_visit"), params=limits).fetchall()
         if latest_visit is None:
-            raise InputError("No visit in the extract has both a date and a known person_id.")
+            raise InputError(
+                f"No visit in the extract has both a date and a known {terms.person_id}."
+            )
         end = options.extract_end or latest_visit
         span = cls(options.first_year or EARLIEST_YEAR, end, options.index_date or end)
         if not EARLIEST_YEAR <= span.first_year <= span.index_date.year:
@@ -50,14 +53,14 @@ class YearSpan:
     def create_periods(self, db: DuckDBPyConnection, feeds: Feeds) -> dict[int, Gap]:
         """A period is `followed` if the whole next year lies before both dates, and has no gap
         that would hide a poor outcome. Gives those gaps, by the period's year."""
-        found = db.sql("SELECT DISTINCT year(day) FROM diagnoses WHERE asthma").fetchall()
-        with_asthma = {year for (year,) in found}
+        found = db.sql("SELECT DISTINCT year(day) FROM diagnoses WHERE of_condition").fetchall()
+        diagnosed = {year for (year,) in found}
         years = range(self.first_year, self.index_date.year + 1)
         known_until = min(self.extract_end, self.index_date).timetuple()[:3]
         past = {year for year in years if (year + 1, 12, 31) <= known_until}
         hidden = {
             year: gap
-            for year in sorted(past & with_asthma)
+            for year in sorted(past & diagnosed)
             if (gap := feeds.hide_outcomes_in(year + 1))
         }
         periods = {

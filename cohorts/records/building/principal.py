@@ -3,6 +3,8 @@
 import pandas as pd
 
 from asthma_portal.errors import InputError
+from cohorts.records.condition import Condition
+from cohorts.records.reading import SourceTerms
 
 ENOUGH_VISITS = 30
 NEARLY_ALL = 0.9
@@ -12,11 +14,11 @@ NO_PRINCIPAL = "Principal diagnoses are not told from the others."
 class PrincipalUnknown(InputError):
     """Not a fault in the extract, but a question that only its owner can answer."""
 
-    def __init__(self, doubt: str) -> None:
+    def __init__(self, doubt: str, condition: Condition, terms: SourceTerms) -> None:
         super().__init__(
-            f"{doubt} So a hospital visit mainly for asthma cannot be told from one that only "
-            "mentions it. Either mark principal diagnoses in condition_status_concept_id (32902), "
-            "or choose to count any asthma diagnosis (--outcome-diagnosis any)."
+            f"{doubt} So a hospital visit mainly for {condition.name} cannot be told from one that "
+            f"only mentions it. Either {terms.mark_principal}, or choose to count any "
+            f"{condition.name} diagnosis (--outcome-diagnosis any)."
         )
 
 

@@ -11,6 +11,7 @@ from asthma_portal.arrays import BoolArray
 from cohorts.features import Kind
 from cohorts.records.catalog.definitions import ANY, Definition, tagged
 from cohorts.records.catalog.people import CIRCUMSTANCES
+from cohorts.records.codes.care import ELSEWHERE, OUTPATIENT
 
 NO_RECORD = "No patient has a record of it that could be recognized."
 MOSTLY_UNREAD = "Most of the patient's records of this kind have codes that are not recognized."
@@ -32,17 +33,18 @@ def needs(definition: Definition) -> set[str]:
     kind, *tags = definition.of.split()
     found = {definition.name, kind, f"{kind} {definition.measure.field}"}
     if kind == "visit":
-        found |= {need for tag in tags for need in VISIT_NEEDS.get(tag, ())}
+        found |= {need for tag in tags for need in VISIT_NEEDS.get(tag, ("finding",))}
     if kind == "finding" and definition in CIRCUMSTANCES:
         found.add("circumstance")
     return found
 
 
+# Any other tag of a visit is a condition's, and so comes from diagnoses.
 VISIT_NEEDS = {
+    **{each.tag: () for each in (*OUTPATIENT, ELSEWHERE)},
     "ed": ("visit ed",),
     "stay": ("visit stay",),
     "hospital": ("visit ed", "visit stay"),
-    "asthma": ("finding",),
     "principal": ("finding", "principal"),
     "major": ("visit ed", "visit stay", "finding", "principal"),
 }

@@ -63,24 +63,6 @@ PAYERS = (
     ),
 )
 
-PROCEDURES = (
-    CodeList("spirometry", "(94010|94060|94070|94375)$", "spirometry", (4133840,)),
-    CodeList("nebulizer", "(94640|94644)$", "nebulizer therapy|inhalation treatment", (4206920,)),
-    CodeList(
-        "chest_x_ray",
-        r"710(10|20|4[5-8])$",
-        "chest x-ray|radiologic examination, chest",
-        (4163872,),
-    ),
-    CodeList(
-        "ventilation",
-        r"(31500|9400[23]|9604|967[012])$|5A19[345]5Z|0BH1[78]EZ",
-        "mechanical ventilation|endotracheal intubation|insertion of endotracheal",
-        (4230167, 4013354),
-    ),
-)
-
-
 FLU_SHOT = CodeList(
     "flu_vaccine",
     r"(9065[3-8]|9066[0-2]|9067[2-4]|9068[25-9]|90694|90756|G0008)$",
@@ -128,49 +110,12 @@ class MeasurementCode:
     scales: dict[str, float | None] = field(default_factory=dict)
 
 
-def _loinc(tag: str, codes: str, *concepts: int) -> CodeList:
+def loinc(tag: str, codes: str, *concepts: int) -> CodeList:
     return CodeList(tag, f"({codes})$", concepts=concepts)
 
 
-def _percent(title: str, codes: CodeList, lowest: float, highest: float) -> MeasurementCode:
+def percent(title: str, codes: CodeList, lowest: float, highest: float) -> MeasurementCode:
     return MeasurementCode(title, codes, "%", lowest, highest, lowest, 100, {"percent": None})
-
-
-READINGS = (
-    MeasurementCode("BMI", _loinc("bmi", "39156-5", 3038553), "kg/m²", 8, 120),
-    _percent("Oxygen saturation", _loinc("oxygen", "59408-5|2708-6", 40762499, 3016502), 40, 100),
-    MeasurementCode("Respiratory rate", _loinc("breaths", "9279-1", 3024171), "a minute", 4, 100),
-    MeasurementCode("Heart rate", _loinc("pulse", "8867-4", 3027018), "a minute", 20, 260),
-    MeasurementCode(
-        "Systolic pressure",
-        _loinc("systolic", "8480-6", 3004249),
-        "mm Hg",
-        40,
-        300,
-        scales={"mm_hg": 1, "kpa": 7.5},
-    ),
-    MeasurementCode(
-        "Eosinophils",
-        _loinc("eosinophils", "711-2|26449-9", 3028615, 3013115),
-        "cells/µL",
-        0,
-        50_000,
-        small=10,
-        factor=1000,
-        scales={"per_ul": 1, "thousand_per_ul": 1000},
-    ),
-    MeasurementCode(
-        "Total IgE",
-        _loinc("ige", "19113-0", 3005322),
-        "IU/mL",
-        0,
-        100_000,
-        scales={"iu_per_l": 0.001, "ng_per_ml": 1 / 2.4},
-    ),
-    _percent("FEV1, share of predicted", _loinc("fev1", "20152-5", 3011708), 10, 180),
-    _percent("FEV1/FVC", _loinc("fev1_fvc", "19926-5", 3011505), 10, 100),
-    MeasurementCode("Asthma Control Test", _loinc("control_test", "82668-5"), "", 5, 25),
-)
 
 
 def unit_of(concept: int, text: str) -> str | None:
@@ -202,19 +147,19 @@ def payer_tags(code: Code) -> set[str]:
     return {next(fits, "unread")}
 
 
-def procedure_tags(code: Code) -> set[str]:
+def procedure_tags(lists: tuple[CodeList, ...], code: Code) -> set[str]:
     billed = any(len(each) == 5 for each in code.spellings)  # The length of CPT and HCPCS codes.
-    return mapped_tags_in(PROCEDURES, code) or {"other" if code.name or billed else "unread"}
+    return mapped_tags_in(lists, code) or {"other" if code.name or billed else "unread"}
 
 
-def stray_procedure_tags(code: Code) -> set[str]:
-    """For a record outside the procedure table, whose name may only mention one."""
-    return mapped_tags_in(PROCEDURES, code.nameless())
+def stray_procedure_tags(lists: tuple[CodeList, ...], code: Code) -> set[str]:
+    """For a record outside the procedures, whose name may only mention one."""
+    return mapped_tags_in(lists, code.nameless())
 
 
 def vaccine_tags(code: Code) -> set[str]:
     return tags_in([FLU_SHOT], code)
 
 
-def measurement_tags(code: Code) -> set[str]:
-    return mapped_tags_in([each.codes for each in READINGS], code)
+def measurement_tags(readings: tuple[MeasurementCode, ...], code: Code) -> set[str]:
+    return mapped_tags_in([each.codes for each in readings], code)

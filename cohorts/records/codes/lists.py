@@ -12,11 +12,11 @@ READ_CODE = re.compile(r"[A-Z](\w\.{3}|\w\w\.\.|\w{3}\.|(?=\w{0,3}[yz])\w{4})(\d
 
 @dataclass(frozen=True)
 class Code:
-    """All that is known of one distinct code. Without vocabulary tables, less is.
+    """All that is known of one distinct code. Some sources tell more than others.
 
-    `concepts` has its standard and source concepts, with their ancestors. `spellings` has its
-    source codes without points, and `name` its names in lower case. The qualifier is a drug's
-    route, or an observation's answer. `mapped` is what its standard concept alone says.
+    `concepts` has its concept IDs, with the broader ones. `spellings` has its codes of any other
+    system, without points, and `name` its names in lower case. The qualifier is a drug's
+    route, or an observation's answer. `mapped` is what its standard coding alone says.
     """
 
     concepts: frozenset[int] = frozenset()
@@ -56,6 +56,9 @@ class CodeList:
         return re.compile(rf"\b(?:{self.names})" if self.names else r"\A(?!)")
 
 
+NOTHING = CodeList("nothing")
+
+
 def union(lists: Collection[CodeList]) -> CodeList:
     """Has what any of the lists has. Most codes are on none, and one look at this settles that."""
     return CodeList(
@@ -76,7 +79,7 @@ def mapped_tags_in(lists: Collection[CodeList], code: Code) -> set[str]:
 
 
 def spelling(source_code: str) -> str:
-    """`J45909` for "j45.909 ", "ICD10CM:J45.909" and "J45.909 Asthma"; `49390` for "49390.0"."""
+    """`J189` for "j18.9 ", "ICD10CM:J18.9" and "J18.9 Pneumonia"; `49390` for "49390.0"."""
     if READ_CODE.fullmatch(source_code.strip()):
         return ""
     first, *_ = re.sub(r"^ICD[\w-]*[:|]", "", source_code.strip().upper()).split() or [""]

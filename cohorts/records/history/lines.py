@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from asthma_portal.plurals import count_of
+from cohorts.records.condition import Condition
 
 KINDS = {
     "visit": "Visit",
@@ -29,15 +30,21 @@ class RecordLine:
     details: str
 
 
-def lines_of(records: pd.DataFrame, units: dict[str, str]) -> list[RecordLine]:
+def lines_of(
+    records: pd.DataFrame, units: dict[str, str], condition: Condition
+) -> list[RecordLine]:
     """`units` has the unit of each measurement, by its tag."""
     rows = pa.Table.from_pandas(records, nthreads=1).to_pylist()
-    return [_line(SimpleNamespace(**row), units) for row in rows]
+    return [_line(SimpleNamespace(**row), units, condition) for row in rows]
 
 
-def _line(record: SimpleNamespace, units: dict[str, str]) -> RecordLine:
+def _line(record: SimpleNamespace, units: dict[str, str], condition: Condition) -> RecordLine:
     kind, *tags = record.tags.split()
-    details = [*_amounts(record, kind, tags, units), record.site_name, record.provider_name]
+    details = [
+        *_amounts(record, kind, tags, units, condition),
+        record.site_name,
+        record.provider_name,
+    ]
     title = _hospital_title(tags) if kind == "visit" and "hospital" in tags else record.title
     return RecordLine(
         day=record.day,
@@ -54,11 +61,11 @@ def _hospital_title(tags: list[str]) -> str:
 
 
 def _amounts(
-    record: SimpleNamespace, kind: str, tags: list[str], units: dict[str, str]
+    record: SimpleNamespace, kind: str, tags: list[str], units: dict[str, str], condition: Condition
 ) -> Iterator[str]:
     if kind == "visit":
-        if "asthma" in tags:
-            yield "Mainly for asthma" if "principal" in tags else "With asthma"
+        if condition.tag in tags:
+            yield f"{'Mainly for' if 'principal' in tags else 'With'} {condition.name}"
         if record.value is not None:
             yield count_of(record.value, "day")
     elif kind == "measurement":

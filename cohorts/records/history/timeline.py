@@ -1,4 +1,4 @@
-"""The 12 months up to an index date, with a lane for each kind of care that bears on asthma."""
+"""The 12 months up to an index date, with a lane for each kind of care that matters."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -6,25 +6,15 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from cohorts.records.asthma.catalog import DEFINITIONS
 from cohorts.records.catalog.definitions import tagged
 from cohorts.records.catalog.gaps import Gap, reasons_for
-from cohorts.records.history.lines import RecordLine, lines_of
-
-# Each lane draws the records that a feature counts.
-LANES = {
-    "Hospital stays": "inpatient_stays",
-    "ED visits": "ed_visits",
-    "Outpatient visits": "outpatient_visits",
-    "Systemic steroids": "systemic_steroid_orders",
-    "Rescue inhalers": "saba_orders",
-    "Controllers": "controller_orders",
-}
+from cohorts.records.condition import Condition
+from cohorts.records.history.lines import RecordLine
 
 
 @dataclass(frozen=True)
 class TimelineMark:
-    """`at` and `length` are percents of the year. A visit with no asthma diagnosis is `other`."""
+    """`at` and `length` are percents of the year. An `other` visit lacks the condition."""
 
     line: RecordLine
     at: float
@@ -57,15 +47,19 @@ class Timeline:
 
 
 def timeline_of(
-    records: pd.DataFrame, end: date, units: dict[str, str], gaps: dict[str, list[Gap]]
+    records: pd.DataFrame,
+    lines: list[RecordLine],
+    end: date,
+    condition: Condition,
+    gaps: dict[str, list[Gap]],
 ) -> Timeline:
-    """`gaps` is by the feature of each lane."""
+    """`lines` has each record in words, and `gaps` is by the feature of each lane."""
     days = pd.date_range(pd.Timestamp(end) - pd.DateOffset(years=1), end)[1:]
     start, percent = days[0].date(), 100 / len(days)
 
-    lines, days_ago = lines_of(records, units), records["days_ago"].tolist()
+    days_ago = records["days_ago"].tolist()
     lasted = records["value"].where(tagged(records, "visit"), records["supply"]).fillna(0).tolist()
-    other = (tagged(records, "visit") & ~tagged(records, "asthma")).tolist()
+    other = (tagged(records, "visit") & ~tagged(records, condition.tag)).tolist()
 
     def mark(at: int) -> TimelineMark:
         place, length = (lines[at].day - start).days, min(lasted[at], days_ago[at])
@@ -76,7 +70,7 @@ def timeline_of(
         return (first - start).days * percent, ((gap.end - first).days + 1) * percent
 
     def lane(label: str, feature: str) -> Lane:
-        tags = DEFINITIONS[feature].of
+        tags = condition.definitions[feature].of
         marks = [mark(at) for at in np.flatnonzero(tagged(records, tags)).tolist()]
         return Lane(
             label, tags in ("visit stay", "visit ed"), marks, [*map(stretch, gaps[feature])]
@@ -84,4 +78,4 @@ def timeline_of(
 
     months = [(day.date(), at * percent) for at, day in enumerate(days) if day.day == 1]
     absences = reasons_for(gap for found in gaps.values() for gap in found)
-    return Timeline(start, end, months, [lane(*each) for each in LANES.items()], absences)
+    return Timeline(start, end, months, [lane(*each) for each in condition.lanes.items()], absences)

@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from cohorts.records.building.cohort import OUTCOME, build_cohort
 from cohorts.records.options import BuildOptions
+from cohorts.sources import build_from_extract
 
 STAY, CLINIC, ED, ED_AND_STAY = 9201, 9202, 9203, 262
+OUTCOME = "hospital_visit_next_year"
 PRINCIPAL = 32902
 END = date(2021, 12, 31)
 
@@ -107,7 +108,7 @@ class Chart:
 
 
 def built(source, **options):
-    return build_cohort(source, BuildOptions(**{"extract_end": END} | options))
+    return build_from_extract(source, BuildOptions(**{"extract_end": END} | options))
 
 
 def rows_of(cohort):

@@ -13,9 +13,10 @@ import pytest
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
-from cohorts.extracts import file_views as dialects
+from cohorts.extracts import file_views
 from cohorts.extracts.finding import File
 from cohorts.extracts.loading import read_tables
+from cohorts.omop.tables import LAYOUT
 from cohorts.records.database import scratch_database
 from cohorts.tables.cells.numbers import read_numbers
 from cohorts.tables.cells.problems import refuse
@@ -43,7 +44,7 @@ def rows(days=DAYS, codes=CODES, quantities=("1.5", "1234", "")):
 def loaded(data, table, columns):
     with scratch_database() as (db, scratch):
         (path := scratch / table).write_bytes(data)
-        read_tables(db, {table: [File("file", path, {})]}, None, silent)
+        read_tables(db, LAYOUT, {table: [File("file", path, {})]}, None, silent)
         return db.sql(f"SELECT {columns} FROM {table}").fetchall()
 
 
@@ -81,7 +82,7 @@ def test_each_encoding(encoding, export):
 
 @pytest.mark.parametrize("late", ["two files joined", "LF, then CRLF", "a footer alone"])
 def test_an_oddity_far_below_the_top_is_read_too(late, monkeypatch):
-    monkeypatch.setattr(dialects, "TOP_BYTES", 4000)
+    monkeypatch.setattr(file_views, "TOP_BYTES", 4000)
     top = separated([NAMES, *[["1", "0", "2020-01-01", "a", "1"]] * 300])
     found = both((top + EXPORTS[late](rows())).encode("cp1252"))
     assert [column[300:] for column in found] == [DAYS, CODES, QUANTITIES]

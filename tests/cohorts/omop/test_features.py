@@ -6,11 +6,19 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
-from cohorts.records.asthma.catalog import FEATURES
+from cohorts.records.asthma import ASTHMA
 from cohorts.records.asthma.drugs import drug_tags
-from cohorts.records.building.cohort import OUTCOME
 from cohorts.records.codes.lists import Code
-from tests.cohorts.omop.extracts import CLINIC, ED, ED_AND_STAY, STAY, Extract, rows_of, values
+from tests.cohorts.omop.extracts import (
+    CLINIC,
+    ED,
+    ED_AND_STAY,
+    OUTCOME,
+    STAY,
+    Extract,
+    rows_of,
+    values,
+)
 
 
 def test_a_patient_with_a_hard_year():
@@ -72,9 +80,9 @@ def test_a_patient_with_a_hard_year():
 
 
 def test_the_catalog_has_at_least_100_features_with_their_own_names_and_words():
-    assert len(FEATURES) >= 100
-    assert len({feature.name for feature in FEATURES}) == len(FEATURES)
-    assert len({feature.wording.label for feature in FEATURES}) == len(FEATURES)
+    assert len(ASTHMA.features) >= 100
+    assert len({feature.name for feature in ASTHMA.features}) == len(ASTHMA.features)
+    assert len({feature.wording.label for feature in ASTHMA.features}) == len(ASTHMA.features)
 
 
 def test_a_code_mapped_to_two_condition_rows_is_one_visit_and_one_diagnosis():

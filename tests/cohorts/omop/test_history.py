@@ -10,7 +10,7 @@ from cohorts.from_records.actions import import_extract
 from cohorts.from_records.history import features_with_records, history_of
 from cohorts.omop.synthetic import write_extract
 from cohorts.records import record_file
-from cohorts.records.asthma.catalog import DEFINITIONS
+from cohorts.records.asthma import ASTHMA
 from cohorts.records.building import computing
 from cohorts.records.catalog.definitions import COUNT
 from cohorts.records.history.lines import RecordLine
@@ -72,7 +72,7 @@ def test_every_count_is_the_number_of_records_listed_for_it(stored, tmp_path, mo
     write_extract(tmp_path / "cdm", 40, years=2, last_year=END.year)
     cohort = stored(tmp_path / "cdm")
     table = cohort.table()
-    counts = [each for each in DEFINITIONS.values() if each.measure is COUNT]
+    counts = [each for each in ASTHMA.definitions.values() if each.measure is COUNT]
     listed = []
     for patient, period in zip(table.ids, table.period, strict=True):
         history = history_of(cohort, patient, table.layout.periods[period].label)

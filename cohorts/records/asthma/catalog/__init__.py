@@ -1,14 +1,9 @@
-"""Every feature that is computed from an extract, each declared once."""
+"""Every feature of the asthma cohort that is computed from records, each declared once."""
 
-from cohorts.records.asthma.catalog.diagnoses import CONDITIONS
+from cohorts.records.asthma.catalog.diagnoses import DIAGNOSES
 from cohorts.records.asthma.catalog.measurements import MEASUREMENTS, PROCEDURES
 from cohorts.records.asthma.catalog.medications import MEDICATIONS
 from cohorts.records.asthma.catalog.visits import VISITS
-from cohorts.records.catalog.people import CIRCUMSTANCES, DEMOGRAPHICS
+from cohorts.records.catalog.people import CIRCUMSTANCES
 
-DEFINITIONS = {
-    definition.name: definition
-    for group in (CIRCUMSTANCES, VISITS, CONDITIONS, MEDICATIONS, MEASUREMENTS, PROCEDURES)
-    for definition in group
-}
-FEATURES = (*DEMOGRAPHICS, *(definition.feature for definition in DEFINITIONS.values()))
+CATALOG = (*CIRCUMSTANCES, *VISITS, *DIAGNOSES, *MEDICATIONS, *MEASUREMENTS, *PROCEDURES)

@@ -6,7 +6,7 @@ from cohorts.records.catalog.forms import count, days_since, on_record
 
 DAYS = distinct("days_ago")
 
-CONDITIONS = (
+DIAGNOSES = (
     Definition(
         "asthma_duration",
         Wording("time since the first asthma diagnosis", "years", "asthma on record for {value}"),

@@ -1,4 +1,4 @@
-"""Medications. Each row of the drug table counts as an order, be it written, filled or given."""
+"""Medications. Each record counts as an order, be it written, filled or given."""
 
 from cohorts.records.catalog.definitions import distinct, share, total
 from cohorts.records.catalog.forms import amount, count, days_since, on_record

@@ -1,32 +1,28 @@
--- The clinical tables as `visits` and `events`, each row with the meaning of its code.
+-- The schema's records as `visits` and `events`, each row with the meaning of its code.
 
-CREATE MACRO coded(name) AS TABLE
-    SELECT *
-    FROM query_table(name)
-    JOIN (FROM codes JOIN meanings USING (meaning) WHERE source = name)
-        USING (concept, source_concept, code, qualifier, qualifier_text);
+CREATE MACRO coded(name) AS TABLE FROM query_table(name) JOIN meanings USING (code);
 CREATE MACRO understood(name) AS TABLE
-    FROM coded(name) WHERE day IS NOT NULL AND person IN (SELECT person FROM person);
+    FROM coded(name) WHERE day IS NOT NULL AND person IN (SELECT person FROM source.persons);
 
 CREATE MACRO has(tags, tag) AS contains(tags || ' ', ' ' || tag || ' ');
+CREATE MACRO is_condition(tags) AS has(tags, getvariable('condition'));
 CREATE MACRO positive(amount) AS CASE WHEN amount > 0 AND isfinite(amount) THEN amount END;
 
 -- The parts of visits that were spent in an ED or on a ward.
 CREATE TABLE hospital_details AS
 SELECT
-    person, visit, day, min(concept) AS concept,
-    bool_or(has(tags, 'ed')) AS ed, bool_or(has(tags, 'stay')) AS stay
-FROM understood('visit_detail') WHERE has(tags, 'ed') OR has(tags, 'stay')
+    person, visit, day, bool_or(has(tags, 'ed')) AS ed, bool_or(has(tags, 'stay')) AS stay
+FROM understood('source.encounter_parts') WHERE has(tags, 'ed') OR has(tags, 'stay')
 GROUP BY ALL;
 
 -- A visit also has the setting of each part that began on its first day.
 CREATE VIEW visit_rows AS
 SELECT
-    person, coalesce(nullif(visit, hash('0')), hash(day, meaning)) AS visit, day,
+    person, coalesce(visit, hash(day, meaning)) AS visit, day,
     CASE WHEN ended >= day THEN ended END AS ended, meaning,
-    nullif(provider, hash('0')) AS provider, nullif(site, hash('0')) AS site,
+    provider, site,
     has(tags, 'ed') OR parts.ed IS TRUE AS ed, has(tags, 'stay') OR parts.stay IS TRUE AS stay
-FROM understood('visit_occurrence') LEFT JOIN hospital_details AS parts USING (person, visit, day);
+FROM understood('source.encounters') LEFT JOIN hospital_details AS parts USING (person, visit, day);
 
 CREATE TABLE encounters AS
 SELECT DISTINCT ON (person, visit) * FROM visit_rows ORDER BY day, NOT (ed OR stay), meaning;
@@ -41,7 +37,6 @@ FROM (
 JOIN encounters USING (person, visit)
 WHERE NOT (ed OR stay) OR NOT is_part AND year(care.day) != year(encounters.day);
 DROP VIEW visit_rows;
-DROP TABLE visit_occurrence;
 
 -- A stay continues the hospital visit that it begins in: the ED visit before it, or a transfer.
 -- So does a second record of the same day, and a stay from the day after a stay, as its next bill.
@@ -63,29 +58,27 @@ SELECT person, visit, day, reach,
     max(day) FILTER (NOT continues) OVER (PARTITION BY person ORDER BY day, stay, visit) AS began
 FROM compared;
 
-CREATE MACRO asthma_in(name) AS TABLE FROM understood(name) WHERE has(tags, 'asthma');
+CREATE MACRO condition_in(name) AS TABLE FROM understood(name) WHERE is_condition(tags);
 
 -- `named` is the visit that a diagnosis names, itself or through a part of it. `visit` is that one
--- if the person has it. Asthma counts from whichever table holds it.
+-- if the person has it. The condition counts from whichever table holds it.
 CREATE TABLE diagnoses AS
 SELECT found.*, encounters.visit
 FROM (
     SELECT
-        person, day, meaning, hash(identity) AS identity, has(tags, 'asthma') AS asthma,
-        coalesce(nullif(visit, hash('0')), whole) AS named,
-        list_contains(getvariable('principal_marks'), status)
-            OR list_contains(getvariable('principal_marks'), type)
-            OR status_text ILIKE 'primary%' OR status_text ILIKE 'principal%' AS principal
-    FROM understood('condition_occurrence')
+        person, day, meaning, hash(identity) AS identity, is_condition(tags) AS of_condition,
+        coalesce(visit, whole) AS named,
+        principal IS TRUE AS principal
+    FROM understood('placed_diagnoses')
     LEFT JOIN (
-        SELECT person, detail, min(visit) AS whole FROM visit_detail
-        WHERE detail != hash('0') GROUP BY ALL
-    ) USING (person, detail)
+        SELECT person, part, min(visit) AS whole FROM source.encounter_parts GROUP BY ALL
+    ) USING (person, part)
     UNION ALL
-    SELECT person, day, meaning, hash(identity), true, nullif(visit, hash('0')), false
+    SELECT person, day, meaning, hash(identity), true, visit, false
     FROM (
-        FROM asthma_in('observation') UNION ALL BY NAME FROM asthma_in('measurement')
-        UNION ALL BY NAME FROM asthma_in('procedure_occurrence')
+        FROM condition_in('source.observations')
+        UNION ALL BY NAME FROM condition_in('source.measurements')
+        UNION ALL BY NAME FROM condition_in('source.procedures')
     )
 ) AS found
 LEFT JOIN encounters ON encounters.person = found.person AND encounters.visit = named;
@@ -101,68 +94,69 @@ FROM (
 WHERE diagnoses.visit IS NULL AND diagnoses.person = under_way.person
     AND diagnoses.day = under_way.day;
 
-CREATE TABLE unplaced_asthma AS
-SELECT person, day, concept
-FROM (FROM coded('condition_occurrence') WHERE day IS NULL OR person IS NULL)
-WHERE has(tags, 'asthma');
-DROP TABLE condition_occurrence;
+CREATE TABLE unplaced AS
+SELECT person, day
+FROM (FROM coded('placed_diagnoses') WHERE day IS NULL OR person IS NULL)
+WHERE is_condition(tags);
 
-CREATE TABLE patients AS SELECT DISTINCT person FROM diagnoses WHERE asthma;
+CREATE TABLE patients AS SELECT DISTINCT person FROM diagnoses WHERE of_condition;
 
--- `asthma_on` and `principal_on` say when the diagnosis came to be known.
+-- `diagnosed_on` and `principal_on` say when the diagnosis came to be known.
 CREATE TABLE visits AS
-SELECT encounters.*, coalesce(began, encounters.day) AS began, asthma_on, principal_on
+SELECT encounters.*, coalesce(began, encounters.day) AS began, diagnosed_on, principal_on
 FROM encounters
 SEMI JOIN patients USING (person)
 LEFT JOIN episodes USING (person, visit)
 LEFT JOIN (
-    SELECT person, visit, min(day) AS asthma_on, min(day) FILTER (principal) AS principal_on
-    FROM diagnoses WHERE asthma GROUP BY ALL
+    SELECT person, visit, min(day) AS diagnosed_on, min(day) FILTER (principal) AS principal_on
+    FROM diagnoses WHERE of_condition GROUP BY ALL
 ) USING (person, visit);
 
 CREATE MACRO of_patients(name) AS TABLE FROM understood(name) SEMI JOIN patients USING (person);
 
 -- `value` is in the reading's own unit. It is NULL if it cannot be, or is then out of range.
 CREATE TABLE readings AS
-SELECT person, day, meaning, title,
+SELECT person, day, meaning, found.title,
     CASE WHEN scales.title IS NOT NULL THEN value * coalesce(
         scale, CASE WHEN value < small THEN factor ELSE 1 END
     ) END AS converted,
     CASE WHEN converted BETWEEN lowest AND highest THEN converted END AS reading
-FROM (FROM of_patients('measurement') UNION ALL BY NAME FROM of_patients('observation'))
-LEFT JOIN scales USING (title, unit, unit_text)
+FROM (
+    FROM of_patients('source.measurements') UNION ALL BY NAME FROM of_patients('source.observations')
+) AS found
+LEFT JOIN scales ON scales.title = found.title AND scales.unit = coalesce(found.unit, 0)
 WHERE lowest IS NOT NULL AND value IS NOT NULL;
 
 CREATE MACRO others_in(name) AS TABLE
     SELECT person, day, meaning FROM of_patients(name)
-    WHERE lowest IS NULL AND NOT has(tags, 'asthma');
+    WHERE lowest IS NULL AND NOT is_condition(tags);
 
 -- Many sites write 0 for an amount that they do not know, and no one is given 0 tablets.
 CREATE TABLE events AS
 SELECT DISTINCT person, day, meaning FROM diagnoses SEMI JOIN patients USING (person)
 UNION ALL BY NAME
-FROM others_in('observation')
+FROM others_in('source.observations')
 UNION ALL BY NAME
-FROM others_in('measurement')
+FROM others_in('source.measurements')
 UNION ALL BY NAME
-FROM others_in('procedure_occurrence')
+FROM others_in('source.procedures')
 UNION ALL BY NAME
 SELECT
     person, day, meaning, positive(value) AS value, positive(supply) AS supply,
     CASE WHEN refills >= 0 AND isfinite(refills) THEN refills END AS refills,
-    nullif(provider, hash('0')) AS provider, NULL::DATE AS reversed
-FROM of_patients('drug_exposure') WHERE (value < 0 OR supply < 0) IS NOT TRUE
+    provider, NULL::DATE AS reversed
+FROM of_patients('source.medications') WHERE (value < 0 OR supply < 0) IS NOT TRUE
 UNION ALL BY NAME
 SELECT person, day, meaning, reading AS value FROM readings WHERE reading IS NOT NULL
 UNION ALL BY NAME
 SELECT person, day, meaning, coalesce(ended, DATE '9999-12-31') AS ended
-FROM of_patients('payer_plan_period');
+FROM of_patients('source.coverage');
 
 -- A negative amount is a claim's reversal. From its day on, it takes back the latest fill of the
 -- same drug and amount in the 60 days before. Fills of one day are paired with reversals in turn.
 CREATE TABLE reversals AS
 SELECT person, meaning, abs(coalesce(nullif(value, 0), supply)) AS amount, day AS reversed
-FROM coded('drug_exposure') WHERE value < 0 OR supply < 0;
+FROM coded('source.medications') WHERE value < 0 OR supply < 0;
 
 UPDATE events SET reversed = paired.reversed
 FROM (

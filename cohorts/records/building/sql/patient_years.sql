@@ -1,4 +1,4 @@
--- A row for each person with asthma in the 12 months that a period looks back on.
+-- A row for each person with the condition in the 12 months that a period looks back on.
 
 -- Paperwork may follow a death by 60 days, and one later visit may be a mistake. Two later
 -- visits with diagnoses show that the death is. Of several deaths, the best supported counts.
@@ -7,7 +7,7 @@ SELECT person, coalesce(min(day) FILTER (later = 0), max(day) FILTER (later = 1)
     max(later) > 0 AS contradicted
 FROM (
     SELECT death.person, death.day, count(DISTINCT seen.visit) AS later
-    FROM death SEMI JOIN patients USING (person)
+    FROM dated_deaths AS death SEMI JOIN patients USING (person)
     LEFT JOIN (FROM diagnoses WHERE visit IS NOT NULL) AS seen
         ON seen.person = death.person AND seen.day > death.day + 60
     GROUP BY ALL
@@ -16,10 +16,40 @@ GROUP BY person;
 
 CREATE TABLE candidates AS
 SELECT DISTINCT person, periods.*, died
-FROM (SELECT DISTINCT person, day, year(day) AS its_year FROM diagnoses WHERE asthma)
+FROM (SELECT DISTINCT person, day, year(day) AS its_year FROM diagnoses WHERE of_condition)
 CROSS JOIN (VALUES (0), (1)) AS later (years)
 JOIN periods ON year = its_year + years AND day > since AND day <= index_date
 LEFT JOIN deaths USING (person);
+
+-- A person's memberships are one, across any break of up to 45 days.
+CREATE TABLE members AS
+WITH spans AS (
+    SELECT person, day, coalesce(ended, DATE '9999-12-31') AS ended
+    FROM source.memberships WHERE day IS NOT NULL
+), compared AS (
+    SELECT *, coalesce(day - max(ended) OVER earlier - 1 <= 45, false) AS continues FROM spans
+    WINDOW earlier AS (
+        PARTITION BY person ORDER BY day, ended ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    )
+)
+SELECT person, joined, max(ended) AS ended
+FROM (
+    SELECT *, max(day) FILTER (NOT continues) OVER (PARTITION BY person ORDER BY day) AS joined
+    FROM compared
+)
+GROUP BY ALL;
+
+CREATE MACRO is_unseen(who, first_day, last_day) AS EXISTS (FROM members) AND NOT EXISTS (
+    FROM members WHERE members.person = who AND joined <= first_day AND ended >= last_day
+);
+
+UPDATE candidates SET followed = false
+WHERE is_unseen(
+    candidates.person, make_date(year + 1, 1, 1), least(make_date(year + 1, 12, 31), died)
+);
+DELETE FROM candidates
+WHERE index_date = getvariable('index_date') AND died IS NULL
+    AND is_unseen(candidates.person, index_date, index_date);
 
 -- Within a year, last year's rows have no outcome yet. They must not pass for current patients.
 DELETE FROM candidates
@@ -30,21 +60,19 @@ WHERE getvariable('only_current') AND NOT followed
 CREATE TABLE patient_years AS
 SELECT
     (row_number() OVER (ORDER BY candidates.year, id) - 1)::INTEGER AS row,
-    person, id, candidates.year, since, index_date, location, gender AS sex, race, ethnicity,
-    CASE WHEN born_in IS NOT NULL THEN greatest(
-        0, candidates.year - born_in - ((month(index_date), day(index_date)) < birthday)::INTEGER
+    person, id, candidates.year, since, index_date, location, sex, race, ethnicity,
+    CASE WHEN birth_year IS NOT NULL THEN greatest(
+        0, candidates.year - birth_year - ((month(index_date), day(index_date)) < birthday)::INTEGER
     ) END AS age,
     CASE WHEN followed THEN EXISTS (
         FROM visits
         WHERE visits.person = candidates.person AND (ed OR stay) AND year(began) = candidates.year + 1
             AND CASE getvariable('outcome_diagnosis')
-                WHEN 'principal' THEN principal_on ELSE asthma_on END IS NOT NULL
+                WHEN 'principal' THEN principal_on ELSE diagnosed_on END IS NOT NULL
     ) END AS outcome
 FROM candidates
 JOIN (
-    SELECT DISTINCT * EXCLUDE (year, month, day, born),
-        coalesce(nullif(year, 0), year(born)) AS born_in,
-        (coalesce(nullif(month, 0), month(born), 7), coalesce(nullif(day, 0), day(born), 1)) AS birthday
-    FROM person
+    SELECT DISTINCT *, (coalesce(birth_month, 7), coalesce(birth_day, 1)) AS birthday
+    FROM source.persons
 ) USING (person)
 WHERE died IS NULL OR died > CASE WHEN followed THEN index_date ELSE getvariable('alive_on') END;

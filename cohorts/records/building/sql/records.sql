@@ -1,27 +1,27 @@
 -- What was known of each patient-year on its index date. Nothing later gets past this query.
 
 -- A record's kind is its meaning and, for a visit, four facts as bits. Its words are joined last.
-CREATE MACRO kind_of(meaning, ed := false, stay := false, asthma := false, principal := false) AS
-    (16 * meaning + 8 * ed::INTEGER + 4 * stay::INTEGER + 2 * asthma::INTEGER + principal::INTEGER)
-    ::INTEGER;
+CREATE MACRO kind_of(meaning, ed := false, stay := false, diagnosed := false, principal := false) AS (
+    16 * meaning + 8 * ed::INTEGER + 4 * stay::INTEGER + 2 * diagnosed::INTEGER + principal::INTEGER
+)::INTEGER;
 
 CREATE TABLE kinds AS
 SELECT
-    kind_of(meaning, ed, stay, asthma, principal) AS kind,
+    kind_of(meaning, ed, stay, diagnosed, principal) AS kind,
     concat_ws(
         ' ',
         CASE WHEN ed OR stay THEN 'visit hospital' ELSE tags END,
         CASE WHEN ed THEN 'ed' END,
         CASE WHEN stay THEN 'stay' END,
-        CASE WHEN asthma THEN 'asthma' END,
+        CASE WHEN diagnosed THEN getvariable('condition') END,
         CASE WHEN principal THEN 'principal' END,
-        CASE WHEN asthma AND (ed OR stay) OR principal AND has(tags, 'outpatient') THEN 'major' END
+        CASE WHEN diagnosed AND (ed OR stay) OR principal AND has(tags, 'outpatient') THEN 'major' END
     ) AS tags,
     title, dense_rank() OVER (ORDER BY identity) AS item
 FROM meanings,
     unnest([false, true]) AS a (ed), unnest([false, true]) AS b (stay),
-    unnest([false, true]) AS c (asthma), unnest([false, true]) AS d (principal)
-WHERE tags LIKE 'visit %' OR NOT (ed OR stay OR asthma OR principal)
+    unnest([false, true]) AS c (diagnosed), unnest([false, true]) AS d (principal)
+WHERE tags LIKE 'visit %' OR NOT (ed OR stay OR diagnosed OR principal)
 ORDER BY kind;
 
 CREATE TABLE records AS
@@ -37,7 +37,7 @@ WITH events_known AS NOT MATERIALIZED (
 SELECT
     row, began AS day, (index_date - began)::INTEGER AS days_ago, true AS in_year,
     kind_of(
-        min(meaning), bool_or(ed), bool_or(stay), coalesce(min(asthma_on) <= index_date, false),
+        min(meaning), bool_or(ed), bool_or(stay), coalesce(min(diagnosed_on) <= index_date, false),
         coalesce(min(principal_on) <= index_date, false)
     ) AS kind,
     min(provider) AS provider, coalesce(min(site) FILTER (ed), min(site)) AS site,

@@ -1,0 +1,60 @@
+"""Everything that makes a cohort one condition's, as a value that is handed to the builder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cohorts.features import Feature
+from cohorts.records.catalog.definitions import Definition
+from cohorts.records.catalog.people import DEMOGRAPHICS
+from cohorts.records.codes.care import MeasurementCode
+from cohorts.records.codes.findings import DiagnosisLists
+from cohorts.records.codes.lists import Code, CodeList
+
+
+@dataclass(frozen=True)
+class DrugLists:
+    """`tags` gives a drug's classes. `product_name` names one that the source only codes."""
+
+    ingredients: tuple[CodeList, ...]
+    tags: Callable[[Code], set[str]]
+    product_name: Callable[[Code], str] = lambda code: ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    """A patient is in its cohort in each year with one of its diagnoses.
+
+    `name` and `codes_in_words` are as a sentence would have them. `outcome` names the column that
+    says whether an ED visit or a stay for it followed. `lanes` has, by each label on the timeline,
+    the feature whose records it draws. `starters` is a TOML file of interventions.
+    """
+
+    name: str
+    codes_in_words: str
+    outcome: str
+    diagnoses: DiagnosisLists
+    drugs: DrugLists
+    procedures: tuple[CodeList, ...] = ()
+    readings: tuple[MeasurementCode, ...] = ()
+    catalog: tuple[Definition, ...]
+    lanes: dict[str, str]
+    starters: Path
+
+    @property
+    def tag(self) -> str:
+        """What its diagnoses, and the visits that have one, are tagged with."""
+        return self.diagnoses.codes.tag
+
+    @property
+    def a_diagnosis(self) -> str:
+        return f"{'an' if self.name[0].lower() in 'aeiou' else 'a'} {self.name} diagnosis"
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return {each.name: each for each in self.catalog}
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        return (*DEMOGRAPHICS, *(each.feature for each in self.catalog))
