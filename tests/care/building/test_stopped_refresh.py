@@ -16,7 +16,8 @@ from tests.examples import example_frame
 
 STOPPED_WHILE_WRITING = """
 import os, sys
-from asthma_portal import cli, installation
+from asthma_portal import cli
+from asthma_portal.process import installation
 installation.set_up()
 from care import jobs
 stop = int(sys.argv.pop(1))

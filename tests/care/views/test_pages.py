@@ -276,3 +276,26 @@ def test_the_clinic_filter_keeps_patients_whom_a_refresh_lacks(
         (entry.patient, None)
     ]
     assert f'<option value="{clinic}" selected>' in page.text
+
+
+def test_what_no_longer_applies_is_refused_in_words(
+    entry_at, move, manager, admin, client_for, next_year, refresh_with
+):
+    gone, closed, claimed = entry_at(1), entry_at(2), entry_at(3)
+    move(closed, "rule_out")
+    move(claimed, "claim")
+    client = client_for(manager)
+
+    def act(entry, **sent):
+        return client.post(address(entry, "act/"), {"entry": entry.pk, **sent}, **HTMX).text
+
+    assert "Reopen them first" in act(closed, verb="assign", owner=manager.pk)
+    assert "already with manager" in act(claimed, verb="assign", owner=manager.pk)
+    assert "Choose an intervention" in act(claimed, verb="plan")
+
+    number = gone.patient.record_number
+    refresh = refresh_with(next_year(lambda frame: frame[frame["patient_id"] != number]))
+    assert "not in the data" in client.get(address(gone), follow=True).text
+    assert client.get(address(gone, "rules/")).status_code == 404
+    accept = f"/asthma/refresh/{refresh.pk}/accept/"
+    assert "not being held back" in client_for(admin).post(accept, follow=True).text
