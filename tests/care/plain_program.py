@@ -1,0 +1,259 @@
+"""A care program in plain lists and sets: the slow, obvious twin of the care app.
+
+It imports nothing from the portal. A patient's state is never stored, but read back from their
+history, so a new kind of line needs one method that writes it and a word in what reads it.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+CLOSED = {"declined", "not_suitable", "discharged"}
+OWNED = {"contacting", "enrolled", "deferred"}
+# From which statuses, to which, and the step that follows with the days until it is due.
+MOVES = {
+    "claim": ({"to_review", "deferred"}, "contacting", "Call the patient", 0),
+    "enroll": ({"contacting"}, "enrolled", "Check in", 14),
+    "discharge": ({"enrolled"}, "discharged", "", 0),
+    "decline": ({"contacting"}, "declined", "", 0),
+    "defer": ({"to_review", "contacting"}, "deferred", "Review again", 30),
+    "rule_out": ({"to_review", "contacting", "deferred"}, "not_suitable", "", 0),
+    "hand_back": ({"contacting", "deferred"}, "to_review", "", 0),
+    "reopen": (CLOSED, "to_review", "", 0),
+}
+CALLS_TO_MAKE = {"Call the patient", "Call again"}
+REVIEW = "Review the referral"
+
+
+class NotAllowed(Exception):
+    """The portal must refuse this too."""
+
+
+def require(condition):
+    if not condition:
+        raise NotAllowed
+
+
+@dataclass(eq=False)
+class Line:
+    kind: str
+    by: str
+    status: str = ""
+    owner: str | None = None
+    reason: str = ""
+    step: tuple[date, str] | None = None
+    corrected: bool = False
+
+    def ends(self, step):
+        reached = (self.kind, self.reason) == ("call", "Reached")
+        done = (self.kind, self.reason) == ("task_done", step)
+        return self.kind == "decision" or done or (reached and step in CALLS_TO_MAKE)
+
+
+@dataclass
+class Planned:
+    came_with: Line | None
+    done: bool = False
+
+
+@dataclass
+class Chart:
+    """One patient's history, oldest first, and their care plan by intervention."""
+
+    history: list[Line] = field(default_factory=list)
+    plan: dict[str, Planned] = field(default_factory=dict)
+
+    @property
+    def standing(self):
+        amending = ("plan", "correction")
+        return [line for line in self.history if not line.corrected and line.kind not in amending]
+
+    def latest(self, test):
+        return next(filter(test, reversed(self.standing)), Line("", "", status="to_review"))
+
+    @property
+    def started(self):
+        return bool(self.standing or self.plan)
+
+    @property
+    def status(self):
+        return self.latest(lambda line: line.status).status
+
+    @property
+    def owner(self):
+        return self.latest(lambda line: line.status or line.kind == "assignment").owner
+
+    @property
+    def referred(self):
+        last = self.latest(lambda line: line.kind == "referral" or line.status in CLOSED)
+        return last.kind == "referral"
+
+    @property
+    def steps(self):
+        """The latest referral and the latest other step, unless a later line has ended them."""
+        lines = self.standing
+        with_steps = [(at, line) for at, line in enumerate(lines) if line.step]
+        last = {line.kind == "referral": (at, line.step) for at, line in with_steps}
+        return sorted(
+            step
+            for at, step in last.values()
+            if not any(later.ends(step[1]) for later in lines[at + 1 :])
+        )
+
+    def add(self, *words, **fields):
+        self.history.append(Line(*words, **fields))
+        return self.history[-1]
+
+
+@dataclass(frozen=True)
+class Extract:
+    """Who is in one delivery of data, and whom the risk model puts in its top tenth."""
+
+    patients: frozenset[str]
+    flagged: frozenset[str]
+    broken: bool
+
+
+class PlainProgram:
+    """A method that writes either raises NotAllowed and changes nothing, or does it all."""
+
+    def __init__(self, patients, extract, capacity, today):
+        self.charts = {patient: Chart() for patient in patients}
+        self.extracts, self.held = [extract], None
+        self.capacity, self.places, self.today = capacity, {}, today
+
+    def decide(self, patient, by, move, reason, interventions):
+        chart, (sources, target, step, days) = self.charts[patient], MOVES[move]
+        require(chart.status in sources)
+        require(chart.status in CLOSED or chart.owner in (None, by))
+        self._seat(patient, target)
+        owner = None if target == "to_review" else by
+        line = chart.add("decision", by, target, owner, reason, self._step(step, days))
+        self.plan(patient, by, interventions, came_with=line)
+
+    def refer(self, patient, by):
+        chart = self.charts[patient]
+        require(chart.status != "enrolled")
+        reopened = "to_review" if chart.status in CLOSED else ""
+        chart.add("referral", by, reopened, step=self._step(REVIEW, 0))
+
+    def assign(self, patient, by, owner):
+        chart = self.charts[patient]
+        require(chart.status not in CLOSED and chart.owner != owner)
+        chart.add("assignment", by, owner=owner)
+
+    def call(self, patient, by, result, days):
+        chart = self.charts[patient]
+        require(chart.status in OWNED)
+        chart.add("call", by, reason=result, step=self._step("Call again", days))
+
+    def note(self, patient, by, days):
+        self.charts[patient].add("note", by, step=self._step("Follow up", days))
+
+    def complete(self, patient, by, step):
+        chart = self.charts[patient]
+        require(step in [name for _, name in chart.steps])
+        chart.add("task_done", by, reason=step)
+
+    def plan(self, patient, by, interventions, came_with=None):
+        chart = self.charts[patient]
+        if new := [name for name in interventions if name not in chart.plan]:
+            chart.plan |= {name: Planned(came_with) for name in new}
+            chart.add("plan", by, reason="Added")
+
+    def tick(self, patient, by, intervention, done):
+        chart = self.charts[patient]
+        require(intervention in chart.plan)
+        if chart.plan[intervention].done != done:
+            chart.plan[intervention].done = done
+            chart.add("plan", by, reason="Done" if done else "Not done")
+
+    def unplan(self, patient, by, intervention):
+        chart = self.charts[patient]
+        require(chart.plan.pop(intervention, None))
+        chart.add("plan", by, reason="Removed")
+
+    def correct(self, patient, by, at):
+        chart = self.charts[patient]
+        line = chart.history[at]
+        require(line in chart.standing and by in (line.by, chart.owner))
+        require(not line.status or line is chart.latest(lambda other: other.status))
+        self._seat(patient, Chart([other for other in chart.history if other is not line]).status)
+        line.corrected = True
+        chart.add("correction", by)
+        for name in [name for name, item in chart.plan.items() if item.came_with is line]:
+            self.unplan(patient, by, name)
+
+    def _step(self, name, days):
+        return (self.today + timedelta(days), name) if name and days is not None else None
+
+    def _seat(self, patient, status):
+        """The enrolled take the lowest free place, and keep it until they leave."""
+        if status != "enrolled":
+            self.places.pop(patient, None)
+        elif patient not in self.places:
+            require(len(self.places) < self.capacity)
+            numbers = set(range(1, self.capacity + 1))
+            self.places[patient] = min(numbers - set(self.places.values()))
+
+    @property
+    def live(self):
+        return self.extracts[-1]
+
+    def refresh(self, extract, accepted=frozenset()):
+        """Data that is broken, or lacks a fifth of the patients, waits to be accepted."""
+        gone = len(self.live.patients - extract.patients)
+        signs = {"broken": extract.broken, f"lacks {gone}": 5 * gone >= len(self.live.patients)}
+        faults = {fault for fault, found in signs.items() if found}
+        self.held = None if faults <= accepted else (extract, faults)
+        if not self.held:
+            self.extracts.append(extract)
+
+    def accept(self):
+        require(self.held)
+        self.refresh(*self.held)
+
+    def undo(self):
+        self.extracts.pop()
+
+    def those(self, test):
+        return {patient for patient, chart in self.charts.items() if test(chart)}
+
+    def _is_due(self, chart, days=0):
+        return any(due <= self.today + timedelta(days) for due, _ in chart.steps)
+
+    def views(self, user):
+        in_play = self.live.flagged | self.those(lambda chart: chart.started)
+        return {
+            "flagged": self.live.flagged | self.those(lambda chart: chart.referred),
+            "new": in_play - self.those(lambda chart: chart.status != "to_review"),
+            "mine": self.those(lambda chart: chart.owner == user and chart.status not in CLOSED),
+            "due": self.those(lambda chart: chart.owner in (user, None) and self._is_due(chart)),
+            "enrolled": self.those(lambda chart: chart.status == "enrolled"),
+            "everyone": self.live.patients | self.those(lambda chart: chart.history),
+        }
+
+    def funnel(self):
+        stages = (
+            lambda line: line.kind == "decision",
+            lambda line: line.kind == "call" or line.status == "contacting",
+            lambda line: line.reason == "Reached" or line.status == "enrolled",
+            lambda line: line.status == "enrolled",
+        )
+        charts = self.charts.values()
+        in_play = self.live.flagged | self.those(lambda chart: chart.started)
+        return [len(in_play), *(sum(any(map(s, c.standing)) for c in charts) for s in stages)]
+
+    def caseloads(self):
+        owned = [c for c in self.charts.values() if c.owner and c.status not in CLOSED]
+        overdue = Counter((chart.owner, "overdue") for chart in owned if self._is_due(chart, -1))
+        return Counter((chart.owner, chart.status) for chart in owned) + overdue
+
+    def closures(self):
+        lines = (line for chart in self.charts.values() for line in chart.standing)
+        return Counter((line.status, line.reason) for line in lines if line.status in CLOSED)
+
+    def interventions(self):
+        items = [pair for chart in self.charts.values() for pair in chart.plan.items()]
+        done = Counter(name for name, item in items if item.done)
+        return {name: (n, done[name]) for name, n in Counter(name for name, _ in items).items()}
