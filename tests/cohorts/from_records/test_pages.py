@@ -50,7 +50,7 @@ def test_the_cohort_keeps_its_records_and_the_zip_goes(send, admin):
 
 def test_a_refusal_quotes_the_cell_on_the_page_and_not_in_the_job(send):
     page = send(zipped("<b>secret</b>"))
-    assert "row 3, column visit_start_date: &quot;&lt;b&gt;secret" in page.text
+    assert "&quot;visit_start_date&quot;, row 3: &quot;&lt;b&gt;secret" in page.text
     job = Job.objects.get()
     assert job.status == Job.Status.FAILED
     assert "secret" not in job.message
