@@ -57,7 +57,9 @@ def portal():
     need("postgres", path=services.PATH)
     with ExitStack() as running:
         url = running.enter_context(services.postgresql())
-        own = Installation(settings.DATA_DIR, DATABASE_URL=url, CELERY_BROKER_URL="memory://")
+        # A long lease, since a heartbeat that waits for its job's row would count as a party.
+        quiet = {"CELERY_BROKER_URL": "memory://", "JOB_LEASE_SECONDS": "3600"}
+        own = Installation(settings.DATA_DIR, DATABASE_URL=url, **quiet)
         shell = partial(own.started, "shell", "-v0", "-c", WORKER, stdin=PIPE)
         serve = partial(own.started, "serve", "--no-workers", "--port", "0")
         addresses = [next_address(running.enter_context(serve())) for _ in range(2)]
