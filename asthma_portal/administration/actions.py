@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import models, transaction
 
 from asthma_portal import audit
-from asthma_portal.accounts.invitations import forget_credentials
+from asthma_portal.accounts.invitations import forget_credentials, is_unclaimed
 from asthma_portal.errors import InputError
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Membership, Program, Role, User
@@ -98,12 +98,14 @@ def set_roles(*, program: Program, user: User, roles: Collection[Role], by: User
     Membership.objects.bulk_create(Membership(program=program, user=user, role=r) for r in roles)
     if not program.members(Role.ADMIN).exists():
         raise InputError("A program needs an admin. Give that role to someone else first.")
+    if not user.memberships.exists() and is_unclaimed(user):
+        forget_credentials(user)  # An invitation that was never used ends with the last role.
     audit.record(
         AdministrationEvent.ROLES_SET,
         by=by,
         program=program,
         member=user.username,
-        roles=list(roles),
+        roles=[Role(role).label for role in roles],
     )
 
 

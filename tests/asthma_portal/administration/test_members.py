@@ -140,3 +140,13 @@ def test_settings_keep_a_colleagues_edit_even_through_a_typo(admin, client_for):
     assert list(refused.errors) == ["capacity"]
     client.post(address, {field.name: field.value() for field in refused} | {"capacity": 40})
     assert Program.objects.values_list("name", "capacity").get() == ("Renamed", 40)
+
+
+def test_an_unused_invitation_ends_with_the_last_role(admin, program, client_for):
+    link = invitation(add(client_for(admin), "new", Role.CLINICIAN))
+    who = {"program": program, "user": User.objects.named("new"), "by": admin}
+    actions.set_roles(roles=[Role.CARE_MANAGER], **who)
+    assert "roles: Care manager" in AuditEvent.objects.latest("pk").details_in_words
+    assert 'name="password1"' in Client().get(link, follow=True).text
+    actions.set_roles(roles=[], **who)
+    assert 'name="password1"' not in Client().get(link, follow=True).text
