@@ -20,7 +20,7 @@ from tests.fixtures.installations import Installation
 PACKAGES = ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care")
 HOLD = """
 import sys
-from asthma_portal import scratch
+from asthma_portal.process import scratch
 scratch.REMOVE_AT_END_OF_INPUT = ["true"]
 with scratch.scratch_folder() as folder:
     (folder / "person.csv").write_text("Ana Lee")
