@@ -11,7 +11,10 @@ from rules.sentences import sentence
 
 @dataclass(frozen=True)
 class WordedItem:
-    """An item in words, with its feature's label and the patient's own value."""
+    """An item in words, with its feature's label and the patient's own value.
+
+    `weight` is how far that value raises their log odds. Records of 0.1.0 have none.
+    """
 
     item: Item
     text: str
@@ -19,6 +22,7 @@ class WordedItem:
     value: str
     implication: str
     interventions: tuple[str, ...]
+    weight: float = 0.0
 
 
 @dataclass(frozen=True)
