@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 _TYPOGRAPHY = str.maketrans("’–", "'-")
 
@@ -27,6 +28,22 @@ class Wording:
     unit: str = ""
     phrasing: str = ""
     values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Direction:
+    """Which way a risk may move as a number grows, all else being equal.
+
+    `blank` is the number that a blank counts as, where one more record can fill or empty the cell.
+    With "neither", the same record can move the number both ways, so no model learns from it.
+    """
+
+    risk: Literal["up", "down", "neither"]
+    blank: float | None = None
+
+    @property
+    def sign(self) -> int:
+        return {"up": 1, "down": -1, "neither": 0}[self.risk]
 
 
 @dataclass(frozen=True)
