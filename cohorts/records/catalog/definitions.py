@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray, FloatArray
-from cohorts.features import Feature, Kind, Wording
+from cohorts.features import Direction, Feature, Kind, Wording
 
 DAYS_IN_YEAR = 365.25
 Values = FloatArray | pd.Categorical
@@ -42,6 +42,7 @@ class Definition:
     of: str
     days: int | None = None
     ever: bool = False
+    direction: Direction | None = None
 
     @property
     def feature(self) -> Feature:
