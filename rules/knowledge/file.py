@@ -12,15 +12,16 @@ import tomli_w
 
 from asthma_portal.errors import InputError
 from cohorts.features import Wording, category_key
+from rules.items import Item
 from rules.knowledge import file_tables
-from rules.knowledge.knowledge import Block, Intervention, Knowledge, Mark
+from rules.knowledge.knowledge import Block, Check, Intervention, Knowledge, Mark
 from rules.knowledge.library import with_library
 from rules.knowledge.limits import MAX_FILE_BYTES
 from rules.knowledge.spans import identity
 
 FORMAT, VERSION = "asthma-portal knowledge", 1
 PREFACE = """\
-# Marks, interventions, wording, cut points and blocked rules of a care-management program.
+# Marks, interventions, wording, cut points, blocked rules and checks of a care-management program.
 # A range holds the values over `above`, and up to and including `up_to`.
 # Its mark is "allow", "disallow" or "undecided". Only allowed ranges appear in reasons.
 
@@ -44,9 +45,13 @@ def read_knowledge(data: bytes, features: Iterable[str] = ()) -> Knowledge:
     _refuse_repeats(map(category_key, document.interventions), "The intervention")
     read = [_feature(spelled(name), raw) for name, raw in document.features.items()]
     blocks = [_block(at, raw, spelled) for at, raw in enumerate(document.blocked_rules, start=1)]
+    checks = [_check(at, raw, spelled) for at, raw in enumerate(document.checks, start=1)]
+    _refuse_repeats((category_key(check.name) for check in checks), "The check")
+    library = (_intervention(*each, spelled) for each in document.interventions.items())
     knowledge = Knowledge(
         marks=tuple(mark for each in read for mark in each.marks),
-        interventions=tuple(_intervention(*each) for each in document.interventions.items()),
+        interventions=tuple(library),
+        checks=tuple(checks),
         wording={name: own for each in read for name, own in each.wording.items()},
         cut_points={name: own for each in read for name, own in each.cut_points.items()},
     )
@@ -60,16 +65,24 @@ def write_knowledge(knowledge: Knowledge) -> bytes:
         version=VERSION,
         interventions={
             each.name: file_tables.InterventionTable(
-                each.description, each.model_written, each.starter
+                each.description, each.model_written, each.starter, _written(each.only_if)
             )
             for each in knowledge.interventions
         },
         features={name: own for name, own in features.items() if own != file_tables.FeatureTable()},
         blocked_rules=[
-            file_tables.BlockedRule(
-                block.reason, [file_tables.RuleItem.of(item) for item in block.items]
-            )
+            file_tables.BlockedRule(block.reason, _written(block.items))
             for block in knowledge.blocked
+        ],
+        checks=[
+            file_tables.CheckTable(
+                each.name,
+                _written(each.items),
+                list(each.interventions),
+                each.urgent,
+                each.model_written,
+            )
+            for each in knowledge.checks
         ],
     )
     return (PREFACE + tomli_w.dumps(msgspec.to_builtins(document))).encode()
@@ -98,6 +111,8 @@ def _parsed(data: bytes) -> dict[str, Any]:
         raise InputError("The knowledge file is nested too deeply.") from error
     except ValueError as error:
         raise InputError(f"The knowledge file is not valid TOML: {error}.") from error
+    if "checks" in document:
+        document = {"format": FORMAT, "version": VERSION} | document
     if document.get("format") != FORMAT:
         raise InputError(f'This is not a knowledge file: it must begin with format = "{FORMAT}".')
     if document.get("version") not in (VERSION, str(VERSION)):
@@ -121,18 +136,35 @@ def _feature(name: str, raw: object) -> Knowledge:
     )
 
 
-def _intervention(name: str, raw: object) -> Intervention:
+def _intervention(name: str, raw: object, spelled: Callable[[str], str]) -> Intervention:
     where = f"the intervention “{name}”"
     part = _part(raw, file_tables.InterventionTable, where)
     name = _part(name.strip(), file_tables.Name, where)
-    return Intervention(name, part.description, part.model_written, part.starter)
+    only_if = _items(part.only_if, spelled)
+    return Intervention(name, part.description, part.model_written, part.starter, only_if)
+
+
+def _check(number: int, raw: object, spelled: Callable[[str], str]) -> Check:
+    where = f"check {number}"
+    part = _part(raw, file_tables.CheckTable, where)
+    name = _part(part.name.strip(), file_tables.Name, f"the name of {where}")
+    items, names = _items(part.items, spelled), file_tables.names_in(part.interventions)
+    return Check(name, items, names, part.urgent, part.model_written)
 
 
 def _block(number: int, raw: object, spelled: Callable[[str], str]) -> Block:
     part = _part(raw, file_tables.BlockedRule, f"blocked rule {number}")
-    items = tuple(each.to_item(spelled(each.feature)) for each in part.items)
+    items = _items(part.items, spelled)
     _refuse_repeats((item.feature for item in items), f"In blocked rule {number}, the feature")
     return Block(items, part.reason)
+
+
+def _items(written: list[file_tables.RuleItem], spelled: Callable[[str], str]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(each.to_item(spelled(each.feature)) for each in written))
+
+
+def _written(items: Iterable[Item]) -> list[file_tables.RuleItem]:
+    return [file_tables.RuleItem.of(item) for item in items]
 
 
 def _written_feature(name: str, knowledge: Knowledge) -> file_tables.FeatureTable:

@@ -38,12 +38,7 @@ class Document(FileTable):
     interventions: Annotated[dict[str, Any], Meta(max_length=limits.MAX_INTERVENTIONS)] = {}
     features: dict[str, Any] = {}
     blocked_rules: Annotated[list[Any], Meta(max_length=limits.MAX_BLOCKS)] = []
-
-
-class InterventionTable(FileTable):
-    description: Text = ""
-    model_written: bool = False
-    starter: Short = ""
+    checks: Annotated[list[Any], Meta(max_length=limits.MAX_CHECKS)] = []
 
 
 class FeatureTable(FileTable):
@@ -98,11 +93,10 @@ class ItemTable(Bounds, kw_only=True):
         )
 
     def to_mark(self, feature: str) -> Mark:
-        names = [self.interventions] if isinstance(self.interventions, str) else self.interventions
         return Mark(
             self.to_item(feature),
             READ_MARKS[category_key(self.mark)],
-            tuple(filter(None, map(str.strip, names))),
+            names_in(self.interventions),
             self.implies,
         )
 
@@ -115,9 +109,31 @@ class RuleItem(Bounds, kw_only=True):
         return cls(feature=item.feature, **_bounds(item))
 
 
+RuleItems = Annotated[list[RuleItem], Meta(min_length=1, max_length=limits.MAX_RULE_ITEMS)]
+
+
 class BlockedRule(FileTable):
     reason: Text
-    items: Annotated[list[RuleItem], Meta(min_length=1, max_length=limits.MAX_RULE_ITEMS)]
+    items: RuleItems
+
+
+class InterventionTable(FileTable):
+    description: Text = ""
+    model_written: bool = False
+    starter: Short = ""
+    only_if: Annotated[list[RuleItem], Meta(max_length=limits.MAX_RULE_ITEMS)] = []
+
+
+class CheckTable(FileTable):
+    name: Name
+    items: RuleItems
+    interventions: list[Name] | Name = []
+    urgent: bool = False
+    model_written: bool = False
+
+
+def names_in(written: list[str] | str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, [written] if isinstance(written, str) else written)))
 
 
 def plain(number: float) -> float:

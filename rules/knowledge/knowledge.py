@@ -27,12 +27,27 @@ class Mark:
 
 @dataclass(frozen=True)
 class Intervention:
-    """Something that a care manager can do. `starter` is its starter name, if it was renamed."""
+    """Something that a care manager can do, for a patient who satisfies all of `only_if`.
+
+    `starter` is its starter name, if it was renamed.
+    """
 
     name: str
     description: str = ""
     model_written: bool = False
     starter: str = ""
+    only_if: tuple[Item, ...] = ()
+
+
+@dataclass(frozen=True)
+class Check:
+    """What is always said of a patient who satisfies all of its items, whatever their risk."""
+
+    name: str
+    items: tuple[Item, ...]
+    interventions: tuple[str, ...] = ()
+    urgent: bool = False
+    model_written: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +60,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """A set of entries: one for each item, intervention, wording, list of cuts and blocked rule.
+    """A set of entries: one for each item, intervention, wording, list of cuts, block and check.
 
     `a | b` has the entries of both, b's where they disagree. `a - b` has those of a that b does
     not hold in the same form. Edits, their undoing and imports are all made of these two.
@@ -56,6 +71,7 @@ class Knowledge:
     wording: dict[str, Wording] = field(default_factory=dict)
     cut_points: dict[str, tuple[float, ...]] = field(default_factory=dict)
     blocked: tuple[Block, ...] = ()
+    checks: tuple[Check, ...] = ()
 
     def __or__(self, other: "Knowledge") -> Self:
         return self._of(self.entries | other.entries)
@@ -72,6 +88,7 @@ class Knowledge:
             **{("wording", name): wording for name, wording in self.wording.items()},
             **{("cut_points", name): cuts for name, cuts in self.cut_points.items()},
             **{("blocked", frozenset(block.items)): block for block in self.blocked},
+            **{("checks", category_key(check.name)): check for check in self.checks},
         }
 
     @cached_property
@@ -84,7 +101,7 @@ class Knowledge:
 
     @property
     def features(self) -> list[str]:
-        """The names of all features that it says anything about."""
+        """The names of the features that it marks, words, cuts or blocks."""
         blocked = (item.feature for block in self.blocked for item in block.items)
         return list(dict.fromkeys([*self.marks_of, *self.wording, *self.cut_points, *blocked]))
 
@@ -94,6 +111,10 @@ class Knowledge:
     def intervention(self, name: str) -> Intervention | None:
         """Find an intervention by name, whatever the letter case."""
         return self.entries.get(("interventions", category_key(name)))
+
+    def check(self, name: str) -> Check | None:
+        """Find a check by name, whatever the letter case."""
+        return self.entries.get(("checks", category_key(name)))
 
     def with_marks(self, marks: Iterable[Mark]) -> Self:
         return self | Knowledge(tuple(marks))
@@ -109,4 +130,5 @@ class Knowledge:
             wording=part("wording"),
             cut_points=part("cut_points"),
             blocked=tuple(part("blocked").values()),
+            checks=tuple(part("checks").values()),
         )

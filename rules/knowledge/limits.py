@@ -12,6 +12,7 @@ MAX_ITEMS_PER_FEATURE = 1_000
 MAX_MARKS = 10_000
 MAX_INTERVENTIONS = 1_000
 MAX_BLOCKS = 1_000
+MAX_CHECKS = 100
 MAX_RULE_ITEMS = 10
 MAX_CUT_POINTS = 12
 NAME_LENGTH = 200
@@ -35,5 +36,7 @@ def check_size(knowledge: Knowledge) -> None:
         raise InputError(f"The library may have at most {MAX_INTERVENTIONS:,} interventions.")
     if len(knowledge.blocked) > MAX_BLOCKS:
         raise InputError(f"At most {MAX_BLOCKS:,} rules can be blocked. Disallow a range instead.")
+    if len(knowledge.checks) > MAX_CHECKS:
+        raise InputError(f"A program may have at most {MAX_CHECKS} checks.")
     if len(knowledge.marks) > MAX_MARKS:
         raise InputError(f"A program may have marks on at most {MAX_MARKS:,} ranges.")

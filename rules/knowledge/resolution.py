@@ -1,12 +1,12 @@
 """Knowledge applied to the items of one analysis."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from cohorts.features import Wording
 from rules.items import Binning, Item
 from rules.knowledge.carrying import marks_for, successors
-from rules.knowledge.knowledge import Knowledge, Mark
+from rules.knowledge.knowledge import Check, Knowledge, Mark
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Resolution:
     wording: dict[str, Wording]
     blocked: tuple[tuple[Item, ...], ...]
     marks: tuple[Mark, ...] = ()
+    checks: tuple[Check, ...] = ()
+    only_if: dict[str, tuple[Item, ...]] = field(default_factory=dict)
 
 
 def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
@@ -35,6 +37,8 @@ def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
             rule for block in knowledge.blocked for rule in successor_rules(block.items, binning)
         ),
         marks=marks,
+        checks=knowledge.checks,
+        only_if={each.name: each.only_if for each in knowledge.interventions if each.only_if},
     )
 
 

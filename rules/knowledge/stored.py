@@ -6,7 +6,7 @@ from typing import Self
 from asthma_portal.formats import Format, Upgrade
 from cohorts.features import Wording
 from rules.items import Item
-from rules.knowledge.knowledge import Block, Intervention, Knowledge, Mark
+from rules.knowledge.knowledge import Block, Check, Intervention, Knowledge, Mark
 from rules.stored import StoredItem
 
 
@@ -19,18 +19,27 @@ class StoredKnowledge:
     wording: dict[str, Wording] = field(default_factory=dict)
     cut_points: dict[str, tuple[float, ...]] = field(default_factory=dict)
     blocked: tuple[Block, ...] = ()
+    checks: tuple[Check, ...] = ()
 
     @classmethod
     def of(cls, given: Knowledge) -> Self:
-        return cls(given.marks, given.interventions, given.wording, given.cut_points, given.blocked)
+        return cls(
+            given.marks,
+            given.interventions,
+            given.wording,
+            given.cut_points,
+            given.blocked,
+            given.checks,
+        )
 
     def opened(self) -> Knowledge:
         return Knowledge(
-            self.marks, self.interventions, self.wording, self.cut_points, self.blocked
+            self.marks, self.interventions, self.wording, self.cut_points, self.blocked, self.checks
         )
 
 
-KNOWLEDGE = Format("knowledge", StoredKnowledge, (Upgrade(),))  # 2: Intervention.starter
+# 2: checks, and an intervention's `starter` and `only_if`
+KNOWLEDGE = Format("knowledge", StoredKnowledge, (Upgrade(),))
 RULE = Format("rule", tuple[StoredItem, ...])
 
 

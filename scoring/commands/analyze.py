@@ -71,6 +71,7 @@ def _analyze(
     from cohorts.tables.reading.conforming import conformed
     from rules.explainer import Explainer
     from rules.knowledge import read_knowledge, unknown_features
+    from rules.knowledge.conditions import never_met
     from scoring.analysis.stages import analyze
     from scoring.evaluation import SUMMARY, evaluate
     from scoring.report import render, render_card
@@ -107,7 +108,8 @@ def _analyze(
         worklist_jsonl(worklist),
         render_card(evaluation, subtitle=args.table.name).encode(),
     ]
-    notices = [*findings.notices, *([] if knowledge else [UNREVIEWED])]
+    notices = [*findings.notices, *([] if settings.knowledge_is_final else [UNREVIEWED])]
+    notices += never_met(knowledge, ranking.table) if knowledge else []
     if knowledge and (unknown := unknown_features(knowledge, features)):
         notices.append(f"{args.curation} names features that the table lacks: {listed(unknown)}.")
     explained = sum(line.explained for line in worklist)

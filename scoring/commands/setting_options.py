@@ -115,7 +115,8 @@ def settings_from(
         sample_rows=args.sample_rows,
         allowed_only=args.allowed_only,
         knowledge=knowledge,
-        knowledge_is_final=knowledge is not None,
+        # A file of checks says nothing of the reasons, which then keep the suggested marks.
+        knowledge_is_final=bool(knowledge and (knowledge.marks or not knowledge.checks)),
     )
 
 

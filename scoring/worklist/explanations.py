@@ -1,15 +1,16 @@
 """Why patients have their risks. Files, pages and decision records all come from `explain`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pyroaring import BitMap
 
 from asthma_portal.arrays import IntArray
+from rules.advice import Advisor, MetCheck, advisor_for, ordered_interventions
 from rules.explainer import Explainer
 from rules.matching import Matches
-from rules.reasons import Reason, interventions_of
+from rules.reasons import Reason
 from scoring.risk.model import RiskModel
 from scoring.worklist.contributions import Contribution, main_contributions
 from scoring.worklist.ranking import Ranking
@@ -30,10 +31,11 @@ class Explanation:
     reasons: list[Reason]
     explained: bool
     contributions: list[Contribution]
+    checks: list[MetCheck] = field(default_factory=list)
 
     @property
     def interventions(self) -> list[str]:
-        return interventions_of(self.reasons)
+        return ordered_interventions(self.checks, self.reasons)
 
     @property
     def implications(self) -> set[str]:
@@ -68,7 +70,12 @@ class Explanations:
                 reasons=reasons[nth],
                 explained=nth not in contributions,
                 contributions=contributions.get(nth, []),
+                checks=self.advisor.checks(row),
             )
+
+    @property
+    def advisor(self) -> Advisor:
+        return advisor_for(self.explainer, self.ranking.table)
 
     def first_reasons(self) -> list[str]:
         """Each row's first reason as a sentence; blank where no rule fits."""
@@ -80,7 +87,8 @@ class Explanations:
 
     def reasons(self, nth: int, rules: Sequence[int]) -> list[Reason]:
         """These rules in words, with the patient's own values."""
-        return [self.explainer.reason(rule, self.matches, nth) for rule in rules]
+        worded = (self.explainer.reason(rule, self.matches, nth) for rule in rules)
+        return [self.advisor.fitted(reason, self.rows[nth]) for reason in worded]
 
     def _contributions(self, gaps: list[int]) -> dict[int, list[Contribution]]:
         if not gaps:

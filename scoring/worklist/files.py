@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 
 from asthma_portal.spreadsheets import Cell, to_csv
+from rules.advice import MetCheck, advisor_for, ordered_interventions
 from rules.explainer import REASONS_SHOWN, Explainer
-from rules.reasons import Reason, interventions_of
+from rules.reasons import Reason
 from rules.rule_set import Grade
 from scoring.risk.model import RiskModel
 from scoring.worklist.contributions import Contribution
@@ -21,7 +22,7 @@ RULE_COLUMNS = ("rule", "grade", "expected_rate", "with_outcome", "matched", "in
 
 @dataclass(frozen=True)
 class WorklistLine:
-    """One patient in the files. Only the flagged are explained."""
+    """One patient in the files. Only the flagged are explained, but all have their checks."""
 
     id: str
     rank: int
@@ -30,6 +31,7 @@ class WorklistLine:
     explained: bool = False
     reasons: Sequence[Reason] = ()
     contributions: Sequence[Contribution] = ()
+    checks: Sequence[MetCheck] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -40,19 +42,25 @@ class WorklistLine:
             "explained": self.explained,
             "rules": [reason.to_json() for reason in self.reasons],
             "contributions": self.contributions,
+            "checks": [check.to_json() for check in self.checks],
         }
 
 
 def worklist_lines(ranking: Ranking, model: RiskModel, explainer: Explainer) -> list[WorklistLine]:
     ids, risks = ranking.table.ids, ranking.risk.tolist()
+    checks = advisor_for(explainer, ranking.table).checks
     flagged = [
-        WorklistLine(id, own.rank, own.risk, True, own.explained, own.reasons, own.contributions)
+        WorklistLine(
+            id, own.rank, own.risk, True, own.explained, own.reasons, own.contributions, own.checks
+        )
         for id, own in zip(
             ids, explain(ranking, model, explainer, range(ranking.flagged)), strict=False
         )
     ]
     others = range(ranking.flagged, len(ranking))
-    return flagged + [WorklistLine(ids[row], row + 1, risks[row]) for row in others]
+    return flagged + [
+        WorklistLine(ids[row], row + 1, risks[row], checks=checks(row)) for row in others
+    ]
 
 
 def worklist_jsonl(lines: list[WorklistLine]) -> bytes:
@@ -64,7 +72,7 @@ def worklist_csv(lines: list[WorklistLine], ranking: Ranking) -> bytes:
     places = range(1, REASONS_SHOWN + 1)
     header = ["rank", "id", *details, "risk", "flagged"]
     header += [f"{name}_{place}" for place in places for name in ("reason", "expected_rate")]
-    header += ["interventions", "model_contributions"]
+    header += ["interventions", "model_contributions", "checks"]
     rows = (
         [line.rank, line.id, *own, round(line.risk, 4), *_explanation_cells(line)]
         for line, own in zip(lines, details.to_numpy().tolist(), strict=True)
@@ -96,6 +104,7 @@ def _explanation_cells(line: WorklistLine) -> list[Cell]:
         "yes" if line.flagged else "no",
         *cells,
         *[None] * (2 * REASONS_SHOWN - len(cells)),
-        "; ".join(interventions_of(line.reasons)),
+        "; ".join(ordered_interventions(line.checks, line.reasons)),
         "; ".join(f"{each.label}: {each.value}" for each in line.contributions),
+        "; ".join(check.name for check in line.checks),
     ]
