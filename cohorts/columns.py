@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from asthma_portal.formats import Format, Upgrade
-from cohorts.features import Wording
+from cohorts.features import Direction, Wording
 
 DateOrder = Literal["month-first", "day-first"]
 DecimalMark = Literal[".", ","]
@@ -17,7 +17,8 @@ class Columns:
     A table of current patients may have no `outcome`. `category` and `number` overrule the kind
     that a column's cells suggest, and `keep` saves a column from being left out. `missing` has
     each column's own stand-ins for a blank, `keep_na` the columns in which `NA` is a value, and
-    `wording` is the data dictionary. With a blank `id`, row numbers serve as IDs.
+    `wording` is the data dictionary. With a blank `id`, row numbers serve as IDs. `directions` has
+    the numbers that may move a risk one way only.
     """
 
     id: str
@@ -39,6 +40,7 @@ class Columns:
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     wording: dict[str, Wording] = field(default_factory=dict)
+    directions: dict[str, Direction] = field(default_factory=dict)
 
 
 COLUMNS = Format("columns", Columns, upgrades=(Upgrade(),))

@@ -102,6 +102,7 @@ def posted_columns(preview: Preview, data: QueryDict) -> Columns:
         keep_na=tuple(_keeping_na(preview, data)),
         sheet=preview.columns.sheet,
         wording=preview.columns.wording,
+        directions=preview.columns.directions,
     )
     return _with_rows(columns, preview, data)
 

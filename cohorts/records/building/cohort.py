@@ -222,6 +222,7 @@ def _layout(
         protected=tuple(feature.name for feature in features if feature.protected),
         subgroup=tuple(name for name in SUBGROUPS if name in values and values[name].notna().any()),
         wording={feature.name: feature.wording for feature in features},
+        directions={each.name: each.direction for each in condition.catalog if each.direction},
     )
     periods = tuple(Period(str(year), span.index_date_in(year)) for year in years)
     return Layout(columns, features, periods, said)

@@ -21,7 +21,8 @@ DETAIL = (
     r"|(.* )?((tele)?phone|mobile|e ?mail|address|street)( number)?|date of birth|birth ?date"
     r"|(clinic|pcp|provider|physician|doctor)( name)?"
 )
-PROTECTED = r"(.* )?(race|ethnicity|ethnic|hispanic|sex|gender|religion)( .*)?"
+RACE_OR_ETHNICITY = r"(.* )?(race|ethnicity|ethnic|hispanic)( .*)?"
+PROTECTED = rf"{RACE_OR_ETHNICITY}|(.* )?(sex|gender|religion)( .*)?"
 PRIVATE = r"ssn|social security( .*)?"
 MOST_SUBGROUPS = 12
 

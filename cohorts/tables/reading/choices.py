@@ -72,7 +72,7 @@ def choices_found(columns: Columns, names: Names) -> Columns:
     found |= {"id": found["id"] or "", "outcome": found["outcome"] or ""}
     for role in SEVERAL:
         found[role] = tuple(dict.fromkeys(filter(None, map(names.find, getattr(columns, role)))))
-    for role in ("missing", "wording"):
+    for role in ("missing", "wording", "directions"):
         pairs = ((names.find(name), value) for name, value in getattr(columns, role).items())
         found[role] = {name: value for name, value in pairs if name}
     return replace(columns, **found)
