@@ -21,6 +21,8 @@ class RankingFacts:
     layout: Layout
     from_test_rows: bool
     notices: tuple[str, ...]
+    places: int | None = None
+    excluded: int = 0
 
 
 _WITH_NA_KEPT = Upgrade(lambda facts: facts | {"layout": with_na_kept(facts["layout"])})
@@ -29,12 +31,17 @@ RANKING = Format("ranking", RankingFacts, (_WITH_NA_KEPT,))
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Row 0 of `table` has rank 1. Equal risks are in the order of their IDs."""
+    """Row 0 of `table` has rank 1. Equal risks are in the order of their IDs.
+
+    A program may choose the number of flagged `places`, and move `excluded` patients to the end.
+    """
 
     table: PatientTable
     risk: FloatArray
     from_test_rows: bool = False
     notices: tuple[str, ...] = ()
+    places: int | None = None
+    excluded: int = 0
 
     @classmethod
     def of(cls, table: PatientTable, risk: FloatArray, *, from_test_rows: bool = False) -> Self:
@@ -48,7 +55,7 @@ class Ranking:
     @property
     def flagged(self) -> int:
         """How many rows, from the top, are flagged."""
-        return len(self) // FLAGGED_ONE_IN
+        return len(self) // FLAGGED_ONE_IN if self.places is None else self.places
 
     def matches(self, rule_set: RuleSet, rows: slice | IntArray | None = None) -> Matches:
         """Match the flagged patients, or these rows, against the rules.
@@ -59,7 +66,9 @@ class Ranking:
         return Matches(rule_set, self.table.values.iloc[rows], self.risk[rows], self.table.bounds)
 
     def to_bytes(self) -> bytes:
-        facts = RankingFacts(self.table.layout, self.from_test_rows, self.notices)
+        facts = RankingFacts(
+            self.table.layout, self.from_test_rows, self.notices, self.places, self.excluded
+        )
         rows = self.table.to_arrow().append_column("risk", pa.array(self.risk))
         return RANKING.to_parquet(facts, rows)
 
@@ -67,7 +76,8 @@ class Ranking:
     def from_bytes(cls, data: bytes) -> Self:
         facts, rows = RANKING.from_parquet(data)
         table = PatientTable.from_arrow(facts.layout, rows)
-        return cls(table, rows["risk"].to_numpy(), facts.from_test_rows, facts.notices)
+        risk = rows["risk"].to_numpy()
+        return cls(table, risk, facts.from_test_rows, facts.notices, facts.places, facts.excluded)
 
 
 def rank(model: RiskModel, table: PatientTable) -> Ranking:
