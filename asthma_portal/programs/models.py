@@ -57,6 +57,17 @@ class Program(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(1_000_000_000)],
         help_text="How many patients can be enrolled at one time; often about 3% of them.",
     )
+    decline_reasons = models.TextField(
+        "reasons for declining",
+        default="Not interested\nNo time\nFeels well",
+        help_text="One on each line. “Other” is always offered. Past decisions keep their words.",
+    )
+    discharge_reasons = models.TextField(
+        "reasons for discharge",
+        default="Goals met\nLeft the program\nLost contact\nMoved away",
+        help_text="One on each line. “Other” is always offered.",
+    )
+    flagging = models.JSONField(default=dict, help_text="See `scoring.worklist.flagging`.")
 
     class Meta:
         ordering = ["name"]
@@ -67,6 +78,10 @@ class Program(models.Model):
     def locked(self) -> "Program":
         """Lock the program until the caller's transaction ends, and return it as it is now."""
         return Program.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    def reasons_for(self, move: str) -> tuple[str, ...]:
+        """The admin's reasons to "decline" or to "discharge"."""
+        return tuple(getattr(self, f"{move}_reasons").splitlines())
 
     def members(self, role: Role) -> models.QuerySet[User]:
         holders = User.objects.filter(memberships__program=self, memberships__role=role)

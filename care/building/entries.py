@@ -17,6 +17,7 @@ from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
 from rules.sentences import capitalized, label
 from scoring.worklist.explanations import explain
+from scoring.worklist.flagging import Flagging
 from scoring.worklist.ranking import Ranking
 
 MOST_VALUES_IN_A_GROUP = 50
@@ -53,6 +54,7 @@ def _entries(
     details, now = _details(ranking.table), timezone.now()
     labels, reasons = details.columns.tolist(), _first_reasons(worklist, ranking)
     tokens = worklist.group_tokens()
+    exclusions = Flagging.from_json(worklist.flagging).exclusion_names(ranking.table)
     lines = zip(ranking.table.ids, ranking.risk.tolist(), details.to_numpy().tolist(), strict=True)
     for row, (id, risk, values) in enumerate(lines):
         own = [pair for pair in zip(labels, values, strict=True) if pair[1]]
@@ -62,6 +64,7 @@ def _entries(
             rank=row + 1,
             risk=risk,
             flagged_since=flagged_since.get(patients[id], now) if row < ranking.flagged else None,
+            exclusion=exclusions[row],
             groups="".join(tokens.get(pair, "") for pair in own),
             search=search_text([id, *values]),
             name=(display_name(own) or id)[:LONGEST_NAME],
