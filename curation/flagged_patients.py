@@ -9,15 +9,17 @@ from pyroaring import BitMap
 from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from rules.rule_set import RuleSet
+from scoring.models import Analysis
+from scoring.risk.model import RiskModel
 from scoring.worklist.ranking import Ranking
 
 
 class FlaggedPatients:
     """An analysis's flagged patients, whatever the marks."""
 
-    def __init__(self, rule_set: RuleSet, ranking: Ranking) -> None:
+    def __init__(self, rule_set: RuleSet, ranking: Ranking, model: RiskModel) -> None:
         self.rule_set = rule_set
-        self.matches = ranking.matches(rule_set)
+        self.matches = ranking.matches(rule_set, model)
         self.ids: list[str] = ranking.table.keys["id"].iloc[: ranking.flagged].tolist()
 
     def __len__(self) -> int:
@@ -35,8 +37,7 @@ class FlaggedPatients:
         return Counter(name for rules in shown for name in self.features_in(rules))
 
     def features_in(self, rules: list[int]) -> set[str]:
-        items = self.rule_set.binning.items
-        return {items[item].feature for rule in rules for item in self.rule_set.items_in(rule)}
+        return {name for rule in rules for name in self.rule_set.features_in(rule)}
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class ExplainedCounts:
 
 
 @lru_cache(maxsize=3)
-def flagged_of(rule_set: RuleSet, ranking: Ranking) -> FlaggedPatients:
-    return FlaggedPatients(rule_set, ranking)
+def flagged_of(rule_set: RuleSet, ranking: Ranking, analysis: Analysis) -> FlaggedPatients:
+    return FlaggedPatients(rule_set, ranking, analysis.risk_model())
 
 
 @lru_cache(maxsize=4)

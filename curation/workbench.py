@@ -52,7 +52,7 @@ class Workbench:
         self.rule_set = analysis.rule_set()
         self.binning = self.rule_set.binning
         self.explainer = draft.explainer(self.rule_set)
-        self.flagged = flagged_of(self.rule_set, analysis.ranking())
+        self.flagged = flagged_of(self.rule_set, analysis.ranking(), analysis)
         self.marks = self.explainer.resolution.marks
         self.words = Words.of(self.explainer)
 

@@ -1,18 +1,16 @@
 """A rule set under one body of knowledge: which rules may be shown, and three for each patient."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
+from pyroaring import BitMap, FrozenBitMap
 
 from rules.knowledge import Resolution
 from rules.matching import Matches
+from rules.picking import Picker
 from rules.reasons import Reason, WordedItem
 from rules.rule_set import RuleSet
 from rules.sentences import describe, describe_value, label, sentence
-
-REASONS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -64,24 +62,8 @@ class Explainer:
         return ExplainedRows(with_action | BitMap(others), with_action)
 
     def pick_rules(self, matches: Matches, row: int) -> list[int]:
-        """Pick the rules to show a patient, one by one so that they differ. Nothing else picks.
-
-        The first explains the patient, if any allowed rule does. Each pick prefers, in this order:
-        an actionable rule; no feature shown yet; no item shown yet; a sound rule; a strong one;
-        the best rate. A rule that would only repeat is passed over, even if that leaves fewer.
-        """
-        left = matches.fitting(row) & self.allowed
-        candidates = matches.among_explaining(row, left) or left
-        picked: dict[int, list[int]] = {}
-        while candidates and len(picked) < REASONS_SHOWN:
-            shown = [item for own in picked.values() for item in own]
-            rule = self._best(candidates, shown)
-            items = self.rule_set.items_in(rule)
-            if not picked or self._adds_to(items, shown, picked.values()):
-                picked[rule] = items
-            left.remove(rule)
-            candidates = left
-        return list(picked)
+        """Pick the rules to show a patient. Nothing else picks."""
+        return Picker(matches, self.allowed, self.actionable).pick(row)
 
     def reason(self, rule: int, matches: Matches, row: int) -> Reason:
         """Word a rule with one patient's values."""
@@ -94,25 +76,6 @@ class Explainer:
             found.counts.matched,
         )
 
-    def _best(self, candidates: BitMap, shown: list[int]) -> int:
-        rules = self.rule_set
-        candidates = candidates & self.actionable or candidates
-        candidates = _without(
-            candidates, map(rules.with_feature.__getitem__, self._features(shown))
-        )
-        candidates = _without(candidates, map(rules.with_item.__getitem__, shown))
-        candidates = candidates & rules.sound_rules or candidates
-        return (candidates & rules.strong_rules or candidates).min()
-
-    def _adds_to(self, items: list[int], shown: list[int], picked: Iterable[list[int]]) -> bool:
-        """Whether a rule brings a new feature, and is more than a shown rule made longer."""
-        is_new = not set(self._features(shown)).issuperset(self._features(items))
-        return is_new and not any(map(set(items).issuperset, picked))
-
-    def _features(self, items: list[int]) -> list[str]:
-        known = self.rule_set.binning.items
-        return [known[item].feature for item in items]
-
     def _worded(self, number: int, matches: Matches, row: int) -> WordedItem:
         item = self.rule_set.binning.items[number]
         wording = self.resolution.wording[item.feature]
@@ -124,12 +87,5 @@ class Explainer:
             value=describe_value(matches.value(row, item.feature), wording, scale),
             implication=self.resolution.implications[number],
             interventions=self.resolution.interventions[number],
+            weight=round(matches.weight(row, item.feature), 3),
         )
-
-
-def _without(candidates: BitMap, unwanted: Iterable[AbstractBitMap]) -> BitMap:
-    """Take out each unwanted set in turn, unless that would leave nothing."""
-    for rules in unwanted:
-        if candidates.intersect(rules):
-            candidates = candidates - rules or candidates
-    return candidates

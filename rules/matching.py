@@ -1,6 +1,7 @@
 """Which rules fit which patients, whatever the marks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +10,21 @@ import pandas as pd
 from pyroaring import BitMap, FrozenBitMap
 
 from asthma_portal.arrays import FloatArray, IntArray
+from rules.facts import SameFacts
 from rules.reasons import Reason
 from rules.rule_set import RuleSet, bitmap
 
 EXPLAINED_SHARE = 0.5
+CREDIBLE_TIMES_RISK = 2
 PATIENTS_KEPT = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Drivers:
+    """Patients by features: how far each value raises the log odds. And which features are one."""
+
+    weights: pd.DataFrame
+    same_facts: SameFacts
 
 
 class Matches:
@@ -30,12 +41,13 @@ class Matches:
         rule_set: RuleSet,
         values: pd.DataFrame,
         risk: FloatArray,
+        drivers: Callable[[], Drivers],
         bounds: pd.DataFrame | None = None,
     ) -> None:
-        """`bounds` are the table's. They are matched to `values` by their index."""
+        """`drivers` waits until reasons are picked. `bounds` are matched to `values` by index."""
         self.rule_set = rule_set
         self.risk = risk
-        self._values = values
+        self._values, self._drivers = values, drivers
         self._bounds = pd.DataFrame() if bounds is None else bounds.reindex(values.index)
         self._membership = rule_set.binning.membership(values, self._bounds)
         self._lacks = np.packbits(~self._membership, axis=0, bitorder="little").T
@@ -64,6 +76,24 @@ class Matches:
         high_enough.remove_range(int(self._too_weak_from[row]), len(self.rule_set))
         return high_enough
 
+    def among_credible(self, row: int, rules: BitMap) -> BitMap:
+        """Those of these rules whose rate is not far above the patient's own risk."""
+        low_enough = rules.copy()
+        low_enough.remove_range(0, int(self._credible_from[row]))
+        return low_enough
+
+    @cached_property
+    def drivers(self) -> Drivers:
+        return self._drivers()
+
+    def weight(self, row: int, feature: str) -> float:
+        return self.weights(row)[feature]
+
+    def weights(self, row: int) -> dict[str, float]:
+        """The patient's weight for each feature that has items, heaviest first."""
+        own = zip(self.rule_set.binning.items_of, self._weights[row].tolist(), strict=True)
+        return dict(sorted(own, key=lambda pair: -pair[1]))
+
     def explained_by(self, row: int, reasons: Iterable[Reason]) -> bool:
         return any(reason.expected_rate >= self._enough[row] for reason in reasons)
 
@@ -89,6 +119,15 @@ class Matches:
         return {
             name: self._values[name].to_numpy(object) for name in self.rule_set.binning.items_of
         }
+
+    @cached_property
+    def _weights(self) -> FloatArray:
+        names = list(self.rule_set.binning.items_of)
+        return self.drivers.weights.reindex(columns=names, fill_value=0.0).to_numpy()
+
+    @cached_property
+    def _credible_from(self) -> IntArray:
+        return np.searchsorted(-self.rule_set.expected_rate, -CREDIBLE_TIMES_RISK * self.risk)
 
     @cached_property
     def _enough(self) -> FloatArray:

@@ -16,6 +16,7 @@ from rules.items import Binning, Counts, Item
 from rules.stored import StoredBinning
 
 RULE_SET = Format("rule set", StoredBinning)
+NOTABLE_ODDS_RATIO = 1.5
 COLUMNS = ("strong", "sound", "expected_rate", "with_outcome", "matched")
 
 
@@ -73,6 +74,9 @@ class RuleSet:
     def items_in(self, number: int) -> list[int]:
         return [item for item in self.members[number].tolist() if item >= 0]
 
+    def features_in(self, number: int) -> list[str]:
+        return [self.binning.items[item].feature for item in self.items_in(number)]
+
     def best_first(self) -> Self:
         lengths = (self.members >= 0).sum(axis=1)
         order = np.lexsort((*self.members.T, lengths, -self.with_outcome, -self.expected_rate))
@@ -93,6 +97,12 @@ class RuleSet:
         return bitmap(np.flatnonzero(self.sound))
 
     @cached_property
+    def notable(self) -> FrozenBitMap:
+        """The rules whose rate is well above the base rate."""
+        base, rate = self.binning.base.rate, self.expected_rate
+        return bitmap(np.flatnonzero(rate * (1 - base) >= NOTABLE_ODDS_RATIO * base * (1 - rate)))
+
+    @cached_property
     def with_item(self) -> list[FrozenBitMap]:
         """The rules that hold each item."""
         items = self.members.ravel()
@@ -106,6 +116,11 @@ class RuleSet:
 
     def with_any(self, items: list[int]) -> FrozenBitMap:
         return FrozenBitMap(BitMap().union(*(self.with_item[item] for item in items)))
+
+    def with_at_most(self, items: int) -> BitMap:
+        return BitMap().union(
+            *(own for length, own in self._with_length.items() if length <= items)
+        )
 
     def find(self, items: tuple[Item, ...]) -> int | None:
         """The number of the rule with exactly these items, if there is one."""

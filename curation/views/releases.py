@@ -129,7 +129,7 @@ def _baseline(release: Release) -> Release | None:
 
 
 def _flagged(analysis: Analysis) -> FlaggedPatients:
-    return flagged_of(analysis.rule_set(), analysis.ranking())
+    return flagged_of(analysis.rule_set(), analysis.ranking(), analysis)
 
 
 def _comparison(

@@ -56,9 +56,12 @@ class Claims:
     examples: tuple[Example, ...]
 
 
-def claims(explainer: Explainer, matches: Matches, flagged: int, outcome: BoolArray) -> Claims:
+def claims(
+    explainer: Explainer, matches: Matches, picked: list[list[int]], outcome: BoolArray
+) -> Claims:
+    """`matches` has every test row, and `picked` the rules shown to each flagged one."""
     rule_set = explainer.rule_set
-    shown = Counter(rule for row in range(flagged) for rule in explainer.pick_rules(matches, row))
+    shown = Counter(rule for rules in picked for rule in rules)
     fits = {rule: np.asarray(matches.patients_fitting(rule).to_array()) for rule in shown}
     rules = np.array(sorted(shown), int)
 

@@ -139,7 +139,10 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
     wording = wording_of(table.layout) | explainer.resolution.wording
 
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
-    matches, outcome = test.matches(findings.rule_set, slice(len(test))), test.table.outcome
+    matches = test.matches(findings.rule_set, fit.model, slice(len(test)))
+    outcome = test.table.outcome
+    flagged = test.matches(findings.rule_set, fit.model)
+    shown = [explainer.pick_rules(flagged, row) for row in range(len(flagged))]
     reach, explained = coverage(explainer, matches, test.flagged, outcome, ages(test.table))
     return Evaluation(
         notices=findings.notices,
@@ -147,7 +150,7 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
         model=_model(table, fit, test, wording),
         rules=_rules(findings, explainer, reviewed_items=sum(reviewed.allowed)),
         coverage=reach,
-        claims=claims(explainer, matches, test.flagged, outcome),
+        claims=claims(explainer, matches, shown, outcome),
         characteristics=characteristics(
             table, fit.training, fit.test, fit.facts.top_features, wording
         ),

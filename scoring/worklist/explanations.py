@@ -102,6 +102,6 @@ def explain(
 ) -> Explanations:
     """Explain these rows of a ranking, in the order given. Row 0 has rank 1."""
     chosen = np.array(rows, int)
-    matches = ranking.matches(explainer.rule_set, chosen)
+    matches = ranking.matches(explainer.rule_set, model, chosen)
     rules = [explainer.pick_rules(matches, nth) for nth in range(len(chosen))]
     return Explanations(ranking, model, explainer, chosen, matches, rules)

@@ -9,7 +9,8 @@ import numpy as np
 
 from asthma_portal.spreadsheets import Cell, to_csv
 from rules.advice import MetCheck, advisor_for, ordered_interventions
-from rules.explainer import REASONS_SHOWN, Explainer
+from rules.explainer import Explainer
+from rules.picking import REASONS_SHOWN
 from rules.reasons import Reason
 from rules.rule_set import Grade
 from scoring.risk.model import RiskModel

@@ -1,6 +1,7 @@
 """Patients in order of risk. Lists and measures all take their ranks from here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,10 @@ import pyarrow as pa
 from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.formats import Format, Upgrade
 from cohorts.patient_table import Layout, PatientTable, with_na_kept
-from rules.matching import Matches
+from rules.matching import Drivers, Matches
 from rules.rule_set import RuleSet
 from scoring.risk.model import RiskModel
+from scoring.worklist.weights import Peers, weigh
 
 FLAGGED_ONE_IN = 10
 
@@ -57,13 +59,25 @@ class Ranking:
         """How many rows, from the top, are flagged."""
         return len(self) // FLAGGED_ONE_IN if self.places is None else self.places
 
-    def matches(self, rule_set: RuleSet, rows: slice | IntArray | None = None) -> Matches:
+    def matches(
+        self, rule_set: RuleSet, model: RiskModel, rows: slice | IntArray | None = None
+    ) -> Matches:
         """Match the flagged patients, or these rows, against the rules.
 
         Every `Matches` is made here, so whatever picking needs of a patient is added here.
         """
         rows = slice(self.flagged) if rows is None else rows
-        return Matches(rule_set, self.table.values.iloc[rows], self.risk[rows], self.table.bounds)
+
+        def drivers() -> Drivers:
+            weights = weigh(model, self.table.take(np.arange(len(self))[rows]), self._peers)
+            return Drivers(weights, self._peers.same_facts(rule_set.binning.items_of))
+
+        values = self.table.values.iloc[rows]
+        return Matches(rule_set, values, self.risk[rows], drivers, self.table.bounds)
+
+    @cached_property
+    def _peers(self) -> Peers:
+        return Peers(self.table)
 
     def to_bytes(self) -> bytes:
         facts = RankingFacts(

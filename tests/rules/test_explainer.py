@@ -6,7 +6,7 @@ from cohorts.features import Feature, Kind
 from rules.explainer import Explainer
 from rules.items import Binning, Counts, Item
 from rules.knowledge import Block, Knowledge, Mark, resolve, suggested_knowledge
-from rules.matching import Matches
+from rules.matching import Drivers, Matches
 from rules.rule_set import RuleSet
 from tests.examples import example_findings
 
@@ -22,8 +22,11 @@ BINNING = Binning(
 )
 
 
-def shown(rates, *, risk=0.2, has=TRAITS, actionable="", disallowed="", blocked=""):
-    """The reasons of one patient. Each letter is an item, and the base rate is 10%."""
+def shown(rates, *, risk=0.3, has=TRAITS, actionable="", disallowed="", blocked="", same="", **own):
+    """The reasons of one patient. Each letter is an item, and the base rate is 10%.
+
+    Unless given, weights fall from 1.0 for `a` to 0.4 for `g`. The letters of `same` are one fact.
+    """
     members = [[*map(TRAITS.index, rule), -1, -1][:3] for rule in rates]
     yes, counts = np.ones(len(rates), bool), np.full(len(rates), 50)
     rule_set = RuleSet(
@@ -37,31 +40,57 @@ def shown(rates, *, risk=0.2, has=TRAITS, actionable="", disallowed="", blocked=
         blocked=(Block(tuple(map(ITEMS.get, blocked)), "Misleading"),) * bool(blocked),
     )
     values = pd.DataFrame({name: [float(name in has)] for name in TRAITS})
-    matches = Matches(rule_set, values, np.array([risk]))
+    weights = {name: own.get(name, 1 - place / 10) for place, name in enumerate(TRAITS)}
+    facts = {name: frozenset(same if name in same else name) for name in TRAITS}
+    drivers = Drivers(pd.DataFrame([weights]), facts)
+    matches = Matches(rule_set, values, np.array([risk]), lambda: drivers)
     explainer = Explainer(rule_set, resolve(knowledge, BINNING))
     reasons = [explainer.reason(rule, matches, 0) for rule in explainer.pick_rules(matches, 0)]
     return ["".join(each.item.feature for each in reason.items) for reason in reasons]
 
 
-def test_the_three_best_rules_that_fit_are_shown():
-    assert shown({"a": 0.6, "b": 0.5, "c": 0.4, "d": 0.3, "e": 0.2}, has="acde") == ["a", "c", "d"]
+def test_the_three_heaviest_drivers_that_fit_are_shown_whatever_their_rates():
+    assert shown({"a": 0.2, "b": 0.5, "c": 0.3, "d": 0.4, "e": 0.6}, has="acde") == ["a", "c", "d"]
 
 
-def test_an_actionable_rule_comes_before_a_higher_rate():
-    assert shown({"a": 0.6, "b": 0.3}, actionable="b") == ["b", "a"]
+def test_the_first_reason_holds_the_main_driver_even_if_another_rule_is_worth_more():
+    assert shown({"bc": 0.4, "a": 0.3}) == ["a", "bc"]
 
 
-def test_new_features_come_before_a_higher_rate():
-    assert shown({"ab": 0.6, "ac": 0.55, "d": 0.3}) == ["ab", "d", "ac"]
+def test_a_condition_that_adds_nothing_or_lowers_the_risk_is_left_out():
+    assert shown({"a": 0.25, "ab": 0.5, "ac": 0.5, "b": 0.3}, b=0.05, c=-0.2) == ["a"]
 
 
-def test_the_first_reason_explains_the_patient_even_if_it_has_no_action():
-    rates = {"a": 0.45, "b": 0.3, "c": 0.3, "d": 0.3}
-    assert shown(rates, risk=0.7, actionable="bcd")[0] == "a"
+def test_where_an_idle_condition_is_needed_to_explain_it_is_not_one_that_lowers_the_risk():
+    assert shown({"a": 0.15, "ab": 0.5, "ac": 0.3}, b=0.0, c=-0.02) == ["ab"]
 
 
-def test_a_rule_that_only_repeats_a_shown_one_is_not_shown():
-    assert shown({"ab": 0.6, "a": 0.4, "c": 0.3, "cd": 0.25}) == ["ab", "c"]
+def test_a_fact_is_said_once_and_by_its_heaviest_feature():
+    assert shown({"ab": 0.4, "a": 0.3, "b": 0.3, "c": 0.3, "d": 0.3}, same="abc") == ["a", "d"]
+
+
+def test_an_intervention_decides_only_between_rules_of_nearly_equal_worth():
+    rates = {"ab": 0.3, "ac": 0.4}
+    assert shown(rates, b=0.9, c=0.88) == ["ab"]
+    assert shown(rates, b=0.9, c=0.88, actionable="c") == ["ac"]
+    assert shown(rates, b=0.9, c=0.7, actionable="c") == ["ab"]
+
+
+def test_if_no_rule_with_the_main_driver_explains_the_patient_the_second_reason_does():
+    assert shown({"a": 0.2, "b": 0.3, "g": 0.5}, risk=0.7) == ["a", "g", "b"]
+
+
+def test_no_more_than_six_conditions_are_shown():
+    assert shown({"abc": 0.4, "de": 0.3, "fg": 0.3, "g": 0.2}) == ["abc", "de", "g"]
+
+
+def test_a_further_reason_needs_a_rate_well_above_the_base_rate():
+    assert shown({"a": 0.3, "b": 0.12, "c": 0.2}) == ["a", "c"]
+
+
+def test_a_rate_over_twice_the_risk_is_shown_only_for_want_of_another_and_alone():
+    assert shown({"a": 0.7, "b": 0.3}) == ["b"]
+    assert shown({"a": 0.7, "b": 0.8}) == ["a"]
 
 
 def test_disallowed_items_and_blocked_rules_are_never_shown():
@@ -75,7 +104,7 @@ def findings():
 
 def test_bitmap_matching_equals_checking_each_rule(findings):
     rule_set, values = findings.rule_set, findings.ranking.table.values.iloc[::20]
-    matches = Matches(rule_set, values, findings.ranking.risk[::20])
+    matches = findings.ranking.matches(rule_set, findings.fit.model, slice(None, None, 20))
     fits = {item: item.fits(values[item.feature]) for item in rule_set.binning.items}
     rules = [rule_set[number] for number in range(len(rule_set))]
     for row, risk in enumerate(matches.risk):

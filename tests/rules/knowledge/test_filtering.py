@@ -63,5 +63,6 @@ def test_the_recount_equals_checking_every_rule_on_every_patient(seed, marks):
         if all(decided[item] and columns[item.feature][row] in item.values for item in rule.items)
         and rule.expected_rate >= 0.1 + (risk[row] - 0.1) / 2
     }
-    coverage = explainer_of(rule_set, marked(decided)).coverage(Matches(rule_set, values, risk))
+    matches = Matches(rule_set, values, risk, drivers=None)
+    coverage = explainer_of(rule_set, marked(decided)).coverage(matches)
     assert set(coverage.explained) == explained

@@ -23,7 +23,7 @@ def test_each_measure_agrees_with_a_plain_count():
     fit, binning = findings.fit, findings.rule_set.binning
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
     explainer = Explainer(findings.rule_set, resolve(suggested_knowledge(binning), binning))
-    explained = explainer.coverage(test.matches(findings.rule_set)).explained
+    explained = explainer.coverage(test.matches(findings.rule_set, findings.fit.model)).explained
     rows = test.table.values.assign(outcome=test.table.outcome, risk=test.risk)
     own = rows[rows["insurance"] == "Public"]
     flagged = own[own.index < len(rows) // 10]

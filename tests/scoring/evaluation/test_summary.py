@@ -52,7 +52,7 @@ def test_coverage_matches_a_count_rule_by_rule(ranking, explainer):
         kinds = (fits, fits[acts], explains, explains[acts])
         return CoverageCounts(rows.sum(), *(kind[:, rows].any(axis=0).sum() for kind in kinds))
 
-    matches = ranking.matches(explainer.rule_set, slice(None))
+    matches = ranking.matches(explainer.rule_set, example_findings().fit.model, slice(None))
     found, _ = coverage(explainer, matches, ranking.flagged, table.outcome, age)
 
     assert (found.flagged, found.true_positives) == (reach(flagged), reach(right))
@@ -70,7 +70,8 @@ def test_coverage_matches_a_count_rule_by_rule(ranking, explainer):
 def test_claims_pool_the_rules_shown_over_all_test_rows(evaluation, ranking):
     rule_set = example_findings().rule_set
     marks = resolve(suggested_knowledge(rule_set.binning), rule_set.binning)
-    explainer, matches = Explainer(rule_set, marks), ranking.matches(rule_set)
+    explainer = Explainer(rule_set, marks)
+    matches = ranking.matches(rule_set, example_findings().fit.model)
     shown = {rule for row in range(ranking.flagged) for rule in explainer.pick_rules(matches, row)}
     pairs = [
         (rule_set[number].expected_rate, outcome)

@@ -1,0 +1,105 @@
+"""How far each of a patient's values raises their risk, beside the others who were ranked.
+
+A value's *weight* is how far the patient's log odds fall when other patients' values take its
+place. Scoring every such swap would be slow, so the model's contributions shortlist the values to
+swap, and stand in for the small weights of the rest.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from asthma_portal.arrays import BoolArray, FloatArray
+from cohorts.patient_table import PatientTable
+from rules.facts import SameFacts, same_facts
+from scoring.risk.given_model import GivenModel
+from scoring.risk.model import RiskModel
+
+MOST_PEERS = 4_000
+LEAST_PEERS = 200
+SWAPS = 8
+MOST_SHORTLISTED = 8
+LEAST_SHORTLISTED_SHARE = 0.1
+PATIENTS_AT_ONCE = 500
+EDGE = 1e-12
+
+
+class Peers:
+    """An even sample of a ranking's patients, which says what values are usual there."""
+
+    def __init__(self, table: PatientTable) -> None:
+        self._values = table.values.iloc[:: 1 + len(table) // MOST_PEERS]
+        self._usual: dict[str, pd.Series] = {}
+        self._same_facts: dict[tuple[str, ...], SameFacts] = {}
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def usual(self, feature: str) -> pd.Series:
+        """The values at SWAPS evenly spaced quantiles, blanks last: each one's share, by value."""
+        if feature not in self._usual:
+            places = ((np.arange(SWAPS) + 0.5) * len(self) / SWAPS).astype(int)
+            values = self._values[feature].sort_values().iloc[places]
+            shares = values.value_counts(normalize=True, dropna=False)
+            self._usual[feature] = shares[shares.to_numpy() > 0]
+        return self._usual[feature]
+
+    def same_facts(self, features: Iterable[str]) -> SameFacts:
+        if (names := tuple(features)) not in self._same_facts:
+            self._same_facts[names] = same_facts(self._values[list(names)])
+        return self._same_facts[names]
+
+
+def weigh(model: RiskModel, table: PatientTable, peers: Peers) -> pd.DataFrame:
+    """Rows by features: each value's weight, or 0 for a blank. A row's owe nothing to the others.
+
+    Too few peers cannot say what is usual, so contributions then serve throughout.
+    """
+    if not len(table):
+        return pd.DataFrame()
+    model = model.stand_in if isinstance(model, GivenModel) else model
+    parts = model.contributions(table)
+    names = parts.columns.tolist()
+    weights = np.where(table.values[names].isna(), 0, parts)
+    for start in range(0, len(table) if len(peers) >= LEAST_PEERS else 0, PATIENTS_AT_ONCE):
+        rows = np.arange(start, min(start + PATIENTS_AT_ONCE, len(table)))
+        shortlist = _shortlist(weights[rows])
+        falls = _falls(model, table.take(rows), names, shortlist, peers)
+        weights[rows] = np.where(shortlist, falls, weights[rows])
+    return pd.DataFrame(weights, columns=names)
+
+
+def _shortlist(parts: FloatArray) -> BoolArray:
+    place = np.argsort(np.argsort(-parts, kind="stable"))
+    least = LEAST_SHORTLISTED_SHARE * parts.max(axis=1, keepdims=True, initial=0)
+    return np.asarray((place < MOST_SHORTLISTED) & (parts > least))
+
+
+def _falls(
+    model: RiskModel, table: PatientTable, names: list[str], chosen: BoolArray, peers: Peers
+) -> FloatArray:
+    """For the chosen cells, the mean fall in log odds when the usual values are swapped in.
+
+    One table is scored: the patients as they are, then a block of copies for each feature.
+    """
+    columns = np.flatnonzero(chosen.any(axis=0)).tolist()
+    usual = {column: peers.usual(names[column]) for column in columns}
+    blocks = [np.tile(np.flatnonzero(chosen[:, at]), len(usual[at])) for at in columns]
+    copies = table.take(np.concatenate([np.arange(len(table)), *blocks]))
+    starts = np.cumsum([len(table), *map(len, blocks)])
+    spans = dict(zip(columns, map(slice, starts, starts[1:]), strict=False))
+    values = copies.values.copy(deep=False)
+    for column, span in spans.items():
+        swapped = values[names[column]].array.copy()
+        swapped[span] = usual[column].index.array.repeat(chosen[:, column].sum())
+        values[names[column]] = swapped
+    odds = logit(model.risk(replace(copies, values=values)).clip(EDGE, 1 - EDGE))
+    falls = np.zeros(chosen.shape)
+    for column, span in spans.items():
+        rows, shares = chosen[:, column], usual[column].to_numpy()
+        fall = odds[: len(table)][rows] - odds[span].reshape(len(shares), -1)
+        falls[rows, column] = (shares[:, None] * fall).sum(axis=0)
+    return falls
