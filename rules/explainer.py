@@ -7,7 +7,7 @@ from pyroaring import BitMap, FrozenBitMap
 
 from rules.knowledge import Resolution
 from rules.matching import Matches
-from rules.picking import Picker
+from rules.picking import pick_rules
 from rules.reasons import Reason, WordedItem
 from rules.rule_set import RuleSet
 from rules.sentences import describe, describe_value, label, sentence
@@ -63,7 +63,7 @@ class Explainer:
 
     def pick_rules(self, matches: Matches, row: int) -> list[int]:
         """Pick the rules to show a patient. Nothing else picks."""
-        return Picker(matches, self.allowed, self.actionable).pick(row)
+        return pick_rules(matches, row, self.allowed, self.actionable)
 
     def reason(self, rule: int, matches: Matches, row: int) -> Reason:
         """Word a rule with one patient's values."""

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 ALIKE = 0.7
@@ -12,26 +13,18 @@ MEASURE_WORDS = frozenset(
     | {"since", "recent", "last", "past", "prior", "d", "day", "week", "month", "year"}
 )
 
-SameFacts = dict[str, frozenset[str]]
 
-
-def same_facts(values: pd.DataFrame) -> SameFacts:
-    """For each feature, those that say the same of a patient, itself included.
+def same_fact(values: pd.DataFrame) -> pd.DataFrame:
+    """Features by features: whether two say the same of a patient, as each does with itself.
 
     Two do if their ranks correlate strongly, or moderately where their names have one subject.
     """
     ordered = {name: _in_order(values[name]) for name in values.columns}
     alike = pd.DataFrame(ordered).rank().corr(min_periods=LEAST_ROWS).abs()
-    subjects = {name: _subject(name) for name in ordered}
-
-    def is_same(one: str, other: str, correlation: float) -> bool:
-        fewer, more = sorted((subjects[one], subjects[other]), key=len)
-        return correlation >= (ALIKE_IF_NAMED_ALIKE if fewer and fewer <= more else ALIKE)
-
-    return {
-        one: frozenset([one, *(other for other, each in own.items() if is_same(one, other, each))])
-        for one, own in zip(ordered, alike.to_dict().values(), strict=True)
-    }
+    subjects = list(map(_subject, ordered))
+    within = np.array([[bool(one) and one <= other for other in subjects] for one in subjects], bool)
+    least = np.where(within | within.T, ALIKE_IF_NAMED_ALIKE, ALIKE).reshape(alike.shape)
+    return (alike >= least) | np.eye(len(alike), dtype=bool)
 
 
 def _in_order(column: pd.Series) -> pd.Series:

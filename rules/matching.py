@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from pyroaring import BitMap, FrozenBitMap
 
-from asthma_portal.arrays import FloatArray, IntArray
-from rules.facts import SameFacts
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from rules.reasons import Reason
 from rules.rule_set import RuleSet, bitmap
 
@@ -21,10 +20,14 @@ PATIENTS_KEPT = 4_000
 
 @dataclass(frozen=True, eq=False)
 class Drivers:
-    """Patients by features: how far each value raises the log odds. And which features are one."""
+    """What drives some patients' risks.
+
+    `weights` is patients by features: how far each value raises the log odds. `same_fact` is
+    features by features.
+    """
 
     weights: pd.DataFrame
-    same_facts: SameFacts
+    same_fact: pd.DataFrame
 
 
 class Matches:
@@ -51,6 +54,7 @@ class Matches:
         self._bounds = pd.DataFrame() if bounds is None else bounds.reindex(values.index)
         self._membership = rule_set.binning.membership(values, self._bounds)
         self._lacks = np.packbits(~self._membership, axis=0, bitorder="little").T
+        self._features = list(rule_set.binning.items_of)
         self._ruled_out = _RuledOut(rule_set)
         self._fitting: dict[int, BitMap] = {}
 
@@ -86,13 +90,18 @@ class Matches:
     def drivers(self) -> Drivers:
         return self._drivers()
 
-    def weight(self, row: int, feature: str) -> float:
-        return self.weights(row)[feature]
+    @cached_property
+    def weights(self) -> FloatArray:
+        """Patients by the binning's features."""
+        return self.drivers.weights.reindex(columns=self._features, fill_value=0.0).to_numpy()
 
-    def weights(self, row: int) -> dict[str, float]:
-        """The patient's weight for each feature that has items, heaviest first."""
-        own = zip(self.rule_set.binning.items_of, self._weights[row].tolist(), strict=True)
-        return dict(sorted(own, key=lambda pair: -pair[1]))
+    @cached_property
+    def same_fact(self) -> BoolArray:
+        """For each pair of the binning's features, whether they state one fact."""
+        return self.drivers.same_fact.loc[self._features, self._features].to_numpy()
+
+    def weight(self, row: int, feature: str) -> float:
+        return float(self.weights[row, self._features.index(feature)])
 
     def explained_by(self, row: int, reasons: Iterable[Reason]) -> bool:
         return any(reason.expected_rate >= self._enough[row] for reason in reasons)
@@ -117,13 +126,8 @@ class Matches:
     @cached_property
     def _columns(self) -> dict[str, Any]:
         return {
-            name: self._values[name].to_numpy(object) for name in self.rule_set.binning.items_of
+            name: self._values[name].to_numpy(object) for name in self._features
         }
-
-    @cached_property
-    def _weights(self) -> FloatArray:
-        names = list(self.rule_set.binning.items_of)
-        return self.drivers.weights.reindex(columns=names, fill_value=0.0).to_numpy()
 
     @cached_property
     def _credible_from(self) -> IntArray:

@@ -84,6 +84,13 @@ class RuleSet:
         return type(self)(self.binning, **columns)
 
     @cached_property
+    def features(self) -> IntArray:
+        """As `members`, with each item's feature in its place: the nth of the binning's."""
+        places = {name: place for place, name in enumerate(self.binning.items_of)}
+        by_item = [places[item.feature] for item in self.binning.items]
+        return np.array([*by_item, -1], np.int32)[self.members]
+
+    @cached_property
     def everything(self) -> FrozenBitMap:
         return FrozenBitMap(range(len(self)))
 
@@ -117,26 +124,24 @@ class RuleSet:
     def with_any(self, items: list[int]) -> FrozenBitMap:
         return FrozenBitMap(BitMap().union(*(self.with_item[item] for item in items)))
 
-    def with_at_most(self, items: int) -> BitMap:
-        return BitMap().union(
-            *(own for length, own in self._with_length.items() if length <= items)
-        )
+    def with_at_most(self, items: int) -> FrozenBitMap:
+        return self._with_at_most[max(0, min(items, self.members.shape[1]))]
 
     def find(self, items: tuple[Item, ...]) -> int | None:
         """The number of the rule with exactly these items, if there is one."""
         if not all(item in self._holding for item in items):
             return None
         holders = FrozenBitMap.intersection(*sorted(map(self._holding.__getitem__, items), key=len))
-        return next(iter(holders & self._with_length.get(len(items), FrozenBitMap())), None)
+        return next(iter(holders & self.with_at_most(len(items))), None)
 
     @cached_property
     def _holding(self) -> dict[Item, FrozenBitMap]:
         return dict(zip(self.binning.items, self.with_item, strict=True))
 
     @cached_property
-    def _with_length(self) -> dict[int, FrozenBitMap]:
+    def _with_at_most(self) -> list[FrozenBitMap]:
         lengths = (self.members >= 0).sum(axis=1)
-        return {int(each): bitmap(np.flatnonzero(lengths == each)) for each in np.unique(lengths)}
+        return [bitmap(np.flatnonzero(lengths <= most)) for most in range(self.members.shape[1] + 1)]
 
     def to_bytes(self) -> bytes:
         members = {f"item_{place}": items for place, items in enumerate(self.members.T)}

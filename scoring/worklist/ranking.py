@@ -70,7 +70,7 @@ class Ranking:
 
         def drivers() -> Drivers:
             weights = weigh(model, self.table.take(np.arange(len(self))[rows]), self._peers)
-            return Drivers(weights, self._peers.same_facts(rule_set.binning.items_of))
+            return Drivers(weights, self._peers.same_fact(rule_set.binning.items_of))
 
         values = self.table.values.iloc[rows]
         return Matches(rule_set, values, self.risk[rows], drivers, self.table.bounds)

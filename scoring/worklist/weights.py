@@ -14,7 +14,7 @@ from scipy.special import logit
 
 from asthma_portal.arrays import BoolArray, FloatArray
 from cohorts.patient_table import PatientTable
-from rules.facts import SameFacts, same_facts
+from rules.facts import same_fact
 from scoring.risk.given_model import GivenModel
 from scoring.risk.model import RiskModel
 
@@ -33,24 +33,21 @@ class Peers:
     def __init__(self, table: PatientTable) -> None:
         self._values = table.values.iloc[:: 1 + len(table) // MOST_PEERS]
         self._usual: dict[str, pd.Series] = {}
-        self._same_facts: dict[tuple[str, ...], SameFacts] = {}
+        self._same_fact: dict[tuple[str, ...], pd.DataFrame] = {}
 
     def __len__(self) -> int:
         return len(self._values)
 
     def usual(self, feature: str) -> pd.Series:
-        """The values at SWAPS evenly spaced quantiles, blanks last: each one's share, by value."""
+        """Up to SWAPS values that stand for all the peers': each one's share, by value."""
         if feature not in self._usual:
-            places = ((np.arange(SWAPS) + 0.5) * len(self) / SWAPS).astype(int)
-            values = self._values[feature].sort_values().iloc[places]
-            shares = values.value_counts(normalize=True, dropna=False)
-            self._usual[feature] = shares[shares.to_numpy() > 0]
+            self._usual[feature] = _usual(self._values[feature])
         return self._usual[feature]
 
-    def same_facts(self, features: Iterable[str]) -> SameFacts:
-        if (names := tuple(features)) not in self._same_facts:
-            self._same_facts[names] = same_facts(self._values[list(names)])
-        return self._same_facts[names]
+    def same_fact(self, features: Iterable[str]) -> pd.DataFrame:
+        if (names := tuple(features)) not in self._same_fact:
+            self._same_fact[names] = same_fact(self._values[list(names)])
+        return self._same_fact[names]
 
 
 def weigh(model: RiskModel, table: PatientTable, peers: Peers) -> pd.DataFrame:
@@ -70,6 +67,15 @@ def weigh(model: RiskModel, table: PatientTable, peers: Peers) -> pd.DataFrame:
         falls = _falls(model, table.take(rows), names, shortlist, peers)
         weights[rows] = np.where(shortlist, falls, weights[rows])
     return pd.DataFrame(weights, columns=names)
+
+
+def _usual(column: pd.Series) -> pd.Series:
+    """The commonest categories, or the numbers at evenly spaced quantiles. Blanks count too."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        places = (np.arange(SWAPS) + 0.5) * len(column) / SWAPS
+        column = column.sort_values().iloc[places.astype(int)]
+    counts = column.value_counts(dropna=False).head(SWAPS)
+    return counts[counts.to_numpy() > 0] / counts.sum()
 
 
 def _shortlist(parts: FloatArray) -> BoolArray:

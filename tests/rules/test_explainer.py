@@ -41,8 +41,8 @@ def shown(rates, *, risk=0.3, has=TRAITS, actionable="", disallowed="", blocked=
     )
     values = pd.DataFrame({name: [float(name in has)] for name in TRAITS})
     weights = {name: own.get(name, 1 - place / 10) for place, name in enumerate(TRAITS)}
-    facts = {name: frozenset(same if name in same else name) for name in TRAITS}
-    drivers = Drivers(pd.DataFrame([weights]), facts)
+    facts = {a: {b: a == b or {a, b} <= set(same) for b in TRAITS} for a in TRAITS}
+    drivers = Drivers(pd.DataFrame([weights]), pd.DataFrame(facts))
     matches = Matches(rule_set, values, np.array([risk]), lambda: drivers)
     explainer = Explainer(rule_set, resolve(knowledge, BINNING))
     reasons = [explainer.reason(rule, matches, 0) for rule in explainer.pick_rules(matches, 0)]
