@@ -10,7 +10,7 @@ from django.utils import timezone
 from asthma_portal.jobs.foreground import run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from benchmarks.paper_table import COLUMNS, paper_frame
-from care.models import Activity, Enrollment, Worklist
+from care.models import Activity, Enrollment, Task, Worklist
 from care.scheduled_refresh import refresh_now
 from care.workflow import CLOSED, Call, Status
 from cohorts.actions import import_like, store_cohort
@@ -74,10 +74,30 @@ class BusyProgram:
                 status=Status.ENROLLED if patient % 2 else rng.choice(others),
                 place=patient if patient % 2 else None,
                 owner=rng.choice(self.managers),
+            )
+            for patient in top.values_list("patient", flat=True)
+        )
+        openers = Activity.objects.bulk_create(
+            Activity(
+                enrollment=each,
+                kind=Activity.Kind.TASK,
+                by=each.owner,
+                status=each.status,
+                owner=each.owner,
                 next_step="Check in",
                 due=now.date() + timedelta(rng.randint(-2, 30)),
             )
-            for patient in top.values_list("patient", flat=True)
+            for each in enrollments
+        )
+        Task.objects.bulk_create(
+            Task(
+                line=line,
+                enrollment=line.enrollment,
+                name=line.next_step,
+                due=line.due,
+                owner=line.owner,
+            )
+            for line in openers
         )
         Activity.objects.bulk_create(
             Activity(enrollment=each, kind=Activity.Kind.CALL, by=each.owner, reason=result)

@@ -4,11 +4,12 @@ from datetime import date
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.http import QueryDict
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, Role, User
-from care.models import Enrollment, Worklist
+from care.models import Enrollment, Task, Worklist
 from care.workflow import MOVES, TRANSITIONS, Call, Status
 from care.worklist.listing import NOBODY, SORTS, Query, View
 
@@ -68,10 +69,11 @@ class QueryForm(forms.Form):
 
 
 class DueField(forms.DateField):
-    def __init__(self) -> None:
-        super().__init__(label="Date", required=False)
+    def __init__(self, *, required: bool = False) -> None:
+        super().__init__(label="Date", required=required)
 
     def validate(self, value: date | None) -> None:
+        super().validate(value)
         if value and value < timezone.localdate():
             raise forms.ValidationError("It has already passed.")
         if value and value.year > timezone.localdate().year + MOST_YEARS_AHEAD:
@@ -117,13 +119,14 @@ class CallForm(NoteForm):
     due = DueField()
 
 
-class FollowUpForm(NoteForm):
-    next_step = forms.CharField(max_length=100, required=False)
-    due = DueField()
+class TaskForm(NoteForm):
+    name = forms.CharField(label="Task", max_length=100)
+    due = DueField(required=True)
+    owner = forms.ModelChoiceField(User.objects.all(), required=False)
 
 
-class StepForm(PatientForm):
-    next_step = forms.CharField(max_length=100)
+class TaskDoneForm(PatientForm):
+    task_id = forms.IntegerField()
 
 
 class AssignmentForm(NoteForm):
@@ -134,8 +137,9 @@ class HandOverForm(forms.Form):
     def __init__(self, data: Any, program: Program) -> None:
         super().__init__(data)
         owners = Enrollment.objects.to_hand_over(program.pk).values("owner")
+        of_tasks = Task.objects.to_hand_over(program.pk).values("owner")
         self.fields["former"] = forms.ModelChoiceField(
-            User.objects.filter(pk__in=owners),
+            User.objects.filter(Q(pk__in=owners) | Q(pk__in=of_tasks)),
             label="Patients",
             error_messages={"invalid_choice": "They have already been handed over."},
         )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from django.db import models
 
+from asthma_portal.programs.models import Program
+
 
 class Status(models.TextChoices):
     TO_REVIEW = "to_review", "To review"
@@ -11,16 +13,30 @@ class Status(models.TextChoices):
     ENROLLED = "enrolled", "Enrolled"
     DEFERRED = "deferred", "Deferred"
     DECLINED = "declined", "Declined"
+    UNREACHED = "unreached", "Could not be reached"
     NOT_SUITABLE = "not_suitable", "Not suitable"
     DISCHARGED = "discharged", "Discharged"
+    DIED = "died", "Died"
 
 
 OWNED = (Status.CONTACTING, Status.ENROLLED, Status.DEFERRED)
 OPEN = (Status.TO_REVIEW, *OWNED)
-CLOSED = (Status.DECLINED, Status.NOT_SUITABLE, Status.DISCHARGED)
+REOPENABLE = (Status.DECLINED, Status.UNREACHED, Status.NOT_SUITABLE, Status.DISCHARGED)
+CLOSED = (*REOPENABLE, Status.DIED)
+COME_BACK = (Status.TO_REVIEW, Status.DEFERRED, Status.DECLINED, Status.UNREACHED)
 OTHER = "Other"
-CALL_STEPS = FIRST_CALL, NEXT_CALL = "Call the patient", "Call again"
-REVIEW_REFERRAL = "Review the referral"
+
+FIRST_CALL, NEXT_CALL, CHECK_IN = "Call the patient", "Call again", "Check in"
+HOSPITAL_CALL, REVIEW_VISIT = "Call after the hospital visit", "Review the hospital visit"
+REVIEW_REFERRAL, REVIEW_AGAIN = "Review the referral", "Review again"
+READ_ANSWER = "Read the clinician's answer"
+INSTEAD_OF_CALLING = {
+    **dict.fromkeys((FIRST_CALL, NEXT_CALL, CHECK_IN), "Review the chart"),
+    HOSPITAL_CALL: REVIEW_VISIT,
+}
+WORKFLOW_TASKS = {*INSTEAD_OF_CALLING, REVIEW_VISIT, REVIEW_REFERRAL, REVIEW_AGAIN}
+DAYS_TO_CALL, DAYS_BETWEEN_CHECK_INS = 2, 30
+CONTROL_TESTS = {"ACT": range(5, 26), "Childhood ACT": range(28), "TRACK": range(0, 101, 5)}
 
 
 class Call(models.TextChoices):
@@ -50,6 +66,17 @@ class Move:
         """Whether it takes a reason or a date, and so more than one click."""
         return bool(self.reasons or self.days)
 
+    def reasons_in(self, program: Program) -> tuple[str, ...]:
+        """The reasons to choose from: those that the admin set, and then the move's own."""
+        chosen = program.reasons_for(self.name) if self.name in ("decline", "discharge") else ()
+        return (*(reason for reason in chosen if reason not in self.reasons), *self.reasons)
+
+    def target_for(self, reason: str) -> Status:
+        """A death, or a patient who was never reached, is that whichever move records it."""
+        named = {each.label.casefold(): each for each in (Status.DIED, Status.UNREACHED)}
+        status = named.get(reason.casefold(), self.target)
+        return self.target if (self.name, status) == ("discharge", Status.UNREACHED) else status
+
 
 TRANSITIONS = (
     Move(
@@ -59,21 +86,16 @@ TRANSITIONS = (
         Status.CONTACTING,
         next_step=FIRST_CALL,
     ),
-    Move("enroll", "Enroll", (Status.CONTACTING,), Status.ENROLLED, next_step="Check in", days=14),
-    Move(
-        "decline",
-        "Declined",
-        (Status.CONTACTING,),
-        Status.DECLINED,
-        ("Not interested", "No time", "Feels well", "Could not be reached", OTHER),
-    ),
+    Move("enroll", "Enroll", (Status.CONTACTING,), Status.ENROLLED, next_step=CHECK_IN, days=14),
+    Move("decline", "Declined", (Status.CONTACTING,), Status.DECLINED, (OTHER,)),
+    Move("unreached", "Could not be reached", (Status.CONTACTING,), Status.UNREACHED),
     Move(
         "defer",
         "Defer",
         (Status.TO_REVIEW, Status.CONTACTING),
         Status.DEFERRED,
         ("Asked to be called later", "In the hospital", "Waiting for a place", OTHER),
-        next_step="Review again",
+        next_step=REVIEW_AGAIN,
         days=30,
     ),
     Move(
@@ -83,15 +105,9 @@ TRANSITIONS = (
         Status.NOT_SUITABLE,
         ("In another program", "Needs are met", "Record is wrong", "Moved away", "Died", OTHER),
     ),
-    Move(
-        "discharge",
-        "Discharge",
-        (Status.ENROLLED,),
-        Status.DISCHARGED,
-        ("Goals met", "Left the program", "Lost contact", "Moved away", "Died", OTHER),
-    ),
+    Move("discharge", "Discharge", (Status.ENROLLED,), Status.DISCHARGED, ("Died", OTHER)),
     Move("hand_back", "Hand back", (Status.CONTACTING, Status.DEFERRED), Status.TO_REVIEW),
-    Move("reopen", "Reopen", CLOSED, Status.TO_REVIEW),
+    Move("reopen", "Reopen", REOPENABLE, Status.TO_REVIEW),
 )
 MOVES = {move.name: move for move in TRANSITIONS}
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from asthma_portal.programs.models import User
-from care.actions.recording import Refused, lock_enrollment, record
+from care.actions.recording import Refused, lock_enrollment, record, require_alive
 from care.models import Activity, Enrollment, Entry, PlanItem
 
 
@@ -18,6 +18,7 @@ def add_to_plan(
     if not interventions:
         raise Refused("Choose an intervention, or write one.")
     enrollment = lock_enrollment(entry, by)
+    require_alive(enrollment)
     planned = {item.intervention.casefold() for item in enrollment.plan.all()}
     new = {name.casefold(): name for name in interventions if name.casefold() not in planned}
     if new:

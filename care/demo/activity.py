@@ -7,8 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from asthma_portal.programs.models import User
-from care.actions.enrollments import add_note, decide, record_call, refer
+from care.actions.enrollments import decide, refer
 from care.actions.plans import mark_done
+from care.actions.tasks import add_note, record_call
 from care.models import Activity, Enrollment, Entry, PlanItem, Worklist
 from care.patients.decision_records import DECISION_RECORD, decision_records
 from care.workflow import MOVES, Call
@@ -59,7 +60,7 @@ def _tell(ending: str, entry: Entry, shown: bytes, by: User, rng: random.Random)
         move=move,
         by=by,
         shown=shown,
-        reason=rng.choice(move.reasons[:2] or [""]),
+        reason=rng.choice(move.reasons_in(entry.worklist.program)[:2] or [""]),
         due=today + timedelta(rng.randint(0, move.days)),
         interventions=explanation.interventions[:3] if explanation and ending == "enroll" else (),
     )

@@ -1,35 +1,25 @@
-"""A patient's enrollment, history and care plan."""
+"""A patient's enrollment, history, tasks and care plan."""
 
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from hashlib import sha256
-from typing import NamedTuple
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import dateformat, timezone
 
 from asthma_portal.programs.models import Membership, Program, Role, User
-from care.workflow import CALL_STEPS, CLOSED, OPEN, REVIEW_REFERRAL, Call, Status
+from care.models.contacts import LABELS, Contacts, dialed, first_contacts
+from care.workflow import OPEN, Status
 from cohorts.models import Patient
 from curation.models import Release
 
 
-class Step(NamedTuple):
-    """Something that is still to be done for a patient."""
-
-    due: date
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.name} on {dateformat.format(self.due, 'M j, Y')}"
-
-    @property
-    def is_overdue(self) -> bool:
-        return self.due < timezone.localdate()
-
-    @property
-    def is_due_today(self) -> bool:
-        return self.due == timezone.localdate()
+def _of_former_managers(program_id: int) -> Q:
+    managers = Membership.objects.filter(
+        program=program_id, role=Role.CARE_MANAGER, user__is_active=True
+    )
+    return Q(owner__isnull=False) & ~Q(owner__in=managers.values("user"))
 
 
 class EnrollmentManager(models.Manager["Enrollment"]):
@@ -39,12 +29,14 @@ class EnrollmentManager(models.Manager["Enrollment"]):
 
     def to_hand_over(self, program_id: int) -> models.QuerySet["Enrollment"]:
         """Open work whose owner is no longer a care manager. It counts as having no owner."""
-        managers = Membership.objects.filter(
-            program=program_id, role=Role.CARE_MANAGER, user__is_active=True
-        )
-        owned = self.filter(program=program_id, owner__isnull=False)
-        theirs = owned.exclude(owner__in=managers.values("user"))
-        return theirs.filter(Q(status__in=OPEN) | Q(due__isnull=False))
+        theirs = self.filter(_of_former_managers(program_id), program=program_id)
+        has_tasks = Exists(Task.objects.filter(enrollment=OuterRef("pk"), owner=OuterRef("owner")))
+        return theirs.filter(Q(status__in=OPEN) | has_tasks)
+
+    def mentioning(self, program_id: int, word: str) -> list[int]:
+        """The patients whose standing notes or corrected contacts have this folded word."""
+        found = self.filter(program=program_id, search__contains=word)
+        return list(found.values_list("patient", flat=True))
 
 
 class Enrollment(models.Model):
@@ -62,9 +54,11 @@ class Enrollment(models.Model):
     status = models.CharField(max_length=20, choices=Status, default=Status.TO_REVIEW)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     referred = models.BooleanField(default=False)
-    referral_due = models.DateField(null=True, help_text="Until someone has reviewed it.")
-    next_step = models.CharField(max_length=100, blank=True)
-    due = models.DateField(null=True)
+    brought_back = models.BooleanField(default=False, help_text="By a hospital visit.")
+    last_contact = models.DateField(null=True, help_text="The last call that reached them.")
+    contacts = models.JSONField(default=dict, help_text="Those that overrule the data.")
+    wrong_numbers = models.JSONField(default=list)
+    search = models.TextField(blank=True, help_text="Notes and contacts, folded for searching.")
     place = models.PositiveIntegerField(null=True)
 
     objects = EnrollmentManager()
@@ -83,54 +77,58 @@ class Enrollment(models.Model):
         return self.get_status_display()
 
     @property
-    def steps(self) -> list[Step]:
-        """What is still to be done, soonest first: the next step, and any referral."""
-        steps = ((self.referral_due, REVIEW_REFERRAL), (self.due, self.next_step))
-        return sorted(Step(due, name) for due, name in steps if due)
+    def has_died(self) -> bool:
+        return self.status == Status.DIED
+
+    @property
+    def steps(self) -> list["Task"]:
+        """The open tasks, soonest first. For many patients, prefetch `tasks`."""
+        return list(self.tasks.all()) if self.pk else []
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the status, the owner and the steps. A page sends back the one it showed."""
-        state = f"{self.status} {self.owner_id} {self.steps}"
-        return sha256(state.encode()).hexdigest()[:16]
+        """A hash of the status, owner, tasks and phone. A page sends back the one it showed."""
+        tasks = [(task.pk, task.name, task.due, task.owner_id) for task in self.steps]
+        phone = self.contacts.get("phone"), self.wrong_numbers
+        return sha256(f"{self.status} {self.owner_id} {tasks} {phone}".encode()).hexdigest()[:16]
 
-    def apply(self, activity: "Activity") -> None:
-        """Change the status, owner and steps as one line of the history says."""
-        if activity.status:
-            self.status = activity.status
-        if activity.status or activity.owner_id:
-            self.owner_id = activity.owner_id
-        if activity.kind == Activity.Kind.REFERRAL or activity.status in CLOSED:
-            self.referred = activity.kind == Activity.Kind.REFERRAL
-        if activity.status or activity.completes(REVIEW_REFERRAL):
-            self.referral_due = None
-        if activity.kind == Activity.Kind.REFERRAL:
-            self.referral_due = activity.due
-        elif activity.status or activity.due or activity.completes(self.next_step):
-            self.next_step, self.due = activity.next_step, activity.due
-
-    def replay(self) -> None:
-        """Work out the status, owner and steps afresh from the lines that stand."""
-        self.status, self.owner, self.referred = Status.TO_REVIEW, None, False
-        self.next_step, self.due, self.referral_due = "", None, None
-        for activity in self.activities.filter(correction__isnull=True).order_by("id"):
-            self.apply(activity)
+    def contacts_given(self, details: Iterable[Sequence[str]]) -> Contacts:
+        """The patient's contacts, given the details of their entry."""
+        in_data = {name: value for name, (_, value) in first_contacts(details).items()}
+        phone, guardian, language = (self.contacts.get(n) or in_data.get(n, "") for n in LABELS)
+        phone = "" if self.has_died else phone
+        is_wrong = bool(phone) and dialed(phone) in self.wrong_numbers
+        return Contacts(
+            phone, guardian, language, bool(self.contacts.get("do_not_contact")), is_wrong
+        )
 
     def first_work(self) -> datetime | None:
         """When the oldest line that stands was written, leaving out those that only amend."""
-        standing = self.activities.filter(correction__isnull=True)
+        standing = self.activities.standing()
         return standing.exclude(kind__in=Activity.AMENDING).values_list("at", flat=True).last()
 
 
 class ActivityQuerySet(models.QuerySet["Activity"]):
     def with_people(self) -> "ActivityQuerySet":
-        return self.select_related("by", "owner", "correction").defer("shown")
+        return self.select_related("by", "owner", "task_owner", "correction").defer("shown")
+
+    def standing(self) -> "ActivityQuerySet":
+        return self.filter(correction__isnull=True).defer("shown")
+
+    def open_questions(self) -> "ActivityQuerySet":
+        """The questions about living patients that no standing line answers."""
+        answers = Activity.objects.standing().filter(
+            kind=Activity.Kind.ANSWER, about=OuterRef("pk")
+        )
+        asked = self.standing().filter(~Exists(answers), kind=Activity.Kind.QUESTION)
+        return asked.exclude(enrollment__status=Status.DIED)
 
 
 class Activity(models.Model):
     """One line of a patient's history. It is never changed: a later line corrects it.
 
     `shown` is the decision record, which stands alone: see `care.patients.decision_records`.
+    `next_step`, `due` and `task_owner` open a task. With no `by`, the portal wrote the line.
     """
 
     class Kind(models.TextChoices):
@@ -139,7 +137,15 @@ class Activity(models.Model):
         ASSIGNMENT = "assignment", "Assigned"
         CALL = "call", "Call"
         NOTE = "note", "Note"
+        TASK = "task", "Task"
+        TASK_CHANGED = "task_changed", "Task changed"
         TASK_DONE = "task_done", "Done"
+        CONTACTS = "contacts", "Contacts changed"
+        SCORE = "score", "Control score"
+        QUESTION = "question", "Question to a clinician"
+        ANSWER = "answer", "Answer"
+        BROUGHT_BACK = "brought_back", "Brought back"
+        DEATH = "death", "Died"
         PLAN = "plan", "Care plan"
         CORRECTION = "correction", "Correction"
 
@@ -147,7 +153,7 @@ class Activity(models.Model):
 
     enrollment = models.ForeignKey(Enrollment, models.PROTECT, related_name="activities")
     kind = models.CharField(max_length=20, choices=Kind)
-    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)
     status = models.CharField(max_length=20, choices=Status, blank=True)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -155,6 +161,21 @@ class Activity(models.Model):
     note = models.TextField(blank=True)
     next_step = models.CharField(max_length=100, blank=True)
     due = models.DateField(null=True)
+    task_owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    replaces = models.BooleanField(
+        default=False, help_text="Written when a patient had one next step, which it replaced."
+    )
+    about = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="A task's line, or a question.",
+    )
+    dated = models.DateField(null=True, help_text="Of a call, a score or a death.")
+    minutes = models.PositiveSmallIntegerField(null=True)
+    score = models.PositiveSmallIntegerField(null=True)
+    contacts = models.JSONField(default=dict, help_text="Those changed, or a call's wrong number.")
     release = models.ForeignKey(Release, models.PROTECT, null=True, related_name="+")
     shown = models.BinaryField(null=True)
     corrects = models.OneToOneField("self", models.PROTECT, null=True, related_name="correction")
@@ -179,11 +200,42 @@ class Activity(models.Model):
     def is_corrected(self) -> bool:
         return hasattr(self, "correction")
 
-    def completes(self, step: str) -> bool:
-        """Whether this line completes a step. A call that reaches the patient completes a call."""
-        if self.kind == self.Kind.CALL:
-            return self.reason == Call.REACHED and step in CALL_STEPS
-        return self.kind == self.Kind.TASK_DONE and self.reason == step
+    @property
+    def day(self) -> date:
+        """When it happened, which may be before it was written."""
+        return self.dated or timezone.localdate(self.at)
+
+
+class TaskManager(models.Manager["Task"]):
+    def to_hand_over(self, program_id: int) -> models.QuerySet["Task"]:
+        """Tasks whose owner is no longer a care manager. They count as having no owner."""
+        return self.filter(_of_former_managers(program_id), enrollment__program=program_id)
+
+
+class Task(models.Model):
+    """Something that is still to be done. Like the enrollment, it is worked out from the history."""
+
+    line = models.OneToOneField(Activity, models.PROTECT, primary_key=True, related_name="+")
+    enrollment = models.ForeignKey(Enrollment, models.PROTECT, related_name="tasks")
+    name = models.CharField(max_length=100)
+    due = models.DateField()
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    objects = TaskManager()
+
+    class Meta:
+        ordering = ["due", "line_id"]
+
+    def __str__(self) -> str:
+        return f"{self.name} on {dateformat.format(self.due, 'M j, Y')}"
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.due < timezone.localdate()
+
+    @property
+    def is_due_today(self) -> bool:
+        return self.due == timezone.localdate()
 
 
 class PlanItem(models.Model):

@@ -10,7 +10,7 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
-from care.models import Activity, Enrollment, Entry, PlanItem, Worklist
+from care.models import Activity, Enrollment, Entry, PlanItem, Task, Worklist
 from care.workflow import CLOSED, Call, Status
 
 SECONDS_A_DAY = 24 * 3600
@@ -65,6 +65,7 @@ def waits(program: Program) -> list[Wait]:
 def caseloads(program: Program) -> list[dict[str, Any]]:
     """Open patients by owner and status, whether or not the owner is still a member."""
     today = timezone.localdate()
+    overdue = Task.objects.filter(enrollment=OuterRef("pk"), due__lt=today)
     open_work = Enrollment.objects.filter(program=program, owner__isnull=False)
     rows = (
         open_work.exclude(status__in=CLOSED)
@@ -75,7 +76,7 @@ def caseloads(program: Program) -> list[dict[str, Any]]:
                 for status in Status
                 if status not in CLOSED
             },
-            overdue=Count("pk", filter=Q(due__lt=today) | Q(referral_due__lt=today)),
+            overdue=Count("pk", filter=Exists(overdue)),
         )
     )
     owners = User.objects.in_bulk([row["owner"] for row in rows])

@@ -29,11 +29,13 @@ class BulkResult:
     problem: str = ""
 
 
-def choices(managers: list[User]) -> dict[str, dict[str, str]]:
+def choices(program: Program, managers: list[User]) -> dict[str, dict[str, str]]:
     """Every action with its reason or owner, in the groups of one drop-down list."""
     plain = {f"{move.name}:": move.label for move in TRANSITIONS if not move.reasons}
     reasoned = {
-        move.label: {f"{move.name}:{why}": f"{move.label}: {why.lower()}" for why in move.reasons}
+        move.label: {
+            f"{move.name}:{why}": f"{move.label}: {why.lower()}" for why in move.reasons_in(program)
+        }
         for move in TRANSITIONS
         if move.reasons
     }
@@ -50,7 +52,7 @@ class BulkForm(NoteForm):
             Entry.objects.intact().filter(worklist__program=program).order_by("worklist", "rank")
         )
         gone = "Some are no longer on the worklist. Clear the selection, and tick them again."
-        self.fields["action"] = forms.ChoiceField(choices=choices(managers_of(program)))
+        self.fields["action"] = forms.ChoiceField(choices=choices(program, managers_of(program)))
         self.fields["entries"] = forms.ModelMultipleChoiceField(
             entries.select_related("patient", "worklist__program"),
             label="Patients",
@@ -81,7 +83,7 @@ def apply(data: QueryDict, program: Program, by: User) -> BulkResult:
 
 
 def _action(form: BulkForm, entries: list[Entry], by: User) -> Callable[[Entry, str], object]:
-    name, detail = form.cleaned_data["action"].split(":")
+    name, detail = form.cleaned_data["action"].split(":", 1)
     note, due = form.cleaned_data["note"], form.cleaned_data["due"]
     if name == "assign":
         owner = User.objects.get(pk=detail)

@@ -1,7 +1,8 @@
 """Giving a former care manager's patients to another. It counts patients, and names none."""
 
+from collections import Counter
+
 from django.contrib import messages
-from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -12,7 +13,7 @@ from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role, User
 from care.actions import enrollments
 from care.forms import HandOverForm, errors_as_text, managers_of
-from care.models import Enrollment
+from care.models import Enrollment, Task
 
 
 @for_roles(Role.ADMIN, Role.CARE_MANAGER)
@@ -41,8 +42,8 @@ def _hand_over(request: ProgramRequest) -> str:
 
 def _caseloads(program: Program) -> list[tuple[User, int, int]]:
     """Each former care manager, how many patients they have, and how many of those are due."""
-    today = timezone.localdate()
-    is_due = Q(due__lte=today) | Q(referral_due__lte=today)
-    by_owner = Enrollment.objects.to_hand_over(program.pk).values_list("owner").order_by("owner")
-    counts = by_owner.annotate(Count("pk"), are_due=Count("pk", filter=is_due))
-    return [(User.objects.get(pk=owner), patients, due) for owner, patients, due in counts]
+    owned = Enrollment.objects.to_hand_over(program.pk).values_list("owner", "pk")
+    tasks = Task.objects.to_hand_over(program.pk).values_list("owner", "enrollment")
+    patients = Counter(owner for owner, _ in {*owned, *tasks})
+    due = Counter(owner for owner, _ in set(tasks.filter(due__lte=timezone.localdate())))
+    return [(User.objects.get(pk=owner), patients[owner], due[owner]) for owner in sorted(patients)]

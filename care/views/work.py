@@ -17,7 +17,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care import forms as care_forms
-from care.actions import enrollments, plans
+from care.actions import enrollments, plans, tasks
 from care.models import Enrollment, Entry
 from care.patients.reading import PatientReading, Reader
 from care.workflow import OPEN, OWNED, TRANSITIONS, Call, moves_from
@@ -27,9 +27,10 @@ Verb = tuple[type[forms.Form], Callable[..., object]]
 VERBS: dict[str, Verb] = {
     "decide": (care_forms.DecisionForm, enrollments.decide),
     "assign": (care_forms.AssignmentForm, enrollments.assign),
-    "call": (care_forms.CallForm, enrollments.record_call),
-    "note": (care_forms.FollowUpForm, enrollments.add_note),
-    "complete": (care_forms.StepForm, enrollments.complete_step),
+    "call": (care_forms.CallForm, tasks.record_call),
+    "note": (care_forms.RequiredNoteForm, tasks.add_note),
+    "task": (care_forms.TaskForm, tasks.add_task),
+    "complete": (care_forms.TaskDoneForm, tasks.complete_task),
     "correct": (care_forms.CorrectionForm, enrollments.correct),
     "plan": (care_forms.PlanForm, plans.add_to_plan),
     "done": (care_forms.DoneForm, plans.mark_done),
@@ -88,12 +89,16 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
         "explanation": explanation,
         "enrollment": enrollment,
         "history": history,
-        "correctable": enrollments.correctable(enrollment, history, request.user),
+        "correctable": enrollments.correctable(enrollment, history, request.user, request.roles),
         "plan": plan,
         "suggested": [name for name in suggested if name.casefold() not in planned],
         "unreviewed": entry.worklist.release.unreviewed,
         "moves": moves_from(enrollment.status) if may_move else [],
-        "asking": [(move, today + timedelta(move.days)) for move in TRANSITIONS if move.asks],
+        "asking": [
+            (move, move.reasons_in(request.program), today + timedelta(move.days))
+            for move in TRANSITIONS
+            if move.asks
+        ],
         "is_open": enrollment.status in OPEN,
         "is_owned": enrollment.status in OWNED,
         "managers": care_forms.managers_of(request.program),

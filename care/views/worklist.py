@@ -128,7 +128,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "enrolled": counts[View.ENROLLED],
         "to_hand_over": listing.work.to_hand_over,
         "columns": COLUMNS,
-        "bulk_choices": bulk.choices(managers),
+        "bulk_choices": bulk.choices(request.program, managers),
         **extra,
     }
     if request.htmx:

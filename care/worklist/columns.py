@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import F
+from django.db.models import F, Min
 
 from asthma_portal.arrays import BoolArray, IntArray
 from care.models import Enrollment, Entry, Worklist
@@ -89,18 +89,16 @@ class WorkColumns:
             Enrollment.objects.to_hand_over(worklist.program_id).values_list("patient", flat=True)
         )
         started = Enrollment.objects.started(worklist.program_id)
-        fields = started.values_list(
-            "patient", "status", "owner", "referred", "due", "referral_due"
-        )
+        fields = started.values_list("patient", "status", "owner", "referred", Min("tasks__due"))
         own = [
             (
                 patient,
                 STATUS_CODES[status],
                 owner if owner and patient not in left else NO_OWNER,
                 referred,
-                min(_ordinal(due), _ordinal(referral_due)),
+                _ordinal(due),
             )
-            for patient, status, owner, referred, due, referral_due in fields
+            for patient, status, owner, referred, due in fields
         ]
         # The last line is for those with no enrollment, whom the indexer gives -1.
         table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, False, NEVER)])

@@ -6,8 +6,7 @@ from uuid import UUID
 from django.db.models import F
 
 from asthma_portal.spreadsheets import Cell
-from care.models import Enrollment, Entry, Worklist
-from care.models.enrollments import Step
+from care.models import Enrollment, Entry, Task, Worklist
 from care.workflow import Status
 
 BEFORE_DETAILS = ("Rank", "Patient ID")
@@ -68,13 +67,15 @@ def _work(worklist: Worklist) -> dict[int, tuple[str, ...]]:
             *_next(each.steps),
             "Referred" if each.referred else "",
         )
-        for each in enrollments
+        for each in enrollments.prefetch_related("tasks")
     }
 
 
-def _next(steps: list[Step]) -> tuple[str, str]:
+def _next(steps: list[Task]) -> tuple[str, str]:
     """The soonest step's name and date. Later steps follow its name, each with its own date."""
     if not steps:
         return "", ""
     soonest, *later = steps
-    return "; ".join([soonest.name, *(f"{name} on {due}" for due, name in later)]), str(soonest.due)
+    return "; ".join([soonest.name, *(f"{each.name} on {each.due}" for each in later)]), str(
+        soonest.due
+    )

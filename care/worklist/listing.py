@@ -141,5 +141,9 @@ def search_words(search: str) -> list[str]:
 
 def entries_by_key(keys: list[int]) -> list[Entry]:
     """These entries in this order, each with its patient, enrollment and owner."""
-    found = Entry.objects.select_related("patient__enrollment__owner").in_bulk(keys)
+    found = (
+        Entry.objects.select_related("patient__enrollment__owner")
+        .prefetch_related("patient__enrollment__tasks")
+        .in_bulk(keys)
+    )
     return [found[key] for key in keys if key in found]

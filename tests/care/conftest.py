@@ -34,7 +34,7 @@ def move(manager):
 
     def make(entry, *names, by=manager, **fields):
         for name in names:
-            reason = next(iter(MOVES[name].reasons), "")
+            reason = next(iter(MOVES[name].reasons_in(entry.worklist.program)), "")
             made = decide(entry=entry, move=MOVES[name], by=by, **{"reason": reason} | fields)
         return made
 

@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from asthma_portal.programs.models import User
-from care.actions.enrollments import add_note
+from care.actions.tasks import add_note
 from care.demo.program import PERSONS, create_program
 from care.models import Entry
 

@@ -5,8 +5,9 @@ from importlib import import_module
 from django.apps import apps
 from django.db import connection
 
-from care.actions.enrollments import add_note, correct, refer
+from care.actions.enrollments import correct, refer
 from care.actions.plans import add_to_plan
+from care.actions.tasks import add_note
 from care.models import Enrollment, Entry, PlanItem
 from tests.care.actions.test_enrollment import in_days, state
 

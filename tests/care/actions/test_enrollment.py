@@ -10,17 +10,10 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import dateformat, timezone
 
 from asthma_portal.audit.models import AuditEvent
-from care.actions.enrollments import (
-    add_note,
-    assign,
-    complete_step,
-    correct,
-    decide,
-    record_call,
-    refer,
-)
+from care.actions.enrollments import assign, correct, decide, refer
 from care.actions.plans import add_to_plan, mark_done, remove_from_plan
 from care.actions.recording import Refused
+from care.actions.tasks import add_note, add_task, complete_task, record_call
 from care.models import Enrollment
 from care.workflow import MOVES, Call, Status
 

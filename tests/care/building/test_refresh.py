@@ -10,8 +10,8 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import run_job
 from care import jobs
 from care.actions.cohorts import delete_cohort_everywhere
-from care.actions.enrollments import add_note
 from care.actions.refreshes import start_refresh, start_undo
+from care.actions.tasks import add_note
 from care.building import live as building
 from care.building.live import delete_unneeded
 from care.commands import refresh as command

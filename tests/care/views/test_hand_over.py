@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from asthma_portal.administration.actions import set_roles
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.programs.models import Role
-from care.actions.enrollments import add_note
+from care.actions.tasks import add_note
 from tests.care.actions.test_enrollment import in_days, state
 from tests.care.views.test_pages import LIST
 from tests.journey import press

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from asthma_portal.administration.actions import set_roles
-from care.actions.enrollments import add_note, assign
+from care.actions.enrollments import assign
+from care.actions.tasks import add_note
 from care.models import Activity, Enrollment, PlanItem
 from tests.asthma_portal.accounts.test_idle import end_in, sign_in
 from tests.care.actions.test_enrollment import in_days, state

@@ -9,7 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
 from care.actions.cohorts import delete_cohort_everywhere
-from care.actions.enrollments import add_note, correct, record_call, refer
+from care.actions.enrollments import correct, refer
+from care.actions.tasks import add_note, record_call
 from care.models import Activity, Enrollment, Worklist
 from care.results import figures
 from care.workflow import Call
