@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
 
+NUMBERED_ON_PAGES = ("analysis", "change", "cohort", "job", "release", "site bundle")
+
 
 class AuditEventManager(models.Manager["AuditEvent"]):
     def of(self, program: Program) -> models.QuerySet["AuditEvent"]:
@@ -36,6 +38,11 @@ class AuditEvent(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def known_subject(self) -> str:
+        """The subject, if a page shows its number. The others are kept to join tables by."""
+        return self.subject if self.subject.rpartition(" ")[0] in NUMBERED_ON_PAGES else ""
 
     @property
     def details_in_words(self) -> str:

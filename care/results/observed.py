@@ -7,15 +7,9 @@ import pandas as pd
 
 from cohorts.patient_table import UNKNOWN, PatientTable
 from scoring.stats.shares import wilson_interval
-from scoring.worklist.ranking import FLAGGED_ONE_IN, Ranking
+from scoring.worklist.ranking import Ranking
 
-# Each band ends at this percentile of the ranking, counted from the top.
-BANDS = {
-    "Top 3%": 3,
-    "Rest of the flagged": 100 // FLAGGED_ONE_IN,
-    "Next 20%": 30,
-    "Lowest 70%": 100,
-}
+TOP_PERCENT, NEXT_PERCENT = 3, 20
 
 
 @dataclass(frozen=True)
@@ -43,10 +37,27 @@ def compare(ranking: Ranking, later: PatientTable) -> list[Band]:
     known = _keyed(later).drop_duplicates(["id", "period"], keep="last")
     outcome = _keyed(ranking.table)[["id", "period"]].merge(known, how="left")["outcome"]
     patients = pd.DataFrame({"risk": ranking.risk, "outcome": outcome.fillna(UNKNOWN)})
-    ends = [len(ranking) * percentile // 100 for percentile in BANDS.values()]
+    names, ends = zip(*_band_ends(ranking), strict=True)
     groups = (patients.iloc[start:end] for start, end in zip([0, *ends], ends, strict=False))
-    bands = (_band(name, group) for name, group in zip(BANDS, groups, strict=True))
+    bands = (_band(name, group) for name, group in zip(names, groups, strict=True))
     return [band for band in bands if band]
+
+
+def _band_ends(ranking: Ranking) -> list[tuple[str, int]]:
+    """Each band's name and last rank. No band holds both flagged and unflagged patients."""
+    size, flagged = len(ranking), ranking.flagged
+    top, eligible = size * TOP_PERCENT // 100, size - ranking.excluded
+    lowest = flagged + size * NEXT_PERCENT // 100
+    first = [(f"Top {TOP_PERCENT}%", top), ("Rest of the flagged", flagged)]
+    rest = [
+        (f"Next {NEXT_PERCENT}%", lowest),
+        (f"Lowest {1 - (lowest + ranking.excluded) / size:.0%}", eligible),
+    ]
+    return [
+        *(first if top < flagged else [("Flagged", flagged)]),
+        *(rest if lowest < eligible else [("Not flagged", eligible)]),
+        ("Excluded", size),
+    ]
 
 
 def _keyed(table: PatientTable) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent, MemberLine
 from asthma_portal.programs.models import Program, Role
 from cohorts.models import Patient
+from care.models import Activity
 from curation.models import Release
 
 
@@ -95,6 +96,14 @@ def test_only_sign_ins_during_a_membership_show(program, admin, member, upgraded
 def test_a_reset_on_the_server_is_found_by_the_members_name(clinician, search):
     actions.reset_sign_in_from_server(user=clinician)
     assert search(member="clinician") == [(None, "Reset a member's sign-in")]
+
+
+def test_the_log_shows_only_numbers_that_another_page_shows(program, admin, client_for):
+    for subject in (Release(pk=7, number=2), Activity(pk=469)):
+        audit.record(Event.CHANGED, by=admin, program=program, subject=subject)
+    page = client_for(admin).get("/asthma/audit/").text
+    assert "release 2" in page
+    assert "activity 469" not in page
 
 
 def test_a_release_is_named_by_its_number(program, clinician):
