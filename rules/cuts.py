@@ -1,7 +1,7 @@
 """Where a number feature is cut into ranges."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
 from itertools import count
@@ -16,6 +16,10 @@ from rules.mdlp import mdlp_splits
 
 MAX_CUTS = 4
 MOSTLY_ZERO = 0.5
+TAIL_SHARE = 1 / 3
+TAIL_OUTCOMES = 10
+TAIL_LIFT = 1.25
+TAIL_Z = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +78,32 @@ def mdlp_cuts(tally: ValueTally) -> list[float]:
 
 
 def readable_cuts(tally: ValueTally) -> list[float]:
-    """A few round cuts: MDLP's where it finds any, else none against any, else the quartiles."""
+    """A few round cuts: MDLP's where it finds any, else none against any, else the quartiles.
+
+    MDLP is sparing, and "1 or more" says too little of a patient with five. So a risky range is cut
+    again if its rate still climbs steeply toward one end.
+    """
     cuts = mdlp_cuts(tally) or _plain_cuts(tally)
+    while len(cuts) < MAX_CUTS and (tails := dict(_tails(tally, cuts))):
+        cuts = sorted([*cuts, tails[max(tails)]])
     return _thinned(tally.inside([_rounded(cut, tally) for cut in cuts]) or cuts)
+
+
+def _tails(tally: ValueTally, cuts: list[float]) -> Iterator[tuple[float, float]]:
+    """A z score and a cut for each third, at an end of a risky range, with a far higher rate."""
+    overall = tally.with_outcome.sum() / tally.matched.sum()
+    starts = np.searchsorted(tally.values, cuts, side="right")
+    for places in np.split(np.arange(len(tally.values)), starts):
+        for inward in (places, places[::-1]):
+            events, rows = tally.with_outcome[inward].cumsum(), tally.matched[inward].cumsum()
+            rate = events[-1] / rows[-1]
+            last = int(np.searchsorted(rows, TAIL_SHARE * rows[-1], side="right")) - 1
+            steep = events[last] >= max(TAIL_OUTCOMES, TAIL_LIFT * rate * rows[last])
+            if rate < overall or last < 0 or not steep:
+                continue
+            variance = rate * (1 - rate) * rows[last] * (1 - rows[last] / rows[-1])
+            if (z := (events[last] - rate * rows[last]) / math.sqrt(variance)) > TAIL_Z:
+                yield z, _shortest_decimal(*sorted(tally.values[inward[last : last + 2]].tolist()))
 
 
 def _plain_cuts(tally: ValueTally) -> list[float]:

@@ -22,7 +22,9 @@ def same_fact(values: pd.DataFrame) -> pd.DataFrame:
     ordered = {name: _in_order(values[name]) for name in values.columns}
     alike = pd.DataFrame(ordered).rank().corr(min_periods=LEAST_ROWS).abs()
     subjects = list(map(_subject, ordered))
-    within = np.array([[bool(one) and one <= other for other in subjects] for one in subjects], bool)
+    within = np.array(
+        [[bool(one) and one <= other for other in subjects] for one in subjects], bool
+    )
     least = np.where(within | within.T, ALIKE_IF_NAMED_ALIKE, ALIKE).reshape(alike.shape)
     return (alike >= least) | np.eye(len(alike), dtype=bool)
 

@@ -125,9 +125,7 @@ class Matches:
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
-        return {
-            name: self._values[name].to_numpy(object) for name in self._features
-        }
+        return {name: self._values[name].to_numpy(object) for name in self._features}
 
     @cached_property
     def _credible_from(self) -> IntArray:

@@ -141,7 +141,9 @@ class RuleSet:
     @cached_property
     def _with_at_most(self) -> list[FrozenBitMap]:
         lengths = (self.members >= 0).sum(axis=1)
-        return [bitmap(np.flatnonzero(lengths <= most)) for most in range(self.members.shape[1] + 1)]
+        return [
+            bitmap(np.flatnonzero(lengths <= most)) for most in range(self.members.shape[1] + 1)
+        ]
 
     def to_bytes(self) -> bytes:
         members = {f"item_{place}": items for place, items in enumerate(self.members.T)}
