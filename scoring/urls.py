@@ -24,6 +24,7 @@ def routes(knowledge_of: analyses.KnowledgeOf) -> list[URLPattern]:
             "analyses/<int:pk>/second-model/", analyses.second_model, starting, name="second_model"
         ),
         path("analyses/<int:pk>/keep/", analyses.keep, starting, name="keep"),
+        path("analyses/<int:pk>/protected/", analyses.protected, starting, name="protected"),
         path("analyses/<int:pk>/bundle/", bundles.order, name="order"),
         path("analyses/<int:pk>/delete/", analyses.delete, name="delete"),
         path("analyses/<int:pk>/files/<str:name>", analyses.download, name="download"),

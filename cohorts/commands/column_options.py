@@ -10,6 +10,7 @@ from asthma_portal.errors import InputError
 
 if TYPE_CHECKING:
     from cohorts.columns import Columns
+    from cohorts.patient_table import PatientTable
 
 SINGLE = {
     "id": "the patient ID",
@@ -20,7 +21,7 @@ SINGLE = {
 REPEATED = {
     "ignore": "do not read this column",
     "detail": "show this column, but never learn from it",
-    "protected": "keep this feature out of reasons until a clinician allows it",
+    "protected": "leave this feature out of the model, as race and ethnicity are by default",
     "subgroup": "report results for each value of this column",
     "keep": "learn from this column, though it would be left out",
     "category": "read this column as categories",
@@ -73,6 +74,21 @@ def columns_from(args: Namespace, needed: Sequence[str] = ("id", "outcome")) -> 
         missing[name] = (*missing.get(name, ()), value)
     wording = read_dictionary(read_file(args.dictionary)) if args.dictionary else {}
     return replace(columns, missing=missing, wording=saved.wording | wording)
+
+
+def load_to_learn(path: Path, columns: "Columns") -> "PatientTable":
+    """Read a table, and protect each feature that is named like race or ethnicity."""
+    from cohorts.tables import load_table
+    from cohorts.tables.cells.names import named_like
+    from cohorts.tables.previewing.proposals import RACE_OR_ETHNICITY
+
+    table = load_table(path, columns)
+    layout = table.layout
+    found = [each.name for each in layout.features if named_like(each.name, RACE_OR_ETHNICITY)]
+    protected = tuple(dict.fromkeys([*layout.columns.protected, *found]))
+    features = tuple(replace(each, protected=each.name in protected) for each in layout.features)
+    columns = replace(layout.columns, protected=protected)
+    return replace(table, layout=replace(layout, columns=columns, features=features))
 
 
 def _column_and_value(text: str) -> tuple[str, str]:

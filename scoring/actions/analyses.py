@@ -12,6 +12,7 @@ from cohorts.models import Cohort
 from scoring.code_version import code_version
 from scoring.fingerprint_key import fingerprint_key
 from scoring.models import Analysis, Output, OwnBundle, Part, SourceBundle
+from scoring.risk.screening import protected_named
 from scoring.risk.split import require_outcomes
 from scoring.settings.analysis import Settings
 from scoring.settings.stored import SETTINGS, StoredSettings
@@ -23,6 +24,7 @@ RULE_PARTS = (Part.PLAN, Part.MINED)
 
 class AnalysisEvent(models.TextChoices):
     STARTED = "scoring.started", "Started an analysis"
+    LET_IN = "scoring.let_in", "Let protected columns into a model"
     DOWNLOADED = "scoring.downloaded", "Downloaded a file of an analysis"
     DELETED = "scoring.deleted", "Deleted an analysis"
 
@@ -45,6 +47,7 @@ def start_analysis(
     cohort.require_stored()
     settings = settings or Settings()
     require_outcomes(cohort.labelled, cohort.events, cohort.layout)
+    let_in = protected_named(cohort.layout, settings.model.let_in)
     if earlier is None:
         _require_other_patients(cohort, settings)
     analysis = Analysis.objects.create(
@@ -60,6 +63,9 @@ def start_analysis(
     )
     queue_stages(analysis)
     audit.record(AnalysisEvent.STARTED, by=by, program=program, subject=analysis, cohort=cohort.pk)
+    if let_in and earlier is None:
+        details = {"columns": ", ".join(let_in), "reason": settings.model.let_in_reason}
+        audit.record(AnalysisEvent.LET_IN, by=by, program=program, subject=analysis, **details)
     return analysis
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
@@ -16,14 +17,17 @@ from scoring.risk.model import RiskModel
 from scoring.risk.plain_model import TrainingData
 from scoring.risk.screening import screen
 from scoring.risk.split import TEST, split_rows
+from scoring.risk.storage import model_from_bytes, model_to_bytes
 from scoring.settings.analysis import ModelSettings
 from scoring.sharing.bundle import Bundle
 from scoring.sharing.transfer import TransferFacts
 from scoring.stats.auc import Estimate, auc_by_patient, beats_chance
+from scoring.subgroups.protected import ProtectedFacts, with_and_without
 from scoring.subgroups.second_model import SecondModelFacts
 
 LEAST_EVENTS = 30
 FEW_EVENTS = 200
+RETRAINED_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,8 @@ class FitFacts:
     """What the report says of a model's training.
 
     `no_rules` says why this table cannot support rules, and is blank if it can. `left_out` has the
-    columns that give the outcome away, and the sign of it in each.
+    columns that give the outcome away, and the sign of it in each. `protected` is None without
+    protected features, and for the first version, whose models learned from them all.
     """
 
     settings: ModelSettings
@@ -46,9 +51,10 @@ class FitFacts:
     notices: tuple[str, ...]
     transfer: TransferFacts | None = None
     second_model: SecondModelFacts | None = None
+    protected: ProtectedFacts | None = None
 
 
-_WITH_SIGNS = Upgrade(lambda facts: facts | {"left_out": dict.fromkeys(facts["left_out"], "")})
+_WITH_SIGNS = Upgrade(lambda facts: facts | {"left_out": dict.fromkeys(facts["left_out"], "")}, lambda table: table.append_column("models", pa.nulls(len(table), pa.binary())))
 FIT = Format("model fit", FitFacts, (_WITH_SIGNS,))
 COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
 
@@ -61,6 +67,9 @@ class Fit:
     place in a random order, and -1 for other rows. `unseen_risk` is out of fold for training rows,
     and from trees that never saw a test row for test rows. The last two arrays are NaN except at
     test rows.
+
+    `tested` and `retrained` have the top features only, and never saw a test row. The second had
+    90% of the training patients. A fit of the first version has neither.
     """
 
     model: RiskModel
@@ -70,6 +79,8 @@ class Fit:
     unseen_risk: FloatArray
     top_features_risk: FloatArray
     baseline_score: FloatArray
+    tested: RiskModel | None = None
+    retrained: RiskModel | None = None
 
     @property
     def training(self) -> BoolArray:
@@ -85,12 +96,17 @@ class Fit:
 
     def to_bytes(self) -> bytes:
         """Encode all but the model, which is a file of its own."""
-        return FIT.to_parquet(self.facts, pa.table({name: getattr(self, name) for name in COLUMNS}))
+        models = [model_to_bytes(each) for each in (self.tested, self.retrained) if each]
+        columns = {name: getattr(self, name) for name in COLUMNS}
+        columns["models"] = pa.array(models + [None] * (len(self.fold) - len(models)), pa.binary())
+        return FIT.to_parquet(self.facts, pa.table(columns))
 
     @classmethod
     def from_bytes(cls, data: bytes, model: RiskModel) -> Self:
         facts, table = FIT.from_parquet(data)
-        return cls(model, facts, *(table[name].to_numpy() for name in COLUMNS))
+        fold, turn, unseen, on_top, baseline = (table[name].to_numpy() for name in COLUMNS)
+        models = map(model_from_bytes, table["models"].drop_null().to_pylist())
+        return cls(model, facts, fold, turn, unseen, on_top, baseline, *models)
 
 
 def fit_model(
@@ -100,7 +116,7 @@ def fit_model(
     progress("Checking the columns", 0.0)
     split = split_rows(table, settings)
     screened = screen(table, split, settings)
-    training_data = TrainingData(table, split, screened.features, settings.seed)
+    training_data = TrainingData(table, split, screened.features, settings.seed, withheld=screened.withheld)
     training = train(training_data, settings, bundles, progress)
 
     trained, baseline = training.trained, screened.baseline
@@ -124,13 +140,25 @@ def fit_model(
         notices=tuple(filter(None, notices)),
         transfer=training.transfer,
         second_model=training.second_model,
+        protected=with_and_without(training_data, screened.let_in, settings.let_in_reason, trained.importance),
     )
+    tested = trained.regrow(facts.top_features, split.training)
+    retrained = trained.regrow(facts.top_features, _of_most_patients(training_data))
     on_test_rows = np.full((2, len(table)), np.nan)
     baseline_score = baseline.score(table.values[baseline.name].iloc[split.test])
-    on_test_rows[:, split.test] = trained.top_features_risk, baseline_score
+    on_test_rows[:, split.test] = tested.risk(table.take(split.test)), baseline_score
     turn = np.full(len(table), -1, np.int32)
     turn[split.training] = np.arange(len(split.training))
-    return Fit(trained.model, facts, split.fold, turn, trained.unseen_risk, *on_test_rows)
+    risks = trained.unseen_risk, on_test_rows[0], on_test_rows[1]
+    return Fit(trained.model, facts, split.fold, turn, *risks, tested, retrained)
+
+
+def _of_most_patients(training_data: TrainingData) -> IntArray:
+    """The training rows of a random 90% of the patients, whatever the file's order."""
+    rows = training_data.split.training
+    patient, patients = pd.factorize(training_data.patient[rows])
+    chosen = np.random.default_rng(training_data.seed).permutation(len(patients))
+    return rows[chosen[patient] < RETRAINED_SHARE * len(patients)]
 
 
 def _why_no_rules(events: int, auc: Estimate | None, *, borrowed: bool) -> str:

@@ -59,7 +59,7 @@ def train(
         step = within(progress, 0.2, 1)
         attempt, second_model = add_second_model(training_data, attempt, learners, targeting, step)
     return TrainingResult(
-        attempt.trained(settings.top_of(attempt.importance)), transfer, second_model
+        attempt.trained(), transfer, second_model
     )
 
 

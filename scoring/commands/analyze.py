@@ -80,7 +80,7 @@ def _analyze(
 
     curation = read_file(args.curation) if args.curation else None
     bundles = setting_options.read_bundles(args.source)
-    table = load_table(args.table, columns)
+    table = column_options.load_to_learn(args.table, columns)
     for bundle in bundles:
         require_other_patients(bundle, table, fingerprint_key())
     features = [feature.name for feature in table.layout.features]

@@ -26,6 +26,14 @@ def add_model_arguments(parser: ArgumentParser) -> None:
         help="how long after each row its outcome is watched for (default: 12)",
     )
     add("--seed", metavar="N", type=int, default=0, help="for the random split (default: 0)")
+    add(
+        "--let-in",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="* learn from this protected column; needs --let-in-reason",
+    )
+    add("--let-in-reason", metavar="REASON", default="", help="why; the report and card quote it")
 
     add = parser.add_argument_group(
         "second model", "It scores the target subgroups, if validation shows that it helps them."
@@ -79,7 +87,8 @@ def model_settings_from(args: Namespace) -> "ModelSettings":
     from scoring.settings.analysis import ModelSettings
 
     return ModelSettings(
-        outcome_months=args.outcome_months, seed=args.seed, targeting=_targeting_from(args)
+        outcome_months=args.outcome_months, seed=args.seed, targeting=_targeting_from(args),
+ let_in=tuple(args.let_in), let_in_reason=args.let_in_reason.strip(),
     )
 
 

@@ -34,7 +34,6 @@ def run(args: Namespace) -> None:
     columns = column_options.columns_from(args)
     with progress_bar() as progress:
         progress("Reading the table", 0)
-        from cohorts.tables import load_table
         from scoring.report.bundle import contents
         from scoring.report.text import as_text
         from scoring.sharing.bundle import BUNDLE
@@ -45,7 +44,7 @@ def run(args: Namespace) -> None:
             model=setting_options.model_settings_from(args),
             wanted=wanted_by(setting_options.read_bundles(args.features_from)),
         )
-        table = load_table(args.table, columns)
+        table = column_options.load_to_learn(args.table, columns)
         made = make_bundle(table, order, fingerprint_key(), within(progress, 0.1, 1))
     args.out.parent.mkdir(parents=True, exist_ok=True)
     with draft_of(args.out) as draft:

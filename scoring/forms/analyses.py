@@ -13,13 +13,17 @@ from rules.rule_set import Grade
 from rules.thresholds import MOST_ITEMS, Overrides
 from scoring.forms.bundles import SourcesField
 from scoring.models import Analysis
+from scoring.report.html import as_fragment
+from scoring.report.sections import protected
+from scoring.risk.screening import protected_in
 from scoring.risk.split import require_outcomes
-from scoring.settings.analysis import Method, ModelSettings, Settings, Targeting
+from scoring.settings.analysis import LONGEST_REASON, Method, ModelSettings, Settings, Targeting
 from scoring.sharing.candidates import NAMES
 
 MOST_WORKERS = 64
 MOST_ROWS = 10**9
 THRESHOLDS = ("max_items", "min_commonality", "min_count", "min_confidence", "tau")
+TECHNICAL = ("min_commonality", "tau")
 
 
 class PercentField(forms.DecimalField):
@@ -42,8 +46,8 @@ class RulesForm(forms.Form):
     paper = forms.BooleanField(
         required=False,
         label="Use the paper's settings",
-        help_text="The ranges and thresholds of Luo et al. 2020 (5 conditions, 0.2%, 50%, tau "
-        "0.15), and no supporting rules. Expect fewer patients to be explained.",
+        help_text="The ranges and thresholds of Luo et al. 2020, and no supporting rules. "
+        "Expect fewer patients to be explained.",
     )
     max_items = forms.IntegerField(
         required=False,
@@ -102,7 +106,14 @@ class RulesForm(forms.Form):
             self.fields[name].widget.attrs["placeholder"] = "Automatic"
 
     def thresholds(self) -> list[forms.BoundField]:
-        return [self[name] for name in THRESHOLDS]
+        return [self[name] for name in THRESHOLDS if name not in TECHNICAL]
+
+    def technical(self) -> list[forms.BoundField]:
+        return [self[name] for name in TECHNICAL]
+
+    def has_technical(self) -> bool:
+        """Whether one is filled in, and so must not be hidden."""
+        return any(field.value() not in field.field.empty_values for field in self.technical())
 
     def clean(self) -> None:
         if not self.errors:
@@ -229,3 +240,40 @@ class KeepForm(forms.Form):
         model = self._earlier.model
         keep = tuple(sorted({*model.keep, *self.cleaned_data["keep"]}))
         return replace(self._earlier, model=replace(model, keep=keep))
+
+
+class LetInForm(forms.Form):
+    """An earlier analysis's settings, with another choice of the protected columns to let in."""
+
+    let_in = forms.MultipleChoiceField(
+        required=False, widget=forms.CheckboxSelectMultiple, label="Let into the model"
+    )
+    reason = forms.CharField(
+        required=False,
+        max_length=LONGEST_REASON,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="The audit log, the report and the model card quote it. Name no patient.",
+    )
+
+    def __init__(self, earlier: Analysis, data: Any = None) -> None:
+        self._earlier, model = earlier.settings, earlier.settings.model
+        super().__init__(data, initial={"let_in": model.let_in, "reason": model.let_in_reason})
+        self.protected = protected_in(earlier.cohort.layout)
+        self.fields["let_in"].choices = [(name, name) for name in self.protected]  # type: ignore[attr-defined]
+        section = protected.section(earlier.evaluation())
+        self.comparison = as_fragment([section]) if section else ""
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        if self.cleaned_data["let_in"] and not self.cleaned_data["reason"]:
+            self.add_error("reason", "Say why the model should learn from these columns.")
+        elif self.comparison and not self.cleaned_data["let_in"] and not self.initial["let_in"]:
+            self.add_error("let_in", "Check a column to let in.")
+
+    @property
+    def settings(self) -> Settings:
+        let_in = tuple(sorted(self.cleaned_data["let_in"]))
+        reason = " ".join(self.cleaned_data["reason"].split()) if let_in else ""
+        model = replace(self._earlier.model, let_in=let_in, let_in_reason=reason)
+        return replace(self._earlier, model=model)

@@ -1,26 +1,30 @@
-"""Growing trees: a small search, with early stopping, over the folds of an analysis."""
+"""Growing trees: from a ridge regression, with early stopping over the folds of an analysis."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from asthma_portal.arrays import FloatArray, IntArray
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.progress import Progress
-from cohorts.features import Feature
+from cohorts.features import Direction, Feature
 from cohorts.patient_table import PatientTable
 from rules.mining.threads import run_all
+from scoring.risk import ridge
+from scoring.risk.directions import counted_blanks, with_blanks_routed
 from scoring.risk.encoding import Encoding
-from scoring.risk.forest import Forest
+from scoring.risk.forest import Forest, Tree
 from scoring.risk.split import Split
 
 if TYPE_CHECKING:
-    from xgboost import Booster, DMatrix
+    from xgboost import Booster
 
-DEPTHS = (2, 3)
+RIDGE_SHARE = 0.6
+LEAST_ROUNDS = 50
 MAX_ROUNDS = 500
 CHECK_EVERY = 10
 PATIENCE = 3
@@ -31,11 +35,14 @@ LEAST_OTHER_ROWS = 30_000
 
 @dataclass(frozen=True)
 class Hyperparameters:
+    """`ridge_share` is how much of a ridge regression's log odds the trees start from."""
+
     depth: int
     learning_rate: float
     seed: int
     rounds: int = 0
     column_share: float = 0.4
+    ridge_share: float = 0.0
 
     @property
     def params(self) -> dict[str, Any]:
@@ -62,45 +69,61 @@ class EncodedRows:
     """Encoded rows to learn from. `start` is the margin from which the trees go on."""
 
     encoding: Encoding
+    directions: dict[str, Direction]
     matrix: FloatArray
     target: FloatArray
     start: FloatArray
     fold: IntArray
-    weight: FloatArray | None = None
+    weight: FloatArray
 
     @classmethod
     def of(cls, table: PatientTable, split: Split, encoding: Encoding, rows: IntArray) -> Self:
         target = table.outcome[rows].astype(float)
         start = np.full(len(rows), logit((target.sum() + 1) / (len(rows) + 2)))
-        return cls(encoding, encoding.encode(table.values, rows), target, start, split.fold[rows])
+        declared = table.layout.columns.directions.items()
+        directions = {name: each for name, each in declared if name not in encoding.vocabularies}
+        matrix = encoding.encode(table.values, rows)
+        for column, blank in counted_blanks(encoding.names, directions).items():
+            matrix[np.isnan(matrix[:, column]), column] = blank
+        weight = np.ones(len(rows))
+        return cls(encoding, directions, matrix, target, start, split.fold[rows], weight)
 
-    def to_xgboost(self, rows: Any = slice(None)) -> "DMatrix":
-        from xgboost import QuantileDMatrix
+    @property
+    def signs(self) -> list[int]:
+        signs = {name: direction.sign for name, direction in self.directions.items()}
+        return [signs.get(name, 0) for name in self.encoding.names]
 
-        return QuantileDMatrix(
-            self.matrix[rows],
-            self.target[rows],
-            base_margin=self.start[rows],
-            weight=None if self.weight is None else self.weight[rows],
-            feature_types=self.encoding.feature_types,
-            enable_categorical=True,
-            max_bin=64,
-        )
+    def take(self, rows: BoolArray) -> Self:
+        arrays = ("matrix", "target", "start", "fold", "weight")
+        return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
+
+    @cached_property
+    def regression(self) -> list[tuple[ridge.Levels, FloatArray]]:
+        levels = ridge.levels_of(self.matrix, self.encoding.feature_types)
+        leaves = ridge.regress(levels, self.signs, self.target, self.start, self.weight)
+        return ridge.strongest(levels, leaves)
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    """A forest, and each of its features' total gain."""
+
+    forest: Forest
+    gain: pd.Series
 
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    """The best recipe, and for each fold the trees that were grown without it."""
+    """The recipe, and for each fold the trees that were grown without it."""
 
     recipe: Hyperparameters
-    encoding: Encoding
-    boosters: list["Booster"]
+    folds: list[Grown]
 
     def unseen_margin(self, values: pd.DataFrame, split: Split) -> FloatArray:
         """Score training rows out of fold, and test rows by the folds' mean. Others are NaN."""
         margin = np.full(len(values), np.nan)
-        matrix = self.encoding.encode(values)
-        forests = [Forest.from_booster(self.encoding, booster) for booster in self.boosters]
+        forests = [each.forest for each in self.folds]
+        matrix = forests[0].encoding.encode(values)
         for fold, forest in enumerate(forests):
             margin[split.fold == fold] = forest.margin(matrix[split.fold == fold])
         margin[split.test] = np.mean([forest.margin(matrix[split.test]) for forest in forests], 0)
@@ -124,81 +147,112 @@ def downsampled(rows: IntArray, table: PatientTable) -> IntArray:
 
 
 def cross_validate(examples: EncodedRows, seed: int, progress: Progress) -> CrossValidation:
-    """Try each depth; a large table needs only its first fold to choose and to stop early."""
-    small = len(examples.target) < SMALL_TABLE
-    folds = [_Fold(examples, fold) for fold in range(int(examples.fold.max()) + 1)]
-    stopping_folds = folds if small else folds[:1]
-    trials = []
-    for number, depth in enumerate(DEPTHS):
-        progress("Fitting the model", number / (len(DEPTHS) + 1))
-        trials.append(
-            _stop_early(Hyperparameters(depth, 0.06 if small else 0.15, seed), stopping_folds)
-        )
-    _, recipe, boosters = min(trials, key=lambda trial: trial[0])
-    progress("Fitting the model", len(DEPTHS) / (len(DEPTHS) + 1))
-    boosters += [grow(fold.training, recipe) for fold in folds[len(stopping_folds) :]]
-    return CrossValidation(recipe, examples.encoding, boosters)
+    """Find when to stop adding trees. A large table needs only its first fold for that."""
+    held = [examples.fold == fold for fold in range(int(examples.fold.max()) + 1)]
+    count, rate = (len(held), 0.04) if len(examples.target) < SMALL_TABLE else (1, 0.12)
+    progress("Fitting the model", 0)
+    folds = [(examples.take(~rows), examples.take(rows)) for rows in held[:count]]
+    recipe, trials = _stop_early(Hyperparameters(3, rate, seed, ridge_share=RIDGE_SHARE), folds)
+    progress("Fitting the model", 0.5)
+    grown = [trial.growth.cut_to(recipe.rounds) for trial in trials]
+    grown += [grow(examples.take(~rows), recipe) for rows in held[count:]]
+    return CrossValidation(recipe, grown)
 
 
-def grow(data: "DMatrix", recipe: Hyperparameters) -> "Booster":
-    from xgboost import train
+def grow(examples: EncodedRows, recipe: Hyperparameters) -> Grown:
+    growth = _Growth(examples, recipe)
+    growth.add(recipe.rounds)
+    return growth.cut_to(recipe.rounds)
 
-    return train(recipe.params, data, recipe.rounds)
 
-
-def importance(encoding: Encoding, boosters: list["Booster"]) -> dict[str, float]:
+def importance(grown: list[Grown]) -> dict[str, float]:
     """Each used feature's share of the total gain, highest first."""
-    gain = pd.Series(0.0, index=list(encoding.names))
-    for booster in boosters:
-        for column, value in booster.get_score(importance_type="total_gain").items():
-            gain.iloc[int(column.removeprefix("f"))] += cast(float, value)
+    gain = pd.concat([each.gain for each in grown], axis=1).sum(axis=1)
     shares = (gain[gain > 0] / gain.sum()).sort_values(ascending=False, kind="stable")
     return {str(name): share for name, share in shares.items()}
 
 
-class _Fold:
-    def __init__(self, examples: EncodedRows, fold: int) -> None:
-        held = examples.fold == fold
-        self.training = examples.to_xgboost(~held)
-        self.matrix, self.start = examples.matrix[held], examples.start[held]
-        self.sign = 2 * examples.target[held] - 1
-        self.weight = 1.0 if examples.weight is None else examples.weight[held]
+class _Growth:
+    """A forest that is growing: the regression's trees, then XGBoost's."""
+
+    def __init__(self, examples: EncodedRows, recipe: Hyperparameters, threads: int = 0) -> None:
+        from xgboost import Booster, QuantileDMatrix
+
+        self.examples, self.rounds = examples, 0
+        self.first: tuple[Tree, ...] = ()
+        self.gain = np.zeros(len(examples.encoding.names))
+        self.data = QuantileDMatrix(
+            examples.matrix,
+            examples.target,
+            base_margin=examples.start + self._regress(recipe),
+            weight=examples.weight,
+            feature_types=examples.encoding.feature_types,
+            enable_categorical=True,
+            max_bin=64,
+        )
+        params = recipe.params | {"nthread": threads}
+        if any(examples.signs):
+            params["monotone_constraints"] = str(tuple(examples.signs))
+        self.booster: Booster = Booster(params, [self.data])
+
+    def add(self, rounds: int) -> None:
+        for number in range(self.rounds, self.rounds + rounds):
+            self.booster.update(self.data, number)
+        self.rounds += rounds
+
+    def cut_to(self, rounds: int) -> Grown:
+        booster, gain, encoding = self.booster[:rounds], self.gain.copy(), self.examples.encoding
+        for column, value in booster.get_score(importance_type="total_gain").items():
+            gain[int(column.removeprefix("f"))] += cast(float, value)
+        forest = with_blanks_routed(
+            Forest.from_booster(encoding, booster, self.first), self.examples.directions
+        )
+        return Grown(forest, pd.Series(gain, list(encoding.names)))
+
+    def _regress(self, recipe: Hyperparameters) -> FloatArray:
+        """Plant the regression's trees, each with the gain that boosting would count for it."""
+        examples, share = self.examples, recipe.ridge_share
+        parts = [(each, share * leaves) for each, leaves in examples.regression] if share else []
+        self.first = tuple(each.tree(leaves) for each, leaves in parts)
+        margin = sum((leaves[each.of_row] for each, leaves in parts), 0 * examples.start)
+        error = examples.weight * (examples.target - expit(examples.start + margin / 2))
+        for each, leaves in parts:
+            self.gain[each.column] = max(0, error @ leaves[each.of_row]) / recipe.learning_rate
+        return margin
 
 
 class _Trial:
     """One fold's trees so far, and their log loss on its held-out rows."""
 
-    def __init__(self, fold: _Fold, params: dict[str, Any]) -> None:
-        from xgboost import Booster
-
-        self.fold, self.booster = fold, Booster(params, [fold.training])
-        self.margin, self.rounds, self.loss = fold.start.copy(), 0, np.inf
+    def __init__(self, growth: _Growth, held: EncodedRows) -> None:
+        self.growth, self.held, self.margin, self.loss = growth, held, held.start.copy(), np.inf
+        if growth.first:
+            self.margin += Forest(held.encoding, growth.first).margin(held.matrix)
 
     def grow(self) -> None:
-        fold, new = self.fold, (self.rounds, self.rounds + CHECK_EVERY)
-        for number in range(*new):
-            self.booster.update(fold.training, number)
-        self.margin += self.booster.inplace_predict(
-            fold.matrix, iteration_range=new, predict_type="margin"
+        growth, held = self.growth, self.held
+        new = growth.rounds, growth.rounds + CHECK_EVERY
+        growth.add(CHECK_EVERY)
+        self.margin += growth.booster.inplace_predict(
+            held.matrix, iteration_range=new, predict_type="margin"
         )
-        self.rounds += CHECK_EVERY
-        self.loss = float((fold.weight * np.logaddexp(0, -fold.sign * self.margin)).sum())
+        self.loss = float(held.weight @ np.logaddexp(0, (1 - 2 * held.target) * self.margin))
 
 
 def _stop_early(
-    recipe: Hyperparameters, folds: list[_Fold]
-) -> tuple[float, Hyperparameters, list["Booster"]]:
+    recipe: Hyperparameters, folds: list[tuple[EncodedRows, EncodedRows]]
+) -> tuple[Hyperparameters, list[_Trial]]:
     """Grow the folds' trees in step until their summed log loss stops falling.
 
     Several folds take a thread each, as a small tree is too little work to share among threads.
     """
-    params = recipe.params | ({"nthread": 1} if len(folds) > 1 else {})
-    trials = [_Trial(fold, params) for fold in folds]
+    threads = 1 if len(folds) > 1 else 0
+    trials = [_Trial(_Growth(training, recipe, threads), held) for training, held in folds]
     losses: list[float] = []
     for _ in range(MAX_ROUNDS // CHECK_EVERY):
         run_all(_Trial.grow, trials)
-        losses.append(sum(trial.loss for trial in trials))
+        if trials[0].growth.rounds >= LEAST_ROUNDS:
+            losses.append(sum(trial.loss for trial in trials))
         if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > 0.9995 * min(losses[:-PATIENCE]):
             break
-    rounds = CHECK_EVERY * (int(np.argmin(losses)) + 1)
-    return min(losses), replace(recipe, rounds=rounds), [each.booster[:rounds] for each in trials]
+    return replace(recipe, rounds=LEAST_ROUNDS + CHECK_EVERY * int(np.argmin(losses))), trials

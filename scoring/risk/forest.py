@@ -104,10 +104,10 @@ class Forest:
             tree.check(feature_types)
 
     @classmethod
-    def from_booster(cls, encoding: Encoding, booster: "Booster") -> Self:
+    def from_booster(cls, encoding: Encoding, booster: "Booster", first: tuple[Tree, ...]) -> Self:
         saved = msgspec.json.decode(booster.save_raw("json"))
         trees = saved["learner"]["gradient_booster"]["model"]["trees"]
-        return cls(encoding, msgspec.convert(trees, tuple[Tree, ...]))
+        return cls(encoding, first + msgspec.convert(trees, tuple[Tree, ...]))
 
     def margin(self, matrix: FloatArray) -> FloatArray:
         if not len(matrix):

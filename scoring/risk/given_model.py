@@ -1,6 +1,6 @@
 """Scores made elsewhere. They keep their order, and a stand-in XGBoost says what drives them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from asthma_portal.arrays import FloatArray
+from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.errors import InputError
 from cohorts.features import Feature
 from cohorts.patient_table import PatientTable
@@ -21,7 +21,6 @@ from scoring.risk.boosting import (
     importance,
 )
 from scoring.risk.calibration import Calibration
-from scoring.risk.forest import Forest
 from scoring.risk.model import RiskModel, TrainedModel
 from scoring.risk.plain_model import BoostedModel
 from scoring.risk.split import Split
@@ -74,37 +73,38 @@ def train_given(
     margin = scale.margin(scores)
     calibration = Calibration.learn(margin[split.training], table.outcome[split.training])
     risk = calibration.risk(margin)
-    stand_in, shares = _stand_in(table, split, features, risk, settings)
-    top = [feature for feature in features if feature.name in settings.top_of(shares)]
-    on_top_features, _ = _stand_in(table, split, top or features, risk, settings)
+    stand_in, shares = _stand_in(table, split, split.training, features, risk, settings)
+
+    def regrow(names: Collection[str], rows: IntArray) -> BoostedModel:
+        named = [feature for feature in features if feature.name in names]
+        return _stand_in(table, split, rows, named or features, risk, settings)[0]
+
     return TrainedModel(
         GivenModel(scale, calibration, stand_in),
         f"The scores in “{table.layout.columns.risk}”, in their own order, calibrated to this "
         "table's outcomes. Top features come from an XGBoost that imitates them.",
         shares,
         np.where(table.labelled, risk, np.nan),
-        on_top_features.risk(table.take(split.test)),
+        regrow,
     )
 
 
 def _stand_in(
     table: PatientTable,
     split: Split,
+    rows: IntArray,
     features: Sequence[Feature],
     risk: FloatArray,
     settings: ModelSettings,
 ) -> tuple[BoostedModel, dict[str, float]]:
-    rows = downsampled(split.training, table)[:STAND_IN_ROWS]
+    rows = downsampled(rows, table)[:STAND_IN_ROWS]
     encoding = encoding_for(features, table, split)
     start = float(logit(risk[rows].mean()))
     examples = EncodedRows.of(table, split, encoding, rows)
     examples = replace(examples, target=risk[rows], start=np.full(len(rows), start))
     # Every tree sees every column, or those that only resemble the scores' inputs get the credit.
-    booster = grow(
-        examples.to_xgboost(), Hyperparameters(4, 0.15, settings.seed, 100, column_share=1)
-    )
-    model = BoostedModel(Forest.from_booster(encoding, booster), Calibration(1.0, start))
-    return model, importance(encoding, [booster])
+    grown = grow(examples, Hyperparameters(4, 0.15, settings.seed, 100, column_share=1))
+    return BoostedModel(grown.forest, Calibration(1.0, start)), importance([grown])
 
 
 def _scores(table: PatientTable) -> FloatArray:

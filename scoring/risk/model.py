@@ -32,20 +32,23 @@ class RiskModel(msgspec.Struct, frozen=True, tag_field="kind"):
         raise NotImplementedError
 
 
+Regrow = Callable[[Collection[str], IntArray], Any]
+"""Makes a model by the same recipe, from only the named features and these training rows."""
+
+
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
     """What training any kind of model yields.
 
     `model` has seen every labelled row. Nothing else here depends on the test rows' outcomes.
     `unseen_risk` has an entry per row, from trees that never saw that row; NaN if it is unused.
-    `top_features_risk` is for the test rows, from trees that had the top features only.
     """
 
     model: RiskModel
     description: str
     importance: dict[str, float]
     unseen_risk: FloatArray
-    top_features_risk: FloatArray
+    regrow: Regrow
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,18 +56,16 @@ class ValidatedModel:
     """A model as far as cross-validation takes it. Only the one that is chosen is finished.
 
     `risk` is as `TrainedModel.unseen_risk`. `finish` trains on every labelled row.
-    `test_risk` scores the test rows without having seen them, from the named features alone.
     """
 
     description: str
     importance: dict[str, float]
     risk: FloatArray
     finish: Callable[[], Any]
-    test_risk: Callable[[Collection[str]], FloatArray]
+    regrow: Regrow
 
-    def trained(self, top_features: Collection[str]) -> TrainedModel:
-        on_top = self.test_risk(top_features)
-        return TrainedModel(self.finish(), self.description, self.importance, self.risk, on_top)
+    def trained(self) -> TrainedModel:
+        return TrainedModel(self.finish(), self.description, self.importance, self.risk, self.regrow)
 
 
 Learner = Callable[[Progress, IntArray | None], ValidatedModel]

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.progress import Progress
-from cohorts.features import Feature
+from cohorts.features import Direction, Feature
 from cohorts.patient_table import PatientTable
 from scoring.risk.boosting import (
     EncodedRows,
@@ -55,7 +55,8 @@ class ValidationResult:
 
     @property
     def description(self) -> str:
-        return f"XGBoost with {self.recipe.rounds} trees of depth {self.recipe.depth}"
+        trees = f"{self.recipe.rounds} trees of depth {self.recipe.depth}"
+        return f"XGBoost with {trees}, on top of a ridge regression"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,7 @@ class TrainingData:
     """What trees learn from. The arrays have an entry per row of the table.
 
     `offset` is the log odds from which the trees go on. `copies` is how many times a row counts.
+    `withheld` names the protected columns that may move no risk.
     """
 
     table: PatientTable
@@ -71,6 +73,7 @@ class TrainingData:
     seed: int
     offset: FloatArray | None = None
     copies: IntArray | None = None
+    withheld: tuple[str, ...] = ()
 
     @cached_property
     def patient(self) -> IntArray:
@@ -90,16 +93,27 @@ class TrainingData:
     def limited_to(self, names: Collection[str]) -> Self:
         return replace(self, features=[each for each in self.features if each.name in names])
 
+    def directed(self, directions: dict[str, Direction]) -> Self:
+        """With these directions added to the table's, or in place of them."""
+        layout = self.table.layout
+        columns = replace(layout.columns, directions=layout.columns.directions | directions)
+        return replace(self, table=replace(self.table, layout=replace(layout, columns=columns)))
+
     def learn(self, progress: Progress, copies: IntArray | None = None) -> ValidatedModel:
         """A plain model: the `Learner` that uses this site's rows alone."""
         training_data = replace(self, copies=copies)
         validated = training_data.cross_validate(progress)
+
+        def regrow(names: Collection[str], rows: IntArray) -> BoostedModel:
+            limited = training_data.limited_to(names) if names else training_data
+            return BoostedModel(limited.forest(validated.recipe, rows), validated.calibration)
+
         return ValidatedModel(
             description=f"{validated.description}.",
             importance=validated.importance,
             risk=validated.risk,
-            finish=lambda: BoostedModel(training_data.forest(validated), validated.calibration),
-            test_risk=lambda names: training_data.limited_to(names).test_risk(validated),
+            finish=lambda: regrow((), self.split.shuffled),
+            regrow=regrow,
         )
 
     def cross_validate(self, progress: Progress) -> ValidationResult:
@@ -109,21 +123,12 @@ class TrainingData:
         calibration = Calibration.learn(
             margin[self.calibration_rows], self.table.outcome[self.calibration_rows]
         )
-        shares = importance(self._encoding, search.boosters)
+        shares = importance(search.folds)
         return ValidationResult(search.recipe, calibration, shares, calibration.risk(margin))
 
-    def forest(self, validated: ValidationResult) -> Forest:
-        """Grow the final trees, on every labelled row."""
-        return self._grow(self.final_rows, validated.recipe)
-
-    def test_risk(self, validated: ValidationResult) -> FloatArray:
-        """Score the test rows with new trees, grown on the training rows."""
-        test = self.split.test
-        margin = np.zeros(len(test)) + self._offset(test)
-        if self.features:
-            forest = self._grow(downsampled(self.split.training, self.table), validated.recipe)
-            margin += forest.margin(self._encoding.encode(self.table.values, test))
-        return validated.calibration.risk(margin)
+    def forest(self, recipe: Hyperparameters, rows: IntArray) -> Forest:
+        """Grow trees on these rows, which are in random order."""
+        return grow(self._examples(downsampled(rows, self.table)), recipe).forest
 
     @cached_property
     def _encoding(self) -> Encoding:
@@ -132,15 +137,13 @@ class TrainingData:
     def _offset(self, rows: IntArray | slice) -> FloatArray | float:
         return 0.0 if self.offset is None else self.offset[rows]
 
-    def _grow(self, rows: IntArray, recipe: Hyperparameters) -> Forest:
-        return Forest.from_booster(self._encoding, grow(self._examples(rows).to_xgboost(), recipe))
-
     def _examples(self, rows: IntArray) -> EncodedRows:
         """Encode rows for XGBoost. Copies become weights: the same loss, and no more work."""
         examples = EncodedRows.of(self.table, self.split, self._encoding, rows)
         if self.offset is None and self.copies is None:
             return examples
-        weight = None if self.copies is None else self.copies[rows] / self.copies[rows].mean()
+        copies = examples.weight if self.copies is None else self.copies[rows]
+        weight = copies / copies.mean()
         offset = np.zeros(len(rows)) + self._offset(rows)
         rate = float(np.clip(np.average(examples.target, weights=weight), 0.001, 0.999))
         return replace(examples, start=offset + intercept_for(offset, rate), weight=weight)

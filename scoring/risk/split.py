@@ -145,8 +145,9 @@ def _shuffled(table: PatientTable, patient: IntArray) -> IntArray:
     if table.layout.periods:
         within_patient = table.period
     else:
-        values = table.values[sorted(table.values.columns)]
-        within_patient = pd.util.hash_pandas_object(values, index=False).to_numpy() + table.outcome
+        values = table.values[sorted({*table.values.columns} - {*table.layout.columns.protected})]
+        values = values.assign(**{" outcome": table.outcome})
+        within_patient = pd.util.hash_pandas_object(values, index=False).to_numpy()
     key = pd.util.hash_array(patient + within_patient.astype(np.uint64))
     order = np.argsort(key, kind="stable")
     return order[table.labelled[order]]

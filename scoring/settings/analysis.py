@@ -11,6 +11,7 @@ from scoring.settings.subgroup import Subgroup
 
 MOST_SOURCES = 20
 MOST_TARGETS = 8
+LONGEST_REASON = 500
 
 
 class Method(StrEnum):
@@ -53,6 +54,7 @@ class ModelSettings:
     `outcome_months` is how long after a row's index date its outcome is watched for.
     `transfer` forces one use of the sources; None lets cross-validation choose.
     `keep` names columns to learn from even if they seem to give the outcome away.
+    `let_in` names protected columns to learn from, and `let_in_reason` says why.
     """
 
     top_features: int | None = 50
@@ -62,10 +64,16 @@ class ModelSettings:
     transfer: Method | None = None
     targeting: Targeting | None = None
     keep: tuple[str, ...] = ()
+    let_in: tuple[str, ...] = ()
+    let_in_reason: str = ""
 
     def __post_init__(self) -> None:
         if len(self.sources) > MOST_SOURCES:
             raise InputError(f"An analysis takes at most {MOST_SOURCES} sources.")
+        if bool(self.let_in) != bool(self.let_in_reason.strip()):
+            raise InputError("To let a protected column in, both name it and give a reason.")
+        if len(self.let_in_reason) > LONGEST_REASON:
+            raise InputError(f"A reason takes at most {LONGEST_REASON} characters.")
         if self.transfer and not self.sources:
             raise InputError("A way to use the sources was chosen, but no source.")
         if self.top_features is not None and self.top_features < 1:

@@ -20,6 +20,7 @@ def in_words(settings: Settings) -> str:
         ("a {}-month outcome window", _changed(model, "outcome_months")),
         ("seed {}", _changed(model, "seed")),
         ("keeping {}", " and ".join(model.keep) or None),
+        ("letting in {}", " and ".join(model.let_in) or None),
         ("with {}", " and ".join(source.site for source in model.sources) or None),
         ("method: {}", model.transfer),
         ("a second model for {}", model.targeting and _targets(model.targeting)),

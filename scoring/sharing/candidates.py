@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from asthma_portal.arrays import FloatArray, IntArray
 from asthma_portal.progress import Progress
-from cohorts.features import Feature, Kind
+from cohorts.features import Direction, Feature, Kind
 from scoring.risk.borrowed_model import BorrowedModel, SourceModel, predictions_of
 from scoring.risk.calibration import Calibration
 from scoring.risk.model import Learner, ValidatedModel, blended
@@ -64,7 +64,6 @@ class Candidates:
         calibration = self._recalibration(
             replace(self.training_data, copies=copies).calibration_rows
         )
-        test = self.training_data.split.test
         return ValidatedModel(
             description="The sources' mean log odds, recalibrated to this site's outcomes.",
             importance=self.importance,
@@ -72,7 +71,7 @@ class Candidates:
                 self.training_data.table.labelled, calibration.risk(self._margin), np.nan
             ),
             finish=lambda: BorrowedModel(self.links, 1.0, None, calibration),
-            test_risk=lambda names: calibration.risk(self._limited_to(names)._margin[test]),
+            regrow=lambda names, _: BorrowedModel(self._limited_to(names).links, 1.0, None, calibration),
         )
 
     def _recalibration(self, rows: IntArray) -> Calibration:
@@ -95,9 +94,9 @@ class Candidates:
             ]
             features += [Feature(str(name), Kind.NUMBER) for name in own._predictions]
             values = pd.concat([table.values, own._predictions], axis=1)
-            return replace(
-                own.training_data, table=replace(table, values=values), features=features
-            )
+            stack = replace(table, values=values)
+            rising = dict.fromkeys(map(str, own._predictions), Direction("up"))
+            return replace(own.training_data, table=stack, features=features).directed(rising)
 
         source = "on the sources' top features and their predictions"
         return self._trees(stacked, 0.0, source, progress, copies)
@@ -132,16 +131,15 @@ class Candidates:
             )
             borrowed = float(start.var() / (added.var() + 1e-9))
 
-        def test_risk(names: Collection[str]) -> FloatArray:
-            limited = replace(data_of(self._limited_to(names)), copies=copies)
-            return limited.test_risk(validated)
+        def model_of(own: Candidates, rows: IntArray) -> BorrowedModel:
+            data = replace(data_of(own), copies=copies)
+            forest = data.forest(validated.recipe, rows) if data.features else None
+            return BorrowedModel(own.links, weight, forest, validated.calibration)
 
         return ValidatedModel(
             description=f"{validated.description}, {source}.",
             importance=blended([(own, 1.0), (self.importance, borrowed)]),
             risk=validated.risk,
-            finish=lambda: BorrowedModel(
-                self.links, weight, training_data.forest(validated), validated.calibration
-            ),
-            test_risk=test_risk,
+            finish=lambda: model_of(self, training_data.split.shuffled),
+            regrow=lambda names, rows: model_of(self._limited_to(names), rows),
         )

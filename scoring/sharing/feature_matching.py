@@ -8,6 +8,7 @@ import numpy as np
 from cohorts.features import Feature, Kind, category_key
 from cohorts.tables.cells.names import Names
 from scoring.risk.borrowed_model import SourceModel
+from scoring.risk.directions import obeys
 from scoring.risk.plain_model import BoostedModel, TrainingData
 from scoring.sharing.bundle import Bundle, SharedFeature
 from scoring.stats.auc import Estimate, beats_chance
@@ -101,12 +102,16 @@ def _match(
         return FeatureMatch(theirs.name, shared.importance, None, why)
 
     if ours is None:
-        return skipped("not a feature here")
+        protected = Names(training_data.withheld).find(theirs.name)
+        return skipped("protected here" if protected else "not a feature here")
     if ours.kind != theirs.kind:
         return skipped(f"a {theirs.kind} there, but read as a {ours.kind} here")
     units = [category_key(each.wording.unit) for each in (theirs, ours)]
     if all(units) and units[0] != units[1]:
         return skipped(f"in {theirs.wording.unit} there, but in {ours.wording.unit} here")
+    direction = training_data.table.layout.columns.directions.get(ours.name)
+    if direction and not all(obeys(each.forest, theirs.name, direction) for each in bundle.models):
+        return skipped("its model does not keep the direction that is declared here")
     known = _share_known(bundle, theirs, training_data, ours.name)
     if known < LEAST_KNOWN:
         return skipped("its categories are spelled differently here")

@@ -6,6 +6,7 @@ small leaves are cut away: each category, range and leaf then covers LEAST_PATIE
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -17,6 +18,7 @@ from asthma_portal.arrays import FloatArray, IntArray
 from cohorts.features import Kind
 from scoring.risk.borrowed_model import blanks_follow_most
 from scoring.risk.calibration import Calibration
+from scoring.risk.directions import counted_blanks
 from scoring.risk.encoding import LARGEST, MAX_CATEGORIES
 from scoring.risk.forest import LEAF, Forest, Tree
 from scoring.risk.plain_model import BoostedModel, TrainingData
@@ -44,6 +46,7 @@ class CoarsenedData:
         cuts = [self.cuts.get(name) for name in encoding.names]
         blanks = (_patients(patient[blank]) for blank in np.isnan(matrix).T)
         seldom_blank = {place for place, count in enumerate(blanks) if count < LEAST_PATIENTS}
+        seldom_blank -= {*counted_blanks(encoding.names, training_data.table.layout.columns.directions)}
         # Blanks are rerouted first, as that can take patients out of a leaf.
         routed = tuple(blanks_follow_most(tree, seldom_blank) for tree in model.forest.trees)
         reached = Forest(encoding, routed).leaves(matrix).T
@@ -69,7 +72,12 @@ def coarsen(training_data: TrainingData) -> CoarsenedData:
             place = np.searchsorted(np.array(cuts[feature.name], np.float32), numbers, "right")
             values[feature.name] = pd.Series(np.where(np.isnan(numbers), np.nan, place))
     table = replace(training_data.table, values=pd.DataFrame(values))
-    return CoarsenedData(replace(training_data, table=table), cuts)
+    placed = {
+        name: replace(each, blank=float(bisect_right(cuts[name], each.blank)))
+        for name, each in table.layout.columns.directions.items()
+        if name in cuts and each.blank is not None
+    }
+    return CoarsenedData(replace(training_data, table=table).directed(placed), cuts)
 
 
 def round_cuts(numbers: FloatArray, patient: IntArray) -> list[float]:

@@ -22,6 +22,7 @@ NONE_PROPOSED = (
     "No subgroup is clearly served worse than the others on the validation rows, so no second "
     "model was trained."
 )
+BARRED = "The second model would help, but was not adopted: {}. The first model scores everyone."
 TOO_FEW = (
     f"No second model was trained: the target subgroups need at least {LEAST_EVENTS} training rows "
     "with the outcome, and as many without, for a gain to be estimable."
@@ -30,7 +31,7 @@ TOO_FEW = (
 
 @dataclass(frozen=True)
 class Change:
-    """Some rows' AUC under the first model alone, and with the second scoring the targets."""
+    """Some rows' AUC before and after a change to the model, such as adding a second."""
 
     rows: int
     events: int
@@ -105,6 +106,8 @@ def add_second_model(
         for rows in (training, training_data.split.test)
     )
     adopted, words = verdict(validation, len(search.trials))
+    if adopted and (bars := [bar for each in targets if (bar := _bar(each.subgroup, training_data))]):
+        adopted, words = False, BARRED.format(bars[0])
     facts = SecondModelFacts(
         words, targets, adopted, tuple(search.trials), best, validation, test, second.importance
     )
@@ -117,10 +120,21 @@ def _targets(
     table, training = training_data.table, training_data.split.training
     chosen = {subgroup.as_spelled_in(table) for subgroup in targeting.subgroups}
     if targeting.proposed:
-        chosen.update(proposed(standings(table, training, first.risk)))
+        weak = proposed(standings(table, training, first.risk))
+        chosen.update([each for each in weak if not _bar(each, training_data)] or weak)
     sizes = sorted((int(each.members(table)[training].sum()), each) for each in chosen)
     wording = wording_of(table.layout)
     return tuple(Target(each, each.in_words(wording), rows) for rows, each in sizes)
+
+
+def _bar(subgroup: Subgroup, training_data: TrainingData) -> str:
+    """Why this subgroup may not decide which model scores a patient; blank if it may."""
+    for name in (condition.column for condition in subgroup.conditions):
+        if name in training_data.withheld:
+            return f"“{name}” is protected, and would then move risks. An admin can let it in"
+        if name in training_data.table.layout.columns.directions:
+            return f"“{name}” could then move a risk against its declared direction"
+    return ""
 
 
 class _Search:
@@ -178,19 +192,19 @@ def _joined(
     training_data: TrainingData,
 ) -> ValidatedModel:
     """Join two models. Each one's importances count by its share of the outcomes."""
-    training, test = training_data.split.training, training_data.split.test
+    training = training_data.split.training
     share = float(targeted[training[training_data.table.outcome[training]]].mean())
     subgroups = tuple(target.subgroup for target in targets)
 
-    def test_risk(names: Collection[str]) -> FloatArray:
-        return np.where(targeted[test], second.test_risk(names), first.test_risk(names))
+    def regrow(names: Collection[str], rows: IntArray) -> DualModel:
+        return DualModel(first.regrow(names, rows), second.regrow(names, rows), subgroups)
 
     return ValidatedModel(
         description=f"{first.description} A second model scores the target subgroups.",
         importance=blended([(first.importance, 1 - share), (second.importance, share)]),
         risk=np.where(targeted, second.risk, first.risk),
         finish=lambda: DualModel(first.finish(), second.finish(), subgroups),
-        test_risk=test_risk,
+        regrow=regrow,
     )
 
 
@@ -201,15 +215,19 @@ def _changes(
     before: FloatArray,
     after: FloatArray,
 ) -> Changes:
-    def change(own: IntArray) -> Change:
-        outcome, old, new = training_data.table.outcome[own], before[own], after[own]
-        counts = Change(len(own), int(outcome.sum()))
-        if not is_estimable(outcome):
-            return counts
-        gain = auc_gain(outcome, new, old, training_data.patient[own])
-        return replace(counts, before=_auc(outcome, old), after=_auc(outcome, new), gain=gain)
+    groups = rows[targeted[rows]], rows[~targeted[rows]], rows
+    return Changes(*(change_in(training_data, each, before, after) for each in groups))
 
-    return Changes(change(rows[targeted[rows]]), change(rows[~targeted[rows]]), change(rows))
+
+def change_in(
+    training_data: TrainingData, rows: IntArray, before: FloatArray, after: FloatArray
+) -> Change:
+    outcome, old, new = training_data.table.outcome[rows], before[rows], after[rows]
+    counts = Change(len(rows), int(outcome.sum()))
+    if not is_estimable(outcome):
+        return counts
+    gain = auc_gain(outcome, new, old, training_data.patient[rows])
+    return replace(counts, before=_auc(outcome, old), after=_auc(outcome, new), gain=gain)
 
 
 def verdict(validation: Changes, trials: int) -> tuple[bool, str]:

@@ -49,20 +49,26 @@ def standings(table: PatientTable, training: IntArray, risk: FloatArray) -> list
     is_training = np.zeros(len(table), bool)
     is_training[training] = True
     for column in dict.fromkeys(filter(None, (*columns.subgroup, columns.age))):
-        cells = cells_of(table, column)
-        cells = cells if pd.api.types.is_numeric_dtype(cells) else cells.astype("category")
-        known = cells[is_training]
         measured = []
-        for conditions in _divisions(known, is_age=column == columns.age):
-            members = np.logical_and.reduce([each.met_by(cells) for each in conditions])
-            members, drawn = members & is_training, sample[members[sample]]
-            if rows := int(np.count_nonzero(members)):
-                events = int(np.count_nonzero(members & outcome))
+        for subgroup, members in subgroups_of(table, column, training):
+            drawn = sample[members[sample]]
+            if rows := int(np.count_nonzero(members & is_training)):
+                events = int(np.count_nonzero(members & is_training & outcome))
                 auc = estimable_auc(outcome[drawn], risk[drawn])
-                measured.append((Subgroup(conditions), rows, events, auc))
+                measured.append((subgroup, rows, events, auc))
         aucs = [auc for *_, auc in measured]
         found += [Standing(*each, weak=_is_weak(each[-1], aucs)) for each in measured]
     return found
+
+
+def subgroups_of(
+    table: PatientTable, column: str, training: IntArray
+) -> Iterator[tuple[Subgroup, BoolArray]]:
+    """The subgroups into which a column divides the training rows, each with all its members."""
+    cells = cells_of(table, column)
+    cells = cells if pd.api.types.is_numeric_dtype(cells) else cells.astype("category")
+    for conditions in _divisions(cells.iloc[training], is_age=column == table.layout.columns.age):
+        yield Subgroup(conditions), np.logical_and.reduce([c.met_by(cells) for c in conditions])
 
 
 def standing_of(

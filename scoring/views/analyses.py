@@ -20,7 +20,7 @@ from cohorts.models import Cohort
 from rules.knowledge import Knowledge
 from scoring.actions.analyses import AnalysisEvent, delete_analysis, start_analysis
 from scoring.evaluation import Evaluation
-from scoring.forms.analyses import KeepForm, RemineForm, RulesForm, StartForm
+from scoring.forms.analyses import KeepForm, LetInForm, RemineForm, RulesForm, StartForm
 from scoring.forms.targets import TargetsForm
 from scoring.models import Analysis
 from scoring.report import render_fragment
@@ -102,6 +102,13 @@ def keep(
     return _retrain(request, pk, knowledge_of, KeepForm, "scoring/keep.html")
 
 
+@for_roles(Role.ADMIN)
+def protected(
+    request: ProgramRequest, program: Program, pk: int, knowledge_of: KnowledgeOf
+) -> HttpResponse:
+    return _retrain(request, pk, knowledge_of, LetInForm, "scoring/protected.html")
+
+
 @for_roles(Role.ADMIN, Role.CLINICIAN)
 def download(request: ProgramRequest, program: Program, pk: int, name: str) -> HttpResponse:
     found = get_object_or_404(Analysis.objects.finished(), program=program, pk=pk)
@@ -132,7 +139,7 @@ def _retrain(
     request: ProgramRequest,
     pk: int,
     knowledge_of: KnowledgeOf,
-    form_class: type[TargetsForm | KeepForm],
+    form_class: type[TargetsForm | KeepForm | LetInForm],
     template: str,
 ) -> HttpResponse:
     earlier = get_object_or_404(Analysis.objects.finished(), program=request.program, pk=pk)
@@ -148,7 +155,7 @@ def _retrain(
 
 def _try_to_start(
     request: ProgramRequest,
-    form: RulesForm | TargetsForm | KeepForm,
+    form: RulesForm | TargetsForm | KeepForm | LetInForm,
     knowledge_of: KnowledgeOf,
     **arguments: Any,
 ) -> HttpResponse | None:

@@ -10,6 +10,7 @@ ROLES = {
     "scoring:delete": {Role.ADMIN},
     "scoring:second_model": {Role.ADMIN},
     "scoring:keep": {Role.ADMIN},
+    "scoring:protected": {Role.ADMIN},
     "scoring:order": {Role.ADMIN},
     "scoring:sites": {Role.ADMIN},
     "scoring:source": {Role.ADMIN},

@@ -2,12 +2,13 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 
 from asthma_portal.errors import InputError
 from cohorts.columns import Columns
 from cohorts.tables import from_frame
 from scoring.analysis.fit import fit_model
-from scoring.risk.boosting import EncodedRows, Hyperparameters, encoding_for, grow
+from scoring.risk.boosting import EncodedRows, Hyperparameters, encoding_for
 from scoring.risk.calibration import Calibration
 from scoring.risk.forest import Forest
 from scoring.risk.split import split_rows
@@ -80,10 +81,12 @@ def test_checked_trees_score_as_the_booster_that_grew_them(table):
     split = split_rows(table, ModelSettings())
     encoding = encoding_for(table.layout.features, table, split)
     examples = EncodedRows.of(table, split, encoding, split.training)
-    booster = grow(examples.to_xgboost(), Hyperparameters(4, 0.3, seed=0, rounds=20))
+    types = encoding.feature_types
+    data = xgboost.DMatrix(examples.matrix, examples.target, feature_types=types)
+    booster = xgboost.train(Hyperparameters(4, 0.3, seed=0).params, data, 20)
     matrix = encoding.encode(table.values)
     matrix[::5, 1] = np.nan
-    forest = Forest.from_booster(encoding, booster)
+    forest = Forest.from_booster(encoding, booster, ())
     margin = booster.inplace_predict(matrix, predict_type="margin")
     assert forest.margin(matrix).tolist() == margin.tolist()
     assert np.ptp(margin - forest.contributions(matrix).sum(axis=1)) < 1e-4
