@@ -35,6 +35,7 @@ class CareEvent(models.TextChoices):
     COVER_ENDED = "care.cover_ended", "Ended cover for a care manager"
     PLANNED = "care.plan", "Changed a care plan"
     CORRECTED = "care.correction", "Corrected a patient's history"
+    EVENTS_SEEN = "care.events_seen", "Marked a patient's events as seen"
     REFRESH_STARTED = "care.refresh_started", "Started a refresh"
     REFRESH_ACCEPTED = "care.refresh_accepted", "Accepted data that was held back"
     UNDO_STARTED = "care.undo_started", "Started to undo a refresh"

@@ -6,7 +6,7 @@ time it is ready, it starts again from what is true then, so a late build never 
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from django.utils import timezone
@@ -24,6 +24,7 @@ from care.building.reports import observed_outcomes, refresh_report
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Release
+from scoring.worklist.flagging import Flagging
 
 HELD_BACK = "The new data looks broken, so it was held back. The worklist is as it was."
 
@@ -34,21 +35,28 @@ class StartingPointChanged(Exception):
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """The published release and the live worklist when a build began."""
+    """The published release, the live worklist and whom to flag, when a build began."""
 
     release: Release
     live: Worklist | None
+    flagging: Flagging
 
     @classmethod
     def of(cls, program: Program) -> "StartingPoint":
-        return cls(release_to_refresh(program), Worklist.objects.live(program))
+        flagging = Flagging.from_json(Program.objects.get(pk=program.pk).flagging)
+        return cls(release_to_refresh(program), Worklist.objects.live(program), flagging)
 
 
 def build_worklist(run: Run) -> None:
     def attempt(start: StartingPoint) -> None:
-        if start.live is None or start.live.release != start.release:
-            source = sources.for_publication(start.release, start.live)
-            _go_live(run, start, _write(run, start.release, source, start.live))
+        live = start.live
+        if live is None or live.release != start.release:
+            source = sources.for_publication(start.release, live)
+        elif live.flagging != start.flagging.to_json():
+            source = replace(sources.same_patients(start.release, live), warning=live.warning)
+        else:
+            return
+        _go_live(run, start, _write(run, start.release, source.flagged_by(start.flagging), live))
 
     _until_live(run, attempt)
 
@@ -59,6 +67,7 @@ def refresh(run: Run) -> None:
         if request.job_id != run.job.pk:
             raise InputError("An admin has accepted this data since, and a later job has it.")
         source = sources.rank_cohort(start.release, _cohort_to_score(request, start.live), request)
+        source = source.flagged_by(start.flagging)
         run.progress("Checking for drift", 0.2)
         report = refresh_report(start.release, source, start.live)
         if not request.accepts(report["faults"]):
@@ -74,7 +83,7 @@ def refresh(run: Run) -> None:
 def undo_refresh(run: Run) -> None:
     def attempt(start: StartingPoint) -> None:
         earlier = Refresh.objects.get(pk=run.job.subject_id).require_undoable(start.live)
-        source = sources.same_patients(start.release, earlier)
+        source = sources.same_patients(start.release, earlier).flagged_by(start.flagging)
         worklist = _write(run, start.release, source, earlier)
         _go_live(run, start, worklist, undone_at=timezone.now())
 
@@ -125,6 +134,7 @@ def _write(
         size=len(ranking),
         flagged=ranking.flagged,
         warning=source.warning,
+        flagging=source.flagging.to_json(),
         groups=groups_of(ranking.table),
         observed=observed_outcomes(source.cohort, after),
     )

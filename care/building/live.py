@@ -38,7 +38,8 @@ def add_unranked_entries(worklist: Worklist) -> None:
     missing = Enrollment.objects.filter(~Exists(listed), program=worklist.program)
     theirs = Entry.objects.intact().filter(patient__in=missing.values("patient"))
     latest = theirs.values("patient").annotate(last=Max("pk")).values("last")
-    kept = Entry.objects.filter(pk__in=latest).values("patient_id", "name", "details", "search")
+    carried = ("patient_id", "name", "details", "search", "exclusion")
+    kept = Entry.objects.filter(pk__in=latest).values(*carried)
     entries = [Entry(worklist=worklist, **line) for line in kept]
     _join_groups(worklist, entries)
     Entry.objects.bulk_create(entries, BATCH)

@@ -1,12 +1,13 @@
 """Which patients a new worklist shows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from asthma_portal.errors import InputError
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.faults import checked_ranking, find_faults
+from scoring.worklist.flagging import Flagging
 from scoring.worklist.ranking import Ranking
 
 ALL_KNOWN = (
@@ -29,6 +30,14 @@ class RankedCohort:
     refresh: Refresh | None = None
     warning: str = ""
     faults: tuple[str, ...] = ()
+    flagging: Flagging = field(default_factory=Flagging)
+
+    def flagged_by(self, flagging: Flagging) -> "RankedCohort":
+        """The same patients under a program's share and exclusions."""
+        if flagging == Flagging():
+            return self
+        ranking = flagging.applied_to(self.ranking)
+        return replace(self, ranking=ranking, is_stored=False, flagging=flagging)
 
     @property
     def period(self) -> str:

@@ -2,6 +2,18 @@
 
 from care.models.covers import Cover
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
+from care.models.events import Event, LedgerFile
 from care.models.worklists import Entry, Refresh, Worklist
 
-__all__ = ["Activity", "Cover", "Enrollment", "Entry", "PlanItem", "Refresh", "Task", "Worklist"]
+__all__ = [
+    "Activity",
+    "Cover",
+    "Enrollment",
+    "Entry",
+    "Event",
+    "LedgerFile",
+    "PlanItem",
+    "Refresh",
+    "Task",
+    "Worklist",
+]
