@@ -54,7 +54,10 @@ class FitFacts:
     protected: ProtectedFacts | None = None
 
 
-_WITH_SIGNS = Upgrade(lambda facts: facts | {"left_out": dict.fromkeys(facts["left_out"], "")}, lambda table: table.append_column("models", pa.nulls(len(table), pa.binary())))
+_WITH_SIGNS = Upgrade(
+    lambda facts: facts | {"left_out": dict.fromkeys(facts["left_out"], "")},
+    lambda table: table.append_column("models", pa.nulls(len(table), pa.binary())),
+)
 FIT = Format("model fit", FitFacts, (_WITH_SIGNS,))
 COLUMNS = ("fold", "turn", "unseen_risk", "top_features_risk", "baseline_score")
 
@@ -116,7 +119,9 @@ def fit_model(
     progress("Checking the columns", 0.0)
     split = split_rows(table, settings)
     screened = screen(table, split, settings)
-    training_data = TrainingData(table, split, screened.features, settings.seed, withheld=screened.withheld)
+    training_data = TrainingData(
+        table, split, screened.features, settings.seed, withheld=screened.withheld
+    )
     training = train(training_data, settings, bundles, progress)
 
     trained, baseline = training.trained, screened.baseline
@@ -140,7 +145,9 @@ def fit_model(
         notices=tuple(filter(None, notices)),
         transfer=training.transfer,
         second_model=training.second_model,
-        protected=with_and_without(training_data, screened.let_in, settings.let_in_reason, trained.importance),
+        protected=with_and_without(
+            training_data, screened.let_in, settings.let_in_reason, trained.importance
+        ),
     )
     tested = trained.regrow(facts.top_features, split.training)
     retrained = trained.regrow(facts.top_features, _of_most_patients(training_data))

@@ -58,9 +58,7 @@ def train(
     if targeting:
         step = within(progress, 0.2, 1)
         attempt, second_model = add_second_model(training_data, attempt, learners, targeting, step)
-    return TrainingResult(
-        attempt.trained(), transfer, second_model
-    )
+    return TrainingResult(attempt.trained(), transfer, second_model)
 
 
 def _sources(settings: ModelSettings, bundles: Sequence[Bundle]) -> list[Bundle]:

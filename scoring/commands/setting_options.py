@@ -87,8 +87,11 @@ def model_settings_from(args: Namespace) -> "ModelSettings":
     from scoring.settings.analysis import ModelSettings
 
     return ModelSettings(
-        outcome_months=args.outcome_months, seed=args.seed, targeting=_targeting_from(args),
- let_in=tuple(args.let_in), let_in_reason=args.let_in_reason.strip(),
+        outcome_months=args.outcome_months,
+        seed=args.seed,
+        targeting=_targeting_from(args),
+        let_in=tuple(args.let_in),
+        let_in_reason=args.let_in_reason.strip(),
     )
 
 

@@ -21,7 +21,7 @@ from scoring.risk.forest import Forest, Tree
 from scoring.risk.split import Split
 
 if TYPE_CHECKING:
-    from xgboost import Booster
+    pass
 
 RIDGE_SHARE = 0.6
 LEAST_ROUNDS = 50

@@ -35,7 +35,11 @@ def obeys(forest: Forest, name: str, direction: Direction) -> bool:
 
 def _routed(tree: Tree, blanks: dict[int, float]) -> Tree:
     nodes = zip(
-        tree.left_children, tree.split_indices, tree.split_conditions, tree.default_left, strict=True
+        tree.left_children,
+        tree.split_indices,
+        tree.split_conditions,
+        tree.default_left,
+        strict=True,
     )
     default_left = [
         int(blanks[column] < cut) if left != LEAF and column in blanks else default
@@ -51,5 +55,8 @@ def _is_ordered(tree: Tree, column: int, sign: int) -> bool:
         if left != LEAF:
             if tree.split_indices[node] == column and highest[left] > lowest[left + 1]:
                 return False
-            lowest[node], highest[node] = min(lowest[left : left + 2]), max(highest[left : left + 2])
+            lowest[node], highest[node] = (
+                min(lowest[left : left + 2]),
+                max(highest[left : left + 2]),
+            )
     return True

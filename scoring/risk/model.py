@@ -65,7 +65,9 @@ class ValidatedModel:
     regrow: Regrow
 
     def trained(self) -> TrainedModel:
-        return TrainedModel(self.finish(), self.description, self.importance, self.risk, self.regrow)
+        return TrainedModel(
+            self.finish(), self.description, self.importance, self.risk, self.regrow
+        )
 
 
 Learner = Callable[[Progress, IntArray | None], ValidatedModel]

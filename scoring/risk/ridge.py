@@ -76,7 +76,11 @@ def levels_of(matrix: FloatArray, feature_types: list[str]) -> list[Levels]:
 
 
 def regress(
-    levels: list[Levels], signs: list[int], target: FloatArray, start: FloatArray, weight: FloatArray
+    levels: list[Levels],
+    signs: list[int],
+    target: FloatArray,
+    start: FloatArray,
+    weight: FloatArray,
 ) -> list[FloatArray]:
     """Each column's log odds by level, with a mean of 0. `signs` bound the numbers' slopes."""
     # A number's scale gives it the spread of an even yes or no, so that one penalty suits both.

@@ -71,7 +71,9 @@ class Candidates:
                 self.training_data.table.labelled, calibration.risk(self._margin), np.nan
             ),
             finish=lambda: BorrowedModel(self.links, 1.0, None, calibration),
-            regrow=lambda names, _: BorrowedModel(self._limited_to(names).links, 1.0, None, calibration),
+            regrow=lambda names, _: BorrowedModel(
+                self._limited_to(names).links, 1.0, None, calibration
+            ),
         )
 
     def _recalibration(self, rows: IntArray) -> Calibration:

@@ -143,7 +143,9 @@ def _training_data(table: PatientTable, order: BundleOrder) -> tuple[TrainingDat
     if not features:
         raise InputError("Every feature is dropped, so there is nothing to learn from.")
     notices = [*table.layout.notices, *screened.notices]
-    return TrainingData(table, split, features, order.model.seed, withheld=screened.withheld), notices
+    return TrainingData(
+        table, split, features, order.model.seed, withheld=screened.withheld
+    ), notices
 
 
 def _auc(training_data: TrainingData, *attempts: ValidatedModel) -> Estimate | None:

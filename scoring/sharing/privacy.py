@@ -46,7 +46,9 @@ class CoarsenedData:
         cuts = [self.cuts.get(name) for name in encoding.names]
         blanks = (_patients(patient[blank]) for blank in np.isnan(matrix).T)
         seldom_blank = {place for place, count in enumerate(blanks) if count < LEAST_PATIENTS}
-        seldom_blank -= {*counted_blanks(encoding.names, training_data.table.layout.columns.directions)}
+        seldom_blank -= {
+            *counted_blanks(encoding.names, training_data.table.layout.columns.directions)
+        }
         # Blanks are rerouted first, as that can take patients out of a leaf.
         routed = tuple(blanks_follow_most(tree, seldom_blank) for tree in model.forest.trees)
         reached = Forest(encoding, routed).leaves(matrix).T

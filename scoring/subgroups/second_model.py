@@ -106,7 +106,9 @@ def add_second_model(
         for rows in (training, training_data.split.test)
     )
     adopted, words = verdict(validation, len(search.trials))
-    if adopted and (bars := [bar for each in targets if (bar := _bar(each.subgroup, training_data))]):
+    if adopted and (
+        bars := [bar for each in targets if (bar := _bar(each.subgroup, training_data))]
+    ):
         adopted, words = False, BARRED.format(bars[0])
     facts = SecondModelFacts(
         words, targets, adopted, tuple(search.trials), best, validation, test, second.importance
