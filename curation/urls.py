@@ -2,7 +2,17 @@
 
 from django.urls import URLPattern, URLResolver, include, path
 
-from curation.views import feedback, files, library, overview, releases, review, rules, wording
+from curation.views import (
+    faithfulness,
+    feedback,
+    files,
+    library,
+    overview,
+    releases,
+    review,
+    rules,
+    wording,
+)
 
 app_name = "curation"
 # Links name the analysis. An address that does not means the draft's.
@@ -14,6 +24,7 @@ numbered = [
 ]
 pages: list[URLPattern | URLResolver] = [
     path("", overview.workbench, name="workbench"),
+    path("faithfulness/", faithfulness.figures, name="faithfulness"),
     path("move/", overview.move, name="move"),
     path("history/", overview.history, name="history"),
     path("history/<int:version>/", overview.edit, name="edit"),

@@ -10,7 +10,7 @@ from rules.matching import Matches
 from rules.picking import pick_rules
 from rules.reasons import Reason, WordedItem
 from rules.rule_set import RuleSet
-from rules.sentences import describe, describe_value, label, sentence
+from rules.sentences import at_a_glance, describe, describe_value, label, sentence
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ class Explainer:
 
     def sentence(self, rule: int) -> str:
         return sentence([self.texts[item] for item in self.rule_set.items_in(rule)])
+
+    def headline(self, rule: int, matches: Matches, row: int) -> str:
+        """A rule in few words, with what weighs most for this patient first."""
+        items = self.rule_set.items_in(rule)
+        items.sort(key=lambda item: -matches.weight(row, self.rule_set.binning.items[item].feature))
+        return at_a_glance([self.texts[item] for item in items])
 
     def coverage(self, matches: Matches) -> ExplainedRows:
         """Find the patients whom an allowed rule explains, and whom an actionable one does."""

@@ -26,14 +26,17 @@ def pick_rules(
     """The allowed rules to show a patient. The first holds their main driver.
 
     One of them explains the patient if any can, and the first does if it can. A rate far above the
-    patient's risk is shown only where there is no other, and then alone.
+    patient's risk is shown only where no other would explain them, and then no more than it takes.
     """
     if not (fitting := matches.fitting(row) & allowed):
         return []
     credible = matches.among_credible(row, fitting)
-    picker = _Picker(matches, row, credible or fitting, actionable)
+    will_do = matches.among_explaining(row, credible) or credible == fitting
+    picker = _Picker(matches, row, credible if will_do else fitting, actionable)
     picked = [picker.take(picker.first_candidates())]
-    while credible and len(picked) < REASONS_SHOWN and (rules := picker.next_candidates()):
+    while len(picked) < REASONS_SHOWN and (will_do or picker.to_explain):
+        if not (rules := picker.next_candidates()):
+            break
         picked.append(picker.take(rules))
     return picked
 

@@ -20,6 +20,7 @@ COUNT_PREFIX = re.compile(r"^(n|num|number|count) (of )?", re.IGNORECASE)
 PLURAL = re.compile(r"[a-z]{2}[^isu\W]s$")
 INTERVAL = re.compile(r"\[(\d+)\s*[-,]\s*(\d+)\)")
 TIME_SPAN = re.compile(r" (in the (?:past|last) (?:\w+ )?(?:year|month|week|day)s?)$")
+AT_LEAST = re.compile(r"^([\d,]+) or more (.+?)(?: in the past year)?$")
 YES_OR_NO = {"1": "yes", "0": "no"}
 
 
@@ -78,6 +79,12 @@ def sentence(phrases: Sequence[str]) -> str:
     others = [whole for whole, (_, span) in zip(phrases, parts, strict=True) if span != shared]
     lead = f"{', '.join(others)} and, " if others else ""
     return capitalized(f"{lead}{shared}, {within}.")
+
+
+def at_a_glance(phrases: Sequence[str]) -> str:
+    """Phrases cut short, for a list. "3+ ED visits" stays true without its year; "no" would not."""
+    short = (AT_LEAST.sub(r"\1+ \2", phrase).removesuffix(": yes") for phrase in phrases)
+    return capitalized(" · ".join(short))
 
 
 def capitalized(text: str) -> str:

@@ -1,9 +1,9 @@
 """All that is measured of an analysis, as one value: `summary.json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asthma_portal.arrays import BoolArray
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from cohorts.features import Wording
 from cohorts.patient_table import PatientTable
 from rules.explainer import Explainer
@@ -17,14 +17,17 @@ from scoring.analysis.stages import Findings
 from scoring.evaluation.characteristics import Characteristic, characteristics
 from scoring.evaluation.claims import Claims, claims
 from scoring.evaluation.coverage import Coverage, coverage
+from scoring.evaluation.faithfulness import Faithfulness, faithfulness, sampled, steadiness
 from scoring.evaluation.groupings import ages
 from scoring.evaluation.performance import Cutoff, Discrimination, RiskBand, risk_bands, yields
 from scoring.evaluation.subgroup_audit import Audit, audit
+from scoring.risk.model import RiskModel
 from scoring.settings.subgroup import wording_of
 from scoring.sharing.transfer import TransferFacts
 from scoring.stats.auc import Estimate
 from scoring.stats.shares import Share
 from scoring.subgroups.second_model import SecondModelFacts
+from scoring.worklist.explanations import explain
 from scoring.worklist.ranking import Ranking
 
 
@@ -123,9 +126,11 @@ class Evaluation:
     audit: Audit
     second_model: SecondModelFacts | None
     transfer: TransferFacts | None
+    faithfulness: Faithfulness | None = None
+    steadiness: float | None = None
 
 
-SUMMARY = Format("summary", Evaluation)
+SUMMARY = Format("summary", Evaluation, (Upgrade(),))
 
 
 def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
@@ -139,10 +144,10 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
     wording = wording_of(table.layout) | explainer.resolution.wording
 
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
-    matches = test.matches(findings.rule_set, fit.model, slice(len(test)))
-    outcome = test.table.outcome
-    flagged = test.matches(findings.rule_set, fit.model)
-    shown = [explainer.pick_rules(flagged, row) for row in range(len(flagged))]
+    model, outcome = fit.tested or fit.model, test.table.outcome
+    matches = test.matches(findings.rule_set, model, slice(len(test)))
+    flagged = explain(test, model, explainer, range(test.flagged))
+    sample = {row: flagged.rules[row] for row in sampled(test.flagged).tolist()}
     reach, explained = coverage(explainer, matches, test.flagged, outcome, ages(test.table))
     return Evaluation(
         notices=findings.notices,
@@ -150,14 +155,24 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
         model=_model(table, fit, test, wording),
         rules=_rules(findings, explainer, reviewed_items=sum(reviewed.allowed)),
         coverage=reach,
-        claims=claims(explainer, matches, shown, outcome),
+        claims=claims(explainer, matches, flagged.rules, outcome),
         characteristics=characteristics(
             table, fit.training, fit.test, fit.facts.top_features, wording
         ),
         audit=audit(table, fit, test, explained, wording),
         second_model=fit.facts.second_model,
         transfer=fit.facts.transfer,
+        faithfulness=faithfulness(flagged.matches, sample),
+        steadiness=_steadiness(test, fit.retrained, explainer, sample) if fit.retrained else None,
     )
+
+
+def _steadiness(
+    test: Ranking, retrained: RiskModel, explainer: Explainer, picked: dict[int, list[int]]
+) -> float | None:
+    rescored = replace(test, risk=retrained.risk(test.table))
+    again = explain(rescored, retrained, explainer, list(picked)).rules
+    return steadiness(explainer.rule_set, list(picked.values()), again)
 
 
 def _data(table: PatientTable, findings: Findings) -> DataSummary:

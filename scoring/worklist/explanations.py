@@ -78,8 +78,11 @@ class Explanations:
         return advisor_for(self.explainer, self.ranking.table)
 
     def first_reasons(self) -> list[str]:
-        """Each row's first reason as a sentence; blank where no rule fits."""
-        return [self.explainer.sentence(rules[0]) if rules else "" for rules in self.rules]
+        """Each row's first reason in few words; blank where no rule fits."""
+        return [
+            self.explainer.headline(rules[0], self.matches, nth) if rules else ""
+            for nth, rules in enumerate(self.rules)
+        ]
 
     def other_rules(self, nth: int) -> BitMap:
         """The allowed rules that fit but were not picked, best first."""

@@ -1,6 +1,16 @@
 from asthma_portal.programs.models import Role
 
-NAMES = ["workbench", "move", "history", "edit", "undo", "feature", "wording", "item"]
+NAMES = [
+    "workbench",
+    "faithfulness",
+    "move",
+    "history",
+    "edit",
+    "undo",
+    "feature",
+    "wording",
+    "item",
+]
 NAMES += ["library", "intervention", "rules", "rule", "blocks", "feedback"]
 NAMES += ["publish", "patients", "releases", "release", "release_patients", "reset"]
 NAMES += ["file", "export", "release_export", "release_rules"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cohorts.features import Feature, Kind, Wording
 from rules.binning import bin_features
-from rules.cuts import MAX_CUTS, ValueTally
+from rules.cuts import MAX_CUTS, ValueTally, mdlp_cuts, readable_cuts
 from rules.items import Item
 from rules.mdlp import mdlp_splits
 from rules.mining import mine_items
@@ -145,3 +145,13 @@ def test_a_blank_fits_no_item():
     categories = binned(*with_rates({"a": 0.1, "b": 0.2}), kind=Kind.CATEGORY)
     assert not numbers.membership(pd.DataFrame({"x": [np.nan]})).any()
     assert not categories.membership(pd.DataFrame({"x": pd.Categorical([None], ["a"])})).any()
+
+
+def test_a_risky_range_is_cut_again_where_its_rate_still_climbs():
+    def cuts(with_outcome):
+        tally = ValueTally(np.arange(3.0), np.array(with_outcome), np.array([4_000, 1_500, 500]))
+        assert mdlp_cuts(tally) == [0]
+        return readable_cuts(tally)
+
+    assert cuts([200, 210, 105]) == [0, 1]
+    assert cuts([200, 230, 85]) == [0]

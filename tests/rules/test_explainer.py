@@ -22,16 +22,20 @@ BINNING = Binning(
 )
 
 
+def rule_set_of(rates):
+    members = [[*map(TRAITS.index, rule), -1, -1][:3] for rule in rates]
+    yes, counts = np.ones(len(rates), bool), np.full(len(rates), 50)
+    return RuleSet(
+        BINNING, np.array(members), yes, yes, np.array([*rates.values()]), counts, counts
+    ).best_first()
+
+
 def shown(rates, *, risk=0.3, has=TRAITS, actionable="", disallowed="", blocked="", same="", **own):
     """The reasons of one patient. Each letter is an item, and the base rate is 10%.
 
     Unless given, weights fall from 1.0 for `a` to 0.4 for `g`. The letters of `same` are one fact.
     """
-    members = [[*map(TRAITS.index, rule), -1, -1][:3] for rule in rates]
-    yes, counts = np.ones(len(rates), bool), np.full(len(rates), 50)
-    rule_set = RuleSet(
-        BINNING, np.array(members), yes, yes, np.array([*rates.values()]), counts, counts
-    ).best_first()
+    rule_set = rule_set_of(rates)
     knowledge = Knowledge(
         marks=tuple(
             Mark(item, name not in disallowed, ("Call",) * (name in actionable))
@@ -88,9 +92,10 @@ def test_a_further_reason_needs_a_rate_well_above_the_base_rate():
     assert shown({"a": 0.3, "b": 0.12, "c": 0.2}) == ["a", "c"]
 
 
-def test_a_rate_over_twice_the_risk_is_shown_only_for_want_of_another_and_alone():
+def test_a_rate_over_twice_the_risk_is_shown_only_for_want_of_another_that_explains():
     assert shown({"a": 0.7, "b": 0.3}) == ["b"]
     assert shown({"a": 0.7, "b": 0.8}) == ["a"]
+    assert shown({"a": 0.15, "b": 0.8, "c": 0.16}) == ["a", "b"]
 
 
 def test_disallowed_items_and_blocked_rules_are_never_shown():

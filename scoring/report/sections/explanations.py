@@ -3,6 +3,8 @@
 from scoring.evaluation import Evaluation
 from scoring.evaluation.claims import Claim, Claims
 from scoring.evaluation.coverage import Coverage, Distribution, HistogramBar
+from scoring.evaluation.faithfulness import Faithfulness
+from scoring.report import faithfulness
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
 from scoring.report.charts import Axis, ChartRow, bars, intervals
 from scoring.report.numbers import counted, percent, percent_range, share_of
@@ -28,6 +30,8 @@ def section(evaluation: Evaluation) -> Section:
     actionable = bool(evaluation.rules.actionable)
     gaps = [NO_AGES] * (coverage.adults is None) + [NO_ACTIONS] * (not actionable)
     blocks: list[Block] = [Paragraph(" ".join([MEANING, *gaps])), _shares(coverage, actionable)]
+    if evaluation.faithfulness:
+        blocks += _faithfulness(evaluation.faithfulness, evaluation.steadiness)
     if claims.overall:
         base_rate = evaluation.data.test.with_outcome.rate or 0
         blocks += [_claims(claims, claims.overall, base_rate), _examples(claims)]
@@ -63,6 +67,13 @@ def _shares(coverage: Coverage, actionable: bool) -> Figure:
         "Care managers see every flagged patient, so the first row matters most.",
         Table(("Test rows", "Fitted", "Explained"), rows),
     )
+
+
+def _faithfulness(found: Faithfulness, steadiness: float | None) -> list[Block]:
+    sentence = f"Measured on {found.patients:,} flagged test rows. {faithfulness.WEIGHTS}"
+    title = "Whether the reasons name what drives the risk"
+    figure = Figure(title, sentence, faithfulness.table(found, steadiness))
+    return [figure, *[Paragraph(faithfulness.STEADINESS)] * (steadiness is not None)]
 
 
 def _claims(claims: Claims, overall: Claim, base_rate: float) -> Figure:

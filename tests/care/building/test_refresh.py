@@ -24,6 +24,7 @@ from cohorts.models import Cohort
 from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
 from rules.knowledge import Knowledge, Mark
+from rules.sentences import at_a_glance
 from scoring.actions.analyses import delete_analysis
 from scoring.models import Analysis
 from scoring.worklist.ranking import Ranking
@@ -129,7 +130,8 @@ def test_a_decision_keeps_what_was_on_screen_whatever_follows(
     decision = move(on_screen, "claim")
     shown = DECISION_RECORD.from_json(decision.shown)
     assert (shown.release, shown.explanation.risk) == (1, on_screen.risk)
-    assert shown.explanation.reasons[0].sentence == on_screen.first_reason
+    first = shown.explanation.reasons[0].heaviest_first
+    assert at_a_glance([each.text for each in first]) == on_screen.first_reason
 
     address = f"/asthma/worklist/{on_screen.patient.key}/decisions/{decision.pk}/"
     before = client_for(manager).get(address)

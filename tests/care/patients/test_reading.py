@@ -3,6 +3,7 @@ import json
 from asthma_portal.audit.models import AuditEvent
 from care.patients.decision_records import DECISION_RECORD
 from care.patients.reading import Reader
+from rules.sentences import at_a_glance
 from scoring.worklist.files import worklist_lines
 from tests.care.views.test_pages import HTMX, address
 
@@ -20,7 +21,7 @@ def test_the_file_the_list_the_page_and_a_decision_agree(worklist, entry_at, mov
     assert (line.id, line.risk, line.reasons) == (
         entry.patient.record_number, page.risk, page.reasons,
     )  # fmt: skip
-    assert entry.first_reason == page.reasons[0].sentence
+    assert entry.first_reason == at_a_glance([each.text for each in page.reasons[0].heaviest_first])
     assert DECISION_RECORD.from_json(move(entry, "claim").shown).explanation == page
 
 

@@ -71,7 +71,7 @@ def test_claims_pool_the_rules_shown_over_all_test_rows(evaluation, ranking):
     rule_set = example_findings().rule_set
     marks = resolve(suggested_knowledge(rule_set.binning), rule_set.binning)
     explainer = Explainer(rule_set, marks)
-    matches = ranking.matches(rule_set, example_findings().fit.model)
+    matches = ranking.matches(rule_set, example_findings().fit.tested)
     shown = {rule for row in range(ranking.flagged) for rule in explainer.pick_rules(matches, row)}
     pairs = [
         (rule_set[number].expected_rate, outcome)
