@@ -16,10 +16,8 @@ from scoring.report.faithfulness import STEADINESS, WEIGHTS, table
 @at_workbench
 def figures(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     """A part of the first page, fetched apart so that the page need not wait for it."""
-    found, steadiness = (
-        _measured(bench.explainer, bench.flagged),
-        bench.analysis.evaluation().steadiness,
-    )
+    found = _measured(bench.explainer, bench.flagged)
+    steadiness = bench.analysis.evaluation().steadiness
     notes = [WEIGHTS, *[STEADINESS] * (steadiness is not None)]
     shown = table(found, steadiness)
     return page(request, bench, "_faithfulness", found=found, table=shown, notes=notes)

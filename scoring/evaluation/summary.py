@@ -26,6 +26,7 @@ from scoring.settings.subgroup import wording_of
 from scoring.sharing.transfer import TransferFacts
 from scoring.stats.auc import Estimate
 from scoring.stats.shares import Share
+from scoring.subgroups.protected import ProtectedFacts
 from scoring.subgroups.second_model import SecondModelFacts
 from scoring.worklist.explanations import explain
 from scoring.worklist.ranking import Ranking
@@ -128,6 +129,7 @@ class Evaluation:
     transfer: TransferFacts | None
     faithfulness: Faithfulness | None = None
     steadiness: float | None = None
+    protected: ProtectedFacts | None = None
 
 
 SUMMARY = Format("summary", Evaluation, (Upgrade(),))
@@ -164,6 +166,7 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
         transfer=fit.facts.transfer,
         faithfulness=faithfulness(flagged.matches, sample),
         steadiness=_steadiness(test, fit.retrained, explainer, sample) if fit.retrained else None,
+        protected=fit.facts.protected,
     )
 
 
@@ -180,12 +183,14 @@ def _data(table: PatientTable, findings: Findings) -> DataSummary:
         return RowCounts(table.keys["id"][chosen].nunique(), Share.among(table.outcome[chosen]))
 
     fit = findings.fit
+    withheld = fit.facts.protected.withheld if fit.facts.protected else ()
+    offered = [each for each in table.layout.features if each.name not in withheld]
     return DataSummary(
         outcome=table.layout.columns.outcome,
         outcome_months=findings.settings.model.outcome_months,
         split=fit.facts.split,
-        features=len(table.layout.features) - len(fit.facts.left_out),
-        protected=tuple(label(f.name, f.wording) for f in table.layout.features if f.protected),
+        features=len(offered) - len(fit.facts.left_out),
+        protected=tuple(label(f.name, f.wording) for f in offered if f.protected),
         training=rows(fit.training),
         test=rows(fit.test),
         scored=len(findings.ranking),

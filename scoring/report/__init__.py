@@ -11,12 +11,13 @@ from scoring.report.sections import (
     model,
     overview,
     patients,
+    protected,
     rules,
     sources,
     subgroups,
 )
 
-SECTIONS = (overview, model, sources, subgroups, rules, explanations, patients)
+SECTIONS = (overview, model, sources, subgroups, protected, rules, explanations, patients)
 
 
 def sections(evaluation: Evaluation) -> list[Section]:

@@ -3,7 +3,7 @@
 from asthma_portal.plurals import count_of
 from scoring.evaluation import Evaluation
 from scoring.report.blocks import Block, Headlines, Notices, Paragraph, Section
-from scoring.report.sections import model, overview, sources, subgroups
+from scoring.report.sections import model, overview, protected, sources, subgroups
 
 FEATURES_NAMED = 10
 NOT_FOR = (
@@ -58,6 +58,8 @@ def _data(evaluation: Evaluation) -> list[Block]:
         features += f" The model leans most on {', '.join(each.label for each in top)}."
     if data.protected:
         features += f" Protected features that it may learn from: {', '.join(data.protected)}."
+    if evaluation.protected:
+        features += f" {protected.in_words(evaluation.protected)}"
     return [Paragraph(f"{data.split} {sizes}"), Paragraph(features)]
 
 

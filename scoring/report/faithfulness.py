@@ -22,7 +22,7 @@ def table(found: Faithfulness, steadiness: float | None) -> Table:
     steady = NOTHING if steadiness is None else f"{steadiness:.2f}"
     rows = [
         (
-            "The first reason names the main driver",
+            "Main driver in the first reason",
             share_of(found.main_driver_first),
             "95% or more",
         ),

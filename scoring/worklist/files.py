@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from asthma_portal.spreadsheets import Cell, to_csv
 from rules.advice import MetCheck, advisor_for, ordered_interventions
@@ -69,16 +70,21 @@ def worklist_jsonl(lines: list[WorklistLine]) -> bytes:
 
 
 def worklist_csv(lines: list[WorklistLine], ranking: Ranking) -> bytes:
-    details = ranking.table.details
+    return to_csv(*worklist_rows(lines, ranking.table.details))
+
+
+def worklist_rows(
+    lines: list[WorklistLine], details: pd.DataFrame
+) -> tuple[list[str], list[list[Cell]]]:
+    """A header, and a row for each line. `details` has the same patients in the same order."""
     places = range(1, REASONS_SHOWN + 1)
     header = ["rank", "id", *details, "risk", "flagged"]
     header += [f"{name}_{place}" for place in places for name in ("reason", "expected_rate")]
     header += ["interventions", "model_contributions", "checks"]
-    rows = (
+    return header, [
         [line.rank, line.id, *own, round(line.risk, 4), *_explanation_cells(line)]
         for line, own in zip(lines, details.to_numpy().tolist(), strict=True)
-    )
-    return to_csv(header, rows)
+    ]
 
 
 def rules_csv(explainer: Explainer) -> bytes:

@@ -8,7 +8,9 @@ from rules.items import Binning, Counts, Item
 from rules.knowledge import Block, Knowledge, Mark, resolve, suggested_knowledge
 from rules.matching import Drivers, Matches
 from rules.rule_set import RuleSet
-from tests.examples import example_findings
+from scoring.analysis.stages import analyze
+from scoring.settings.analysis import ModelSettings, Settings
+from tests.examples import example_findings, example_table
 
 TRAITS = "abcdefg"
 ITEMS = {name: Item(name, values=("1",)) for name in TRAITS}
@@ -121,8 +123,10 @@ def test_bitmap_matching_equals_checking_each_rule(findings):
         ]
 
 
-def test_a_protected_feature_stays_out_of_reasons_under_the_suggested_marks(findings):
-    rule_set, binning = findings.rule_set, findings.rule_set.binning
+def test_a_protected_feature_stays_out_of_reasons_under_the_suggested_marks():
+    model = ModelSettings(let_in=("race",), let_in_reason="To compare.")
+    rule_set = analyze(example_table(), Settings(model=model)).rule_set
+    binning = rule_set.binning
     explainer = Explainer(rule_set, resolve(suggested_knowledge(binning), binning))
     assert rule_set.with_feature["race"]
     assert not rule_set.with_feature["race"] & explainer.allowed

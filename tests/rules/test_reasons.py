@@ -29,9 +29,9 @@ def test_a_glance_drops_only_words_that_leave_it_true():
     phrases = [
         "3 or more ED visits in the past year",
         "no flu vaccine in the past year",
-        "2 or more stays in the past 90 days",
+        "2 or more stays in 90 days",
         "sleep apnea: yes",
     ]
     assert at_a_glance(phrases) == (
-        "3+ ED visits · no flu vaccine in the past year · 2+ stays in the past 90 days · sleep apnea"
+        "3+ ED visits · no flu vaccine in the past year · 2+ stays in 90 days · sleep apnea"
     )

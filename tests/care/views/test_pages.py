@@ -96,7 +96,8 @@ def test_the_patient_page_explains_and_takes_feedback(worklist, entry_at, manage
     (rule, reason), *_ = shown = page.context["reasons"]
     assert 1 <= len(shown) <= 3
     outside, disclosed = page.text.split("How these reasons were found")
-    assert "mined from" in disclosed and "mined from" not in outside
+    assert "mined from" in disclosed
+    assert "mined from" not in outside
     assert "supports your decision" in page.text
     assert "This patient is not flagged" not in page.text
     assert "A rule can still fit someone at low risk" in client.get(address(entry_at(101))).text

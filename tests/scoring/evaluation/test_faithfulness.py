@@ -49,9 +49,12 @@ def test_the_sample_spans_the_flagged_and_repeats_nobody():
 def test_an_analysis_meets_the_aims_and_its_report_says_how_it_measured():
     evaluation = evaluate(example_table(), example_findings())
     found = evaluation.faithfulness
-    assert found.main_driver_first.rate >= 0.95 and found.large_drivers_named.rate >= 0.75
-    assert found.idle_conditions.rate <= 0.12 and found.lowering_conditions.rate <= 0.02
-    assert found.conditions_each <= 6 and found.rates_too_high.rate <= 0.02
+    assert found.main_driver_first.rate >= 0.95
+    assert found.large_drivers_named.rate >= 0.75
+    assert found.idle_conditions.rate <= 0.12
+    assert found.lowering_conditions.rate <= 0.02
+    assert found.conditions_each <= 6
+    assert found.rates_too_high.rate <= 0.02
     assert 0.44 < evaluation.steadiness < 1
     assert "on a random 90% of them" in render(evaluation)
 
@@ -60,5 +63,6 @@ def test_a_fit_stored_without_a_retrained_model_claims_no_steadiness():
     findings = example_findings()
     fit = replace(findings.fit, tested=None, retrained=None)
     evaluation = evaluate(example_table(), replace(findings, fit=fit))
-    assert evaluation.faithfulness.patients == 100 and evaluation.steadiness is None
+    assert evaluation.faithfulness.patients == 100
+    assert evaluation.steadiness is None
     assert "random 90%" not in render(evaluation)
