@@ -127,7 +127,7 @@ class FeatureReview:
     @property
     def library(self) -> list[str]:
         """The names to choose from while typing."""
-        library = with_starter_library(self.bench.knowledge).interventions
+        library = with_starter_library(self.bench.knowledge, self.bench.layout).interventions
         return sorted(each.name for each in library)
 
     @cached_property

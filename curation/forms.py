@@ -73,7 +73,7 @@ class ItemForm(SharedForm, forms.Form):
 
     def __init__(self, bench: Workbench, mark: Mark, data: Any) -> None:
         super().__init__(data, initial=vars(mark) | {"interventions": list(mark.interventions)})
-        self.library = with_starter_library(bench.knowledge)
+        self.library = with_starter_library(bench.knowledge, bench.layout) | bench.knowledge
         names = sorted(each.name for each in bench.knowledge.interventions)
         cast(forms.ChoiceField, self.fields["interventions"]).choices = [(n, n) for n in names]
         if not names:

@@ -203,6 +203,10 @@ class Release(models.Model):
         """The texts that pages label as model-written."""
         return unreviewed_texts(self.knowledge)
 
+    @cached_property
+    def descriptions(self) -> dict[str, str]:
+        return {each.name: each.description for each in self.knowledge.interventions}
+
     def holds(self, analysis: Analysis, knowledge: Knowledge) -> bool:
         return self.analysis_id == analysis.pk and self.knowledge.entries == knowledge.entries
 

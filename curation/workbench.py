@@ -6,6 +6,7 @@ from functools import cached_property
 from django.urls import reverse
 
 from asthma_portal.programs.models import User
+from cohorts.patient_table import Layout
 from curation.actions import Seen
 from curation.flagged_patients import ExplainedCounts, flagged_of, tally
 from curation.models import Draft, Edit, EditedFeature, Feedback, Release
@@ -55,6 +56,10 @@ class Workbench:
         self.flagged = flagged_of(self.rule_set, analysis.ranking(), analysis)
         self.marks = self.explainer.resolution.marks
         self.words = Words.of(self.explainer)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.analysis.cohort.layout
 
     def reloaded(self) -> "Workbench":
         draft = Draft.objects.of(self.program)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import numpy as np
 from cohorts.patient_table import PatientTable
 from rules.explainer import Explainer
 from rules.items import Item
+from rules.knowledge import Check
+from rules.knowledge.bearing_out import ALWAYS, Alternatives, Grounds, grounds_of
 from rules.knowledge.conditions import checks_met, meeting
 from rules.reasons import Reason, WordedItem
 from rules.table_words import TableWords
@@ -18,10 +20,9 @@ from rules.table_words import TableWords
 
 @dataclass(frozen=True)
 class MetCondition:
-    """One condition of a check in words, with the patient's own value."""
+    """The patient's own value of a feature that a check tests."""
 
     feature: str
-    text: str
     label: str
     value: str
 
@@ -49,7 +50,10 @@ class Advisor:
         self._words = TableWords(table, self._resolution.wording, explainer.rule_set.binning.scales)
         self._checks = sorted(self._resolution.checks, key=lambda check: not check.urgent)
         self._met = checks_met(self._checks, table)
-        self._suits = {name: meeting(own, table) for name, own in self._resolution.only_if.items()}
+        self._only_if = {each.name: each.only_if for each in self._resolution.library}
+        self._marks = {mark.item: mark for mark in self._resolution.marks}
+        self._grounds = cache(self._grounds_of)
+        self._meeting = cache(partial(meeting, table=table))
 
     def checks(self, row: int) -> list[MetCheck]:
         """The checks that a patient meets, urgent ones first."""
@@ -58,7 +62,7 @@ class Advisor:
                 check.name,
                 check.urgent,
                 check.model_written,
-                tuple(self._worded(item, row) for item in check.items),
+                tuple(self._worded(name, row) for name in _features_of(check)),
                 self._offered(check.interventions, row),
             )
             for check in map(self._checks.__getitem__, np.flatnonzero(self._met[:, row]))
@@ -68,20 +72,38 @@ class Advisor:
         """A reason without the interventions and implications that do not fit the patient."""
         return replace(reason, items=tuple(self._fitted(each, row) for each in reason.items))
 
+    def said_of(self, item: Item, row: int) -> tuple[str, tuple[str, ...]]:
+        """An item's implication and interventions, as far as they fit the patient."""
+        mark, grounds = self._marks[item], self._grounds(item)
+        borne_out = (
+            name
+            for name in mark.interventions
+            if self._meets_any(grounds.interventions.get(name, ALWAYS), row)
+        )
+        implication = mark.implication if self._meets_any(grounds.implication, row) else ""
+        return implication, self._offered(borne_out, row)
+
     def _fitted(self, each: WordedItem, row: int) -> WordedItem:
-        return replace(each, interventions=self._offered(each.interventions, row))
+        implication, interventions = self.said_of(each.item, row)
+        return replace(each, implication=implication, interventions=interventions)
+
+    def _grounds_of(self, item: Item) -> Grounds:
+        wording = self._resolution.wording[item.feature]
+        return grounds_of(self._marks[item], wording, self._resolution.library)
+
+    def _meets_any(self, alternatives: Alternatives, row: int) -> bool:
+        return any(self._meeting(conditions)[row] for conditions in alternatives)
 
     def _offered(self, names: Iterable[str], row: int) -> tuple[str, ...]:
-        return tuple(name for name in names if name not in self._suits or self._suits[name][row])
+        return tuple(name for name in names if self._meeting(self._only_if.get(name, ()))[row])
 
-    def _worded(self, item: Item, row: int) -> MetCondition:
-        name = item.feature
+    def _worded(self, name: str, row: int) -> MetCondition:
         value = self._words.value(name, self._table.value(row, name))
-        return MetCondition(name, self._texts[item], self._words.label(name), value)
+        return MetCondition(name, self._words.label(name), value)
 
-    @cached_property
-    def _texts(self) -> dict[Item, str]:
-        return {item: self._words.item(item) for check in self._checks for item in check.items}
+
+def _features_of(check: Check) -> Iterable[str]:
+    return dict.fromkeys(item.feature for item in check.items)
 
 
 @lru_cache(maxsize=4)

@@ -32,7 +32,7 @@ MEMBERS = {
     "manager": ("Demo Manager", Role.CARE_MANAGER),
     "colleague": ("Demo Colleague", Role.CARE_MANAGER),
 }
-NOTE = "Every suggested mark, with the starter interventions. No clinician has reviewed them."
+NOTE = "Every suggested mark, with the starter checks and interventions. None is reviewed."
 
 
 def create_program(extract: Path, progress: Progress = silent, persons: int = PERSONS) -> Program:
@@ -92,7 +92,9 @@ def _publish(analysis: Analysis, clinician: User) -> None:
     binning = analysis.rule_set().binning
     edit_draft(
         program=analysis.program,
-        change=lambda draft: with_starters_attached(with_suggestions(draft, binning), binning),
+        change=lambda draft: with_starters_attached(
+            with_suggestions(draft, binning), binning, analysis.cohort.layout
+        ),
         summary="Accepted every suggestion",
         by=clinician,
     )

@@ -37,6 +37,11 @@ def tone(status: Status) -> str:
 
 
 @register.filter
+def described_in(name: str, descriptions: dict[str, str]) -> str:
+    return descriptions.get(name, "") if descriptions else ""
+
+
+@register.filter
 def any_in(texts: set[str], others: set[str]) -> bool:
     return not texts.isdisjoint(others)
 

@@ -84,6 +84,7 @@ def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> H
         "shown": shown,
         "reasons": reasons,
         "unreviewed": activity.release.unreviewed if activity.release else set(),
+        "descriptions": activity.release.descriptions if activity.release else {},
     }
     return render(request, "care/decision.html", context)
 

@@ -93,6 +93,7 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
         "plan": plan,
         "suggested": [name for name in suggested if name.casefold() not in planned],
         "unreviewed": entry.worklist.release.unreviewed,
+        "descriptions": entry.worklist.release.descriptions,
         "moves": moves_from(enrollment.status) if may_move else [],
         "asking": [
             (move, move.reasons_in(request.program), today + timedelta(move.days))

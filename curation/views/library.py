@@ -16,13 +16,14 @@ from curation.views.workbench_page import at_workbench, page, saved, seen_by
 from curation.workbench import FeatureItems, Workbench
 from rules.knowledge import Intervention, Knowledge
 from rules.knowledge.library import with_intervention_replaced
-from rules.knowledge.starter import implications_of, starters, succeeding, with_starter_library
+from rules.knowledge.starter import implications_of, succeeding, with_starter_library
 
 
 @at_workbench
 def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
+    stocked = partial(with_starter_library, layout=bench.layout)
     if "starters" in request.POST:
-        saved(request, bench, None, "Added the starter library", with_starter_library)
+        saved(request, bench, None, "Added the starter library", stocked)
         return redirect(request.path)
     form = InterventionForm(request.POST or None)
     if form.is_valid():
@@ -37,7 +38,7 @@ def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         "library",
         form=form,
         entries=[(each, uses[each.name]) for each in in_order],
-        missing=sum(each.held_in(bench.knowledge) not in own for each in starters()),
+        missing=len((stocked(bench.knowledge) - bench.knowledge).interventions),
     )
 
 

@@ -25,7 +25,7 @@ from curation.views.workbench_page import at_workbench, edit, go_to, page, seen_
 from curation.words import DECISIONS
 from curation.workbench import FeatureItems, Workbench
 from rules.knowledge import Intervention, editing
-from rules.knowledge.starter import starter_named
+from rules.knowledge.starter import starter_named, starters_for
 
 RECENT_EDITS = 4
 
@@ -144,7 +144,7 @@ def _attach(
     if not FeatureReview(bench, feature).takes_interventions:
         raise InputError("No range here is allowed. Allow one first, then attach it.")
     name, wording = form.cleaned_data["name"], bench.words.wording[feature.name]
-    starter = starter_named(name)
+    starter = starter_named(name, starters_for(bench.layout))
     intervention = starter.held_in(bench.knowledge) if starter else Intervention(name)
     change = partial(
         editing.with_attached,

@@ -1,12 +1,12 @@
 """Knowledge applied to the items of one analysis."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
 
 from cohorts.features import Wording
 from rules.items import Binning, Item
 from rules.knowledge.carrying import marks_for, successors
-from rules.knowledge.knowledge import Check, Knowledge, Mark
+from rules.knowledge.knowledge import Check, Intervention, Knowledge, Mark
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Resolution:
     blocked: tuple[tuple[Item, ...], ...]
     marks: tuple[Mark, ...] = ()
     checks: tuple[Check, ...] = ()
-    only_if: dict[str, tuple[Item, ...]] = field(default_factory=dict)
+    library: tuple[Intervention, ...] = ()
 
 
 def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
@@ -38,7 +38,7 @@ def resolve(knowledge: Knowledge, binning: Binning) -> Resolution:
         ),
         marks=marks,
         checks=knowledge.checks,
-        only_if={each.name: each.only_if for each in knowledge.interventions if each.only_if},
+        library=knowledge.interventions,
     )
 
 

@@ -38,6 +38,10 @@ class Explanation:
         return ordered_interventions(self.checks, self.reasons)
 
     @property
+    def unreviewed_checks(self) -> list[str]:
+        return [check.name for check in self.checks if check.model_written]
+
+    @property
     def implications(self) -> set[str]:
         return {each.implication for reason in self.reasons for each in reason.items} - {""}
 

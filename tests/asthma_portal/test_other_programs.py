@@ -79,7 +79,9 @@ def programs(full_program):
     who = {"program": theirs.program, "by": theirs.user}
     binning = theirs.analysis.rule_set().binning
     theirs.edit = edit_draft(
-        change=lambda draft: with_starters_attached(draft, binning), summary="Attached", **who
+        change=lambda draft: with_starters_attached(draft, binning, analysis.cohort.layout),
+        summary="Attached",
+        **who,
     )
     theirs.release = publish(note="Again.", **who)
     return ours, theirs

@@ -78,7 +78,7 @@ def test_an_import_needs_no_analysis_to_find_a_category_in_another_case():
         (Item("ed_visits", above=1), ["Book a follow-up visit and update the asthma action plan"]),
         (Item("ed_visits", up_to=1), []),
         (Item("days_since_ed_visit", above=90), []),
-        (Item("oxygen_saturation", up_to=92), ["Reassess breathing and lung function"]),
+        (Item("fev1_percent", up_to=70), ["Reassess breathing and lung function"]),
         (Item("smoker", values=("1",)), ["Offer help to stop smoking"]),
         (Item("smoking_status", values=("Never",)), []),
         (Item("insurance", values=("Private",)), []),
