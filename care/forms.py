@@ -1,5 +1,6 @@
 """The forms of the worklist and the patient page."""
 
+from dataclasses import asdict
 from datetime import date
 from typing import Any
 
@@ -8,13 +9,16 @@ from django.db.models import Q
 from django.http import QueryDict
 from django.utils import timezone
 
+from asthma_portal.pages.editing import SharedForm
 from asthma_portal.programs.models import Program, Role, User
 from care.models import Enrollment, Task, Worklist
-from care.workflow import MOVES, TRANSITIONS, Call, Status
+from care.models.contacts import Contacts, dialed
+from care.workflow import CONTROL_TESTS, MOVES, TRANSITIONS, Call, Status
 from care.worklist.listing import NOBODY, SORTS, Query, View
 
 LONGEST_NOTE = 5_000
-MOST_YEARS_AHEAD = 10
+FEWEST_DIGITS = 7
+MOST_YEARS_AWAY = 10
 
 
 class QueryForm(forms.Form):
@@ -76,8 +80,19 @@ class DueField(forms.DateField):
         super().validate(value)
         if value and value < timezone.localdate():
             raise forms.ValidationError("It has already passed.")
-        if value and value.year > timezone.localdate().year + MOST_YEARS_AHEAD:
-            raise forms.ValidationError(f"It is more than {MOST_YEARS_AHEAD} years away.")
+        if value and value.year > timezone.localdate().year + MOST_YEARS_AWAY:
+            raise forms.ValidationError(f"It is more than {MOST_YEARS_AWAY} years away.")
+
+
+class PastField(forms.DateField):
+    def __init__(self) -> None:
+        super().__init__(label="Date", required=False)
+
+    def validate(self, value: date | None) -> None:
+        if value and value > timezone.localdate():
+            raise forms.ValidationError("It is in the future.")
+        if value and value.year < timezone.localdate().year - MOST_YEARS_AWAY:
+            raise forms.ValidationError(f"It is more than {MOST_YEARS_AWAY} years ago.")
 
 
 class NamesField(forms.Field):
@@ -117,6 +132,61 @@ class DecisionForm(NoteForm):
 class CallForm(NoteForm):
     result = forms.ChoiceField(choices=Call)
     due = DueField()
+    dated = PastField()
+    minutes = forms.IntegerField(min_value=1, max_value=600, required=False)
+
+
+class ScoreForm(NoteForm):
+    test = forms.ChoiceField(choices={name: name for name in CONTROL_TESTS})
+    score = forms.IntegerField(label="Total")
+    dated = PastField()
+
+
+class DeathForm(NoteForm):
+    dated = PastField()
+
+
+class AnswerForm(forms.Form):
+    question_id = forms.IntegerField()
+    note = forms.CharField(max_length=LONGEST_NOTE)
+
+
+class ContactsForm(SharedForm, forms.Form):
+    prefix = "contacts"
+
+    phone = forms.CharField(max_length=60, required=False)
+    guardian = forms.CharField(max_length=100, required=False)
+    language = forms.CharField(max_length=60, required=False)
+    do_not_contact = forms.BooleanField(
+        required=False, help_text="Calls are no longer asked for. Each becomes a review."
+    )
+
+    def __init__(self, contacts: Contacts, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial=asdict(contacts))
+
+    def clean_phone(self) -> str:
+        phone: str = self.cleaned_data["phone"]
+        if phone and "phone" in self.changed_data and len(dialed(phone)) < FEWEST_DIGITS:
+            raise forms.ValidationError(f"A phone number has at least {FEWEST_DIGITS} digits.")
+        return phone
+
+    def changes(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self.cleaned_data.items() if name in self.changed_data
+        }
+
+
+class CoverForm(forms.Form):
+    def __init__(self, data: QueryDict | None, program: Program) -> None:
+        super().__init__(data)
+        managers = program.members(Role.CARE_MANAGER)
+        for name, label in (("away", "Who is away"), ("covered_by", "Who covers")):
+            self.fields[name] = forms.ModelChoiceField(managers, label=label, empty_label="Choose")
+        self.fields["first_day"] = forms.DateField(initial=timezone.localdate)
+        self.fields["last_day"] = DueField(required=True)
+        self.fields["last_day"].label = "Last day"
+        for name in ("first_day", "last_day"):
+            self.fields[name].widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
 class TaskForm(NoteForm):
@@ -127,6 +197,12 @@ class TaskForm(NoteForm):
 
 class TaskDoneForm(PatientForm):
     task_id = forms.IntegerField()
+
+
+class TaskChangeForm(NoteForm):
+    task_id = forms.IntegerField()
+    due = DueField()
+    owner = forms.ModelChoiceField(User.objects.all(), required=False)
 
 
 class AssignmentForm(NoteForm):

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from care.views import patient, refresh, results, work, worklist
+from care.views import cover, patient, questions, refresh, results, work, worklist
 
 app_name = "care"
 urlpatterns = [
@@ -14,8 +14,13 @@ urlpatterns = [
     path("worklist/<uuid:key>/records/", patient.records, name="records"),
     path("worklist/<uuid:key>/decisions/<int:pk>/", patient.decision, name="decision"),
     path("worklist/<uuid:key>/act/", work.act, name="act"),
+    path("worklist/<uuid:key>/contacts/", work.contacts, name="contacts"),
+    path("worklist/<uuid:key>/advise/", work.advise, name="advise"),
     path("worklist/<uuid:key>/refer/", work.refer, name="refer"),
     path("worklist/<uuid:key>/feedback/", work.feedback, name="feedback"),
+    path("questions/", questions.questions, name="questions"),
+    path("cover/", cover.cover, name="cover"),
+    path("cover/end/", cover.end_cover, name="end_cover"),
     path("refresh/", refresh.refresh, name="refresh"),
     path("refresh/<int:pk>/accept/", refresh.accept, name="accept"),
     path("refresh/<int:pk>/undo/", refresh.undo, name="undo"),

@@ -36,7 +36,7 @@ INSTEAD_OF_CALLING = {
 }
 WORKFLOW_TASKS = {*INSTEAD_OF_CALLING, REVIEW_VISIT, REVIEW_REFERRAL, REVIEW_AGAIN}
 DAYS_TO_CALL, DAYS_BETWEEN_CHECK_INS = 2, 30
-CONTROL_TESTS = {"ACT": range(5, 26), "Childhood ACT": range(28), "TRACK": range(0, 101, 5)}
+CONTROL_TESTS = {"ACT": range(5, 26), "Childhood ACT": range(28), "TRACK": range(101)}
 
 
 class Call(models.TextChoices):
@@ -65,6 +65,10 @@ class Move:
     def asks(self) -> bool:
         """Whether it takes a reason or a date, and so more than one click."""
         return bool(self.reasons or self.days)
+
+    @property
+    def closes(self) -> bool:
+        return self.target in CLOSED
 
     def reasons_in(self, program: Program) -> tuple[str, ...]:
         """The reasons to choose from: those that the admin set, and then the move's own."""

@@ -15,6 +15,8 @@ SECTIONS = [
     ("Workbench", "curation:workbench"),
     ("Analyses", "scoring:analyses"),
     ("Worklist", "care:worklist"),
+    ("Questions", "care:questions"),
+    ("Cover", "care:cover"),
     ("Refresh", "care:refresh"),
     ("Results", "care:results"),
     ("Sites", "scoring:sites"),

@@ -14,7 +14,7 @@ from asthma_portal.programs.models import Program, Role, User
 from care.actions.replaying import replay
 from care.audit_events import CareEvent
 from care.building.live import add_unranked_entries
-from care.models import Activity, Enrollment, Entry, Task, Worklist
+from care.models import Activity, Enrollment, Entry, Event, Task, Worklist
 from care.workflow import Status
 from cohorts.models import Patient
 
@@ -32,6 +32,8 @@ def lock_enrollment(
     program = entry.worklist.program.locked()
     require_role(by, role, program)
     enrollment, is_new = enrollment_of(entry.patient, program, entry.flagged_since)
+    if role == Role.CARE_MANAGER or Role.CARE_MANAGER in by.roles_in(program):
+        enrollment.shown_by = entry.worklist_id
     if is_new and (live := Worklist.objects.live(program)) and live != entry.worklist:
         add_unranked_entries(live)
     return enrollment
@@ -76,6 +78,8 @@ def record(
     elif enrollment.place is None:
         enrollment.place = _free_place(enrollment.program, even_if_full=had_died)
     enrollment.save()
+    if enrollment.shown_by:
+        Event.objects.answer(activity, enrollment.shown_by)
     event = event or CareEvent(f"care.{kind}")
     patient = enrollment.patient.key
     audit.record(event, by=by, program=enrollment.program, subject=activity, patient=patient)

@@ -1,4 +1,4 @@
-"""Calls, notes and tasks: the work between one decision and the next."""
+"""Calls, notes, scores and tasks: the work between one decision and the next."""
 
 from datetime import date
 from typing import Any
@@ -16,7 +16,7 @@ from care.actions.recording import (
     require_contact_allowed,
 )
 from care.models import Activity, Enrollment, Entry, Task
-from care.workflow import NEXT_CALL, OWNED, Call
+from care.workflow import CONTROL_TESTS, NEXT_CALL, OWNED, Call
 
 Kind = Activity.Kind
 
@@ -60,6 +60,27 @@ def record_call(
 def add_note(*, entry: Entry, by: User, note: str, seen: str = "") -> Activity:
     """Add a note, as a care manager or a clinician."""
     return record(lock_enrollment(entry, by, CARE_TEAM), Kind.NOTE, by, seen=seen, note=note)
+
+
+@transaction.atomic
+def record_score(
+    *,
+    entry: Entry,
+    test: str,
+    score: int,
+    by: User,
+    dated: date | None = None,
+    note: str = "",
+    seen: str = "",
+) -> Activity:
+    """Record the total of a control test, taken today or on the day `dated`."""
+    if score not in (totals := CONTROL_TESTS[test]):
+        raise Refused(f"A total on the {test} is from {totals[0]} to {totals[-1]}.")
+    enrollment = lock_enrollment(entry, by)
+    require_alive(enrollment)
+    return record(
+        enrollment, Kind.SCORE, by, seen=seen, reason=test, score=score, dated=dated, note=note
+    )
 
 
 @transaction.atomic
@@ -118,6 +139,6 @@ def complete_task(*, entry: Entry, task_id: int, by: User, seen: str = "") -> Ac
 
 
 def _open_task(enrollment: Enrollment, task_id: int) -> Task:
-    if task := enrollment.tasks.filter(pk=task_id).first():
+    if task := next((task for task in enrollment.steps if task.pk == task_id), None):
         return task
     raise Refused("That task is no longer open.")

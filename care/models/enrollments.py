@@ -62,6 +62,7 @@ class Enrollment(models.Model):
     place = models.PositiveIntegerField(null=True)
 
     objects = EnrollmentManager()
+    shown_by: int | None = None  # The worklist on a care manager's page, while they write.
 
     class Meta:
         constraints = [
@@ -201,6 +202,25 @@ class Activity(models.Model):
         return hasattr(self, "correction")
 
     @property
+    def detail(self) -> str:
+        """What follows the line's name: its reason, score, minutes and date."""
+        reason = self.reason if self.score is None else f"{self.reason} {self.score}"
+        parts = (
+            reason != str(self) and reason,
+            self.minutes and f"{self.minutes} min",
+            self.dated and f"on {dateformat.format(self.dated, 'M j, Y')}",
+        )
+        return ", ".join(str(part) for part in parts if part)
+
+    @property
+    def contacts_in_words(self) -> str:
+        words = {True: "yes", False: "no", "": "as in the data"}
+        return "; ".join(
+            f"{name.replace('_', ' ').capitalize()}: {words.get(value, value)}"
+            for name, value in self.contacts.items()
+        )
+
+    @property
     def day(self) -> date:
         """When it happened, which may be before it was written."""
         return self.dated or timezone.localdate(self.at)
@@ -213,7 +233,7 @@ class TaskManager(models.Manager["Task"]):
 
 
 class Task(models.Model):
-    """Something that is still to be done. Like the enrollment, it is worked out from the history."""
+    """Something still to be done. Like the enrollment, it is worked out from the history."""
 
     line = models.OneToOneField(Activity, models.PROTECT, primary_key=True, related_name="+")
     enrollment = models.ForeignKey(Enrollment, models.PROTECT, related_name="tasks")

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
-from django.db.models import F
+from django.db.models import F, OuterRef, Subquery
 
 from asthma_portal import audit
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
 from care.models import Activity, Entry, Worklist
 from care.patients.decision_records import DECISION_RECORD, DecisionRecord
+from care.patients.header import leading
 from care.worklist.explaining import explain_ranks
 from care.worklist.export import ExportRows, export_rows
 from care.worklist.listing import entries_by_key
@@ -32,16 +33,15 @@ class PatientReading:
     def explanation(self) -> Explanation | None:
         return next(iter(self.explanations), None)
 
-    def age(self) -> str:
-        """A ranked patient's age. Blank unless the cohort names its age column."""
-        table, [row] = self.explanations.ranking.table, self.explanations.rows
-        name = table.layout.columns.age
-        if name is None or name not in table.values:
-            return ""
-        age: Any = table.value(row, name)
-        if pd.isna(age):
-            return ""
-        return age if isinstance(age, str) else str(int(age))
+    def leading_values(self) -> dict[str, str]:
+        """Those of the header's leading facts that a ranked patient has among their features."""
+        table, found = self.explanations.ranking.table, {}
+        for row in self.explanations.rows:
+            for name in table.values:
+                fact = "Age" if name == table.layout.columns.age else leading(str(name))
+                if fact and not pd.isna(value := table.value(row, str(name))):
+                    found[fact] = value if isinstance(value, str) else str(int(value))
+        return found
 
     def earlier_period(self) -> str:
         """The label of a ranked patient's last period, if the worklist has a later one."""
@@ -85,6 +85,18 @@ class Reader:
         """Read what was on screen when a decision or a referral was made."""
         self._audit(CareEvent.PATIENT_VIEWED, patient=activity.enrollment.patient.key)
         return DECISION_RECORD.from_json(bytes(activity.shown or b""))
+
+    def open_questions(self) -> list[Activity]:
+        """Read the questions that wait for a clinician, oldest first, each with `patient_name`."""
+        live = Entry.objects.filter(worklist__is_live=True, patient=OuterRef("enrollment__patient"))
+        asked = Activity.objects.filter(enrollment__program=self.program).open_questions()
+        named = asked.annotate(patient_name=Subquery(live.values("name")))
+        questions: list[Activity] = list(
+            named.select_related("by", "enrollment__patient").reverse()
+        )
+        if patients := {each.enrollment.patient.key for each in questions}:
+            self._audit(CareEvent.QUESTIONS_VIEWED, listed=patients)
+        return questions
 
     def entries(self, keys: list[int]) -> list[Entry]:
         """Read these entries of a worklist, in this order."""

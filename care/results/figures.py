@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from statistics import median, quantiles
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
@@ -52,14 +52,14 @@ def funnel(live: Worklist) -> list[tuple[str, int]]:
 
 def waits(program: Program) -> list[Wait]:
     calls = _uncorrected(program).filter(kind=Activity.Kind.CALL)
-    firsts = calls.values("enrollment", "enrollment__listed_at").annotate(
-        tried=Min("at"), reached=Min("at", filter=Q(reason=Call.REACHED))
-    )
-    spans = {
-        name: [_days(row["enrollment__listed_at"], row[key]) for row in firsts if row[key]]
-        for name, key in (("First call", "tried"), ("First reached", "reached"))
-    }
-    return [_wait(name, days) for name, days in spans.items() if days]
+    firsts: dict[str, dict[int, float]] = {"First call": {}, "First reached": {}}
+    fields = ("enrollment", "enrollment__listed_at", "reason", "at", "dated")
+    for enrollment, listed_at, result, at, dated in calls.values_list(*fields):
+        late_by = timezone.localdate(at) - dated if dated else timedelta()
+        days = _days(listed_at, at - late_by)
+        for name in firsts if result == Call.REACHED else ["First call"]:
+            firsts[name][enrollment] = min(days, firsts[name].get(enrollment, days))
+    return [_wait(name, list(days.values())) for name, days in firsts.items() if days]
 
 
 def caseloads(program: Program) -> list[dict[str, Any]]:
@@ -91,8 +91,20 @@ def interventions_used(program: Program) -> list[dict[str, Any]]:
 
 def closures(program: Program) -> list[tuple[str, str, int]]:
     """Why patients did not enroll, or left: status, reason and how often, commonest first."""
-    closed = _uncorrected(program).filter(status__in=CLOSED).values_list("status", "reason")
-    return [(Status(status).label, why, n) for (status, why), n in Counter(closed).most_common()]
+    lines = _uncorrected(program).filter(status__in=CLOSED)
+    lines = lines.filter(enrollment__in=_in_play(program))
+    closed = Counter(
+        (Status(status).label, "" if status in (Status.DIED, Status.UNREACHED) else why)
+        for status, why in lines.values_list("status", "reason")
+    )
+    return [(status, why, n) for (status, why), n in closed.most_common()]
+
+
+def _in_play(program: Program) -> QuerySet[Enrollment]:
+    """The patients who were worked on. One of whom there is only a death on record was not."""
+    work = _uncorrected(program).filter(enrollment=OuterRef("pk"))
+    work = work.exclude(kind__in=(Activity.Kind.DEATH, Activity.Kind.CORRECTION))
+    return Enrollment.objects.started(program.pk).filter(Exists(work))
 
 
 def _uncorrected(program: Program) -> QuerySet[Activity]:
@@ -101,7 +113,7 @@ def _uncorrected(program: Program) -> QuerySet[Activity]:
 
 def _listed(live: Worklist) -> int:
     """How many patients are flagged now, or have been worked on."""
-    worked_on = Enrollment.objects.started(live.program_id)
+    worked_on = _in_play(live.program)
     flagged = Entry.objects.filter(
         worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged
     )

@@ -1,19 +1,24 @@
 """Wording and small figures for the care pages."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django import template
 from django.template.loader import render_to_string
 
+from care.models import Activity
+from care.patients.chart_note import chart_note
 from care.patients.risk_words import one_in
-from care.workflow import Status
+from care.workflow import CONTROL_TESTS, Status
 from rules.sentences import capitalized
 
 register = template.Library()
+register.simple_tag(chart_note)
 register.filter(one_in)
 register.filter(capitalized)
 
 TONES = {Status.CONTACTING: "info", Status.ENROLLED: "good", Status.DEFERRED: "warn"}
+SCORES_SHOWN = 6
 DOTS_ACROSS, DOT_PITCH = 20, 10
 TREND_WIDTH, TREND_FLOOR, TREND_HEIGHT = 220, 50, 32
 
@@ -60,11 +65,23 @@ def dots(chance: float) -> list[Point]:
 def trend(history: list[dict[str, float]]) -> list[Point]:
     """Risks evenly spaced, on a scale from zero. Small risks are not blown up to fill it."""
     top = max(0.1, *(each["risk"] for each in history))
+    return _points([(each["risk"] / top, each) for each in history])
+
+
+@register.filter
+def score_trend(scores: list[Activity]) -> list[Point]:
+    """The last few totals of the test that was taken last, on its own scale."""
+    test = scores[-1].reason
+    same = [each for each in scores if each.reason == test][-SCORES_SHOWN:]
+    return _points([((each.score or 0) / CONTROL_TESTS[test][-1], each) for each in same])
+
+
+def _points(heights: Sequence[tuple[float, object]]) -> list[Point]:
     return [
         Point(
-            round(TREND_WIDTH * (n + 0.5) / len(history)),
-            round(TREND_FLOOR - TREND_HEIGHT * each["risk"] / top),
-            each,
+            round(TREND_WIDTH * (n + 0.5) / len(heights)),
+            round(TREND_FLOOR - TREND_HEIGHT * height),
+            of,
         )
-        for n, each in enumerate(history)
+        for n, (height, of) in enumerate(heights)
     ]

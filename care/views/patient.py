@@ -34,7 +34,6 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
         context |= {
             "reasons": list(zip(reading.explanations.rules[0], explanation.reasons, strict=True)),
             "other_rules": len(reading.explanations.other_rules(0)),
-            "age": reading.age(),
             "earlier_period": reading.earlier_period(),
             "recorded": features_with_records(entry.worklist.require_cohort()),
         }

@@ -7,8 +7,10 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Prefetch
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import reswap
@@ -17,21 +19,31 @@ from asthma_portal.errors import InputError
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care import forms as care_forms
-from care.actions import enrollments, plans, tasks
-from care.models import Enrollment, Entry
+from care.actions import enrollments, plans, questions, tasks
+from care.actions.contacts import change_contacts
+from care.models import Activity, Enrollment, Entry, Task
+from care.patients.header import header
 from care.patients.reading import PatientReading, Reader
-from care.workflow import OPEN, OWNED, TRANSITIONS, Call, moves_from
+from care.workflow import CONTROL_TESTS, OPEN, OWNED, TRANSITIONS, Call, Status, moves_from
 from curation.actions import give_feedback
 
+Kind = Activity.Kind
 Verb = tuple[type[forms.Form], Callable[..., object]]
-VERBS: dict[str, Verb] = {
+SHARED_VERBS: dict[str, Verb] = {
+    "note": (care_forms.RequiredNoteForm, tasks.add_note),
+    "death": (care_forms.DeathForm, enrollments.record_death),
+    "correct": (care_forms.CorrectionForm, enrollments.correct),
+}
+CLINICIANS_VERBS = SHARED_VERBS | {"answer": (care_forms.AnswerForm, questions.answer)}
+VERBS = SHARED_VERBS | {
     "decide": (care_forms.DecisionForm, enrollments.decide),
     "assign": (care_forms.AssignmentForm, enrollments.assign),
     "call": (care_forms.CallForm, tasks.record_call),
-    "note": (care_forms.RequiredNoteForm, tasks.add_note),
+    "score": (care_forms.ScoreForm, tasks.record_score),
+    "ask": (care_forms.RequiredNoteForm, questions.ask),
+    "change": (care_forms.TaskChangeForm, tasks.change_task),
     "task": (care_forms.TaskForm, tasks.add_task),
     "complete": (care_forms.TaskDoneForm, tasks.complete_task),
-    "correct": (care_forms.CorrectionForm, enrollments.correct),
     "plan": (care_forms.PlanForm, plans.add_to_plan),
     "done": (care_forms.DoneForm, plans.mark_done),
     "unplan": (care_forms.PlanItemForm, plans.remove_from_plan),
@@ -45,15 +57,37 @@ STALE = (
 @for_roles(Role.CARE_MANAGER)
 @require_POST
 def act(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
-    if (verb := VERBS.get(request.POST.get("verb", ""))) is None:
-        raise Http404
-    return _save_and_show(request, key, verb)
+    return _run(request, key, VERBS.get(request.POST.get("verb", "")))
+
+
+@for_roles(Role.CLINICIAN)
+@require_POST
+def advise(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
+    return _run(request, key, CLINICIANS_VERBS.get(request.POST.get("verb", "")))
+
+
+@for_roles(Role.CARE_MANAGER)
+@require_POST
+def contacts(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
+    """Save the contacts that the user changed. A form with errors goes back as it was typed."""
+    context: dict[str, Any] = {"contacts_sent": True}
+
+    def save(entry: Entry) -> None:
+        form = care_forms.ContactsForm(entry.enrollment.contacts_given(entry.details), request.POST)
+        if not form.is_valid():
+            context["contacts_form"] = form
+            raise InputError(
+                "Nothing was saved." if request.htmx else care_forms.errors_as_text(form)
+            )
+        change_contacts(entry=entry, by=request.user, **form.changes())
+
+    return _save_and_show(request, key, save, context)
 
 
 @for_roles(Role.CLINICIAN)
 @require_POST
 def refer(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
-    return _save_and_show(request, key, (care_forms.RequiredNoteForm, enrollments.refer))
+    return _run(request, key, (care_forms.RequiredNoteForm, enrollments.refer))
 
 
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
@@ -72,18 +106,20 @@ def feedback(request: ProgramRequest, program: Program, key: UUID) -> HttpRespon
 
 
 def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, Any]:
-    """What the status, care plan and history cards show."""
+    """What the header and the status, care plan and history cards show."""
     entry, explanation = reading.entry, reading.explanation
-    found = (
-        Enrollment.objects.select_related("owner", "program").filter(patient=entry.patient).first()
+    its_tasks = Task.objects.select_related("owner", "line__by").defer("line__shown")
+    enrollments_in_full = Enrollment.objects.select_related("owner", "program").prefetch_related(
+        Prefetch("tasks", its_tasks)
     )
+    found = enrollments_in_full.filter(patient=entry.patient).first()
     enrollment = found or Enrollment()
     history = list(found.activities.with_people()) if found else []
     plan = list(found.plan.all()) if found else []
     planned = {item.intervention.casefold() for item in plan}
     suggested = explanation.interventions if explanation else []
-    today = timezone.localdate()
-    may_move = not enrollments.belongs_to_another(enrollment, request.user)
+    contacts = enrollment.contacts_given(entry.details)
+    route = "care:act" if Role.CARE_MANAGER in request.roles else "care:advise"
     return {
         "entry": entry,
         "explanation": explanation,
@@ -94,25 +130,79 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
         "suggested": [name for name in suggested if name.casefold() not in planned],
         "unreviewed": entry.worklist.release.unreviewed,
         "descriptions": entry.worklist.release.descriptions,
-        "moves": moves_from(enrollment.status) if may_move else [],
+        "header": header(entry, enrollment, reading.leading_values()),
+        "contacts": contacts,
+        "contacts_form": care_forms.ContactsForm(contacts),
+        "either": reverse(route, args=[request.program.slug, entry.patient.key]),
+        **_in_the_history(enrollment, history),
+        **_choices(request, enrollment, contacts.do_not_contact),
+    }
+
+
+def _in_the_history(enrollment: Enrollment, history: list[Activity]) -> dict[str, Any]:
+    standing = [line for line in history if not line.is_corrected]
+    deaths = (line for line in standing if line.status == Status.DIED and enrollment.has_died)
+    scores = [line for line in standing if line.kind == Kind.SCORE]
+    was_asked = any(line.kind == Kind.QUESTION for line in standing)
+    return {
+        "death": next(deaths, None),
+        "last_call": next((line for line in standing if line.kind == Kind.CALL), None),
+        "scores": sorted(scores, key=lambda line: (line.day, line.pk)),
+        "questions": enrollment.activities.open_questions().select_related("by").reverse()
+        if was_asked
+        else [],
+    }
+
+
+def _choices(
+    request: ProgramRequest, enrollment: Enrollment, do_not_contact: bool
+) -> dict[str, Any]:
+    """What the user may do. The likeliest move has a button, unless it needs a reason."""
+    today, is_manager = timezone.localdate(), Role.CARE_MANAGER in request.roles
+    may_move = is_manager and not enrollments.belongs_to_another(enrollment, request.user)
+    moves = moves_from(enrollment.status) if may_move else []
+    moves = [move for move in moves if not (do_not_contact and move.target == Status.CONTACTING)]
+    leading = moves.pop(0) if moves and not moves[0].reasons else None
+    referable = enrollment.status not in (Status.ENROLLED, Status.DIED)
+    return {
+        "leading_move": leading,
+        "other_moves": moves,
         "asking": [
             (move, move.reasons_in(request.program), today + timedelta(move.days))
             for move in TRANSITIONS
             if move.asks
         ],
         "is_open": enrollment.status in OPEN,
-        "is_owned": enrollment.status in OWNED,
+        "may_call": is_manager and enrollment.status in OWNED,
+        "may_refer": Role.CLINICIAN in request.roles and referable,
         "managers": care_forms.managers_of(request.program),
         "call_results": Call.values,
+        "control_tests": CONTROL_TESTS,
         "today": today,
     }
 
 
-def _save_and_show(request: ProgramRequest, key: UUID, verb: Verb) -> HttpResponse:
-    """Run a verb, and show the patient's work as it now is, whether saved or refused."""
-    entry, problem = _on_screen(request, key), ""
+def _run(request: ProgramRequest, key: UUID, verb: Verb | None) -> HttpResponse:
+    if verb is None:
+        raise Http404
+    form_class, action = verb
+
+    def save(entry: Entry) -> None:
+        if not (form := form_class(request.POST)).is_valid():
+            raise InputError(care_forms.errors_as_text(form))
+        action(entry=entry, by=request.user, **form.cleaned_data)
+
+    return _save_and_show(request, key, save, {})
+
+
+def _save_and_show(
+    request: ProgramRequest, key: UUID, save: Callable[[Entry], None], context: dict[str, Any]
+) -> HttpResponse:
+    """Save, and show the patient's work as it now is, whether saved or refused."""
+    problem = "" if (entry := _on_screen(request, key)) else STALE
     try:
-        _perform(request, entry, verb)
+        if entry:
+            save(entry)
     except InputError as refusal:
         problem = str(refusal)
     if not request.htmx:
@@ -122,21 +212,11 @@ def _save_and_show(request: ProgramRequest, key: UUID, verb: Verb) -> HttpRespon
     if entry is None:
         return reswap(render(request, "care/_problem.html", {"problem": problem}), "none")
     reading = Reader(request.program, request.user).patient(entry)
-    context = work_context(request, reading) | {"problem": problem}
+    context = work_context(request, reading) | context | {"problem": problem}
     response = render(request, "care/_work_update.html", context)
     if not problem:
         response["X-Saved"] = "true"
     return response
-
-
-def _perform(request: ProgramRequest, entry: Entry | None, verb: Verb) -> None:
-    form_class, action = verb
-    form = form_class(request.POST)
-    if entry is None:
-        raise InputError(STALE)
-    if not form.is_valid():
-        raise InputError(care_forms.errors_as_text(form))
-    action(entry=entry, by=request.user, **form.cleaned_data)
 
 
 def _on_screen(request: ProgramRequest, key: UUID) -> Entry | None:

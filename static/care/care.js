@@ -57,13 +57,24 @@ on("htmx:afterSwap", "#list", (list) => {
 
 on("click", ".pager [name=page]", () => byId("query").scrollIntoView());
 
-on("click", "[data-opens]", ({ dataset }) => {
-  const dialog = byId(`dialog-${dataset.opens}`);
-  if (dataset.activity) {
-    dialog.querySelector("[name=activity_id]").value = dataset.activity;
-    dialog.querySelector("[data-about]").textContent = dataset.about;
+on("click", "[data-opens]", (button) => {
+  const { opens, key, about } = button.dataset;
+  const dialog = byId(`dialog-${opens}`);
+  if (key) {
+    dialog.querySelector("[data-key]").value = key;
+    dialog.querySelector("[data-about]").textContent = about;
   }
+  // A closed dialog gives the focus back, which an item of a closed menu could not take.
+  button.closest(".dropdown")?.querySelector(".dropdown-toggle").focus();
   dialog.showModal();
+});
+on("click", "[data-copies]", async (button) => {
+  try {
+    await navigator.clipboard.writeText(button.dataset.copies);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "The browser did not allow copying";
+  }
 });
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 on("click", "#print", () => print());
@@ -106,11 +117,21 @@ on("htmx:beforeSwap", "#work", (_, { detail }) => {
 // Whatever was typed after the request left is not saved yet, and stays.
 function clearSaved({ elt: form, formData }) {
   if (formData.getAll("interventions").includes(byId("written")?.value)) byId("written").value = "";
-  if (form.elements.note && form.elements.note.value === formData.get("note")) {
+  if (form.closest("dialog") && (form.elements.note?.value ?? null) === formData.get("note")) {
     form.reset();
     form.closest("dialog").close();
   }
 }
+
+// Each answer brings the contacts as they are now, which must not replace what is being typed.
+on("htmx:oobBeforeSwap", "#contact-fields", (fields, { detail }) => {
+  const isInUse = fields.closest("[open]") || [...fields.querySelectorAll("input")].some(isEdited);
+  if (isInUse && !detail.fragment.querySelector("[data-sent]")) detail.shouldSwap = false;
+});
+const isEdited = (field) =>
+  field.type === "checkbox"
+    ? field.checked !== field.defaultChecked
+    : field.value !== field.defaultValue;
 
 on("submit", ".saving form", () =>
   document.querySelectorAll(".saving .problem").forEach((each) => each.replaceChildren()),
@@ -127,7 +148,8 @@ on("htmx:afterRequest", ".saving", (_, { detail }) => {
 const hasUnsavedWork = () =>
   selection.size + waiting.size > 0 ||
   document.querySelector("#choose :checked") ||
-  [...document.querySelectorAll("#written, .saving textarea")].some((field) => field.value);
+  [...document.querySelectorAll("#written, .saving textarea")].some((field) => field.value) ||
+  [...document.querySelectorAll("#contact-fields input, #dialog-task [name=name]")].some(isEdited);
 
 on("click", "a[href]:not([href^='#'])", (_, event) => {
   const leaves = !(event.ctrlKey || event.metaKey || event.shiftKey);

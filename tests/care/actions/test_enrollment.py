@@ -23,6 +23,7 @@ WAYS_THERE = {
     "enrolled": ["claim", "enroll"],
     "deferred": ["defer"],
     "declined": ["claim", "decline"],
+    "unreached": ["claim", "unreached"],
     "not_suitable": ["rule_out"],
     "discharged": ["claim", "enroll", "discharge"],
 }
@@ -31,6 +32,7 @@ ALLOWED = {
     "contacting": {
         "enroll": "enrolled",
         "decline": "declined",
+        "unreached": "unreached",
         "defer": "deferred",
         "rule_out": "not_suitable",
         "hand_back": "to_review",
@@ -38,6 +40,7 @@ ALLOWED = {
     "enrolled": {"discharge": "discharged"},
     "deferred": {"claim": "contacting", "rule_out": "not_suitable", "hand_back": "to_review"},
     "declined": {"reopen": "to_review"},
+    "unreached": {"reopen": "to_review"},
     "not_suitable": {"reopen": "to_review"},
     "discharged": {"reopen": "to_review"},
 }
@@ -45,6 +48,14 @@ ALLOWED = {
 
 def state(entry):
     return Enrollment.objects.get(patient=entry.patient)
+
+
+def steps(entry):
+    return [(task.due, task.name) for task in state(entry).steps]
+
+
+def task_id(entry, name):
+    return state(entry).tasks.get(name=name).pk
 
 
 def in_days(days):
@@ -70,7 +81,8 @@ def at_once(*attempts):
 
 def test_every_move_from_every_status(entry_at, move):
     ranks = count(1)
-    for status in Status.values:
+    assert {*ALLOWED, Status.DIED} == set(Status)
+    for status in ALLOWED:
         entry = None
         for name in MOVES:
             if entry is None:
@@ -104,7 +116,7 @@ def test_a_move_needs_its_reason_its_role_and_its_owner(
         assign(entry=entry, owner=clinician, by=manager)
     assign(entry=entry, owner=colleague, by=colleague)
     move(entry, "enroll", by=colleague)
-    assert (state(entry).owner, state(entry).due) == (colleague, in_days(14))
+    assert (state(entry).owner, steps(entry)) == (colleague, [(in_days(14), "Check in")])
 
 
 def test_races_for_a_patient_and_for_the_last_place(
@@ -133,28 +145,6 @@ def test_races_for_a_patient_and_for_the_last_place(
         Enrollment.objects.filter(status="enrolled").update(place=1)
 
 
-def test_calls_notes_and_next_steps(entry_at, move, manager):
-    entry = entry_at(1)
-    own = {"entry": entry, "by": manager}
-    with pytest.raises(Refused, match="Start contacting"):
-        record_call(**own, result=Call.REACHED)
-    move(entry, "claim")
-    record_call(**own, result=Call.NO_ANSWER)
-    assert (state(entry).next_step, state(entry).due) == ("Call the patient", in_days(0))
-    record_call(**own, result=Call.LEFT_MESSAGE, due=in_days(2))
-    add_note(**own, note="Works nights.")
-    assert (state(entry).next_step, state(entry).due) == ("Call again", in_days(2))
-    record_call(**own, result=Call.REACHED)
-    assert state(entry).due is None
-
-    add_note(**own, next_step="Mail the action plan", due=in_days(1))
-    record_call(**own, result=Call.REACHED)
-    with pytest.raises(Refused, match="has changed"):
-        complete_step(**own, next_step="Call again")
-    complete_step(**own, next_step="Mail the action plan")
-    assert (state(entry).next_step, state(entry).due) == ("", None)
-
-
 def test_a_correction_undoes_a_line_and_keeps_it(program, entry_at, move, manager):
     program.capacity = 1
     program.save()
@@ -172,7 +162,7 @@ def test_a_correction_undoes_a_line_and_keeps_it(program, entry_at, move, manage
     correct(**slip, activity_id=discharged.pk)
 
     now = state(first)
-    assert (now.status, now.place, now.next_step) == ("enrolled", 1, "Check in")
+    assert (now.status, now.place, now.steps[0].name) == ("enrolled", 1, "Check in")
     assert [(str(line), line.is_corrected) for line in now.activities.with_people()] == [
         ("Correction", False),
         ("Discharged", True),
@@ -204,7 +194,9 @@ def test_a_referral_reopens_a_closed_patient_and_leaves_an_owner_be(
     move(enrolled, "claim", "enroll")
     for entry in (closed, owned):
         refer(entry=entry, by=clinician, note="Worse this winter.")
-    assert [(s.status, s.owner, s.referred, s.steps) for s in map(state, (closed, owned))] == [
+    assert [
+        (state(e).status, state(e).owner, state(e).referred, steps(e)) for e in (closed, owned)
+    ] == [
         ("to_review", None, True, [(in_days(0), "Review the referral")]),
         (
             "contacting",
@@ -224,13 +216,13 @@ def test_a_referral_leaves_the_review_date_of_a_deferred_patient(
     move(entry, "defer", due=in_days(45))
     refer(entry=entry, by=clinician, note="Worse this winter.")
     review = (in_days(45), "Review again")
-    assert state(entry).steps == [(in_days(0), "Review the referral"), review]
+    assert steps(entry) == [(in_days(0), "Review the referral"), review]
     assert listed(manager, view="due") == [entry.patient.record_number]
     page = client_for(manager).get(f"/asthma/worklist/{entry.patient.key}/")
     assert f"Review again on {dateformat.format(in_days(45), 'M j, Y')}" in page.text
 
-    complete_step(entry=entry, next_step="Review the referral", by=manager)
-    assert (state(entry).status, state(entry).steps) == ("deferred", [review])
+    complete_task(entry=entry, task_id=task_id(entry, "Review the referral"), by=manager)
+    assert (state(entry).status, steps(entry)) == ("deferred", [review])
     assert listed(manager, view="due") == []
 
 
@@ -246,8 +238,8 @@ def test_from_a_stale_page_only_what_changes_nothing_is_saved(
         partial(decide, move=MOVES["enroll"]),
         partial(assign, owner=colleague),
         partial(record_call, result=Call.REACHED),
-        partial(add_note, next_step="Write", due=in_days(2)),
-        partial(complete_step, next_step="Call again"),
+        partial(add_task, name="Write", due=in_days(2)),
+        partial(complete_task, task_id=latest.pk),
         partial(correct, activity_id=latest.pk, note="Not so."),
         lambda **own: refer(**own | {"by": clinician}, note="Worse."),
     ]
@@ -258,7 +250,7 @@ def test_from_a_stale_page_only_what_changes_nothing_is_saved(
 
     add_note(**stale, note="Works nights.")
     correct(**stale, activity_id=call.pk, note="Not so.")
-    assert state(entry).steps == [(in_days(3), "Call again")]
+    assert steps(entry) == [(in_days(3), "Call again")]
 
 
 def test_the_audit_log_names_each_move(entry_at, move):

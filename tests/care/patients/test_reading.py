@@ -48,7 +48,7 @@ def test_a_refused_save_shows_the_history_and_so_is_logged(entry_at, manager, cl
     entry = entry_at(1)
     empty_note = {"entry": entry.pk, "verb": "note"}
     answer = client_for(manager).post(address(entry, "act/"), empty_note, **HTMX)
-    assert "Write a note" in answer.text
+    assert "Note: This field is required" in answer.text
     assert reads() == [("care.patient_viewed", "manager", entry.patient.key)]
 
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from asthma_portal.administration.actions import set_roles
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.programs.models import Role
-from care.actions.tasks import add_note
+from care.actions.tasks import add_task
 from tests.care.actions.test_enrollment import in_days, state
 from tests.care.views.test_pages import LIST
 from tests.journey import press
@@ -18,7 +18,7 @@ def test_a_former_managers_calls_are_everyones_until_they_are_handed_over(
     for entry, name in ((called, "claim"), (taken, "claim"), (closed, "rule_out")):
         move(entry, name)
     move(closed_but_due, "rule_out")
-    add_note(entry=closed_but_due, by=manager, next_step="Tell the clinic", due=in_days(0))
+    add_task(entry=closed_but_due, by=manager, name="Tell the clinic", due=in_days(0))
     assert listed(colleague, view="due") == []
 
     set_roles(program=program, user=manager, roles=[Role.CLINICIAN], by=admin)

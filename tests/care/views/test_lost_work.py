@@ -9,7 +9,7 @@ from care.actions.tasks import add_note
 from care.models import Activity, Enrollment, PlanItem
 from tests.asthma_portal.accounts.test_idle import end_in, sign_in
 from tests.care.actions.test_enrollment import in_days, state
-from tests.care.views.test_morning import LIST, expect_status
+from tests.care.views.test_morning import LIST, choose, expect_status
 from tests.care.views.test_pages import address
 from tests.journey import press
 
@@ -80,9 +80,9 @@ def test_saves_in_quick_succession_all_go_through_once(entry_at, move, opened):
         page.wait_for_timeout(200)
     press(page, "Mark done")
     press(page, "Remove Filter")
-    press(page, "Add a note")
+    choose(page, "Add a task")
     note_box(page).fill("Once.")
-    page.get_by_label("Next step (optional)").fill("Mail the plan")
+    page.get_by_role("textbox", name="Task", exact=True).fill("Mail the plan")
     page.get_by_label("Due on").fill(str(in_days(2)))
     page.keyboard.press("Enter")
     page.keyboard.press("Enter")

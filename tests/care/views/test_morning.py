@@ -21,6 +21,12 @@ def show(page, view, count):
     expect(page.get_by_role("button", name=view, pressed=True)).to_be_visible()
 
 
+def choose(page, name):
+    """An item of the patient page's menu."""
+    page.get_by_role("button", name="More", exact=True).click()
+    press(page, name)
+
+
 def expect_status(page, status):
     expect(page.locator("#status")).to_contain_text(status)
 
@@ -67,7 +73,7 @@ def test_a_morning_is_all_still_there_after_a_refresh(
 
     page.keyboard.press("ArrowRight")
     expect(page.get_by_role("heading", level=1)).to_have_text(second.name)
-    press(page, "Not suitable")
+    choose(page, "Not suitable")
     page.get_by_role("radio", name="Other", exact=True).check()
     press(page, "Save")
     expect(page.get_by_role("dialog")).to_contain_text("Say in the note")
@@ -77,8 +83,8 @@ def test_a_morning_is_all_still_there_after_a_refresh(
     page.get_by_label("What was wrong").fill("That was her sister.")
     press(page, "Save")
     expect_status(page, "To review")
-    press(page, "Add a note")
-    page.get_by_label("Next step (optional)").fill("Check the address")
+    choose(page, "Add a task")
+    page.get_by_role("textbox", name="Task", exact=True).fill("Check the address")
     page.get_by_label("Due on").fill(str(timezone.localdate() + timedelta(3)))
     press(page, "Save")
     expect(page.locator(".next-step")).to_contain_text("Check the address")

@@ -21,7 +21,7 @@ from rules.knowledge import Knowledge
 LIST = "/asthma/worklist/"
 HTMX = {"headers": {"HX-Request": "true"}}
 FORMULA = '=HYPERLINK("x")<script>alert(1)</script>'
-QUERIES = {"list": 15, "patient": 14, "results": 14}
+QUERIES = {"list": 16, "patient": 16, "results": 14}
 
 
 def address(entry, rest=""):
@@ -152,12 +152,17 @@ def test_where_no_rule_fits_the_page_says_so(
 def test_bad_input_is_refused_in_words_and_changes_nothing(entry_at, manager, client_for):
     client, entry = client_for(manager), entry_at(1)
     refusals = {
-        "It has already passed": {"verb": "note", "due": "2001-01-01"},
-        "more than 10 years": {"verb": "note", "due": "9999-12-31"},
-        "Enter a valid date": {"verb": "note", "due": "soon"},
+        "It has already passed": {"verb": "task", "due": "2001-01-01"},
+        "more than 10 years": {"verb": "task", "due": "9999-12-31"},
+        "Enter a valid date": {"verb": "task", "due": "soon"},
         "at most 5000 characters": {"verb": "note", "note": "x" * 5001},
         "Null characters": {"verb": "plan", "interventions": "a\0"},
-        "Give the next step a date": {"verb": "note", "next_step": "Call"},
+        "Date: This field is required": {"verb": "task", "name": "Call"},
+        "It is in the future": {"verb": "call", "result": "Reached", "dated": "2999-01-01"},
+        "10 years ago": {"verb": "death", "dated": "0001-01-01"},
+        "less than or equal to 600": {"verb": "call", "result": "Reached", "minutes": 10**30},
+        "ACT is from 5 to 25": {"verb": "score", "test": "ACT", "score": 4},
+        "no longer open": {"verb": "complete", "task_id": 10**30},
         "Select a valid choice": {"verb": "decide", "move": "cure"},
         "can no longer be corrected": {"verb": "correct", "activity_id": 10**30, "note": "x"},
         "no longer in the care plan": {"verb": "unplan", "item_id": 10**30},
@@ -191,7 +196,7 @@ def test_results_of_four_patients_worked_out_by_hand(program, worklist, entry_at
         move(entry, "claim")
         record_call(entry=entry, result=result, by=manager)
     move(enrolled, "enroll", interventions=["Home visit"])
-    move(declined, "decline", reason="Could not be reached")
+    move(declined, "unreached")
     move(ruled_out, "rule_out")
     slip = move(picked, "claim", "enroll")
     correct(entry=picked, activity_id=slip.pk, by=manager, note="Wrong patient.")
@@ -208,7 +213,7 @@ def test_results_of_four_patients_worked_out_by_hand(program, worklist, entry_at
         {"intervention": "Home visit", "planned": 1, "done": 0}
     ]
     assert sorted(figures.closures(program)) == [
-        ("Declined", "Could not be reached", 1),
+        ("Could not be reached", "", 1),
         ("Not suitable", "In another program", 1),
     ]
 
