@@ -58,7 +58,9 @@ class _Picker:
         shares = weights / max(weights[self.drivers[0]], LEAST_WEIGHT)
         worth = np.minimum(shares, IDLE) - 2 * IDLE - COST_OF_LOWERING * (weights < 0)
         worth -= COST_OF_RESTATING * self.same_fact[self.drivers].any(axis=0)
-        worth[self.drivers] = shares[self.drivers] - IDLE
+        # A driver earns its place only if it outweighs the first for which there is no room.
+        cost = shares[self.drivers[CONDITIONS_SHOWN:]].max(initial=IDLE)
+        worth[self.drivers] = shares[self.drivers] - cost
         self.worth = np.append(worth, 0)
         others = (own for feature, own in enumerate(self.holding) if feature not in self.drivers)
         self.clean = rules.difference(BitMap(), *others)

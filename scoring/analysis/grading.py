@@ -1,10 +1,11 @@
 """From mined rules to a rule set: prune each grade, give its rules their rates, and join them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from rules.mining import MinedRules
 from rules.rates import RatingRows, rate_rules
 from rules.rule_set import COLUMNS, Grade, RuleSet
 from rules.thresholds import TAUS, choose_tau
@@ -32,6 +33,10 @@ class PhaseCounts:
 def grade_rules(
     plan: Plan, mined: MinedByGrade, rows: RatingRows, settings: Settings
 ) -> tuple[RuleSet, dict[Grade, PhaseCounts]]:
+    mined = {
+        grade: _with_pairs_spared(rules) if grade is Grade.SUPPORTING else rules
+        for grade, rules in mined.items()
+    }
     curves = {grade: rules.count_by_tau(TAUS) for grade, rules in mined.items()}
     taus = {
         grade: choose_tau(grade, curve, settings.thresholds, paper=settings.paper)
@@ -50,6 +55,12 @@ def grade_rules(
         for grade, rules in mined.items()
     }
     return rule_set, phases
+
+
+def _with_pairs_spared(rules: MinedRules) -> MinedRules:
+    """Let no tau prune a pair that beats both its items. Three pairs can name six drivers."""
+    spared = ((rules.members >= 0).sum(axis=1) == 2) & (rules.improvement > 0)
+    return replace(rules, subset_matched=np.where(spared, 0, rules.subset_matched))
 
 
 def _joined(plan: Plan, pruned: MinedByGrade, rows: RatingRows) -> RuleSet:
