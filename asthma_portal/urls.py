@@ -10,7 +10,7 @@ in_program = [
     path("", include("asthma_portal.jobs.urls")),
     path("", include("cohorts.urls")),
     path("", include("curation.analysis_urls")),
-    path("", include("curation.urls")),
+    path("", include("care.workbench_urls")),
     path("", include("care.urls")),
     path("", include("care.linked_urls")),
 ]

@@ -1,14 +1,18 @@
 """How one body of knowledge differs from another: entry by entry, and patient by patient."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from cohorts.features import Wording
-from curation.flagged_patients import FlaggedPatients, shown_rules
+from curation.flagged_patients import shown_rules
+from curation.live_patients import LivePatients
 from curation.words import DECISIONS, Words
+from rules.advice import Advisor, MetCheck, advisor_for
 from rules.explainer import Explainer
-from rules.knowledge import Block, Intervention, Knowledge, Mark
+from rules.items import Item
+from rules.knowledge import Block, Check, Intervention, Knowledge, Mark
 from rules.knowledge.file_tables import plain
 
 NONE = "None"
@@ -28,7 +32,7 @@ def differences(before: Knowledge, after: Knowledge, words: Words) -> list[Diffe
 
 
 def _compared(key: tuple[str, Any], old: Any, new: Any, words: Words) -> Iterator[Difference]:
-    before, after = _aspects(old), _aspects(new)
+    before, after = _aspects(old, words), _aspects(new, words)
     for aspect in after | before:
         if before.get(aspect) != after.get(aspect):
             blank = DECISIONS[None] if aspect == "Mark" else NONE
@@ -42,12 +46,14 @@ def _subject(name: str, entry: object, words: Words) -> str:
             return words.item(entry.item)
         case Intervention():
             return entry.name
+        case Check():
+            return f"Check: {entry.name}"
         case Block():
             return words.rule(entry.items)
     return words.feature(name)
 
 
-def _aspects(entry: object) -> dict[str, str]:
+def _aspects(entry: object, words: Words) -> dict[str, str]:
     """The parts of an entry that are not blank, in words."""
     said: dict[str, str] = {}
     match entry:
@@ -57,6 +63,14 @@ def _aspects(entry: object) -> dict[str, str]:
         case Intervention():
             listed = f"{entry.name} (model-written)" if entry.model_written else entry.name
             said = {"In the library": listed, "Description": entry.description}
+            said["Only if"] = words.conditions(entry.only_if)
+        case Check():
+            said = {
+                "Name": f"{entry.name} (model-written)" if entry.model_written else entry.name,
+                "Conditions": words.conditions(entry.items),
+                "Interventions": "; ".join(entry.interventions),
+                "Urgent": "Yes" if entry.urgent else "",
+            }
         case Wording():
             said = {"Label": entry.label, "Unit": entry.unit, "Phrasing": entry.phrasing}
             said |= {f"Words for “{value}”": text for value, text in entry.values.items()}
@@ -68,11 +82,12 @@ def _aspects(entry: object) -> dict[str, str]:
 
 
 class ShownReason(NamedTuple):
-    """A reason, as far as a change of knowledge can alter it."""
+    """A check or a reason, as far as a change of knowledge can alter it."""
 
     sentence: str
     implications: tuple[str, ...]
     interventions: tuple[str, ...]
+    is_check: bool = False
 
 
 class PatientChange(NamedTuple):
@@ -105,6 +120,7 @@ class PatientChanges:
     in_both: int
     newly_flagged: int
     no_longer_flagged: int
+    without_advice: int
 
     @classmethod
     def between(
@@ -116,22 +132,27 @@ class PatientChanges:
             if patient in before
         ]
         changed = [each for each in both if each.before != each.after]
-        return cls(changed, len(both), len(after) - len(both), len(before) - len(both))
+        bare = sum(not any(each.interventions for each in own) for own in after.values())
+        return cls(changed, len(both), len(after) - len(both), len(before) - len(both), bare)
 
     @property
     def losing_all(self) -> int:
-        return sum(not each.after for each in self.changed)
+        return sum(all(own.is_check for own in each.after) for each in self.changed)
 
 
-def reasons_by_patient(
-    explainer: Explainer, flagged: FlaggedPatients
-) -> dict[str, list[ShownReason]]:
-    """Map each flagged patient's ID to their reasons, in order of rank."""
-    ranked = shown_rules(explainer, flagged)
-    shown = {rule: _shown(explainer, rule) for rule in set().union(*ranked)}
+def reasons_by_patient(explainer: Explainer, live: LivePatients) -> dict[str, list[ShownReason]]:
+    """Map each flagged patient's ID to their checks and reasons, in order of rank."""
+    advisor, flagged = advisor_for(explainer, live.ranking.table), live.flagged
+    ranked, sentence = shown_rules(explainer, flagged), cache(explainer.sentence)
     return {
-        patient: [shown[rule] for rule in rules]
-        for patient, rules in zip(flagged.ids, ranked, strict=True)
+        patient: [
+            *map(_shown_check, advisor.checks(row)),
+            *(
+                _shown(sentence(rule), explainer.rule_set[rule].items, advisor, row)
+                for rule in rules
+            ),
+        ]
+        for row, (patient, rules) in enumerate(zip(flagged.ids, ranked, strict=True))
     }
 
 
@@ -149,10 +170,15 @@ def _said_only_by(reasons: list[ShownReason], others: list[ShownReason]) -> list
     return list(dict.fromkeys([*names, *implied]))
 
 
-def _shown(explainer: Explainer, rule: int) -> ShownReason:
-    marks = [explainer.resolution.marks[item] for item in explainer.rule_set.items_in(rule)]
+def _shown(sentence: str, items: Iterable[Item], advisor: Advisor, row: int) -> ShownReason:
+    said = [advisor.said_of(item, row) for item in items]
     return ShownReason(
-        explainer.sentence(rule),
-        tuple(dict.fromkeys(mark.implication for mark in marks if mark.implication)),
-        tuple(dict.fromkeys(name for mark in marks for name in mark.interventions)),
+        sentence,
+        tuple(dict.fromkeys(implication for implication, _ in said if implication)),
+        tuple(dict.fromkeys(name for _, names in said for name in names)),
     )
+
+
+def _shown_check(check: MetCheck) -> ShownReason:
+    kind = "Urgent check" if check.urgent else "Check"
+    return ShownReason(f"{kind}: {check.name}", (), check.interventions, is_check=True)

@@ -9,8 +9,11 @@ from asthma_portal.errors import InputError
 from asthma_portal.pages.editing import SharedForm
 from cohorts.features import Feature, Kind, Wording
 from curation.browsing import GRADES, ORDERS, STATUSES
+from curation.check_counts import fit_counts
+from curation.condition_field import ConditionsField
 from curation.workbench import FeatureItems, Workbench
-from rules.knowledge import Intervention, Mark, limits
+from rules.items import Item
+from rules.knowledge import Check, Intervention, Mark, limits
 from rules.knowledge.file_tables import plain
 from rules.knowledge.starter import with_starter_library
 from rules.sentences import label
@@ -44,37 +47,68 @@ class NameForm(forms.Form):
     name = line(error_messages={"required": "Type the intervention's name first."})
 
 
-class InterventionForm(SharedForm, NameForm):
-    description = ParagraphField(required=False)
-    model_written = forms.BooleanField(
-        required=False,
-        label="Model-written, and not reviewed by a clinician",
-        help_text="Clear this once you have reviewed the text.",
-    )
-
-    def __init__(self, data: Any, editing: Intervention | None = None) -> None:
-        super().__init__(data, initial=vars(editing) if editing else None)
-        if not (editing and editing.model_written):
-            del self.fields["model_written"]
+class NewInterventionForm(SharedForm, NameForm):
+    description = ParagraphField(required=False, help_text="Care managers read it under the name.")
 
     def intervention(self) -> Intervention:
         return Intervention(**self.cleaned_data)
 
 
-class ItemForm(SharedForm, forms.Form):
-    implication = ParagraphField(
+class ConditionalForm(SharedForm, forms.Form):
+    """What checks and interventions share: conditions, with a count of who fits, and a label."""
+
+    model_written = forms.BooleanField(
         required=False,
-        label="What it implies",
-        help_text="Care managers read this beside the condition, such as “Repeated ED visits "
-        "suggest that asthma is not well controlled.”",
+        label="Model-written, and not reviewed by a clinician",
+        help_text="Clear this once you have reviewed it.",
     )
+
+    def add_conditions(
+        self, bench: Workbench, name: str, stored: tuple[Item, ...], **options: Any
+    ) -> None:
+        self.bench, self.conditions, self.stored = bench, name, stored
+        table = bench.patients.ranking.table
+        self.fields[name] = ConditionsField(stored, table, bench.words, **options)
+        self.initial.pop(name, None)
+        if not self.initial.get("model_written"):
+            del self.fields["model_written"]
+        self.order_fields(["name", "description", name, "urgent", "interventions", "another"])
+
+    def preview(self) -> dict[str, object]:
+        """The context of `_fit.html`, for the conditions as they are typed."""
+        problems = self.errors.get(self.conditions)
+        items = self.cleaned_data.get(self.conditions) if self.is_bound else self.stored
+        if not items:
+            return {"problems": problems if self[self.conditions].value() else ()}
+        counts = fit_counts(items, self.bench.patients)
+        return {"sentence": self.bench.words.conditions(items), "fit": counts}
+
+
+class InterventionForm(ConditionalForm, NewInterventionForm):
+    def __init__(self, bench: Workbench, data: Any, editing: Intervention | None) -> None:
+        super().__init__(data, initial=dict(vars(editing)) if editing else None)
+        self.add_conditions(
+            bench,
+            "only_if",
+            editing.only_if if editing else (),
+            required=False,
+            label="Offer it only if",
+            help_text="All must hold. It is not offered to a patient whose value is blank.",
+        )
+
+
+class AttachingForm(SharedForm, forms.Form):
+    """A choice of interventions from the library, or a new one."""
+
     interventions = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     another = line(required=False, label="Another intervention", help_text="It joins the library.")
 
-    def __init__(self, bench: Workbench, mark: Mark, data: Any) -> None:
-        super().__init__(data, initial=vars(mark) | {"interventions": list(mark.interventions)})
+    def __init__(self, bench: Workbench, holder: Mark | Check | None, data: Any) -> None:
+        held = list(holder.interventions) if holder else []
+        super().__init__(data, initial=(vars(holder) if holder else {}) | {"interventions": held})
         self.library = with_starter_library(bench.knowledge, bench.layout) | bench.knowledge
         names = sorted(each.name for each in bench.knowledge.interventions)
+        names.sort(key=lambda name: name not in held)
         cast(forms.ChoiceField, self.fields["interventions"]).choices = [(n, n) for n in names]
         if not names:
             del self.fields["interventions"]
@@ -85,6 +119,39 @@ class ItemForm(SharedForm, forms.Form):
         kept = [name for name in self.initial["interventions"] if name in names]
         in_order = dict.fromkeys(filter(None, kept + names))
         return tuple(self.library.intervention(name) or Intervention(name) for name in in_order)
+
+
+class ItemForm(AttachingForm):
+    implication = ParagraphField(
+        required=False,
+        label="What it implies",
+        help_text="Care managers read this beside the condition, such as “Repeated ED visits "
+        "suggest that asthma is not well controlled.”",
+    )
+    field_order = ["implication"]
+
+
+class CheckForm(ConditionalForm, AttachingForm):
+    name = line(help_text="As care managers will read it: “Rescue inhaler without a controller”.")
+    urgent = forms.BooleanField(
+        required=False, help_text="It puts a patient on the list even if they are not flagged."
+    )
+
+    def __init__(self, bench: Workbench, data: Any, editing: Check | None) -> None:
+        super().__init__(bench, editing, data)
+        self.add_conditions(
+            bench,
+            "items",
+            editing.items if editing else (),
+            label="Conditions",
+            help_text="All must hold. A blank value never satisfies one.",
+            error_messages={"required": "A check needs at least one condition."},
+        )
+
+    def check(self) -> Check:
+        given, names = self.cleaned_data, tuple(each.name for each in self.chosen())
+        model_written = given.get("model_written", False)
+        return Check(given["name"], given["items"], names, given["urgent"], model_written)
 
 
 class WordingForm(SharedForm, forms.Form):

@@ -1,6 +1,6 @@
 """A program's draft, applied to the analysis that it is being reviewed on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.urls import reverse
@@ -8,10 +8,12 @@ from django.urls import reverse
 from asthma_portal.programs.models import User
 from cohorts.patient_table import Layout
 from curation.actions import Seen
-from curation.flagged_patients import ExplainedCounts, flagged_of, tally
+from curation.flagged_patients import ExplainedCounts, tally
+from curation.live_patients import PatientsOf, scored_by
 from curation.models import Draft, Edit, EditedFeature, Feedback, Release
 from curation.words import Words
 from rules.knowledge import Mark
+from rules.knowledge.conditions import never_met
 from scoring.models import Analysis
 
 
@@ -47,15 +49,18 @@ class FeatureItems:
 class Workbench:
     """The draft applied to its analysis, as it was at the start of one request."""
 
-    def __init__(self, draft: Draft, analysis: Analysis) -> None:
+    def __init__(
+        self, draft: Draft, analysis: Analysis, patients_of: PatientsOf = scored_by
+    ) -> None:
         self.program, self.analysis, self.knowledge = draft.program, analysis, draft.knowledge
         self.seen = Seen.of(draft)
         self.rule_set = analysis.rule_set()
         self.binning = self.rule_set.binning
         self.explainer = draft.explainer(self.rule_set)
-        self.flagged = flagged_of(self.rule_set, analysis.ranking(), analysis)
+        self.patients_of, self.patients = patients_of, patients_of(analysis)
+        self.flagged = self.patients.flagged
         self.marks = self.explainer.resolution.marks
-        self.words = Words.of(self.explainer)
+        self.words = Words.of(self.explainer, self.patients.ranking.table)
 
     @cached_property
     def layout(self) -> Layout:
@@ -63,7 +68,7 @@ class Workbench:
 
     def reloaded(self) -> "Workbench":
         draft = Draft.objects.of(self.program)
-        return Workbench(draft, draft.analysis or self.analysis)
+        return Workbench(draft, draft.analysis or self.analysis, self.patients_of)
 
     @cached_property
     def tally(self) -> ExplainedCounts:
@@ -110,16 +115,34 @@ class Workbench:
 
     @property
     def protected_in_use(self) -> list[str]:
-        return [
-            feature.label for feature in self.to_review if feature.protected and feature.allowed
-        ]
+        allowed = {feature.name for feature in self.to_review if feature.allowed}
+        checked = {item.feature for check in self.knowledge.checks for item in check.items}
+        protected = (feature.name for feature in self.layout.features if feature.protected)
+        return [self.words.feature(name) for name in protected if name in allowed | checked]
+
+    @property
+    def unreviewed_checks(self) -> int:
+        return sum(check.model_written for check in self.knowledge.checks)
+
+    @property
+    def never_met(self) -> list[str]:
+        """What is said of each check, and intervention in use, that the data rules out."""
+        in_use = (each for each in self.knowledge.interventions if each.name in self._in_use)
+        return never_met(
+            replace(self.knowledge, interventions=tuple(in_use)), self.patients.ranking.table
+        )
+
+    @cached_property
+    def _in_use(self) -> set[str]:
+        attached = {name for mark in self.marks if mark.allowed for name in mark.interventions}
+        return attached | {name for check in self.knowledge.checks for name in check.interventions}
 
     @property
     def unreviewed_in_use(self) -> int:
-        """How many model-written interventions are on allowed ranges."""
-        used = {name for mark in self.marks if mark.allowed for name in mark.interventions}
+        """How many model-written interventions are on allowed ranges or on checks."""
         return sum(
-            each.model_written and each.name in used for each in self.knowledge.interventions
+            each.model_written and each.name in self._in_use
+            for each in self.knowledge.interventions
         )
 
     def next_undecided(self, place: int) -> FeatureItems | None:

@@ -21,6 +21,7 @@ from curation.words import Words
 from curation.workbench import Workbench
 from rules.items import Binning, Item
 from rules.knowledge import Knowledge, read_knowledge, resolve, unknown_features, write_knowledge
+from rules.knowledge.conditions import never_met
 from rules.knowledge.editing import with_imported
 from rules.knowledge.limits import MAX_FILE_BYTES
 from rules.knowledge.spans import identity
@@ -66,6 +67,8 @@ def _import(request: ProgramRequest, draft: Draft, form: ImportForm) -> Edit | N
         messages.warning(
             request, f"Kept, but not features of “{cohort.name}”: {_first_few(unknown)}."
         )
+    for notice in never_met(imported, cohort.table())[:UNKNOWN_SHOWN] if cohort else ():
+        messages.warning(request, notice)
     if binning and (others := _other_items(imported, binning)):
         messages.warning(
             request, f"Kept, but not ranges of {draft.analysis}: {_first_few(others)}."

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from functools import partial
+from urllib.parse import urlencode
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from asthma_portal.errors import InputError
 from asthma_portal.pages.editing import SEEN
 from asthma_portal.programs.access import ProgramRequest
 from curation.actions import Conflict
-from curation.forms import InterventionForm
-from curation.models import Edit
-from curation.views.workbench_page import at_workbench, page, saved, seen_by
-from curation.workbench import FeatureItems, Workbench
+from curation.forms import InterventionForm, NewInterventionForm
+from curation.views.workbench_page import at_workbench, current_name, page, saved
+from curation.workbench import Workbench
 from rules.knowledge import Intervention, Knowledge
 from rules.knowledge.library import with_intervention_replaced
 from rules.knowledge.starter import implications_of, succeeding, with_starter_library
@@ -25,7 +26,7 @@ def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     if "starters" in request.POST:
         saved(request, bench, None, "Added the starter library", stocked)
         return redirect(request.path)
-    form = InterventionForm(request.POST or None)
+    form = NewInterventionForm(request.POST or None)
     if form.is_valid():
         new = form.intervention()
         if saved(request, bench, form, f"Added “{new.name}”", partial(_added, new)):
@@ -37,7 +38,9 @@ def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         bench,
         "library",
         form=form,
-        entries=[(each, uses[each.name]) for each in in_order],
+        entries=[
+            (each, bench.words.conditions(each.only_if), uses[each.name]) for each in in_order
+        ],
         missing=len((stocked(bench.knowledge) - bench.knowledge).interventions),
     )
 
@@ -45,15 +48,15 @@ def library(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 @at_workbench
 def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     """Edit or remove an intervention. If it was removed meanwhile, the form keeps its text."""
-    name, data = request.GET.get("name", ""), request.POST.copy()
-    if data:
-        name = _current_name(name, bench, since=seen_by(request).version)
+    name, data = current_name(request, bench, Knowledge.intervention), request.POST.copy()
     old = bench.knowledge.intervention(name)
     if old is None and (not data or "remove" in data):
         return redirect("curation:library", bench.program.slug)
     if old is None:
         data.pop(SEEN, None)
-    form = InterventionForm(data or None, editing=old)
+    form = InterventionForm(bench, data or None, old)
+    if request.htmx:
+        return page(request, bench, "_fit", **form.preview())
     if "remove" in data:
         saved(request, bench, None, f"Removed “{name}”", partial(_replaced, name, None))
         return redirect("curation:library", bench.program.slug)
@@ -61,7 +64,7 @@ def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         change = partial(_replaced, name, form.intervention())
         if saved(request, bench, form, f"Edited “{name}”", change):
             return redirect("curation:library", bench.program.slug)
-    features = _uses(bench)[old.name] if old else []
+    uses = _uses(bench)[old.name] if old else []
     implied = implications_of(old) if old and old.model_written else []
     return page(
         request,
@@ -69,25 +72,22 @@ def intervention(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         "intervention",
         form=form,
         name=name,
-        features=features,
+        uses=uses,
         implications=implied,
+        **form.preview(),
     )
 
 
-def _current_name(name: str, bench: Workbench, since: int) -> str:
-    """What an intervention is called now, after any renaming since that version of the draft."""
-    for edit in Edit.objects.filter(program=bench.program, version__gt=since).reverse():
-        old, new = edit.before.interventions, edit.after.interventions
-        if edit.before.intervention(name) and len(old) == len(new) == 1:
-            name = new[0].name
-    return name
-
-
-def _uses(bench: Workbench) -> defaultdict[str, list[FeatureItems]]:
+def _uses(bench: Workbench) -> defaultdict[str, list[tuple[str, str]]]:
+    """By intervention, the label and address of each check and feature that has it."""
     uses = defaultdict(list)
+    editor = reverse("curation:check", args=[bench.program.slug])
+    for check in bench.knowledge.checks:
+        for name in check.interventions:
+            uses[name].append((check.name, f"{editor}?{urlencode({'name': check.name})}"))
     for feature in bench.to_review:
         for name in feature.interventions:
-            uses[name].append(feature)
+            uses[name].append((feature.label, feature.url))
     return uses
 
 

@@ -15,17 +15,18 @@ from asthma_portal.programs.access import ProgramRequest
 from asthma_portal.programs.models import Program
 from cohorts.models import Patient
 from curation import actions
+from curation.check_counts import listed_by_urgent
 from curation.differences import PatientChanges, differences, reasons_by_patient
 from curation.events import CurationEvent
-from curation.flagged_patients import FlaggedPatients, flagged_of, tally
+from curation.flagged_patients import tally
 from curation.forms import SignForm
+from curation.live_patients import LivePatients
 from curation.models import Release
 from curation.views.workbench_page import at_workbench, page, page_of, saved, seen_by
 from curation.words import Words
 from curation.workbench import Workbench
 from rules.explainer import Explainer
 from rules.knowledge import Knowledge, as_applied
-from scoring.models import Analysis
 
 RELEASES_PER_PAGE = 25
 CHANGES_PER_PAGE = 25
@@ -41,7 +42,7 @@ def publish(request: ProgramRequest, bench: Workbench) -> HttpResponse:
         if signed := _try_to_sign(request, form, sign):
             return redirect(signed)
         bench = bench.reloaded()
-    comparison = _comparison(request, bench.live, bench.explainer, bench.knowledge, bench.analysis)
+    comparison = _comparison(request, bench, bench.live)
     # A slip in the note does not count as having read what changed meanwhile.
     seen = seen_by(request) if form.has_error("note") else bench.seen
     return page(request, bench, "publish", form=form, seen=seen, **comparison)
@@ -62,9 +63,7 @@ def release(request: ProgramRequest, bench: Workbench, number: int) -> HttpRespo
         if signed := _try_to_sign(request, form, partial(actions.restore, release=found)):
             return redirect(signed)
         bench = bench.reloaded()
-    comparison = _comparison(
-        request, _baseline(found), found.explainer(), found.knowledge, found.analysis
-    )
+    comparison = _comparison(request, bench, _baseline(found), found)
     return page(request, bench, "release", release=found, form=form, **comparison)
 
 
@@ -79,17 +78,12 @@ def reset(request: ProgramRequest, bench: Workbench, number: int) -> HttpRespons
 @at_workbench
 def patients(request: ProgramRequest, bench: Workbench, number: int | None = None) -> HttpResponse:
     """Show whose reasons the draft, or a release, changes. Pages load this after the rest."""
-    if number is None:
-        before, explainer, flagged = bench.live, bench.explainer, bench.flagged
-    else:
-        found = _release(bench.program, number)
-        before, explainer, flagged = _baseline(found), found.explainer(), _flagged(found.analysis)
+    found = None if number is None else _release(bench.program, number)
+    before = _baseline(found) if found else bench.live
     if before is None:
         raise Http404
-    changes = PatientChanges.between(
-        reasons_by_patient(before.explainer(), _flagged(before.analysis)),
-        reasons_by_patient(explainer, flagged),
-    )
+    both = _side(bench, before), _side(bench, found)
+    changes = PatientChanges.between(*(reasons_by_patient(own, live) for own, _, live in both))
     listed = page_of(request, changes.changed, PATIENTS_PER_PAGE)
     keys = _keys(bench.program, [each.id for each in listed])
     audit.record(CurationEvent.COMPARED, by=request.user, program=bench.program, listed=keys)
@@ -128,25 +122,30 @@ def _baseline(release: Release) -> Release | None:
     return others.select_related("analysis").first()
 
 
-def _flagged(analysis: Analysis) -> FlaggedPatients:
-    return flagged_of(analysis.rule_set(), analysis.ranking(), analysis)
-
-
 def _comparison(
-    request: ProgramRequest,
-    before: Release | None,
-    explainer: Explainer,
-    knowledge: Knowledge,
-    analysis: Analysis,
+    request: ProgramRequest, bench: Workbench, before: Release | None, after: Release | None = None
 ) -> dict[str, object]:
-    binning, flagged = explainer.rule_set.binning, _flagged(analysis)
-    sides = {"now": (tally(explainer, flagged), len(flagged))}
-    earlier = before.knowledge if before else Knowledge()
+    """Compare a release, or else the draft, with the one before it."""
+    explainer, knowledge, live = _side(bench, after)
+    sides = {"now": _figures(explainer, knowledge, live)}
     if before:
-        flagged = _flagged(before.analysis)
-        sides["then"] = (tally(before.explainer(), flagged), len(flagged))
-    changes = differences(
-        as_applied(earlier, binning), as_applied(knowledge, binning), Words.of(explainer)
-    )
+        sides["then"] = _figures(*_side(bench, before))
+    binning, earlier = explainer.rule_set.binning, before.knowledge if before else Knowledge()
+    words = Words.of(explainer, live.ranking.table)
+    changes = differences(as_applied(earlier, binning), as_applied(knowledge, binning), words)
     listed = page_of(request, changes, CHANGES_PER_PAGE)
-    return {"before": before, "analysis": analysis, "page": listed, **sides}
+    return {"before": before, "counted": live, "page": listed, **sides}
+
+
+def _side(bench: Workbench, release: Release | None) -> tuple[Explainer, Knowledge, LivePatients]:
+    if release is None:
+        return bench.explainer, bench.knowledge, bench.patients
+    return release.explainer(), release.knowledge, bench.patients_of(release.analysis)
+
+
+def _figures(explainer: Explainer, knowledge: Knowledge, live: LivePatients) -> dict[str, object]:
+    return {
+        "tally": tally(explainer, live.flagged),
+        "flagged": len(live.flagged),
+        "urgent": listed_by_urgent(knowledge.checks, live),
+    }

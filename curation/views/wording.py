@@ -17,6 +17,7 @@ from curation.words import Words
 from curation.workbench import FeatureItems, Workbench
 from rules.items import Item
 from rules.knowledge import Knowledge, resolve
+from rules.knowledge.bearing_out import ALWAYS, grounds_of
 from rules.knowledge.editing import with_details, with_wording
 from rules.knowledge.spans import overlap
 
@@ -77,8 +78,18 @@ def item_page(
         if saved(request, bench, form, f"Edited “{text}”", change):
             return redirect(feature.url)
     history = _history(bench, mark.item)
+    grounds = grounds_of(mark, bench.words.wording[feature.name], bench.knowledge.interventions)
+    narrowed = None if grounds.implication == ALWAYS else grounds.implication
     return page(
-        request, bench, "item", feature=feature, text=text, mark=mark, form=form, history=history
+        request,
+        bench,
+        "item",
+        feature=feature,
+        text=text,
+        mark=mark,
+        form=form,
+        history=history,
+        shown_if=narrowed and list(dict.fromkeys(map(bench.words.conditions, narrowed))),
     )
 
 

@@ -21,9 +21,10 @@ from asthma_portal.programs.models import Program, Role
 from curation.actions import Conflict, Seen, edit_draft
 from curation.differences import differences
 from curation.forms import DraftForm
+from curation.live_patients import PatientsOf
 from curation.models import Draft, Edit
 from curation.workbench import Workbench
-from rules.knowledge import Knowledge
+from rules.knowledge import Check, Intervention, Knowledge
 from scoring.models import Analysis
 
 CHANGES_QUOTED = 6
@@ -35,12 +36,14 @@ def at_workbench(view: View) -> View:
 
     @for_roles(Role.CLINICIAN)
     @wraps(view)
-    def guarded(request: ProgramRequest, program: Program, **kwargs: Any) -> HttpResponseBase:
+    def guarded(
+        request: ProgramRequest, program: Program, patients_of: PatientsOf, **kwargs: Any
+    ) -> HttpResponseBase:
         draft = Draft.objects.of(program)
         if draft.analysis is None:
             return _unavailable(request)
         try:
-            return view(request, Workbench(draft, draft.analysis), **kwargs)
+            return view(request, Workbench(draft, draft.analysis, patients_of), **kwargs)
         except DamagedFile as error:
             return _unavailable(request, damage=error, analyses=finished_analyses(program))
         except Conflict as conflict:
@@ -80,6 +83,24 @@ def seen_by(request: ProgramRequest) -> Seen:
     if not form.is_valid():
         raise BadRequest("The form does not say which draft it was drawn from.")
     return Seen(**form.cleaned_data)
+
+
+def current_name(
+    request: ProgramRequest,
+    bench: Workbench,
+    find: Callable[[Knowledge, str], Check | Intervention | None],
+) -> str:
+    """The name in the address, after any renaming since the posted form was drawn."""
+    name = request.GET.get("name", "")
+    since = seen_by(request).version if request.POST else bench.seen.version
+    for later in Edit.objects.filter(program=bench.program, version__gt=since).reverse():
+        if old := find(later.before, name):
+            was, now = (
+                [each for each in side.entries.values() if isinstance(each, type(old))]
+                for side in (later.before, later.after)
+            )
+            name = now[0].name if len(was) == len(now) == 1 else name
+    return name
 
 
 def edit(

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 
 from django.utils.html import strip_tags
 
+from care.building.previewing import live_patients
 from curation.models import Draft
 from curation.workbench import Workbench
 
@@ -14,7 +15,7 @@ ROOT = "/asthma/workbench/"
 
 def bench_of(program):
     draft = Draft.objects.of(program)
-    return Workbench(draft, draft.analysis)
+    return Workbench(draft, draft.analysis, live_patients)
 
 
 def text_of(response):
