@@ -35,6 +35,8 @@ class CareEvent(models.TextChoices):
     COVER_ENDED = "care.cover_ended", "Ended cover for a care manager"
     PLANNED = "care.plan", "Changed a care plan"
     CORRECTED = "care.correction", "Corrected a patient's history"
+    EVENTS_RAISED = "care.events_raised", "Raised the events in new data"
+    EVENTS_TAKEN_BACK = "care.events_taken_back", "Took back the events of a refresh"
     EVENTS_SEEN = "care.events_seen", "Marked a patient's events as seen"
     REFRESH_STARTED = "care.refresh_started", "Started a refresh"
     REFRESH_ACCEPTED = "care.refresh_accepted", "Accepted data that was held back"

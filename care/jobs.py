@@ -4,8 +4,8 @@ A build starts from the published release and the live worklist. If either has c
 time it is ready, it starts again from what is true then, so a late build never wins.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -16,12 +16,16 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import Run
 from asthma_portal.programs.models import Program
 from asthma_portal.progress import within
+from care.actions.events import raise_events, take_back_events
 from care.actions.refreshes import release_to_refresh
 from care.building import sources
 from care.building.entries import groups_of, write_entries
 from care.building.live import delete_unneeded, put_live
-from care.building.reports import observed_outcomes, refresh_report
-from care.models import Refresh, Worklist
+from care.building.news import find_news
+from care.building.reports import event_counts, observed_outcomes, refresh_report
+from care.models import Enrollment, Event, Refresh, Worklist
+from care.workflow import Status
+from cohorts.happenings import DEATH
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.worklist.flagging import Flagging
@@ -46,6 +50,17 @@ class StartingPoint:
         flagging = Flagging.from_json(Program.objects.get(pk=program.pk).flagging)
         return cls(release_to_refresh(program), Worklist.objects.live(program), flagging)
 
+    def offered(
+        self, source: sources.RankedCohort, back_to: Worklist | None = None
+    ) -> sources.RankedCohort:
+        """Flag the living. Going `back_to` a worklist takes back deaths that nobody acted on."""
+        dead = Enrollment.objects.filter(program=self.release.program_id, status=Status.DIED)
+        if back_to:
+            undone = Event.objects.unanswered_since(back_to).filter(kind=DEATH)
+            dead = dead.exclude(patient__in=undone.values("patient"))
+        ids = set(dead.values_list("patient__record_number", flat=True))
+        return source.without(ids).flagged_by(self.flagging)
+
 
 def build_worklist(run: Run) -> None:
     def attempt(start: StartingPoint) -> None:
@@ -56,7 +71,12 @@ def build_worklist(run: Run) -> None:
             source = replace(sources.same_patients(start.release, live), warning=live.warning)
         else:
             return
-        _go_live(run, start, _write(run, start.release, source.flagged_by(start.flagging), live))
+        source = start.offered(source)
+        worklist = _write(run, start.release, source, live)
+        news = find_news(worklist, source.ranking, live)
+        with _going_live(run, start):
+            put_live(worklist)
+            raise_events(worklist=worklist, news=news)
 
     _until_live(run, attempt)
 
@@ -67,15 +87,20 @@ def refresh(run: Run) -> None:
         if request.job_id != run.job.pk:
             raise InputError("An admin has accepted this data since, and a later job has it.")
         source = sources.rank_cohort(start.release, _cohort_to_score(request, start.live), request)
-        source = source.flagged_by(start.flagging)
+        source = start.offered(source)
         run.progress("Checking for drift", 0.2)
         report = refresh_report(start.release, source, start.live)
         if not request.accepts(report["faults"]):
             _hold_back(request, report)
         worklist = _write(run, start.release, source, start.live)
-        _go_live(
-            run, start, worklist, applied_at=timezone.now(), replaced=start.live, report=report
-        )
+        run.progress("Looking for events", 0.9)
+        news = find_news(worklist, source.ranking, start.live)
+        with _going_live(run, start):
+            put_live(worklist)
+            report["events"] = event_counts(raise_events(worklist=worklist, news=news))
+            Refresh.objects.filter(pk=request.pk).update(
+                applied_at=timezone.now(), replaced=start.live, report=report
+            )
 
     _until_live(run, attempt)
 
@@ -83,9 +108,12 @@ def refresh(run: Run) -> None:
 def undo_refresh(run: Run) -> None:
     def attempt(start: StartingPoint) -> None:
         earlier = Refresh.objects.get(pk=run.job.subject_id).require_undoable(start.live)
-        source = sources.same_patients(start.release, earlier).flagged_by(start.flagging)
+        source = start.offered(sources.same_patients(start.release, earlier), back_to=earlier)
         worklist = _write(run, start.release, source, earlier)
-        _go_live(run, start, worklist, undone_at=timezone.now())
+        with _going_live(run, start):
+            Refresh.objects.filter(pk=run.job.subject_id).update(undone_at=timezone.now())
+            take_back_events(since=earlier, by=run.job.by)
+            put_live(worklist)
 
     _until_live(run, attempt)
 
@@ -146,10 +174,10 @@ def _write(
     return worklist
 
 
-def _go_live(run: Run, start: StartingPoint, worklist: Worklist, **refresh_fields: Any) -> None:
+@contextmanager
+def _going_live(run: Run, start: StartingPoint) -> Iterator[None]:
+    """One transaction for a worklist, its events and the end of the job."""
     with run.finishing():
         if StartingPoint.of(run.job.program.locked()) != start:
             raise StartingPointChanged
-        if refresh_fields:
-            Refresh.objects.filter(pk=run.job.subject_id).update(**refresh_fields)
-        put_live(worklist)
+        yield

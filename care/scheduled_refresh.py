@@ -1,9 +1,10 @@
 """A whole refresh in one process, from file to live worklist, as a scheduler runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import transaction
 
@@ -13,10 +14,12 @@ from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
 from care.actions.refreshes import accept_refresh, release_to_refresh, start_refresh
 from care.jobs import HELD_BACK
-from care.models import Refresh
+from care.models import Refresh, Worklist
 from cohorts.actions import import_like
 from cohorts.from_records.actions import import_extract, options_like
+from cohorts.happenings import IN_A_TABLE
 from cohorts.models import Cohort
+from cohorts.patient_table import Layout
 
 Choice = TypeVar("Choice")
 ADVICE = 'Mend the feed. If the data is right, accept it under Refresh or with --accept "REASON".'
@@ -33,11 +36,22 @@ def admin_named(username: str | None, program: Program) -> User:
 
 
 def import_for_refresh(
-    source: Path, omop: bool, as_of: date | None, program: Program, by: User, progress: Progress
+    source: Path,
+    omop: bool,
+    as_of: date | None,
+    program: Program,
+    by: User,
+    progress: Progress,
+    dates: Mapping[str, str] | None = None,
 ) -> Cohort:
-    """Reads the new data in the way that the published release's own data was read."""
+    """Reads the new data in the way that the published release's own data was read.
+
+    `dates` names a table's columns of event dates, by role. Otherwise they are the live data's.
+    """
     like = release_to_refresh(program).analysis.cohort
     name = source.resolve().name
+    if omop and dates:
+        raise InputError("An OMOP extract has its own deaths and visits. Name no column for them.")
     if omop:
         options = options_like(like, as_of)
         return import_extract(
@@ -47,7 +61,30 @@ def import_for_refresh(
         raise InputError(f"{source} is a folder. For an OMOP extract, add --omop.")
     progress("Reading the table", 0)
     data = source.read_bytes()
-    return import_like(data=data, like=like.layout, name=name, program=program, by=by, as_of=as_of)
+    layout = _with_event_dates(like.layout, program, dates or {})
+    return import_like(
+        data=data,
+        like=layout,
+        name=name,
+        program=program,
+        by=by,
+        as_of=as_of,
+        needs=(dates or {}).values(),
+    )
+
+
+def _with_event_dates(layout: Layout, program: Program, dates: Mapping[str, str]) -> Layout:
+    live = Worklist.objects.live(program)
+    latest = live.require_cohort().layout.columns if live else layout.columns
+    chosen: dict[str, Any] = {
+        role: dates.get(role) or getattr(latest, role) or getattr(layout.columns, role)
+        for role in IN_A_TABLE
+    }
+    blanks = {name: values for name, values in latest.missing.items() if name in chosen.values()}
+    order = layout.columns.date_order or (latest.date_order if any(chosen.values()) else None)
+    missing = layout.columns.missing | blanks
+    columns = replace(layout.columns, missing=missing, date_order=order, **chosen)
+    return replace(layout, columns=columns)
 
 
 def refresh_now(
@@ -85,7 +122,8 @@ def summary(refresh: Refresh) -> str:
     report = refresh.report
     accepted = [f"Accepted: {fault}" for fault in refresh.faults]
     shifts = ["Drift in {label}: {before}, now {now}.".format(**each) for each in report["shifts"]]
-    return "\n".join([_changes(refresh, "now has"), *accepted, *report["notices"], *shifts])
+    events = f"New events: {', '.join(report['events']) or 'none'}."
+    return "\n".join([_changes(refresh, "now has"), events, *accepted, *report["notices"], *shifts])
 
 
 def _changes(refresh: Refresh, has: str) -> str:

@@ -1,6 +1,7 @@
 """Storing and deleting cohorts."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -54,24 +55,38 @@ def pack(cohort: Cohort, table: "PatientTable", as_of: date | None = None) -> by
 
 
 @transaction.atomic
-def save_cohort(cohort: Cohort, data: bytes, records: bytes | None = None) -> Cohort:
+def save_cohort(
+    cohort: Cohort, data: bytes, records: bytes | None = None, happenings: bytes | None = None
+) -> Cohort:
     program, by = cohort.program, cohort.created_by
     require_role(by, Role.ADMIN, program)
     cohort.file = StoredFile.objects.store(program, "cohort.parquet", data)
     if records:
         cohort.records = StoredFile.objects.store(program, "records.parquet", records)
+    if happenings:
+        cohort.happenings_file = StoredFile.objects.store(program, "happenings.parquet", happenings)
     cohort.save()
     audit.record(CohortEvent.IMPORTED, by=by, program=program, subject=cohort, rows=cohort.rows)
     return cohort
 
 
 def import_like(
-    *, data: bytes, like: "Layout", name: str, program: Program, by: User, as_of: date | None = None
+    *,
+    data: bytes,
+    like: "Layout",
+    name: str,
+    program: Program,
+    by: User,
+    as_of: date | None = None,
+    needs: Iterable[str] = (),
 ) -> Cohort:
-    """Imports a file at once, read as the table that a model learned from. It needs no outcome."""
+    """Imports a file at once, read as the table that a model learned from.
+
+    It needs no outcome, but must have the columns in `needs`.
+    """
     from cohorts.tables.reading.loading import from_bytes
 
-    table = from_bytes(data, like.columns, like, as_of)
+    table = from_bytes(data, like.columns, like, as_of, needs)
     return store_cohort(table=table, name=name, program=program, by=by, as_of=as_of)
 
 

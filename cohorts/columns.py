@@ -27,6 +27,8 @@ class Columns:
     period: str | None = None
     age: str | None = None
     risk: str | None = None
+    death_date: str | None = None
+    last_hospital_visit: str | None = None
     ignore: tuple[str, ...] = ()
     detail: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()

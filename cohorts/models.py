@@ -17,6 +17,7 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 
 if TYPE_CHECKING:
+    from cohorts.happenings import Happenings
     from cohorts.patient_table import Layout, PatientTable
     from cohorts.records.options import BuildOptions
     from cohorts.records.record_file import RecordFile
@@ -39,6 +40,7 @@ class Cohort(models.Model):
     as_of = models.DateField("date of the data")
     file = models.OneToOneField(StoredFile, models.PROTECT, related_name="+")
     records = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
+    happenings_file = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     report_json = models.TextField(blank=True, help_text="What was found in its OMOP extract.")
     layout_json = models.TextField(help_text="As in the file, so that pages need not open it.")
     rows = models.PositiveIntegerField()
@@ -90,6 +92,14 @@ class Cohort(models.Model):
     def record_file(self) -> "RecordFile | None":
         """The records behind the features. Only a cohort built from records has them."""
         return _record_file(_Content(self.records.sha256, self.records)) if self.records else None
+
+    def happenings(self) -> "Happenings":
+        """What happened to its patients lately, by its records or else by its columns of dates."""
+        from cohorts.happenings import Happenings
+
+        if self.happenings_file:
+            return Happenings.from_bytes(self.happenings_file.read())
+        return Happenings.of_table(self.table())
 
     def table(self) -> "PatientTable":
         """Shared by the whole process, so never change it in place."""
@@ -182,16 +192,16 @@ class PatientManager(models.Manager["Patient"]):
     def register(self, program: Program, ids: Iterable[str]) -> dict[str, int]:
         """The primary key for each ID. Those who are new to the program are added."""
         wanted = set(ids)
-        known = self._keys(program)
+        known = self.keys(program)
         if new := sorted(wanted.difference(known)):
             for start in range(0, len(new), PATIENTS_PER_BATCH):
                 batch = new[start : start + PATIENTS_PER_BATCH]
                 patients = [Patient(program_id=program.pk, record_number=each) for each in batch]
                 self.bulk_create(patients, ignore_conflicts=True)
-            known = self._keys(program)
+            known = self.keys(program)
         return {record_number: known[record_number] for record_number in wanted}
 
-    def _keys(self, program: Program) -> dict[str, int]:
+    def keys(self, program: Program) -> dict[str, int]:
         return dict(self.filter(program=program).values_list("record_number", "pk"))
 
 

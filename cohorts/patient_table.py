@@ -15,6 +15,8 @@ from cohorts.columns import Columns
 from cohorts.features import Feature, Kind
 
 UNKNOWN = -1
+HEADER_DETAILS = BIRTH_DATE, USUAL_CLINICIAN = "birth_date", "usual_clinician"
+"""Details that a cohort from records has in the portal alone, and so among no choice of columns."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class PatientTable:
 
     `keys` has `id` (text, as typed), `period` (a position in `layout.periods`; 0 without periods),
     `outcome` (1, 0 or UNKNOWN) and, if scores were made elsewhere, `given_risk`.
+    It also has `death_date` and `last_hospital_visit`, if columns were named for them.
     `values` has a column per feature: float64 with NaN for missing, or categorical text.
     `details` has the text that is shown or grouped by, and never learned from.
     `bounds` has a column for each number feature with cells such as `>60`, which holds their text.
@@ -136,8 +139,10 @@ class PatientTable:
     def last_rows(self, among: BoolArray) -> IntArray:
         """The row to rank each patient by: the latest period, then the lowest line.
 
-        A row with no features is never one of them.
+        A row with no features is never one of them, and nor is that of a patient who has died.
         """
+        if "death_date" in self.keys:
+            among = among & self.keys["death_date"].isna().to_numpy()
         keys = self.keys[among & ~self.featureless(self.values.columns, among)].sort_values(
             "period", kind="stable"
         )

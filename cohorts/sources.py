@@ -1,5 +1,6 @@
 """Where an extract meets its reader, and the condition whose cohort is built from it."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -17,9 +18,16 @@ def build_from_extract(
     *,
     with_records: bool = True,
     for_worklist: bool = False,
+    known_ids: Collection[str] = (),
 ) -> Built:
     """`build_cohort` for a folder, a zip, or the bytes of a zip."""
     reader = partial(read_omop, source)
     return build_cohort(
-        reader, ASTHMA, options, progress, with_records=with_records, for_worklist=for_worklist
+        reader,
+        ASTHMA,
+        options,
+        progress,
+        with_records=with_records,
+        for_worklist=for_worklist,
+        known_ids=known_ids,
     )

@@ -11,8 +11,9 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program
 from care.audit_events import CareEvent
-from care.models import Enrollment, Entry, Worklist
-from cohorts.models import Cohort
+from care.models import Enrollment, Entry, Event, Worklist
+from care.models.names import search_text
+from cohorts.models import Cohort, Patient
 
 BATCH = 2_000
 
@@ -33,14 +34,25 @@ def put_live(worklist: Worklist) -> None:
 
 
 def add_unranked_entries(worklist: Worklist) -> None:
-    """Give an unranked line to each patient with an enrollment whom the data no longer has."""
-    listed = Entry.objects.filter(worklist=worklist, patient=OuterRef("patient"))
-    missing = Enrollment.objects.filter(~Exists(listed), program=worklist.program)
-    theirs = Entry.objects.intact().filter(patient__in=missing.values("patient"))
+    """Add an unranked line for each patient with an enrollment or an open event, if they lack one."""
+    unlisted = ~Exists(Entry.objects.filter(worklist=worklist, patient=OuterRef("patient")))
+    missing = {
+        patient
+        for rows in (Enrollment.objects.all(), Event.objects.open())
+        for patient in rows.filter(unlisted, program=worklist.program).values_list(
+            "patient", flat=True
+        )
+    }
+    theirs = Entry.objects.intact().filter(patient__in=missing)
     latest = theirs.values("patient").annotate(last=Max("pk")).values("last")
     carried = ("patient_id", "name", "details", "search", "exclusion")
     kept = Entry.objects.filter(pk__in=latest).values(*carried)
     entries = [Entry(worklist=worklist, **line) for line in kept]
+    nameless = Patient.objects.filter(pk__in=missing - {entry.patient_id for entry in entries})
+    entries += [
+        Entry(worklist=worklist, patient_id=key, name=id, details=[], search=search_text([id]))
+        for key, id in nameless.values_list("pk", "record_number")
+    ]
     _join_groups(worklist, entries)
     Entry.objects.bulk_create(entries, BATCH)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray
+from cohorts.happenings import IN_A_TABLE
 from cohorts.patient_table import PatientTable
 from cohorts.records.report import Report
 from cohorts.tables.cells.names import Names
@@ -50,6 +51,13 @@ def lost_details(before: PatientTable, now: PatientTable) -> Iterator[str]:
             yield f"“{name}” {sign.text}."
         elif has_dwindled(_differing(old), _differing(now.details[found])):
             yield f"“{name}” has one and the same value for far more patients than before."
+
+
+def lost_dates(before: PatientTable, now: PatientTable) -> Iterator[str]:
+    """Name the columns that events came from, if they are gone."""
+    for role in IN_A_TABLE:
+        if role in before.keys and role not in now.keys:
+            yield f"“{getattr(before.layout.columns, role)}” is absent, so events would be missed."
 
 
 def lost_tables(before: Report | None, now: Report | None) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Which patients a new worklist shows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from asthma_portal.errors import InputError
@@ -31,6 +32,14 @@ class RankedCohort:
     warning: str = ""
     faults: tuple[str, ...] = ()
     flagging: Flagging = field(default_factory=Flagging)
+
+    def without(self, ids: Collection[str]) -> "RankedCohort":
+        """The same ranking, less these patients."""
+        stays = ~self.ranking.table.keys["id"].isin(ids).to_numpy()
+        if stays.all():
+            return self
+        table, risk = self.ranking.table.take(stays), self.ranking.risk[stays]
+        return replace(self, ranking=replace(self.ranking, table=table, risk=risk), is_stored=False)
 
     def flagged_by(self, flagging: Flagging) -> "RankedCohort":
         """The same patients under a program's share and exclusions."""

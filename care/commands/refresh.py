@@ -11,6 +11,7 @@ from pathlib import Path
 from asthma_portal.process import installation
 from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
+from cohorts.commands.column_options import EVENT_DATES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("source", type=Path, metavar="TABLE", help="a table; with --omop, a folder or a zip")
     add("--omop", action="store_true", help="build current patients from an OMOP extract")
     add("--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the date of the data")
+    for role, text in EVENT_DATES.items():
+        add(f"--{role.replace('_', '-')}", metavar="COL", help=f"{text}; it is remembered")
     add("--accept", metavar="REASON", help="put the data live even if it looks broken, and why")
     add("--program", metavar="SLUG", help="needed if there are several programs")
     add("--user", metavar="NAME", help="the admin whom the audit log names; needed if several")
@@ -39,8 +42,9 @@ def run(args: Namespace) -> None:
     by = admin_named(args.user, program)
     if args.accept is not None:
         checked_reason(args.accept)
+    dates = {role: name for role in EVENT_DATES if (name := getattr(args, role))}
     with progress_bar() as progress:
         reading = within(progress, 0, 0.5)
-        cohort = import_for_refresh(args.source, args.omop, args.as_of, program, by, reading)
+        cohort = import_for_refresh(args.source, args.omop, args.as_of, program, by, reading, dates)
         refresh = refresh_now(cohort, by, within(progress, 0.5, 1), accept=args.accept)
     print(summary(refresh))

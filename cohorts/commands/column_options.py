@@ -12,11 +12,16 @@ if TYPE_CHECKING:
     from cohorts.columns import Columns
     from cohorts.patient_table import PatientTable
 
+EVENT_DATES = {
+    "death_date": "the date of death; the dead are never ranked",
+    "last_hospital_visit": "the date of the last hospital visit, for events",
+}
 SINGLE = {
     "id": "the patient ID",
     "outcome": "the outcome; a row where it is blank is a current patient",
     "period": "the year, quarter, month or date of each row",
     "age": "age in years, to report on adults and children apart",
+    **EVENT_DATES,
 }
 REPEATED = {
     "ignore": "do not read this column",
@@ -35,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "columns", "Name the columns, or give --columns. An option marked * may be repeated."
     ).add_argument
     for name, text in SINGLE.items():
-        add(f"--{name}", metavar="COL", help=text)
+        add(f"--{name.replace('_', '-')}", metavar="COL", help=text)
     add("--positive", metavar="VALUE", action="append", help="* a poor outcome (default: 1, yes)")
     add("--risk-column", dest="risk", metavar="COL", help="explain these scores, made elsewhere")
     for name, text in REPEATED.items():

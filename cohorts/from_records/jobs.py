@@ -8,9 +8,8 @@ from asthma_portal.errors import InputError
 from asthma_portal.jobs.running import Run
 from asthma_portal.progress import within
 from cohorts.actions import save_cohort
-from cohorts.from_records.actions import pack_built
+from cohorts.from_records.actions import build_for, pack_built
 from cohorts.models import Cohort
-from cohorts.sources import build_from_extract
 from cohorts.uploads.actions import drop_files
 from cohorts.uploads.jobs import GONE, upload_of
 
@@ -23,7 +22,7 @@ def build(run: Run) -> None:
         raise InputError(GONE)
     try:
         progress = within(run.progress, 0, 0.9)
-        built = build_from_extract(upload.file.read(), upload.options, progress, for_worklist=True)
+        built = build_for(upload.program, upload.file.read(), upload.options, progress)
     except InputError as error:
         raise _refused(run, error) from error
     run.progress("Storing the cohort", 0.9)
@@ -31,7 +30,8 @@ def build(run: Run) -> None:
     data = pack_built(cohort, built)
     with run.finishing():
         upload = upload_of(run)
-        upload.cohort, upload.refusal = save_cohort(cohort, data, built.records), ""
+        upload.cohort = save_cohort(cohort, data, built.records, built.happenings)
+        upload.refusal = ""
         drop_files(upload)
 
 

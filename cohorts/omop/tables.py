@@ -43,6 +43,7 @@ TABLES = {
             of: Field(f"{of}_concept_id", FieldType.WHOLE) for of in ("gender", "race", "ethnicity")
         },
         "location": Field("location_id", FieldType.ID),
+        "provider": Field("provider_id", FieldType.KEY),
     },
     "visit_occurrence": {
         **_coded("visit", "visit_start"),

@@ -22,6 +22,19 @@ class DrugLists:
     product_name: Callable[[Code], str] = lambda code: ""
 
 
+@dataclass(frozen=True)
+class Course:
+    """An event of this `kind`: a run of medication orders that have every tag in `of`.
+
+    An order within `gap_days` of the end of earlier ones' supply continues their course.
+    """
+
+    kind: str
+    label: str
+    of: str
+    gap_days: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Condition:
     """A patient is in its cohort in each year with one of its diagnoses.
@@ -29,6 +42,7 @@ class Condition:
     `name` and `codes_in_words` are as a sentence would have them. `outcome` names the column that
     says whether an ED visit or a stay for it followed. `lanes` has, by each label on the timeline,
     the feature whose records it draws. `starters` is a TOML file of interventions.
+    Its events are its `courses`, deaths, and hospital visits, which its diagnoses make its own.
     """
 
     name: str
@@ -38,6 +52,7 @@ class Condition:
     drugs: DrugLists
     procedures: tuple[CodeList, ...] = ()
     readings: tuple[MeasurementCode, ...] = ()
+    courses: tuple[Course, ...] = ()
     catalog: tuple[Definition, ...]
     lanes: dict[str, str]
     starters: Path

@@ -97,6 +97,8 @@ def posted_columns(preview: Preview, data: QueryDict) -> Columns:
         period=names.get("period"),
         age=names.get("age"),
         risk=names.get("risk"),
+        death_date=names.get("death_date"),
+        last_hospital_visit=names.get("last_hospital_visit"),
         date_order=cast(DateOrder, order) if order in get_args(DateOrder) else None,
         decimal=cast(DecimalMark, mark) if mark in get_args(DecimalMark) else None,
         keep_na=tuple(_keeping_na(preview, data)),

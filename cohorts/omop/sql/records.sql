@@ -17,7 +17,7 @@ CREATE MACRO marks_principal(concept) AS list_contains([
 
 CREATE VIEW persons AS
 SELECT
-    person, id, location,
+    person, id, location, known(provider) AS provider,
     coalesce(nullif(year, 0), year(born)) AS birth_year,
     coalesce(nullif(month, 0), month(born)) AS birth_month,
     coalesce(nullif(day, 0), day(born)) AS birth_day,

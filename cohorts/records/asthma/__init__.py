@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cohorts.records.asthma import codes, drugs
 from cohorts.records.asthma.catalog import CATALOG
-from cohorts.records.condition import Condition, DrugLists
+from cohorts.records.condition import Condition, Course, DrugLists
 
 ASTHMA = Condition(
     name="asthma",
@@ -14,6 +14,7 @@ ASTHMA = Condition(
     drugs=DrugLists(drugs.INGREDIENTS, drugs.drug_tags, drugs.product_name),
     procedures=codes.PROCEDURES,
     readings=codes.READINGS,
+    courses=(Course("steroid_course", "Steroid course", "drug systemic_steroid", gap_days=7),),
     catalog=CATALOG,
     lanes={
         "Hospital stays": "inpatient_stays",

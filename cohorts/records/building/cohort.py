@@ -1,7 +1,7 @@
 """A condition's cohort from any source's records: who has it each year, and what came next."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -15,7 +15,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, silent, within
 from cohorts.columns import Columns
 from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
-from cohorts.records.building import computing, notices, people
+from cohorts.records.building import computing, notices, people, recent
 from cohorts.records.building.doubts import doubts_about_outcomes
 from cohorts.records.building.feeds import Feeds
 from cohorts.records.building.periods import YearSpan
@@ -38,11 +38,15 @@ Gaps = dict[date, tuple[Gap, ...]]  # By index date.
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    """`records` is a `RecordFile`'s bytes. It has no rows unless they were asked for."""
+    """`records` is a `RecordFile`'s bytes. It has no rows unless they were asked for.
+
+    `happenings` are the bytes of `Happenings`, in a cohort for a worklist.
+    """
 
     table: PatientTable
     report: Report
     records: bytes
+    happenings: bytes | None = None
 
 
 def build_cohort(
@@ -53,11 +57,13 @@ def build_cohort(
     *,
     with_records: bool = True,
     for_worklist: bool = False,
+    known_ids: Collection[str] = (),
 ) -> Built:
     """Reads the source, chooses the patient-years, and computes their features.
 
     A worklist ranks every patient who has a row with no outcome. So `for_worklist`, like an index
-    date, leaves out such rows of anyone who is no longer a current patient.
+    date, leaves out such rows of anyone who is no longer a current patient. It also adds
+    details for the page's header, and what happened lately, even to `known_ids` who have no row.
     """
     with scratch_database() as (db, scratch):
         read = _read(db, scratch, reader, condition, options, within(progress, 0, 0.35))
@@ -78,6 +84,12 @@ def build_cohort(
             *notices.about_records(db),
             *(() if read.areas is None else notices.about_areas(measures)),
         )
+        shown, happenings = details, None
+        if for_worklist:
+            shown = people.with_header_details(db, details)
+            happenings = recent.happenings(
+                db, condition, options, span.index_date, known_ids
+            ).to_bytes()
         _keep_only_records(db)
         said += tuple(notices.about_codes(db, read.terms))
         values, records = _features(
@@ -85,8 +97,9 @@ def build_cohort(
         )
         values = pd.concat([people.demographics(rows), values, measures], axis="columns")
         layout = _layout(condition, values, details, span, sorted(set(rows["year"])), said)
-        table = PatientTable(layout, _keys(rows), values, details)
-        return Built(table, _report(db, condition, table, read, span, gaps, options), records)
+        table = PatientTable(layout, _keys(rows), values, shown)
+        report = _report(db, condition, table, read, span, gaps, options)
+        return Built(table, report, records, happenings)
 
 
 def _read(

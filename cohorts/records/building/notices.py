@@ -48,7 +48,8 @@ def about_tables(db: DuckDBPyConnection, read: ReadResult) -> Iterator[str]:
 def about_records(db: DuckDBPyConnection) -> Iterator[str]:
     [(reversals, deaths, disbelieved)] = db.sql(
         "SELECT (SELECT count() FROM reversals), count() FILTER (contradicted), "
-        "count() FILTER (contradicted AND died IS NULL) FROM deaths"
+        "count() FILTER (contradicted AND died IS NULL) "
+        "FROM deaths SEMI JOIN patients USING (person)"
     ).fetchall()
     if deaths:
         yield (

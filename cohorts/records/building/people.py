@@ -1,13 +1,21 @@
 """What is known of the person rather than from records: demographics, area and details."""
 
 import pandas as pd
+from duckdb import DuckDBPyConnection
 
 from cohorts.features import Feature, Kind, Wording
+from cohorts.patient_table import BIRTH_DATE, USUAL_CLINICIAN
 from cohorts.records.catalog.people import AREA_WORDING
+from cohorts.records.database import script
 from cohorts.records.reading import ReadResult
 from cohorts.records.schema import GROUPS
+from cohorts.tables.cells.names import named_like
 
 UNKNOWN = "unknown or not reported"
+SITE_NAMES = {
+    BIRTH_DATE: r"dob|date of birth|birth ?date",
+    USUAL_CLINICIAN: r"(usual |primary (care )?)?(pcp|clinician|provider|physician|doctor)( name)?",
+}
 
 
 def demographics(rows: pd.DataFrame) -> pd.DataFrame:
@@ -33,3 +41,10 @@ def details(read: ReadResult, rows: pd.DataFrame) -> pd.DataFrame:
     if read.details is None:
         return rows[[]]
     return read.details.reindex(rows["id"]).fillna("").reset_index(drop=True)
+
+
+def with_header_details(db: DuckDBPyConnection, given: pd.DataFrame) -> pd.DataFrame:
+    """Add the birth date and usual clinician, if the records tell and the site's details do not."""
+    found = db.sql(script(__file__, "header")).df().dropna(axis="columns", how="all")
+    names = [name for name in found if not any(named_like(own, SITE_NAMES[name]) for own in given)]
+    return pd.concat([given, found[names].astype("str").fillna("")], axis="columns")

@@ -10,10 +10,10 @@
 -- diagnoses are judged from everyone at once; all else can be worked out for a batch of persons.
 
 -- `id` is the one that staff know the patient by. schema.py lists the groups of sex, race and
--- ethnicity. `location` finds the person's row of area measures.
+-- ethnicity. `location` finds the person's row of area measures. `provider` is their own clinician.
 CREATE TABLE persons (
     person UBIGINT, id TEXT, fhir_id TEXT, birth_year BIGINT, birth_month BIGINT, birth_day BIGINT,
-    sex TEXT, race TEXT, ethnicity TEXT, location TEXT
+    sex TEXT, race TEXT, ethnicity TEXT, location TEXT, provider UBIGINT
 );
 
 -- A death with no day is put at the last encounter.

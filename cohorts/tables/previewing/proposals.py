@@ -7,6 +7,7 @@ from cohorts.columns import Columns
 from cohorts.features import Kind
 from cohorts.patient_table import Layout
 from cohorts.tables.cells.answers import YES, is_yes_or_no
+from cohorts.tables.cells.dates import ORDER_FORMATS, read_day
 from cohorts.tables.cells.names import Names, named_like
 from cohorts.tables.previewing.profiles import Profile
 from cohorts.tables.reading.choices import ID_NAMES, choices_found, named_columns
@@ -16,6 +17,14 @@ from cohorts.tables.reading.outcomes import mostly_yes_or_no, outcome_key
 PERIOD = [r"period|(index|calendar|fiscal) (year|date|month)|year", "quarter|month"]
 OUTCOME = [r"outcome|target|label", r".*(next year|readmi).*", r".*\boutcome\b.*"]
 AGE = [r"(patient )?age( (in )?years)?"]
+DEATH_DATE = [
+    r"(patient )?(date of death|(death|deceased) ?(date|dt|datetime)|date died|died on|dod)"
+]
+LAST_VISIT = [
+    r"(date of )?(last|latest|most recent) "
+    r"((asthma )?(hospital|ed|er)( visit| stay| admission)?|hospitali[sz]ation|admission|admit)"
+    r"( date| dt)?"
+]
 DETAIL = (
     r"((first|last|full|given|family|middle|patient|member) ?)?name|surname|mrn|dob"
     r"|(.* )?((tele)?phone|mobile|e ?mail|address|street)( number)?|date of birth|birth ?date"
@@ -56,6 +65,8 @@ def propose(profiles: Sequence[Profile], earlier: Layout | None) -> Columns:
         positive=poor_values(by_name[outcome], before.positive) if outcome else (),
         period=before.period or guess.period,
         age=before.age or guess.age,
+        death_date=before.death_date or guess.death_date,
+        last_hospital_visit=before.last_hospital_visit or guess.last_hospital_visit,
         ignore=before.ignore + guess.ignore,
         detail=before.detail + guess.detail,
         protected=before.protected + guess.protected,
@@ -88,11 +99,14 @@ def _is_yes_or_no_in_words(profile: Profile) -> bool:
 
 def _guessed(profiles: Sequence[Profile]) -> Columns:
     names = [profile.name for profile in profiles]
+    dated = [each.name for each in profiles if all(map(_is_a_date, each.examples))]
     keys = {
         "id": _named(names, ID_NAMES),
         "period": _named(names, PERIOD),
         "outcome": _named([each.name for each in profiles if each.outcomes], OUTCOME),
         "age": _named([each.name for each in profiles if each.kind == Kind.NUMBER], AGE),
+        "death_date": _named(dated, DEATH_DATE),
+        "last_hospital_visit": _named(dated, LAST_VISIT),
     }
     others = [profile for profile in profiles if profile.name not in keys.values()]
     details = [each.name for each in others if named_like(each.name, DETAIL)]
@@ -103,11 +117,17 @@ def _guessed(profiles: Sequence[Profile]) -> Columns:
         outcome=keys["outcome"] or "",
         period=keys["period"],
         age=keys["age"],
+        death_date=keys["death_date"],
+        last_hospital_visit=keys["last_hospital_visit"],
         detail=tuple(details),
         ignore=tuple(name for name in unfit if name not in details),
         protected=tuple(each.name for each in protected),
         subgroup=tuple(each.name for each in protected if each.distinct <= MOST_SUBGROUPS),
     )
+
+
+def _is_a_date(text: str) -> bool:
+    return any(read_day(text, order) for order in ORDER_FORMATS)
 
 
 def poor_values(outcome: Profile, before: Sequence[str]) -> tuple[str, ...]:

@@ -9,14 +9,21 @@ from cohorts.tables.cells.names import Names, named_like
 from cohorts.tables.cells.problems import Problem, quoted, refuse
 from cohorts.tables.cells.sheet import Sheet
 
-SINGLE = ("id", "outcome", "period", "age", "risk")
+SINGLE = ("id", "outcome", "period", "age", "risk", "death_date", "last_hospital_visit")
 SEVERAL = ("ignore", "detail", "protected", "subgroup", "keep", "category", "number", "keep_na")
 # Patterns for a name's words, the likeliest first.
 ID_NAMES = [
     r"(patient|person|member|subject|pat|pt) ?(id|nbr|no|num|number|key)|mrn",
     "id|patient|(record|study) ?id",
 ]
-KEYS = {"id": "the ID", "outcome": "the outcome", "period": "the period", "risk": "the risk"}
+KEYS = {
+    "id": "the ID",
+    "outcome": "the outcome",
+    "period": "the period",
+    "risk": "the risk",
+    "death_date": "the date of death",
+    "last_hospital_visit": "the last hospital visit",
+}
 EXCLUSIVE = [
     KEYS | {"ignore": "ignored"},
     {"outcome": "the outcome", "detail": "a detail"},

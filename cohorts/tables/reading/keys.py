@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from asthma_portal.plurals import count_of
 from cohorts.columns import Columns
 from cohorts.patient_table import UNKNOWN, Period
 from cohorts.tables.cells.column import Column
@@ -21,6 +22,7 @@ from cohorts.tables.cells.problems import (
     unlisted,
 )
 from cohorts.tables.cells.sheet import Sheet
+from cohorts.tables.reading.event_dates import read_event_dates
 from cohorts.tables.reading.outcomes import check_learnable, read_outcomes
 from cohorts.tables.reading.periods import read_periods
 
@@ -41,7 +43,7 @@ class Keys:
 
 
 def read_keys(sheet: Sheet, columns: Columns, *, to_learn: bool, as_of: date | None) -> Keys:
-    """Reads each row's ID, period, outcome and given risk, or refuses with every problem.
+    """Reads each row's ID, period, outcome, given risk and event dates, or refuses.
 
     `to_learn` asks that known outcomes, if there are any, be both poor and good.
     """
@@ -67,7 +69,11 @@ def read_keys(sheet: Sheet, columns: Columns, *, to_learn: bool, as_of: date | N
     with collected_in(problems):
         if columns.risk:
             frame["given_risk"] = _read_risk(sheet.column(columns.risk, columns))
+    with collected_in(problems):
+        frame = frame.assign(**read_event_dates(sheet, columns, frame["id"]))
     refuse(problems)
+    if "death_date" in frame and (dead := frame.dropna(subset="death_date")["id"].nunique()):
+        notices.append(f"Not ranked: {count_of(dead, 'patient')} with a date of death.")
     return Keys(frame, periods, notices)
 
 

@@ -1,6 +1,6 @@
 """A file and the choices about its columns, as a patient table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
@@ -25,6 +25,7 @@ from cohorts.tables.reading.choices import (
     feature_names,
     without_ignored,
 )
+from cohorts.tables.reading.event_dates import order_of_event_dates
 from cohorts.tables.reading.featureless import without_featureless, without_repeat_forms
 from cohorts.tables.reading.features import (
     ReadFeature,
@@ -45,7 +46,11 @@ def load_table(path: Path | str, columns: Columns, like: Layout | None = None) -
 
 
 def from_bytes(
-    data: bytes, columns: Columns, like: Layout | None = None, as_of: date | None = None
+    data: bytes,
+    columns: Columns,
+    like: Layout | None = None,
+    as_of: date | None = None,
+    needs: Iterable[str] = (),
 ) -> PatientTable:
     """As `load_table`, for bytes. The sheet of a workbook to score is told by its columns."""
     expected = [name for name in (columns.id, columns.outcome) if name]
@@ -53,6 +58,7 @@ def from_bytes(
         sheet = read_sheet(data, having=expected + [feature.name for feature in like.features])
     else:
         sheet = read_sheet(data, columns.sheet, expected)
+    refuse([sheet.names.no_such(name) for name in needs if not sheet.names.find(name)])
     return from_sheet(sheet, columns, like, as_of)
 
 
@@ -73,6 +79,7 @@ def from_sheet(
     else:
         columns, notices = without_ignored(check_choices(columns, sheet))
     sheet = without_repeat_forms(sheet, columns)
+    columns = replace(columns, date_order=order_of_event_dates(sheet, columns))
     problems: list[Problem] = []
     with collected_in(problems):
         keys = read_keys(sheet, columns, to_learn=like is None, as_of=as_of)

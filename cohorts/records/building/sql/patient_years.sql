@@ -7,7 +7,7 @@ SELECT person, coalesce(min(day) FILTER (later = 0), max(day) FILTER (later = 1)
     max(later) > 0 AS contradicted
 FROM (
     SELECT death.person, death.day, count(DISTINCT seen.visit) AS later
-    FROM dated_deaths AS death SEMI JOIN patients USING (person)
+    FROM dated_deaths AS death
     LEFT JOIN (FROM diagnoses WHERE visit IS NOT NULL) AS seen
         ON seen.person = death.person AND seen.day > death.day + 60
     GROUP BY ALL
