@@ -34,7 +34,7 @@ def put_live(worklist: Worklist) -> None:
 
 
 def add_unranked_entries(worklist: Worklist) -> None:
-    """Add an unranked line for each patient with an enrollment or an open event, if they lack one."""
+    """Give an unranked line to anyone with an enrollment or an open event who has no line."""
     unlisted = ~Exists(Entry.objects.filter(worklist=worklist, patient=OuterRef("patient")))
     missing = {
         patient

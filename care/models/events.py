@@ -11,7 +11,8 @@ from care.models.worklists import Worklist
 from cohorts.models import Patient
 
 OPEN = Q(closed_at=None, replaced_by=None)
-NOT_AN_ANSWER = (Activity.Kind.ASSIGNMENT, Activity.Kind.TASK_CHANGED, Activity.Kind.CONTACTS)
+Kind = Activity.Kind
+NOT_AN_ANSWER = (Kind.ASSIGNMENT, Kind.TASK_CHANGED, Kind.CONTACTS, Kind.PLAN)
 
 
 class EventQuerySet(models.QuerySet["Event"]):

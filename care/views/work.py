@@ -21,6 +21,7 @@ from asthma_portal.programs.models import Program, Role
 from care import forms as care_forms
 from care.actions import enrollments, plans, questions, tasks
 from care.actions.contacts import change_contacts
+from care.actions.events import mark_seen
 from care.models import Activity, Enrollment, Entry, Task
 from care.patients.header import header
 from care.patients.reading import PatientReading, Reader
@@ -44,6 +45,7 @@ VERBS = SHARED_VERBS | {
     "change": (care_forms.TaskChangeForm, tasks.change_task),
     "task": (care_forms.TaskForm, tasks.add_task),
     "complete": (care_forms.TaskDoneForm, tasks.complete_task),
+    "seen": (forms.Form, mark_seen),
     "plan": (care_forms.PlanForm, plans.add_to_plan),
     "done": (care_forms.DoneForm, plans.mark_done),
     "unplan": (care_forms.PlanItemForm, plans.remove_from_plan),
@@ -124,6 +126,7 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
         "entry": entry,
         "explanation": explanation,
         "enrollment": enrollment,
+        "events": list(entry.patient.events.open()),
         "history": history,
         "correctable": enrollments.correctable(enrollment, history, request.user, request.roles),
         "plan": plan,

@@ -36,5 +36,5 @@ def happenings(
         "condition": condition.name,
         "any_diagnosis": options.outcome_diagnosis == "any",
     }
-    rows = db.execute(script(__file__, "happenings"), limits).to_arrow_table().cast(SCHEMA)
+    rows = db.sql(script(__file__, "happenings"), params=limits).to_arrow_table().cast(SCHEMA)
     return Happenings((ED_VISIT, STAY, DEATH, *(each.kind for each in condition.courses)), rows)
