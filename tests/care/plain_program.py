@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-CLOSED = {"declined", "not_suitable", "discharged"}
+CLOSED = {"declined", "unreached", "not_suitable", "discharged", "died"}
 OWNED = {"contacting", "enrolled", "deferred"}
 # From which statuses, to which, and the step that follows with the days until it is due.
 MOVES = {
@@ -19,10 +19,12 @@ MOVES = {
     "defer": ({"to_review", "contacting"}, "deferred", "Review again", 30),
     "rule_out": ({"to_review", "contacting", "deferred"}, "not_suitable", "", 0),
     "hand_back": ({"contacting", "deferred"}, "to_review", "", 0),
-    "reopen": (CLOSED, "to_review", "", 0),
+    "unreached": ({"contacting"}, "unreached", "", 0),
+    "reopen": (CLOSED - {"died"}, "to_review", "", 0),
 }
 CALLS_TO_MAKE = {"Call the patient", "Call again"}
-REVIEW = "Review the referral"
+REVIEW, REVIEW_VISIT = "Review the referral", "Review the hospital visit"
+AFTER_HOSPITAL, OWN_TASK = "Call after the hospital visit", "Mail the plan"
 
 
 class NotAllowed(Exception):
@@ -37,17 +39,38 @@ def require(condition):
 @dataclass(eq=False)
 class Line:
     kind: str
-    by: str
+    by: str | None
     status: str = ""
     owner: str | None = None
     reason: str = ""
     step: tuple[date, str] | None = None
+    task_owner: str | None = None
+    about: "Line | None" = None
     corrected: bool = False
 
-    def ends(self, step):
-        reached = (self.kind, self.reason) == ("call", "Reached")
-        done = (self.kind, self.reason) == ("task_done", step)
-        return self.kind == "decision" or done or (reached and step in CALLS_TO_MAKE)
+    def ends(self, task, today):
+        """Whether this line ends an earlier task."""
+        if self.status:
+            is_kept = task.name == OWN_TASK or (not self.by and task.name in (REVIEW, REVIEW_VISIT))
+            return self.status in CLOSED or not is_kept
+        if self.kind == "call":
+            is_a_call = task.name in CALLS_TO_MAKE or (
+                task.name == "Check in" and task.due <= today
+            )
+            if self.reason == "Reached":
+                return is_a_call or task.name == AFTER_HOSPITAL
+            return is_a_call and bool(self.step)
+        if self.kind == "referral":
+            return task.name == REVIEW
+        return self.kind == "task_done" and self.about is task.line
+
+
+@dataclass
+class ToDo:
+    line: Line
+    due: date
+    name: str
+    owner: str | None
 
 
 @dataclass
@@ -60,6 +83,7 @@ class Planned:
 class Chart:
     """One patient's history, oldest first, and their care plan by intervention."""
 
+    today: date
     history: list[Line] = field(default_factory=list)
     plan: dict[str, Planned] = field(default_factory=dict)
 
@@ -76,29 +100,45 @@ class Chart:
         return bool(self.standing or self.plan)
 
     @property
+    def worked_on(self):
+        """A death alone is not work."""
+        kinds = {line.kind for line in self.history if not line.corrected}
+        return self.started and bool(kinds - {"death", "correction"})
+
+    @property
     def status(self):
         return self.latest(lambda line: line.status).status
 
     @property
     def owner(self):
-        return self.latest(lambda line: line.status or line.kind == "assignment").owner
+        return self.latest(
+            lambda line: (line.status and line.kind != "death") or line.kind == "assignment"
+        ).owner
 
     @property
     def referred(self):
-        last = self.latest(lambda line: line.kind == "referral" or line.status in CLOSED)
-        return last.kind == "referral"
+        """By a clinician, or by a hospital visit."""
+        kinds = ("referral", "brought_back")
+        return self.latest(lambda line: line.kind in kinds or line.status in CLOSED).kind in kinds
 
     @property
-    def steps(self):
-        """The latest referral and the latest other step, unless a later line has ended them."""
-        lines = self.standing
-        with_steps = [(at, line) for at, line in enumerate(lines) if line.step]
-        last = {line.kind == "referral": (at, line.step) for at, line in with_steps}
-        return sorted(
-            step
-            for at, step in last.values()
-            if not any(later.ends(step[1]) for later in lines[at + 1 :])
-        )
+    def tasks(self):
+        """Those of the history without its last line, as that line leaves them."""
+        if not self.standing or self.status == "died":
+            return []
+        *earlier, last = self.standing
+        before = Chart(self.today, earlier)
+        had = before.tasks
+        kept = [task for task in had if not last.ends(task, self.today)]
+        for task in kept:
+            if task.owner in (None, before.owner):
+                task.owner = self.owner
+        names, step = {task.name for task in kept}, last.step
+        if self.status == "enrolled" and kept != had and not names & {"Check in", "Call again"}:
+            step = step or (self.today + timedelta(30), "Check in")
+        if step and (last.by or step[1] not in names):
+            kept.append(ToDo(last, *step, last.task_owner or self.owner))
+        return sorted(kept, key=lambda task: task.due)
 
     def add(self, *words, **fields):
         self.history.append(Line(*words, **fields))
@@ -118,7 +158,7 @@ class PlainProgram:
     """A method that writes either raises NotAllowed and changes nothing, or does it all."""
 
     def __init__(self, patients, extract, capacity, today):
-        self.charts = {patient: Chart() for patient in patients}
+        self.charts = {patient: Chart(today) for patient in patients}
         self.extracts, self.held = [extract], None
         self.capacity, self.places, self.today = capacity, {}, today
 
@@ -133,7 +173,7 @@ class PlainProgram:
 
     def refer(self, patient, by):
         chart = self.charts[patient]
-        require(chart.status != "enrolled")
+        require(chart.status not in ("enrolled", "died"))
         reopened = "to_review" if chart.status in CLOSED else ""
         chart.add("referral", by, reopened, step=self._step(REVIEW, 0))
 
@@ -147,16 +187,38 @@ class PlainProgram:
         require(chart.status in OWNED)
         chart.add("call", by, reason=result, step=self._step("Call again", days))
 
-    def note(self, patient, by, days):
-        self.charts[patient].add("note", by, step=self._step("Follow up", days))
+    def note(self, patient, by):
+        self.charts[patient].add("note", by)
 
-    def complete(self, patient, by, step):
+    def task(self, patient, by, days, owner):
         chart = self.charts[patient]
-        require(step in [name for _, name in chart.steps])
-        chart.add("task_done", by, reason=step)
+        require(chart.status != "died")
+        chart.add("task", by, step=self._step(OWN_TASK, days), task_owner=owner)
+
+    def complete(self, patient, by, at):
+        chart = self.charts[patient]
+        names = [task.name for task in chart.tasks if chart.history.index(task.line) == at]
+        require(names)
+        chart.add("task_done", by, reason=names[0], about=chart.history[at])
+
+    def death(self, patient, by):
+        chart = self.charts[patient]
+        require(chart.status != "died")
+        self._seat(patient, "died")
+        chart.add("death", by, "died")
+
+    def hospital_visit(self, patient):
+        chart = self.charts[patient]
+        if chart.status == "enrolled":
+            chart.add("task", None, step=self._step(AFTER_HOSPITAL, 2))
+        elif chart.status in ("to_review", "deferred", "declined", "unreached"):
+            status = "" if chart.status == "to_review" else "to_review"
+            owner = chart.owner if chart.status == "deferred" else None
+            chart.add("brought_back", None, status, owner, step=self._step(REVIEW_VISIT, 0))
 
     def plan(self, patient, by, interventions, came_with=None):
         chart = self.charts[patient]
+        require(chart.status != "died")
         if new := [name for name in interventions if name not in chart.plan]:
             chart.plan |= {name: Planned(came_with) for name in new}
             chart.add("plan", by, reason="Added")
@@ -176,9 +238,14 @@ class PlainProgram:
     def correct(self, patient, by, at):
         chart = self.charts[patient]
         line = chart.history[at]
-        require(line in chart.standing and by in (line.by, chart.owner))
+        require(line in chart.standing)
+        require(by in (line.by, chart.owner, None) or line.status == "died")
         require(not line.status or line is chart.latest(lambda other: other.status))
-        self._seat(patient, Chart([other for other in chart.history if other is not line]).status)
+        self._seat(
+            patient,
+            Chart(self.today, [other for other in chart.history if other is not line]).status,
+            must=line.status == "died",
+        )
         line.corrected = True
         chart.add("correction", by)
         for name in [name for name, item in chart.plan.items() if item.came_with is line]:
@@ -187,13 +254,13 @@ class PlainProgram:
     def _step(self, name, days):
         return (self.today + timedelta(days), name) if name and days is not None else None
 
-    def _seat(self, patient, status):
+    def _seat(self, patient, status, must=False):
         """The enrolled take the lowest free place, and keep it until they leave."""
         if status != "enrolled":
             self.places.pop(patient, None)
         elif patient not in self.places:
-            require(len(self.places) < self.capacity)
-            numbers = set(range(1, self.capacity + 1))
+            require(must or len(self.places) < self.capacity)
+            numbers = set(range(1, len(self.places) + 2))
             self.places[patient] = min(numbers - set(self.places.values()))
 
     @property
@@ -219,8 +286,9 @@ class PlainProgram:
     def those(self, test):
         return {patient for patient, chart in self.charts.items() if test(chart)}
 
-    def _is_due(self, chart, days=0):
-        return any(due <= self.today + timedelta(days) for due, _ in chart.steps)
+    def _is_due(self, chart, days=0, user=None):
+        tasks = [task for task in chart.tasks if not user or task.owner in (user, None)]
+        return any(task.due <= self.today + timedelta(days) for task in tasks)
 
     def views(self, user):
         in_play = self.live.flagged | self.those(lambda chart: chart.started)
@@ -228,7 +296,7 @@ class PlainProgram:
             "flagged": self.live.flagged | self.those(lambda chart: chart.referred),
             "new": in_play - self.those(lambda chart: chart.status != "to_review"),
             "mine": self.those(lambda chart: chart.owner == user and chart.status not in CLOSED),
-            "due": self.those(lambda chart: chart.owner in (user, None) and self._is_due(chart)),
+            "due": self.those(lambda chart: self._is_due(chart, user=user)),
             "enrolled": self.those(lambda chart: chart.status == "enrolled"),
             "everyone": self.live.patients | self.those(lambda chart: chart.history),
         }
@@ -241,7 +309,7 @@ class PlainProgram:
             lambda line: line.status == "enrolled",
         )
         charts = self.charts.values()
-        in_play = self.live.flagged | self.those(lambda chart: chart.started)
+        in_play = self.live.flagged | self.those(lambda chart: chart.worked_on)
         return [len(in_play), *(sum(any(map(s, c.standing)) for c in charts) for s in stages)]
 
     def caseloads(self):
@@ -250,7 +318,9 @@ class PlainProgram:
         return Counter((chart.owner, chart.status) for chart in owned) + overdue
 
     def closures(self):
-        lines = (line for chart in self.charts.values() for line in chart.standing)
+        lines = (
+            line for chart in self.charts.values() if chart.worked_on for line in chart.standing
+        )
         return Counter((line.status, line.reason) for line in lines if line.status in CLOSED)
 
     def interventions(self):

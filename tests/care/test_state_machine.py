@@ -25,13 +25,15 @@ from asthma_portal.administration.actions import change_program
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.running import run_waiting_jobs
 from asthma_portal.programs.models import Program, User
-from care.actions import enrollments, plans, refreshes
+from care.actions import enrollments, from_data, plans, refreshes, tasks
+from care.building.live import add_unranked_entries
 from care.building.sources import rank_cohort
 from care.models import Activity, Enrollment, Entry, PlanItem, Refresh, Worklist
 from care.results import figures
 from care.workflow import MOVES, Status
 from care.worklist.listing import Query, WorklistSearch
 from cohorts.actions import store_cohort
+from cohorts.models import Patient
 from cohorts.tables import from_frame
 from tests.care import plain_program as plain
 from tests.examples import COLUMNS, example_frame
@@ -142,7 +144,7 @@ class CareProgram(RuleBasedStateMachine):
 
     def move(self, patient, by, name, ticked=()):
         move = MOVES[name]
-        reason = next(iter(move.reasons), "")
+        reason = next(iter(move.reasons_in(self.program)), "")
         fields = {"move": move, "reason": reason, "interventions": ticked}
         arguments = (name, reason, ticked)
         self.on_patient(
@@ -180,21 +182,53 @@ class CareProgram(RuleBasedStateMachine):
     @rule(data=st.data(), result=st.sampled_from(["Reached", "No answer"]), days=days)
     def call(self, data, result, days):
         patient, _, by = self.pick(data, lambda chart: chart.status in plain.OWNED)
-        verb, fields = enrollments.record_call, {"result": result, "due": self.due(days)}
+        verb, fields = tasks.record_call, {"result": result, "due": self.due(days)}
         self.on_patient(patient, by, self.twin.call, (result, days), verb, **fields)
 
-    @rule(data=st.data(), days=days)
-    def note(self, data, days):
+    @rule(data=st.data())
+    def note(self, data):
         patient, _, by = self.pick(data)
-        fields = {"note": "Seen.", "due": self.due(days)}
-        self.on_patient(patient, by, self.twin.note, [days], enrollments.add_note, **fields)
+        self.on_patient(patient, by, self.twin.note, (), tasks.add_note, note="Seen.")
+
+    @rule(
+        data=st.data(),
+        days=days.filter(lambda days: days is not None),
+        owner=st.sampled_from([None, *MANAGERS]),
+    )
+    def task(self, data, days, owner):
+        patient, chart, by = self.pick(data)
+        fields = {"name": plain.OWN_TASK, "due": self.due(days), "owner": self.users.get(owner)}
+        self.on_patient(patient, by, self.twin.task, (days, owner), tasks.add_task, **fields)
+        self.clinic.seen["several tasks"] += len(chart.tasks) > 1
 
     @rule(data=st.data())
     def complete(self, data):
-        patient, chart, by = self.pick(data, lambda chart: chart.steps)
-        step = data.draw(st.sampled_from([*(name for _, name in chart.steps), "Check in"]))
-        verb = enrollments.complete_step
-        self.on_patient(patient, by, self.twin.complete, [step], verb, next_step=step)
+        patient, chart, by = self.pick(data, lambda chart: chart.tasks)
+        if lines := [*[task.line for task in chart.tasks] * 3, *chart.history[:1]]:
+            at = data.draw(st.sampled_from([chart.history.index(line) for line in lines]))
+            verb, key = tasks.complete_task, self.line(patient, at).pk
+            self.on_patient(patient, by, self.twin.complete, [at], verb, task_id=key)
+
+    @rule(data=st.data(), then_corrected=st.booleans())
+    def death(self, data, then_corrected):
+        patient, chart, by = self.pick(data, lambda chart: chart.status in ("enrolled", "died"))
+        self.on_patient(patient, by, self.twin.death, (), enrollments.record_death)
+        if then_corrected:
+            at = chart.history.index(chart.latest(lambda line: line.status))
+            self.correct_line(patient, "colleague", at)
+            self.clinic.seen["death corrected"] += 1
+
+    @rule(data=st.data(), then_taken_back=st.booleans())
+    def hospital_visit(self, data, then_taken_back):
+        patient, chart, _ = self.pick(data, lambda chart: chart.history)
+        found = {"patient": Patient.objects.get(record_number=patient), "what": "ED visit."}
+        self.twin.hospital_visit(patient)
+        call, back = from_data.ask_for_call(**found), from_data.bring_back(**found)
+        add_unranked_entries(self.live)
+        self.clinic.seen.update({"hospital call": bool(call), "brought back": bool(back)})
+        if then_taken_back and (line := call or back):
+            self.twin.correct(patient, None, len(chart.history) - 1)
+            self.clinic.seen["taken back"] += bool(from_data.take_back(line=line))
 
     @rule(data=st.data(), name=interventions)
     def plan(self, data, name):
@@ -221,10 +255,16 @@ class CareProgram(RuleBasedStateMachine):
         patient, chart, by = self.pick(data, lambda chart: chart.standing)
         if lines := [*chart.standing[-2:] * 6, *chart.history]:
             places = [chart.history.index(line) for line in lines]
-            at = data.draw(st.sampled_from(places))
-            own = Activity.objects.filter(enrollment__patient__record_number=patient)
-            fields = {"activity_id": own.order_by("pk")[at].pk, "note": "A slip."}
-            self.on_patient(patient, by, self.twin.correct, [at], enrollments.correct, **fields)
+            self.correct_line(patient, by, data.draw(st.sampled_from(places)))
+
+    def correct_line(self, patient, by, at):
+        fields = {"activity_id": self.line(patient, at).pk, "note": "A slip."}
+        self.on_patient(patient, by, self.twin.correct, [at], enrollments.correct, **fields)
+
+    def line(self, patient, at):
+        return Activity.objects.filter(enrollment__patient__record_number=patient).order_by("pk")[
+            at
+        ]
 
     @rule(capacity=st.sampled_from([1, 2, 3]))
     def change_capacity(self, capacity):
@@ -290,13 +330,18 @@ class CareProgram(RuleBasedStateMachine):
             each.patient.record_number: (
                 each.status,
                 each.owner and each.owner.username,
-                each.steps,
+                [(task.due, task.name, task.owner and task.owner.username) for task in each.steps],
                 each.place,
             )
             for each in Enrollment.objects.select_related("patient", "owner")
         }
         assert found == {
-            patient: (chart.status, chart.owner, chart.steps, self.twin.places.get(patient))
+            patient: (
+                chart.status,
+                chart.owner,
+                [(task.due, task.name, task.owner) for task in chart.tasks],
+                self.twin.places.get(patient),
+            )
             for patient, chart in self.twin.charts.items()
             if chart.history
         }
@@ -317,5 +362,7 @@ class CareProgram(RuleBasedStateMachine):
 def test_lists_results_places_and_histories_always_agree_with_a_plain_twin(clinic):
     run_state_machine_as_test(lambda: CareProgram(clinic), settings=RUNS)
     refusable = ("enroll", "refer", "assign", "call", "complete", "tick", "correct", "accept")
+    refusable += ("task", "death")
     wanted = {*refusable, *(f"{name} refused" for name in refusable), "discharge", "unplan"}
+    wanted |= {"several tasks", "hospital call", "brought back", "taken back", "death corrected"}
     assert wanted | {"refresh", "held back", "undo", "enrolled and gone"} <= set(+clinic.seen)

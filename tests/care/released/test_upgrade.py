@@ -1,0 +1,38 @@
+"""A caseload that release 0.1.0 stored, restored into this one."""
+
+import json
+from datetime import date, timedelta
+from pathlib import Path
+
+from tests.fixtures.installations import Installation
+
+
+def test_enrollments_and_next_steps_come_through_whole(tmp_path):
+    portal = Installation(tmp_path / "restored")
+    portal.run("restore", Path(__file__).with_name("caseload.zip"))
+    found = json.loads(portal.evaluate("from tests.care.released.opening import report; report()"))
+    day = found["day"]
+    a_month_on = str(date.fromisoformat(day) + timedelta(30))
+
+    def tasks(*steps):
+        return [[name, due, "everyone"] for name, due in steps]
+
+    assert {int(rank): own[:3] for rank, own in found["migrated"].items()} == {
+        1: ["contacting", None, tasks(("Call the patient", found["first_day"]))],
+        2: ["enrolled", 1, tasks(("Check in", "2040-01-02"))],
+        3: ["enrolled", 2, tasks(("Mail the plan", "2040-02-01"))],
+        4: ["enrolled", 3, tasks(("Check in", a_month_on))],
+        5: ["enrolled", 4, tasks(("Call again", "2040-03-01"))],
+        6: ["enrolled", 5, tasks(("Check in", "2040-01-06"))],
+        7: ["died", None, []],
+        8: ["unreached", None, []],
+        9: ["declined", None, []],
+        10: ["deferred", None, tasks(("Review the referral", day), ("Review again", "2040-06-01"))],
+    }
+    assert (found["migrated"]["5"][3], found["migrated"]["3"][4]) == (day, "works nights")
+    assert found["3"][2] == tasks(("Check in", "2040-01-03"))
+    assert found["closed"] == [
+        ["Could not be reached", "", 1],
+        ["Declined", "No time", 1],
+        ["Died", "", 1],
+    ]
