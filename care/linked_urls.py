@@ -6,9 +6,10 @@ navigation bar, and "Refresh the worklist" on a cohort), and queue a kind of job
 
 from django.urls import path
 
-from care.views import cohorts, hand_over
+from care.views import cohorts, hand_over, worklist_settings
 
 urlpatterns = [
     path("members/hand-over/", hand_over.hand_over, name="hand_over"),
     path("cohorts/<int:pk>/delete/", cohorts.delete, name="delete_cohort"),
+    path("settings/worklist/", worklist_settings.worklist_settings, name="worklist_settings"),
 ]

@@ -1,7 +1,6 @@
 """Forms for a program's settings and members."""
 
 from itertools import count
-from typing import Any
 
 from django import forms
 from django.contrib.auth.validators import ASCIIUsernameValidator
@@ -11,26 +10,6 @@ from asthma_portal.pages.editing import SharedForm
 from asthma_portal.programs.models import Program, Role
 
 RESERVED_SLUGS = {"accounts", "health", "programs", "static"}
-MOST_REASONS = 20
-LONGEST_REASON = 100
-
-
-class ReasonsField(forms.CharField):
-    """Reasons, one on each line. Blank lines, repeats and "Other" are dropped."""
-
-    widget = forms.Textarea({"rows": 4})
-
-    def to_python(self, value: Any) -> str:
-        lines = (" ".join(line.split()) for line in str(value or "").splitlines())
-        reasons = {line.casefold(): line for line in lines if line.casefold() not in ("", "other")}
-        if len(reasons) > MOST_REASONS or any(len(each) > LONGEST_REASON for each in reasons):
-            raise forms.ValidationError(
-                f"Give at most {MOST_REASONS} reasons, of at most {LONGEST_REASON} characters each."
-            )
-        return "\n".join(reasons.values())
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return str(initial).splitlines() != str(data or "").splitlines()
 
 
 class ProgramForm(SharedForm, forms.ModelForm[Program]):
@@ -45,13 +24,6 @@ class ProgramForm(SharedForm, forms.ModelForm[Program]):
         slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         self.instance.slug = next(slug for slug in slugs if slug not in taken)
         return self.instance
-
-
-class SettingsForm(ProgramForm):
-    class Meta(ProgramForm.Meta):
-        field_classes = {"decline_reasons": ReasonsField, "discharge_reasons": ReasonsField}
-        widgets = dict.fromkeys(field_classes, ReasonsField.widget)
-        fields = [*ProgramForm.Meta.fields, *field_classes]
 
 
 class PersonForm(forms.Form):

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from asthma_portal.accounts.invitations import invitation_path
 from asthma_portal.administration import actions
-from asthma_portal.administration.forms import MemberForm, NewMemberForm, ProgramForm, SettingsForm
+from asthma_portal.administration.forms import MemberForm, NewMemberForm, ProgramForm
 from asthma_portal.errors import InputError
 from asthma_portal.pages.navigation import links
 from asthma_portal.programs.access import ProgramRequest, View, for_roles
@@ -59,7 +59,7 @@ def program_home(request: ProgramRequest, program: Program) -> HttpResponse:
 @one_post_at_a_time
 def settings(request: ProgramRequest, program: Program) -> HttpResponse:
     # A form changes its instance even when it is invalid, and the masthead shows `program`.
-    form = SettingsForm(request.POST or None, instance=Program.objects.get(pk=program.pk))
+    form = ProgramForm(request.POST or None, instance=Program.objects.get(pk=program.pk))
     if form.is_valid():
         actions.change_program(program=form.instance, fields=form.changed_data, by=request.user)
         messages.success(request, "The settings are saved.")

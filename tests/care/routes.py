@@ -18,6 +18,7 @@ ROLES = {
     "care:questions": {Role.CLINICIAN},
     "care:refer": {Role.CLINICIAN},
     "hand_over": {Role.ADMIN, Role.CARE_MANAGER},
+    "worklist_settings": {Role.ADMIN},
     "delete_cohort": {Role.ADMIN},
     "care:refresh": {Role.ADMIN},
     "care:accept": {Role.ADMIN},

@@ -10,8 +10,8 @@ from asthma_portal import audit
 from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent, MemberLine
 from asthma_portal.programs.models import Program, Role
-from cohorts.models import Patient
 from care.models import Activity
+from cohorts.models import Patient
 from curation.models import Release
 
 
