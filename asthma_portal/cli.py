@@ -23,6 +23,7 @@ COMMANDS = {
     "site_bundle": ("scoring.commands.site_bundle", "turn a table into a model for other sites"),
     "omop_cohort": ("cohorts.commands.omop_cohort", "turn an OMOP extract into a table"),
     "refresh": ("care.commands.refresh", "score new data with the published release"),
+    "export": ("care.commands.export", "write the worklist or the activity to a file"),
     "backup": ("asthma_portal.commands.backup", "save the whole installation to one file"),
     "restore": ("asthma_portal.commands.restore", "fill an empty installation from a backup"),
     "check_files": ("asthma_portal.commands.check_files", "find damaged and unused stored files"),

@@ -8,6 +8,9 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from asthma_portal.errors import InputError
+
+OUT_OF_BOUNDS = -1
 Cell = str | int | float | bool | None
 FORMULA_START = re.compile(r"^ *[-=+@\t\r\n]")
 SIGNED_DIGITS = r"^[-+][\d ().-]*$"
@@ -32,7 +35,8 @@ def to_excel(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
         sheet.write_row(0, 0, header, book.add_format({"bold": True}))
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(rows, start=1):
-            sheet.write_row(number, 0, row)
+            if sheet.write_row(number, 0, row) == OUT_OF_BOUNDS:
+                raise InputError("An Excel sheet cannot hold this many rows or columns. Use CSV.")
         sheet.autofit(400)
     return file.getvalue()
 

@@ -11,65 +11,13 @@ from django.utils import timezone
 
 from asthma_portal.pages.editing import SharedForm
 from asthma_portal.programs.models import Program, Role, User
-from care.models import Enrollment, Task, Worklist
+from care.models import Enrollment, Task
 from care.models.contacts import Contacts, dialed
-from care.workflow import CONTROL_TESTS, MOVES, TRANSITIONS, Call, Status
-from care.worklist.listing import NOBODY, SORTS, Query, View
+from care.workflow import CONTROL_TESTS, MOVES, TRANSITIONS, Call
 
 LONGEST_NOTE = 5_000
 FEWEST_DIGITS = 7
 MOST_YEARS_AWAY = 10
-
-
-class QueryForm(forms.Form):
-    """The worklist's view, search, filters, sort and page.
-
-    A value that no longer applies, such as an owner who has left, falls back to its default.
-    """
-
-    search = forms.CharField(max_length=100)
-    view = forms.ChoiceField(choices=View)
-    status = forms.ChoiceField(choices=[("", "Any status"), *Status.choices])
-    owner = forms.ChoiceField()
-    sort = forms.ChoiceField(choices=[(way + name,) * 2 for name in SORTS for way in ("", "-")])
-    page = forms.IntegerField(min_value=1)
-
-    def __init__(self, data: Any, worklist: Worklist, managers: list[User]) -> None:
-        super().__init__(data)
-        owners = [(user.pk, str(user)) for user in managers]
-        self.fields["owner"] = forms.ChoiceField(
-            choices=[("", "Any owner"), (NOBODY, "No owner"), *owners]
-        )
-        for number, (label, values) in enumerate(worklist.groups):
-            anything = ("", f"{label}: any")
-            choices = [anything, *((value, value) for value in sorted(values))]
-            self.fields[f"group_{number}"] = forms.ChoiceField(label=label, choices=choices)
-        self.worklist = worklist
-
-    def chosen(self) -> dict[str, Any]:
-        self.is_valid()
-        return self.cleaned_data
-
-    def filters(self) -> list[dict[str, Any]]:
-        names = ["status", "owner", *(name for name in self.fields if name.startswith("group_"))]
-        return [
-            {
-                "field": self[name],
-                "choices": self.fields[name].widget.choices,
-                "value": self.chosen().get(name),
-            }
-            for name in names
-        ]
-
-    def query(self) -> Query:
-        chosen = self.chosen()
-        groups = [
-            f"{number}.{values.index(chosen[f'group_{number}'])}"
-            for number, (_, values) in enumerate(self.worklist.groups)
-            if f"group_{number}" in chosen
-        ]
-        plain = {name: value for name, value in chosen.items() if name in self.base_fields}
-        return Query(groups=groups, **plain)
 
 
 class DueField(forms.DateField):

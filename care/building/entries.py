@@ -10,12 +10,10 @@ from django.utils import timezone
 from asthma_portal.progress import Progress
 from care.building.live import BATCH
 from care.models import Entry, Worklist
-from care.models.names import display_name, search_text
+from care.models.names import detail_labels, display_name, search_text
 from care.models.worklists import LONGEST_NAME
-from cohorts.features import Wording
 from cohorts.models import Patient
-from cohorts.patient_table import HEADER_DETAILS, PatientTable
-from rules.sentences import capitalized, label
+from cohorts.patient_table import PatientTable
 from scoring.worklist.explanations import explain
 from scoring.worklist.flagging import Flagging
 from scoring.worklist.ranking import Ranking
@@ -81,10 +79,5 @@ def _first_reasons(worklist: Worklist, ranking: Ranking) -> Iterator[str]:
 
 def _details(table: PatientTable) -> pd.DataFrame:
     """The columns that the admin chose to show, under their labels. A blank is ""."""
-    columns = table.layout.columns
-    names = [
-        name for name in dict.fromkeys((*columns.detail, *HEADER_DETAILS)) if name in table.details
-    ]
-    labels = [capitalized(label(name, columns.wording.get(name, Wording()))) for name in names]
-    unique = labels if len(set(labels)) == len(labels) else names
-    return table.details[names].astype(object).fillna("").set_axis(unique, axis="columns")
+    labels = detail_labels(table)
+    return table.details[list(labels)].astype(object).fillna("").rename(columns=labels)

@@ -7,6 +7,10 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
+from cohorts.features import Wording
+from cohorts.patient_table import HEADER_DETAILS, PatientTable
+from rules import sentences
+
 NAME_PARTS = re.compile(
     r"(patient|member|person|pat|pt)?"
     r"((?P<full>(full|display)?name)|(?P<given>(first|given|fore)(name)?)"
@@ -16,6 +20,17 @@ IGNORED = re.compile(r"[^\w\s]")
 # Other scripts stay as they are: "李" as "li" would find everyone who has a clinic.
 LATIN_LETTERS = re.compile(r"(?=\w)[\x80-\u02ff\u1e00-\u1eff]")
 SPACE_IN_A_NUMBER = re.compile(r"(?<=\d)\s+(?=\d)")
+
+
+def detail_labels(table: PatientTable) -> dict[str, str]:
+    """The label of each column that the admin chose to show. If two are alike, names stand in."""
+    columns = table.layout.columns
+    labels = {
+        name: sentences.capitalized(sentences.label(name, columns.wording.get(name, Wording())))
+        for name in (*columns.detail, *HEADER_DETAILS)
+        if name in table.details
+    }
+    return labels if len(set(labels.values())) == len(labels) else {name: name for name in labels}
 
 
 def display_name(details: Iterable[tuple[str, str]]) -> str:

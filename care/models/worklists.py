@@ -1,6 +1,6 @@
 """Worklists, their entries, and the refreshes that bring new ones."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import models
 from django.db.models import Q
 from django.db.models.deletion import Collector
-from django.utils import dateformat
+from django.utils import dateformat, timezone
 
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
@@ -22,6 +22,7 @@ from scoring.worklist.ranking import Ranking
 
 LONGEST_NAME = 255
 LONGEST_REASON = 500
+FRESH_FOR = timedelta(days=14)
 
 
 def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:
@@ -87,6 +88,11 @@ class Worklist(models.Model):
     @property
     def as_of(self) -> str:
         return dateformat.format(self.dated, "M j, Y")
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether a weekly refresh has been missed, allowing a week for the data to arrive."""
+        return not self.from_test_rows and timezone.localdate() - self.dated > FRESH_FOR
 
     def require_cohort(self) -> Cohort:
         if self.cohort is None:

@@ -10,12 +10,13 @@ from django.db.models import F, OuterRef, Subquery
 from asthma_portal import audit
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
-from care.models import Activity, Entry, Worklist
+from care.models import Activity, Entry
 from care.patients.decision_records import DECISION_RECORD, DecisionRecord
 from care.patients.header import leading
 from care.worklist.explaining import explain_ranks
 from care.worklist.export import ExportRows, export_rows
-from care.worklist.listing import entries_by_key
+from care.worklist.files import EXPORTS, WRITERS
+from care.worklist.listing import WorklistSearch, entries_by_key
 from cohorts.from_records.history import History, history_of
 from scoring.worklist.explanations import Explanation, Explanations
 
@@ -104,13 +105,22 @@ class Reader:
             self._audit(CareEvent.WORKLIST_VIEWED, listed=[each.patient.key for each in entries])
         return entries
 
-    def export(self, worklist: Worklist, keys: list[int], *, view: str, format: str) -> ExportRows:
+    def export(
+        self, listing: WorklistSearch, keys: list[int], *, view: str, format: str
+    ) -> ExportRows:
         """Read these entries as the rows of a file. `view` and `format` are for the log."""
-        table = export_rows(worklist, keys)
+        table = export_rows(listing, keys)
         self._audit(
             CareEvent.EXPORTED, listed=table.patients, view=view, rows=len(keys), format=format
         )
         return table
+
+    def file(self, what: str, format: str) -> tuple[bytes, int]:
+        """Read the whole "worklist" or all "activity" as a file, and count its patients."""
+        export = EXPORTS[what](self.program, self.user)
+        data, patients = WRITERS[format](export), export.patients
+        self._audit(CareEvent.EXPORTED, listed=patients, what=what, format=format)
+        return data, len(patients)
 
     def _audit(self, event: CareEvent, **fields: Any) -> None:
         audit.record(event, by=self.user, program=self.program, **fields)

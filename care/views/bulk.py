@@ -9,9 +9,10 @@ from uuid import UUID
 from django import forms
 from django.http import QueryDict
 
+from asthma_portal.errors import InputError
 from asthma_portal.programs.models import Program, User
 from care.actions.enrollments import assign, decide
-from care.actions.recording import Refused
+from care.actions.events import mark_seen
 from care.forms import DueField, NoteForm, errors_as_text, managers_of
 from care.models import Entry
 from care.patients.decision_records import decision_records
@@ -40,7 +41,7 @@ def choices(program: Program, managers: list[User]) -> dict[str, dict[str, str]]
         if move.reasons
     }
     assignments = {f"assign:{user.pk}": f"Assign to {user}" for user in managers}
-    return {"Move": plain, "Assign": assignments, **reasoned}
+    return {"Move": plain, "Events": {"seen:": "Mark as seen"}, "Assign": assignments, **reasoned}
 
 
 class BulkForm(NoteForm):
@@ -77,7 +78,7 @@ def apply(data: QueryDict, program: Program, by: User) -> BulkResult:
         try:
             act(entry, form.cleaned_data["seen"].get(str(entry.pk), ""))
             outcome.saved.append(entry.patient.key)
-        except Refused as refusal:
+        except InputError as refusal:
             outcome.refused.setdefault(str(refusal), []).append(entry.name)
     return outcome
 
@@ -85,6 +86,8 @@ def apply(data: QueryDict, program: Program, by: User) -> BulkResult:
 def _action(form: BulkForm, entries: list[Entry], by: User) -> Callable[[Entry, str], object]:
     name, detail = form.cleaned_data["action"].split(":", 1)
     note, due = form.cleaned_data["note"], form.cleaned_data["due"]
+    if name == "seen":
+        return lambda entry, seen: mark_seen(entry=entry, by=by)
     if name == "assign":
         owner = User.objects.get(pk=detail)
         return lambda entry, seen: assign(entry=entry, owner=owner, by=by, note=note, seen=seen)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
@@ -11,14 +12,16 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from asthma_portal.jobs.models import Job
+from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from asthma_portal.spreadsheets import to_csv, to_excel
-from care.forms import QueryForm, managers_of, sent_key
-from care.models import Worklist
+from care.forms import managers_of, sent_key
+from care.models import Event, Worklist
 from care.patients.reading import Reader
 from care.views import bulk
-from care.worklist.listing import View, WorklistSearch
+from care.worklist.listing import SORTS, View, WorklistSearch
+from care.worklist.query_form import QueryForm
 from curation.models import Release
 
 PER_PAGE = 25
@@ -28,9 +31,20 @@ COLUMNS = {
     "name": "Patient",
     "risk": "Risk",
     "reason": "First reason",
+    "event": "What happened",
+    "checks": "Checks",
     "status": "Status",
     "owner": "Owner",
+    "contact": "Last contact",
     "due": "Next step",
+}
+EVENT_NOUNS = {
+    "death": "death",
+    "stay": "hospital stay",
+    "ed_visit": "ED visit",
+    "hospital_visit": "hospital visit",
+    "steroid_course": "steroid course",
+    "urgent_check": "urgent check",
 }
 GONE = "Nothing was exported, because that list has been replaced. This is the worklist now."
 FORMATS = {
@@ -48,7 +62,7 @@ def worklist(request: ProgramRequest, program: Program) -> HttpResponse:
     """
     live = Worklist.objects.live(program)
     if live is None:
-        return render(request, "care/no_worklist.html", {"job": _awaited_job(program, live)})
+        return render(request, "care/no_worklist.html", {"job": awaited_job(program, live)})
     return _list(request, live)
 
 
@@ -67,11 +81,12 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
     if shown is None:
         messages.error(request, GONE)
         return redirect("care:worklist", program.slug)
-    query = QueryForm(request.POST, shown, managers_of(program)).query()
+    listing = WorklistSearch(shown, request.user)
+    query = QueryForm(request.POST, listing, managers_of(program)).query()
     extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
     view = "search" if query.search else query.view
-    keys = WorklistSearch(shown, request.user).keys(query)
-    table = Reader(program, request.user).export(shown, keys, view=view, format=extension)
+    keys = listing.keys(query)
+    table = Reader(program, request.user).export(listing, keys, view=view, format=extension)
     write, content_type = FORMATS[extension]
     name = f"{program.slug}-{view}-{shown.dated}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
@@ -107,9 +122,10 @@ def _on_screen(request: ProgramRequest, live: Worklist) -> Worklist | None:
 
 def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpResponse:
     managers = managers_of(request.program)
-    form = QueryForm(request.POST or last_query(request)["query"], live, managers)
-    query = form.query()
     listing = WorklistSearch(live, request.user)
+    form = QueryForm(request.POST or last_query(request)["query"], listing, managers)
+    query = form.query()
+    is_attending = query.view == View.ATTENTION and not query.search
     keys = listing.keys(query)
     page = Paginator(keys, PER_PAGE).get_page(query.page)
     before = PER_PAGE if page.has_previous() else 0
@@ -124,23 +140,42 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "query": query,
         "page": page,
         "entries": entries,
+        "rows": list(zip(entries, listing.standings([each.pk for each in entries]), strict=True)),
+        "is_attending": is_attending,
+        "attention": counts[View.ATTENTION],
+        "happened": [] if is_attending else _open_events(request.program),
         "views": [(view, counts[view]) for view in View],
         "enrolled": counts[View.ENROLLED],
         "to_hand_over": listing.work.to_hand_over,
-        "columns": COLUMNS,
+        "columns": {
+            name: label
+            for name, label in COLUMNS.items()
+            if name != ("reason" if is_attending else "event")
+            and (name != "checks" or listing.entries.facets.checks)
+        },
+        "sorts": SORTS,
         "bulk_choices": bulk.choices(request.program, managers),
         **extra,
     }
     if request.htmx:
         is_new = sent_key(request.POST, "worklist") != live.pk
         return render(request, "care/_list_update.html", context | {"is_new": is_new})
-    job = _awaited_job(request.program, live)
+    job = awaited_job(request.program, live)
     return render(request, "care/worklist.html", context | {"job": job})
 
 
-def _awaited_job(program: Program, live: Worklist | None) -> Job | None:
-    """The build of the published release, if the worklist does not show that release yet."""
+def _open_events(program: Program) -> list[str]:
+    """The open events in a few words each, such as "3 ED visits"."""
+    kinds = Event.objects.open().filter(program=program).order_by().values_list("kind")
+    counts = dict(kinds.annotate(Count("pk")))
+    return [count_of(counts[kind], noun) for kind, noun in EVENT_NOUNS.items() if kind in counts]
+
+
+def awaited_job(program: Program, live: Worklist | None) -> Job | None:
+    """The build that will bring the published release, or the admin's flagging, to the list."""
     published = Release.objects.published(program)
-    if published is None or (live and live.release == published):
+    if published is None or (
+        live and (live.release, live.flagging) == (published, program.flagging)
+    ):
         return None
     return Job.objects.filter(program=program, kind="care.build_worklist").first()

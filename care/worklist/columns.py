@@ -3,26 +3,30 @@
 Entries never change, so each process keeps them. Enrollments are few, and are read every time.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
 from threading import Lock
-from typing import Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import F, Min
+from django.db.models import F, Max, Min, Q
+from django.utils import timezone
 
 from asthma_portal.arrays import BoolArray, IntArray
-from care.models import Enrollment, Entry, Worklist
+from care.models import Enrollment, Entry, Event, Task, Worklist
 from care.workflow import Status
+from care.worklist.facets import Facets
 
 STATUS_CODES = {status.value: code for code, status in enumerate(Status)}
 NO_OWNER = 0
 NEVER = date.max.toordinal()
 WORKLISTS_CACHED = 4
+PATIENT = "enrollment__patient"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +36,25 @@ class EntryColumns:
     Unranked entries come last. `by_name` is each row's place in the alphabet.
     """
 
-    keys: IntArray
+    keys: pd.Index
     patients: pd.Index
     by_name: IntArray
     search: pa.Array
     groups: pa.Array
+    excluded: BoolArray
+    facets: Facets
 
     @classmethod
     def of(cls, worklist: Worklist) -> "EntryColumns":
         unranked = worklist.entries.filter(rank=None).count()
         with _loading:
-            return _entry_columns(worklist.pk, worklist.went_live_at, unranked)
+            return _entry_columns(worklist, worklist.went_live_at, unranked)
 
     def mentioning(self, word: str) -> BoolArray:
         return _containing(self.search, word)
+
+    def among(self, patients: Iterable[int]) -> BoolArray:
+        return self.patients.isin(np.fromiter(patients, int))
 
     def in_group(self, group: str) -> BoolArray:
         return _containing(self.groups, f"|{group}|")
@@ -55,60 +64,96 @@ _loading = Lock()
 
 
 @lru_cache(WORKLISTS_CACHED)
-def _entry_columns(worklist: int, went_live_at: datetime | None, unranked: int) -> EntryColumns:
+def _entry_columns(
+    worklist: Worklist, went_live_at: datetime | None, unranked: int
+) -> EntryColumns:
     """Load a worklist's entries. The last two arguments only key the cache."""
-    fields = ["pk", "patient", "name", "search", "groups"]
+    fields = ["pk", "patient", "exclusion", "name", "search", "groups"]
     ranked = Entry.objects.filter(worklist=worklist).order_by(F("rank").asc(nulls_last=True), "pk")
     frame = pd.DataFrame(ranked.values_list(*fields), columns=fields)
-    names, search, groups = (pa.array(frame[name], pa.large_string()) for name in fields[2:])
+    names, search, groups = (pa.array(frame[name], pa.large_string()) for name in fields[3:])
     by_name = pc.rank(pc.utf8_lower(names), tiebreaker="dense").to_numpy().astype(int)
-    return EntryColumns(frame["pk"].to_numpy(), pd.Index(frame["patient"]), by_name, search, groups)
+    keys, patients = pd.Index(frame["pk"]), pd.Index(frame["patient"])
+    excluded, facets = frame["exclusion"].to_numpy() != "", Facets.of(worklist, len(frame))
+    return EntryColumns(keys, patients, by_name, search, groups, excluded, facets)
 
 
 def _containing(texts: pa.Array, part: str) -> BoolArray:
     return np.asarray(pc.match_substring(texts, part), bool)
 
 
-@dataclass(frozen=True, eq=False)
 class WorkColumns:
-    """Each row's enrollment: a status's code, an owner's key, and the soonest date as an ordinal.
+    """Each row's enrollment, tasks and events as they are now. A date is an ordinal.
 
-    `to_hand_over` has the patients of former care managers, who count as having no owner.
+    `to_hand_over` has the patients with work of former care managers, which counts as nobody's.
     """
 
-    started: BoolArray
-    status: IntArray
-    owner: IntArray
-    referred: BoolArray
-    due: IntArray
-    to_hand_over: set[int]
-
-    @classmethod
-    def of(cls, worklist: Worklist, entries: EntryColumns) -> Self:
-        left = set(
-            Enrollment.objects.to_hand_over(worklist.program_id).values_list("patient", flat=True)
+    def __init__(self, worklist: Worklist, entries: EntryColumns) -> None:
+        self._entries, self._program = entries, worklist.program_id
+        self._enrollments = Enrollment.objects.started(self._program)
+        self._tasks = Task.objects.filter(enrollment__program=self._program).order_by()
+        self._events = Event.objects.open().filter(program=self._program).order_by()
+        left = set(Enrollment.objects.to_hand_over(self._program).values_list("patient", flat=True))
+        self._left_tasks = Task.objects.to_hand_over(self._program).order_by()
+        self.to_hand_over = left.union(self._left_tasks.values_list(PATIENT, flat=True))
+        fields = self._enrollments.values_list(
+            "patient",
+            "status",
+            "owner",
+            Q(referred=True),
+            Q(brought_back=True),
+            Q(contacts__do_not_contact=True),
         )
-        started = Enrollment.objects.started(worklist.program_id)
-        fields = started.values_list("patient", "status", "owner", "referred", Min("tasks__due"))
         own = [
             (
                 patient,
                 STATUS_CODES[status],
                 owner if owner and patient not in left else NO_OWNER,
                 referred,
-                _ordinal(due),
+                brought_back,
+                bool(do_not_contact),
             )
-            for patient, status, owner, referred, due in fields
+            for patient, status, owner, referred, brought_back, do_not_contact in fields
         ]
         # The last line is for those with no enrollment, whom the indexer gives -1.
-        table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, False, NEVER)])
+        table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, 0, 0, 0)])
         line = pd.Index(table[:-1, 0]).get_indexer(entries.patients)
-        status, owner, referred, due = (column[line] for column in table.T[1:])
-        return cls(line >= 0, status, owner, referred == 1, due, left)
+        self.started = line >= 0
+        self.status, self.owner = (column[line] for column in table.T[1:3])
+        self.referred, self.brought_back, self.do_not_contact = (
+            column[line] for column in table.T[3:].astype(bool)
+        )
 
     def having(self, *statuses: str) -> BoolArray:
         return np.array([status in statuses for status in STATUS_CODES])[self.status]
 
+    def with_tasks_of(self, owners: set[int]) -> BoolArray:
+        theirs = self._tasks.filter(owner__in=owners)
+        return self._entries.among(theirs.values_list(PATIENT, flat=True))
 
-def _ordinal(day: date | None) -> int:
-    return day.toordinal() if day else NEVER
+    def due_for(self, owners: set[int]) -> BoolArray:
+        """Who has a task that is due, and is one of these people's or nobody's."""
+        theirs = self._tasks.filter(Q(owner__in=owners) | Q(owner=None)) | self._left_tasks
+        due = theirs.filter(due__lte=timezone.localdate())
+        return self._entries.among(due.values_list(PATIENT, flat=True))
+
+    def mentioning(self, word: str) -> BoolArray:
+        return self._entries.among(Enrollment.objects.mentioning(self._program, word))
+
+    def with_events(self) -> BoolArray:
+        return self._entries.among(self._events.values_list("patient", flat=True))
+
+    def soonest_task(self) -> IntArray:
+        return self._days(self._tasks.values_list(PATIENT).annotate(Min("due")))
+
+    def latest_event(self) -> IntArray:
+        return self._days(self._events.values_list("patient").annotate(Max("day")))
+
+    def last_contact(self) -> IntArray:
+        reached = self._enrollments.exclude(last_contact=None)
+        return self._days(reached.values_list("patient", "last_contact"))
+
+    def _days(self, pairs: Iterable[Any]) -> IntArray:
+        days = {patient: day.toordinal() for patient, day in pairs}
+        line = pd.Index(list(days), dtype=int).get_indexer(self._entries.patients)
+        return np.array([*days.values(), NEVER])[line]

@@ -1,19 +1,21 @@
-"""A list of patients as the rows of a spreadsheet."""
+"""The list on screen as the rows of a spreadsheet."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import F
 
 from asthma_portal.spreadsheets import Cell
-from care.models import Enrollment, Entry, Task, Worklist
-from care.workflow import Status
+from care.models import Entry, Task
+from care.worklist.listing import WorklistSearch
+from care.worklist.program_work import ProgramWork
 
 BEFORE_DETAILS = ("Rank", "Patient ID")
 AFTER_DETAILS = ("Risk", "Flagged", "First reason")
 WORK = ("Status", "Owner", "Next step", "Due", "Referred")
 SOURCE = ("Data as of", "Release")
-UNTOUCHED = {"yes": (Status.TO_REVIEW.label, "", "", "", ""), "no": ("",) * len(WORK)}
+NOTICED = ("Checks", "Needs attention", "Last contact", "Exclusion")
 KEYS_PER_QUERY = 10_000
 
 
@@ -23,31 +25,42 @@ class ExportRows(NamedTuple):
     patients: list[UUID]
 
 
-def export_rows(worklist: Worklist, keys: list[int]) -> ExportRows:
+def export_rows(listing: WorklistSearch, keys: list[int]) -> ExportRows:
     """The header and rows for these entries, in this order."""
-    lines, work = _lines(keys), _work(worklist)
-    labels = list(dict.fromkeys(label for line in lines for label, _ in line["details"]))
+    worklist, lines = listing.worklist, entry_values(keys)
+    work = ProgramWork(worklist.program_id)
+    details = [work.details(line["patient"], line["details"]) for line in lines]
+    labels = list(dict.fromkeys(label for own in details for label in own))
     as_of = f"{worklist.dated}{' (test rows)' if worklist.from_test_rows else ''}"
-    rows = [
-        [
-            line["rank"],
-            line["record_number"],
-            *map(dict(line["details"]).get, labels),
-            line["risk"] and round(line["risk"], 4),
-            flagged := "yes" if line["rank"] and line["rank"] <= worklist.flagged else "no",
-            line["first_reason"],
-            *work.get(line["patient"], UNTOUCHED[flagged]),
-            as_of,
-            worklist.release.number,
-        ]
-        for line in lines
-    ]
-    header = [*BEFORE_DETAILS, *labels, *AFTER_DETAILS, *WORK, *SOURCE]
+    rows: list[list[Cell]] = []
+    for line, own, standing in zip(lines, details, listing.standings(keys), strict=True):
+        enrollment = work.enrollment(line["patient"])
+        rows.append(
+            [
+                line["rank"],
+                line["record_number"],
+                *map(own.get, labels),
+                line["risk"] and round(line["risk"], 4),
+                "yes" if line["rank"] and line["rank"] <= worklist.flagged else "no",
+                line["first_reason"],
+                standing.label,
+                str(enrollment.owner or ""),
+                *_next(enrollment.steps),
+                "Referred" if enrollment.referred else "",
+                as_of,
+                worklist.release.number,
+                "; ".join(check.name for check in standing.checks),
+                "; ".join(map(str, work.events(line["patient"]))),
+                str(enrollment.last_contact or ""),
+                line["exclusion"],
+            ]
+        )
+    header = [*BEFORE_DETAILS, *labels, *AFTER_DETAILS, *WORK, *SOURCE, *NOTICED]
     return ExportRows(header, rows, [line["key"] for line in lines])
 
 
-def _lines(keys: list[int]) -> list[Any]:
-    fields = ("pk", "patient", "rank", "risk", "first_reason", "details")
+def entry_values(keys: list[int]) -> list[Any]:
+    fields = ("pk", "patient", "rank", "risk", "first_reason", "details", "exclusion")
     entries = Entry.objects.values(
         *fields, record_number=F("patient__record_number"), key=F("patient__key")
     )
@@ -58,24 +71,10 @@ def _lines(keys: list[int]) -> list[Any]:
     return [found[key] for key in keys]
 
 
-def _work(worklist: Worklist) -> dict[int, tuple[str, ...]]:
-    enrollments = Enrollment.objects.started(worklist.program_id).select_related("owner")
-    return {
-        each.patient_id: (
-            each.get_status_display(),
-            str(each.owner or ""),
-            *_next(each.steps),
-            "Referred" if each.referred else "",
-        )
-        for each in enrollments.prefetch_related("tasks")
-    }
-
-
-def _next(steps: list[Task]) -> tuple[str, str]:
+def _next(steps: Sequence[Task]) -> tuple[str, str]:
     """The soonest step's name and date. Later steps follow its name, each with its own date."""
     if not steps:
         return "", ""
     soonest, *later = steps
-    return "; ".join([soonest.name, *(f"{each.name} on {each.due}" for each in later)]), str(
-        soonest.due
-    )
+    names = [soonest.name, *(f"{each.name} on {each.due}" for each in later)]
+    return "; ".join(names), str(soonest.due)

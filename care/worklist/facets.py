@@ -24,7 +24,7 @@ AGES = {
 }
 PAYER = re.compile(r"pay[eo]r|insur(ance|er)|coverage|financial.?class", re.IGNORECASE)
 MOST_CHOICES = 50
-NOT_KNOWN, SOME_CHECK, URGENT_CHECK = "Not known", "At least one", "An urgent one"
+NOT_KNOWN, SOME_CHECK, URGENT_CHECK = "Not known", "At least one check", "An urgent check"
 
 Choices = dict[str, BoolArray]
 
@@ -56,8 +56,8 @@ class Facets:
         }
         return cls({name: own for name, own in filters.items() if own}, checks, met, urgent)
 
-    def checks_of(self, rank: int | None) -> list[Check]:
-        return [self.checks[n] for n in np.flatnonzero(self.met[:, rank - 1])] if rank else []
+    def checks_of(self, row: int) -> list[Check]:
+        return [self.checks[n] for n in np.flatnonzero(self.met[:, row])]
 
 
 def _column(table: PatientTable, name: str | None) -> pd.Series | None:

@@ -2,24 +2,30 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from django.db import models
-from django.utils import timezone
+from django.db.models import Prefetch
 
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.programs.models import User
-from care.models import Entry, Worklist
+from care.models import Cover, Entry, Event, Task, Worklist
 from care.models.names import folded
 from care.workflow import OPEN, Status
 from care.worklist.columns import NEVER, NO_OWNER, EntryColumns, WorkColumns
 from cohorts.models import Patient
+from rules.knowledge import Check
 
-NOBODY = "nobody"
-SORTS = ("rank", "name", "status", "owner", "due")
+NOBODY, EXCLUDED = "nobody", "excluded"
+STATUS_LABELS = {**dict(Status.choices), EXCLUDED: "Excluded", "": ""}
+SHOWN_STATUSES = list(STATUS_LABELS)
+SORTS = ("rank", "name", "status", "owner", "due", "contact", "event")
 
 
 class View(models.TextChoices):
+    ATTENTION = "attention", "Needs attention"
     FLAGGED = "flagged", "Flagged"
     NEW = "new", "New"
     MINE = "mine", "Mine"
@@ -40,8 +46,24 @@ class Query:
     status: str = ""
     owner: str = ""
     groups: list[str] = field(default_factory=list)
+    facets: dict[str, str] = field(default_factory=dict)
     sort: str = "rank"
     page: int = 1
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.search or self.status or self.owner or self.groups or self.facets)
+
+
+class Standing(NamedTuple):
+    """`status` is blank for a patient who is not on the list, and whom nobody has worked on."""
+
+    status: str
+    checks: list[Check]
+
+    @property
+    def label(self) -> str:
+        return STATUS_LABELS[self.status]
 
 
 class WorklistSearch:
@@ -50,7 +72,7 @@ class WorklistSearch:
     def __init__(self, worklist: Worklist, user: User) -> None:
         self.worklist, self.user = worklist, user
         self.entries = EntryColumns.of(worklist)
-        self.work = WorkColumns.of(worklist, self.entries)
+        self.work = WorkColumns(worklist, self.entries)
         self.rows = np.arange(len(self.entries.keys))
 
     def keys(self, query: Query) -> list[int]:
@@ -73,6 +95,12 @@ class WorklistSearch:
         """How many patients each view has, before any filter."""
         return {view: int(np.count_nonzero(rows)) for view, rows in self._views.items()}
 
+    def standings(self, keys: list[int]) -> list[Standing]:
+        """What the list says of each of these entries, beyond what is stored with it."""
+        rows = self.entries.keys.get_indexer(pd.Index(keys, dtype=int)).tolist()
+        checks_of = self.entries.facets.checks_of
+        return [Standing(SHOWN_STATUSES[self.statuses[row]], checks_of(row)) for row in rows]
+
     def _having_id(self, typed: str) -> list[int]:
         """The patients with this ID in either case, and last the one who has it just as typed."""
         if not typed:
@@ -84,37 +112,53 @@ class WorklistSearch:
         return [each.pk for each in sorted(found, key=lambda each: each.record_number == typed)]
 
     @cached_property
-    def _has_a_status(self) -> BoolArray:
-        return (self.rows < self.worklist.flagged) | self.work.started
+    def _offered(self) -> BoolArray:
+        """Who is on the list: the flagged, and those whom a check, a visit or a clinician added."""
+        work, entries = self.work, self.entries
+        added = (entries.facets.urgent | work.brought_back) & ~entries.excluded
+        return (self.rows < self.worklist.flagged) | added | work.referred
+
+    @cached_property
+    def statuses(self) -> IntArray:
+        """Each row's place in `SHOWN_STATUSES`."""
+        work, blank, excluded = self.work, *map(SHOWN_STATUSES.index, ("", EXCLUDED))
+        is_aside = self.entries.excluded & work.having(Status.TO_REVIEW) & ~work.referred
+        listed = np.where(self._offered | work.started, work.status, blank)
+        return np.where(is_aside, excluded, listed)
+
+    def _showing(self, status: str) -> BoolArray:
+        return np.equal(self.statuses, SHOWN_STATUSES.index(status))
 
     @cached_property
     def _views(self) -> dict[str, BoolArray]:
-        work, flagged = self.work, self.rows < self.worklist.flagged
-        mine, due = work.owner == self.user.pk, work.due <= timezone.localdate().toordinal()
+        work, owners = self.work, Cover.objects.owners_for(self.worklist.program_id, self.user)
+        mine = np.isin(work.owner, list(owners)) & work.having(*OPEN)
         return {
-            View.FLAGGED: flagged | work.referred,
-            View.NEW: self._has_a_status & work.having(Status.TO_REVIEW),
-            View.MINE: mine & work.having(*OPEN),
-            View.DUE: due & (mine | (work.owner == NO_OWNER)),
+            View.ATTENTION: work.with_events(),
+            View.FLAGGED: self._offered & ~work.having(Status.DIED),
+            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact,
+            View.MINE: mine | work.with_tasks_of(owners),
+            View.DUE: work.due_for(owners),
             View.ENROLLED: work.having(Status.ENROLLED),
             View.EVERYONE: np.ones(len(self.rows), bool),
         }
 
     def _filters(self, query: Query) -> list[BoolArray]:
-        words = search_words(query.search)
-        filters = [self.entries.mentioning(word) for word in words] or [self._views[query.view]]
-        filters += map(self.entries.in_group, query.groups)
+        entries, work = self.entries, self.work
+        found = [entries.mentioning(w) | work.mentioning(w) for w in search_words(query.search)]
+        filters = found or [self._views[query.view]]
+        filters += map(entries.in_group, query.groups)
+        filters += (entries.facets.filters[name][value] for name, value in query.facets.items())
         if query.status:
-            filters.append(self._has_a_status & self.work.having(query.status))
+            filters.append(self._showing(query.status))
         if query.owner:
-            filters.append(
-                self.work.owner == (NO_OWNER if query.owner == NOBODY else int(query.owner))
-            )
+            filters.append(work.owner == (NO_OWNER if query.owner == NOBODY else int(query.owner)))
         return filters
 
     def _sorted_by(self, name: str) -> tuple[IntArray, BoolArray]:
         """Each row's value, and whether it has none. Those rows come last, either way."""
         work, none = self.work, np.zeros(len(self.rows), bool)
+        dates = {"due": work.soonest_task, "contact": work.last_contact, "event": work.latest_event}
         match name:
             case "name":
                 return self.entries.by_name, none
@@ -122,8 +166,9 @@ class WorklistSearch:
                 return work.status, work.having(Status.TO_REVIEW)
             case "owner":
                 return self._owners_in_order(), work.owner == NO_OWNER
-            case "due":
-                return work.due, work.due == NEVER
+            case "due" | "contact" | "event":
+                days = dates[name]()
+                return days, days == NEVER
         return self.rows, self.rows >= self.worklist.size
 
     def _owners_in_order(self) -> IntArray:
@@ -140,10 +185,9 @@ def search_words(search: str) -> list[str]:
 
 
 def entries_by_key(keys: list[int]) -> list[Entry]:
-    """These entries in this order, each with its patient, enrollment and owner."""
-    found = (
-        Entry.objects.select_related("patient__enrollment__owner")
-        .prefetch_related("patient__enrollment__tasks")
-        .in_bulk(keys)
-    )
+    """These entries in this order, each with its patient's enrollment, tasks and `open_events`."""
+    tasks = Prefetch("patient__enrollment__tasks", Task.objects.select_related("owner"))
+    events = Prefetch("patient__events", Event.objects.open(), to_attr="open_events")
+    entries = Entry.objects.select_related("patient__enrollment__owner")
+    found = entries.prefetch_related(tasks, events).in_bulk(keys)
     return [found[key] for key in keys if key in found]

@@ -53,4 +53,5 @@ class QueryForm(forms.Form):
         return Query(groups=groups, facets=facets, **chosen)
 
     def _add(self, name: str, label: str, choices: list[Any]) -> None:
-        self.fields[name] = forms.ChoiceField(label=label, choices=[("", f"{label}: any"), *choices])
+        anything = f"Any {name}" if name in ("status", "owner", "age", "payer") else f"{label}: any"
+        self.fields[name] = forms.ChoiceField(label=label, choices=[("", anything), *choices])
