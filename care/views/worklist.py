@@ -141,6 +141,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "page": page,
         "entries": entries,
         "rows": list(zip(entries, listing.standings([each.pk for each in entries]), strict=True)),
+        "covering": [each for each in managers if each.pk in listing.owners - {request.user.pk}],
         "is_attending": is_attending,
         "attention": counts[View.ATTENTION],
         "happened": [] if is_attending else _open_events(request.program),

@@ -97,35 +97,25 @@ class WorkColumns:
         self._left_tasks = Task.objects.to_hand_over(self._program).order_by()
         self.to_hand_over = left.union(self._left_tasks.values_list(PATIENT, flat=True))
         fields = self._enrollments.values_list(
-            "patient",
-            "status",
-            "owner",
-            Q(referred=True),
-            Q(brought_back=True),
-            Q(contacts__do_not_contact=True),
+            "patient", "status", "owner", "referred", "brought_back"
         )
         own = [
-            (
-                patient,
-                STATUS_CODES[status],
-                owner if owner and patient not in left else NO_OWNER,
-                referred,
-                brought_back,
-                bool(do_not_contact),
-            )
-            for patient, status, owner, referred, brought_back, do_not_contact in fields
+            (key, STATUS_CODES[status], owner if owner and key not in left else NO_OWNER, *added)
+            for key, status, owner, *added in fields
         ]
         # The last line is for those with no enrollment, whom the indexer gives -1.
-        table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, 0, 0, 0)])
+        table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, 0, 0)])
         line = pd.Index(table[:-1, 0]).get_indexer(entries.patients)
         self.started = line >= 0
         self.status, self.owner = (column[line] for column in table.T[1:3])
-        self.referred, self.brought_back, self.do_not_contact = (
-            column[line] for column in table.T[3:].astype(bool)
-        )
+        self.referred, self.brought_back = (column[line] for column in table.T[3:].astype(bool))
 
     def having(self, *statuses: str) -> BoolArray:
         return np.array([status in statuses for status in STATUS_CODES])[self.status]
+
+    def do_not_contact(self) -> BoolArray:
+        refusing = self._enrollments.filter(contacts__do_not_contact=True)
+        return self._entries.among(refusing.values_list("patient", flat=True))
 
     def with_tasks_of(self, owners: set[int]) -> BoolArray:
         theirs = self._tasks.filter(owner__in=owners)

@@ -46,8 +46,8 @@ class Facets:
         table = worklist.ranking().table
         checks = sorted(worklist.release.knowledge.checks, key=lambda check: not check.urgent)
         met = np.pad(checks_met(checks, table), ((0, 0), (0, rows - len(table))))
-        urgent = met[[check.urgent for check in checks]].any(axis=0)
-        by_check = {SOME_CHECK: met.any(axis=0), URGENT_CHECK: urgent}
+        urgent = np.logical_or.reduce(met[[check.urgent for check in checks]])
+        by_check = {SOME_CHECK: np.logical_or.reduce(met), URGENT_CHECK: urgent}
         by_check |= {check.name: own for check, own in zip(checks, met, strict=True)}
         filters = {
             "age": _choices(_column(table, table.layout.columns.age), rows),

@@ -112,6 +112,11 @@ class WorklistSearch:
         return [each.pk for each in sorted(found, key=lambda each: each.record_number == typed)]
 
     @cached_property
+    def owners(self) -> set[int]:
+        """The user, and those whom they cover for today."""
+        return Cover.objects.owners_for(self.worklist.program_id, self.user)
+
+    @cached_property
     def _offered(self) -> BoolArray:
         """Who is on the list: the flagged, and those whom a check, a visit or a clinician added."""
         work, entries = self.work, self.entries
@@ -131,12 +136,12 @@ class WorklistSearch:
 
     @cached_property
     def _views(self) -> dict[str, BoolArray]:
-        work, owners = self.work, Cover.objects.owners_for(self.worklist.program_id, self.user)
+        work, owners = self.work, self.owners
         mine = np.isin(work.owner, list(owners)) & work.having(*OPEN)
         return {
             View.ATTENTION: work.with_events(),
             View.FLAGGED: self._offered & ~work.having(Status.DIED),
-            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact,
+            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact(),
             View.MINE: mine | work.with_tasks_of(owners),
             View.DUE: work.due_for(owners),
             View.ENROLLED: work.having(Status.ENROLLED),

@@ -28,16 +28,15 @@ class ProgramWork:
     def events(self, patient: int) -> list[Event]:
         return self._events.get(patient, [])
 
-    def details(self, patient: int, in_data: Sequence[Sequence[str]]) -> dict[str, str]:
+    def details(self, patient: int, in_data: Sequence[tuple[str, str]]) -> dict[str, str]:
         """Details by label, with contacts as corrected, and no number that must not be called."""
-        details = {label: value for label, value in in_data}
+        details = dict(in_data)
         if (enrollment := self._enrollments.get(patient)) is None:
             return details
         contacts, found = enrollment.contacts_given(in_data), first_contacts(in_data)
         for name in filter(enrollment.contacts.get, LABELS):
-            details[found[name][0] if name in found else name.capitalize()] = getattr(
-                contacts, name
-            )
+            label = found[name][0] if name in found else name.capitalize()
+            details[label] = getattr(contacts, name)
         for label in [label for label in details if contact_in(label) == "phone"]:
             if enrollment.has_died or contacts.do_not_contact:
                 details[label] = "" if enrollment.has_died else DO_NOT_CONTACT

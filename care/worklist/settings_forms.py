@@ -71,11 +71,13 @@ class ExclusionForm(forms.Form):
     def __init__(self, data: Any, table: PatientTable, words: TableWords) -> None:
         super().__init__(data)
         self.table, self.words = table, words
-        labelled = ((name, capitalized(words.label(name))) for name in table.values)
+        labelled = ((name, capitalized(words.label(name))) for name in table.values.columns)
         features = [("", "Choose a feature"), *sorted(labelled, key=lambda f: f[1].casefold())]
         for n in CONDITIONS:
             self.fields |= {
-                f"feature_{n}": forms.ChoiceField(label="Feature", choices=features, required=not n),
+                f"feature_{n}": forms.ChoiceField(
+                    label="Feature", choices=features, required=not n
+                ),
                 f"test_{n}": forms.ChoiceField(label="Test", choices=TESTS, required=False),
                 f"value_{n}": forms.CharField(label="Value", max_length=200, required=False),
             }
