@@ -15,9 +15,9 @@ from care.actions.flagging import add_exclusion, remove_exclusion, set_flagged_s
 from care.models import Worklist
 from care.views.worklist import awaited_job
 from care.worklist.settings_forms import REASONS, ExclusionForm, WorklistSettingsForm
+from curation.models import Draft
+from curation.words import Words
 from rules.knowledge.conditions import meeting, why_never_met
-from rules.table_words import TableWords
-from scoring.models import Analysis
 from scoring.worklist.flagging import Exclusion, Flagging
 
 
@@ -56,7 +56,7 @@ def _act(request: ProgramRequest, form: WorklistSettingsForm, adding: ExclusionF
             set_flagged_share(program=program, percent=float(form.cleaned_data["percent"]), by=by)
         return "The settings are saved."
     if adding and adding.is_valid():
-        add_exclusion(program=program, exclusion=adding.exclusion(), by=by)
+        add_exclusion(program=program, exclusion=Exclusion(**adding.cleaned_data), by=by)
         return "The exclusion is added."
     if request.POST.get("verb") == "remove":
         remove_exclusion(program=program, name=request.POST.get("name", ""), by=by)
@@ -65,13 +65,14 @@ def _act(request: ProgramRequest, form: WorklistSettingsForm, adding: ExclusionF
 
 
 def _exclusion_form(data: Any, program: Program, live: Worklist | None) -> ExclusionForm | None:
-    """A form on the live patients or, before there are any, on those of the latest analysis."""
-    ranked = live or Analysis.objects.finished().filter(program=program).first()
-    if ranked is None:
+    """A form on the live patients or, before there are any, on those of the draft's analysis."""
+    if live:
+        table, explainer = live.ranking().table, live.release.explainer()
+    elif analysis := (draft := Draft.objects.of(program)).analysis:
+        table, explainer = analysis.ranking().table, draft.explainer(analysis.rule_set())
+    else:
         return None
-    table = ranked.ranking().table
-    wording = live.release.explainer().resolution.wording if live else {}
-    return ExclusionForm(data, table, TableWords(table, wording, {}))
+    return ExclusionForm(data, table, Words.of(explainer, table))
 
 
 def _described(exclusion: Exclusion, form: ExclusionForm | None) -> dict[str, object]:
@@ -79,7 +80,7 @@ def _described(exclusion: Exclusion, form: ExclusionForm | None) -> dict[str, ob
         return {"name": exclusion.name}
     return {
         "name": exclusion.name,
-        "conditions": " and ".join(map(form.words.item, exclusion.items)),
+        "conditions": form.words.conditions(exclusion.items),
         "patients": int(meeting(exclusion.items, form.table).sum()),
         "problem": why_never_met(exclusion.items, form.table),
     }
