@@ -1,6 +1,6 @@
-"""The demo's past: an analysis and a release a year ago, and a refresh every half year since."""
+"""The demo's past: a release a year or more ago, and refreshes last week and today."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 from django.contrib.auth.hashers import make_password
@@ -13,7 +13,8 @@ from asthma_portal.progress import Progress, silent, within
 from care.demo.activity import work_the_list
 from care.models import Worklist
 from care.scheduled_refresh import refresh_now
-from cohorts.from_records.actions import import_extract
+from cohorts.actions import save_cohort
+from cohorts.from_records.actions import build_for, pack_built
 from cohorts.models import Cohort
 from cohorts.omop.synthetic import write_extract
 from cohorts.records.options import BuildOptions
@@ -45,22 +46,23 @@ def create_program(extract: Path, progress: Progress = silent, persons: int = PE
         programs.add_member(program=program, username=login, name=name, roles=[role], by=admin)[0]
         for login, (name, role) in MEMBERS.items()
     )
-    first, *later = _cohorts(extract, program, admin, persons, within(progress, 0, 0.3))
+    first, last_week, latest = _cohorts(extract, program, admin, persons, within(progress, 0, 0.3))
     analysis = start_analysis(cohort=first, by=admin)
     run_until_done(analysis.job, within(progress, 0.3, 0.85))
     progress("Publishing, and refreshing with newer data", 0.85)
     _publish(analysis, clinician)
-    for cohort in later:
-        refresh_now(cohort, admin)
-    progress("Enrolling the first patients", 0.95)
+    refresh_now(last_week, admin)
+    progress("Enrolling the first patients", 0.9)
     work_the_list(Worklist.objects.get(program=program, is_live=True), managers, clinician)
+    progress("Finding this week's events", 0.95)
+    refresh_now(latest, admin)
     return program
 
 
 def restore_extract(extract: Path) -> None:
     """Write the extract again, for a demo that no longer has it."""
-    year = User.objects.get(username=programs.FIRST_ADMIN).date_joined.astimezone().year - 1
-    write_extract(extract, PERSONS, SEED, years=YEARS, last_year=year)
+    made = User.objects.get(username=programs.FIRST_ADMIN).date_joined
+    _write_extract(extract, PERSONS, timezone.localdate(made))
 
 
 def set_passwords(password: str) -> None:
@@ -69,22 +71,32 @@ def set_passwords(password: str) -> None:
     logins.update(password=make_password(password))
 
 
+def _write_extract(extract: Path, persons: int, today: date) -> date:
+    """Write whole years of records, and then this year's up to yesterday, which is returned."""
+    end = today - timedelta(1)
+    years = YEARS + (end.year == today.year)
+    write_extract(extract, persons, SEED, years=years, last_year=end.year, until=end)
+    return end
+
+
 def _cohorts(
     extract: Path, program: Program, admin: User, persons: int, progress: Progress
 ) -> list[Cohort]:
-    year = timezone.localdate().year - 1
-    days = [date(year - 1, 12, 31), date(year, 6, 30), date(year, 12, 31)]
-    cohorts: list[Cohort] = []
+    """Only the last cohort tells what happened, so the demo has a week of events, not a year."""
+    today = timezone.localdate()
     progress("Generating synthetic OMOP records", 0)
-    write_extract(extract, persons, SEED, years=YEARS, last_year=year)
+    end, year = _write_extract(extract, persons, today), today.year - 1
+    days = [date(year - 1, 12, 31), end - timedelta(7), end]
+    cohorts: list[Cohort] = []
     for number, day in enumerate(days, start=1):
         progress("Building cohorts from the records", number / (len(days) + 1))
         # A refresh needs only the current rows, and the year whose outcomes have arrived.
         options = BuildOptions(index_date=day, first_year=year - 1 if cohorts else None)
-        name = f"Synthetic OMOP extract, {day:%B %Y}"
-        cohorts.append(
-            import_extract(source=extract, options=options, name=name, program=program, by=admin)
-        )
+        built = build_for(program, extract, options, silent)
+        name = f"Synthetic OMOP extract, {day:%B %-d, %Y}"
+        cohort = Cohort(program=program, created_by=admin, name=name)
+        happenings = built.happenings if day == end else None
+        cohorts.append(save_cohort(cohort, pack_built(cohort, built), built.records, happenings))
     return cohorts
 
 

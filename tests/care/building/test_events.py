@@ -135,10 +135,12 @@ def test_a_visit_gives_the_owner_a_call_and_only_its_admission_is_news_again(
     record_call(entry=now(ana), result=Call.REACHED, by=colleague)
 
     feed(record(ana, "ed_visit", -1, asthma=True))
-    assert shown() == [] and HOSPITAL_CALL not in state(ana)[1]
+    assert shown() == []
+    assert HOSPITAL_CALL not in state(ana)[1]
     for nights in (1, 4):
         feed(record(ana, "stay", -1, nights=nights, asthma=True))
-        assert shown() == [("stay for asthma", -1)] and HOSPITAL_CALL in state(ana)[1]
+        assert shown() == [("stay for asthma", -1)]
+        assert HOSPITAL_CALL in state(ana)[1]
 
 
 def test_only_a_visit_for_the_condition_brings_patients_back(feed, entry_at, move, undo):
@@ -191,16 +193,19 @@ def test_a_death_ends_everything_however_old_and_can_be_corrected_for_good(
     death = record(ana, "death", -90)
     feed(death, record(ana, "stay", -1, asthma=True), change=without(ana))
     assert shown() == [("death", -90), ("stay for asthma", -1)]
-    assert state(ana) == (Status.DIED, []) and now(ana).enrollment.place is None
+    assert state(ana) == (Status.DIED, [])
+    assert now(ana).enrollment.place is None
     mark_seen(entry=now(ana), by=manager)
 
     feed(late := record(ana, "ed_visit", -20))
-    assert shown() == [] and now(ana).rank is None
+    assert shown() == []
+    assert now(ana).rank is None
 
     line = now(ana).enrollment.activities.get(kind="death")
     correct(entry=now(ana), activity_id=line.pk, by=manager, note="Another patient's.")
     feed(death, late)
-    assert state(ana)[0] == Status.ENROLLED and shown() == [("ed_visit", -20)]
+    assert state(ana)[0] == Status.ENROLLED
+    assert shown() == [("ed_visit", -20)]
 
 
 def test_a_death_recorded_by_hand_is_never_flagged_again(feed, entry_at, manager):
@@ -227,7 +232,8 @@ def test_an_undo_takes_back_what_nobody_acted_on_and_a_later_refresh_raises_it_a
 
     feed(*records, change=without(dead))
     assert shown() == [("stay", 1), ("death", 2)]
-    assert HOSPITAL_CALL in state(called)[1] and state(dead) == (Status.DIED, [])
+    assert HOSPITAL_CALL in state(called)[1]
+    assert state(dead) == (Status.DIED, [])
 
 
 def test_a_refresh_raises_nothing_while_it_is_held_back_or_if_its_flip_fails(
@@ -240,8 +246,10 @@ def test_a_refresh_raises_nothing_while_it_is_held_back_or_if_its_flip_fails(
         patch.setattr("care.actions.events._keep_ledger", refuse)
         feed(death)
     held = feed(death, change=lambda frame: frame[:500])
-    assert held.is_held and Worklist.objects.live(live.program) == live
-    assert not Event.objects.exists() and not Enrollment.objects.exists()
+    assert held.is_held
+    assert Worklist.objects.live(live.program) == live
+    assert not Event.objects.exists()
+    assert not Enrollment.objects.exists()
     accept_refresh(refresh=held, reason="A clinic has closed.", by=admin)
     run_jobs()
     assert shown() == [("death", -1)]
