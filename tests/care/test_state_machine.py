@@ -122,11 +122,11 @@ class CareProgram(RuleBasedStateMachine):
             in_portal()
             self.clinic.seen[name] += 1
 
-    def on_patient(self, patient, by, in_twin, arguments, verb, name="", **fields):
+    def on_patient(self, patient, by, in_twin, arguments, verb, counted_as="", **fields):
         """From the patient's newest line, which is on a page left open if they have since gone."""
         own = Entry.objects.intact().in_full().filter(patient__record_number=patient)
         self.agree(
-            name or in_twin.__name__,
+            counted_as or in_twin.__name__,
             lambda: in_twin(patient, by, *arguments),
             lambda: verb(entry=own.latest("pk"), by=self.users[by], **fields),
         )
