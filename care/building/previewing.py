@@ -11,6 +11,7 @@ from care.models import Worklist
 from curation.live_patients import LivePatients, scored_by
 from curation.models import Release
 from scoring.models import Analysis
+from scoring.worklist.flagging import Flagging
 
 
 def live_patients(analysis: Analysis) -> LivePatients:
@@ -27,6 +28,7 @@ def _under_another(analysis: Analysis, live: Worklist, since: datetime | None) -
     """Score them with a model that is not live. The date tells reused keys apart."""
     try:
         source = for_publication(Release(program=analysis.program, analysis=analysis), live)
+        source = source.flagged_by(Flagging.from_json(live.flagging))
     except InputError:
         return scored_by(analysis)
     return LivePatients(analysis, source.ranking, dateformat.format(source.cohort.as_of, "M j, Y"))
