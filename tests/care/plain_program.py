@@ -292,10 +292,14 @@ class PlainProgram:
 
     def views(self, user):
         in_play = self.live.flagged | self.those(lambda chart: chart.started)
+        offered = self.live.flagged | self.those(lambda chart: chart.referred)
+        has_tasks = self.those(lambda chart: user in [task.owner for task in chart.tasks])
         return {
-            "flagged": self.live.flagged | self.those(lambda chart: chart.referred),
+            "attention": set(),
+            "flagged": offered - self.those(lambda chart: chart.status == "died"),
             "new": in_play - self.those(lambda chart: chart.status != "to_review"),
-            "mine": self.those(lambda chart: chart.owner == user and chart.status not in CLOSED),
+            "mine": has_tasks
+            | self.those(lambda chart: chart.owner == user and chart.status not in CLOSED),
             "due": self.those(lambda chart: self._is_due(chart, user=user)),
             "enrolled": self.those(lambda chart: chart.status == "enrolled"),
             "everyone": self.live.patients | self.those(lambda chart: chart.history),

@@ -140,7 +140,8 @@ def test_contacts_outlive_a_refresh_and_bad_ones_are_refused(
     send(phone="555-0199", guardian="Her aunt", do_not_contact="on")
     refresh_with(next_year())
     page = client.get(address(entry)).text
-    assert "Guardian: Her aunt" in page and "Review the chart" in page
+    assert "Guardian: Her aunt" in page
+    assert "Review the chart" in page
     assert "<b>555-0199" not in page
 
 
