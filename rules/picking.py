@@ -16,6 +16,7 @@ CONDITIONS_SHOWN = 6
 IDLE = 0.15
 COST_OF_RESTATING = 0.6
 COST_OF_LOWERING = 1.0
+COST_OF_FEW_OUTCOMES = 1.5
 NEARLY_EQUAL = 0.05
 LEAST_WEIGHT = 0.001
 
@@ -26,7 +27,7 @@ def pick_rules(
     """The allowed rules to show a patient. The first holds their main driver.
 
     One of them explains the patient if any can, and the first does if it can. A rate far above the
-    patient's risk is shown only where no other would explain them, and then no more than it takes.
+    patient's risk is accepted only where no other would explain them. No more is then added.
     """
     if not (fitting := matches.fitting(row) & allowed):
         return []
@@ -92,6 +93,7 @@ class _Picker:
         """Of the worthiest, an actionable one; of those, the one whose rate is nearest the risk."""
         numbers = np.asarray(candidates.to_array())
         worth = self.worth[self.rule_set.features[numbers]].sum(axis=1)
+        worth -= COST_OF_FEW_OUTCOMES / np.sqrt(self.rule_set.with_outcome[numbers])
         near = numbers[worth >= worth.max() - NEARLY_EQUAL].tolist()
         near = [rule for rule in near if rule in self.actionable] or near
         return int(min(near, key=lambda rule: abs(self.rule_set.expected_rate[rule] - self.risk)))
