@@ -57,8 +57,10 @@ def _pages(program: "BusyProgram", patients: int) -> dict[str, list[Request]]:
     keys = worklist.entries.filter(rank__in=ranks).values_list("patient__key", flat=True)
     sorts = [way + name for name in SORTS for way in ("", "-")]
     filters = [{}, {"status": "to_review"}, {"owner": "nobody"}, {"group_0": "Clinic 7"}]
+    filters += [{"age": "Under 18"}, {"check": "An urgent check"}]
     lists = zip(many(View.values), many(sorts), many(filters), many(range(1, 5)), strict=True)
     searches = ["synth", "nobody", *(f"{each}{rng.randrange(patients)}" for each in ("P", "pat "))]
+    searches += ["family inhaler"]
     return {
         "opening the list": [(LIST, None)] * REQUESTS,
         "views, sorts, filters and pages": [

@@ -23,7 +23,7 @@ AGES = {
     "65 or older": (65, np.inf),
 }
 PAYER = re.compile(r"pay[eo]r|insur(ance|er)|coverage|financial.?class", re.IGNORECASE)
-MOST_CHOICES = 50
+MOST_PAYERS = 50
 NOT_KNOWN, SOME_CHECK, URGENT_CHECK = "Not known", "At least one check", "An urgent check"
 
 Choices = dict[str, BoolArray]
@@ -49,9 +49,10 @@ class Facets:
         urgent = np.logical_or.reduce(met[[check.urgent for check in checks]])
         by_check = {SOME_CHECK: np.logical_or.reduce(met), URGENT_CHECK: urgent}
         by_check |= {check.name: own for check, own in zip(checks, met, strict=True)}
+        has_payer_group = any(PAYER.search(label) for label, _ in worklist.groups)
         filters = {
-            "age": _choices(_column(table, table.layout.columns.age), rows),
-            "payer": _choices(_payer(table, worklist), rows),
+            "age": _ages(table, rows),
+            "payer": {} if has_payer_group else _payers(table, rows),
             "check": by_check if checks else {},
         }
         return cls({name: own for name, own in filters.items() if own}, checks, met, urgent)
@@ -60,32 +61,27 @@ class Facets:
         return [self.checks[n] for n in np.flatnonzero(self.met[:, row])]
 
 
-def _column(table: PatientTable, name: str | None) -> pd.Series | None:
-    return table.values.get(name, table.details.get(name))
-
-
-def _payer(table: PatientTable, worklist: Worklist) -> pd.Series | None:
-    """The first text column that is named like a payer, unless a detail's filter has one."""
-    if any(PAYER.search(label) for label, _ in worklist.groups):
-        return None
-    names = (*table.values.select_dtypes("category"), *table.details)
-    return _column(table, next(filter(PAYER.search, names), None))
-
-
-def _choices(column: pd.Series | None, rows: int) -> Choices:
-    """A column's categories or, for numbers, its bands of age. Those with no rows are left out."""
-    if column is None:
+def _ages(table: PatientTable, rows: int) -> Choices:
+    name = table.layout.columns.age or "age"
+    if (column := table.values.get(name, table.details.get(name))) is None:
         return {}
+    years = pd.to_numeric(column, errors="coerce").reindex(range(rows))
+    bands = {name: years.between(*ends, inclusive="left") for name, ends in AGES.items()}
+    return _with_rows(bands, years)
+
+
+def _payers(table: PatientTable, rows: int) -> Choices:
+    """The commonest values of the first text column that is named like a payer."""
+    columns = (*table.values.select_dtypes("category").items(), *table.details.items())
+    column = next((own for name, own in columns if PAYER.search(str(name))), pd.Series())
     column = column.reindex(range(rows))
-    if pd.api.types.is_numeric_dtype(column):
-        found = {name: column.between(*ages, inclusive="left") for name, ages in AGES.items()}
-    else:
-        values = sorted(column.value_counts().index[:MOST_CHOICES], key=_naturally)
-        found = {value: column == value for value in values}
-    found[NOT_KNOWN] = column.isna() | found.get(NOT_KNOWN, False)
-    return {name: own.to_numpy(bool) for name, own in found.items() if own.any()}
+    payers = sorted(column.value_counts().index[:MOST_PAYERS], key=str.casefold)
+    return _with_rows({payer: column == payer for payer in payers}, column)
 
 
-def _naturally(text: str) -> str:
-    """A key that sorts "5-9" before "10-14"."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(9), text.casefold())
+def _with_rows(choices: dict[str, pd.Series], column: pd.Series) -> Choices:
+    """The choices that anyone has and, if there are some, one for the blanks."""
+    found = {name: own.to_numpy(bool) for name, own in choices.items() if own.any()}
+    if found and column.isna().any():
+        found[NOT_KNOWN] = column.isna().to_numpy() | found.get(NOT_KNOWN, False)
+    return found

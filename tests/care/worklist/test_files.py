@@ -1,6 +1,7 @@
 """The export command, and what every export says of a patient's contacts."""
 
 import csv
+import io
 import json
 from datetime import timedelta
 
@@ -33,7 +34,11 @@ def export(tmp_path):
         if name.endswith(".jsonl"):
             return list(map(json.loads, path.read_text().splitlines()))
         if name.endswith(".xlsx"):
-            header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+            header, *rows = (
+                CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+                .get_sheet_by_index(0)
+                .to_python()
+            )
             return [dict(zip(header, row, strict=True)) for row in rows]
         return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
-import pandas as pd
 from django.utils import timezone
 
 from care.actions.contacts import change_contacts
@@ -57,7 +56,7 @@ def test_data_is_stale_after_two_weeks(worklist, manager, client_for):
         assert ("This data is stale" in client_for(manager).get(LIST).text) is is_stale
 
 
-def test_filters_take_ages_in_bands_and_leave_out_what_the_data_lacks(worklist, monkeypatch):
+def test_filters_leave_out_what_the_data_lacks(worklist, monkeypatch):
     def filters(frame, groups=(), **columns):
         table = from_frame(frame, replace(COLUMNS, **columns))
         monkeypatch.setattr(worklist, "ranking", lambda: Ranking(table, table.outcome * 1.0))
@@ -65,7 +64,8 @@ def test_filters_take_ages_in_bands_and_leave_out_what_the_data_lacks(worklist, 
         return {name: list(own) for name, own in Facets.of(worklist, 401).filters.items()}
 
     frame = example_frame(400)
-    banded = frame.assign(age=pd.cut(frame["age"], [0, 4, 9, 99], labels=["0-4", "5-9", "10+"]))
-    assert filters(banded)["age"] == ["0-4", "5-9", "10+", "Not known"]
-    assert filters(frame.drop(columns="insurance"), age=None, subgroup=()) == {}
+    adults = filters(frame.assign(age=frame["age"].clip(18, 64)))
+    assert adults["age"] == ["18 or older", "18 to 64", "Not known"]
+    assert adults["payer"] == ["Private", "Public", "Self-paid", "Not known"]
+    assert filters(frame.drop(columns=["insurance", "age"]), age=None, subgroup=()) == {}
     assert "payer" not in filters(frame, groups=[["Payer", ["A", "B"]]])

@@ -9,8 +9,9 @@ from asthma_portal.audit.models import AuditEvent
 from care.models import Worklist
 from care.patients.reading import Reader
 from care.results.observed import compare
-from curation.actions import publish
+from curation.actions import edit_draft, publish
 from rules.items import Item
+from rules.knowledge import Knowledge
 from scoring.worklist.flagging import Exclusion, Flagging
 from scoring.worklist.ranking import Ranking
 from tests.examples import example_frame, example_table
@@ -52,6 +53,7 @@ def test_a_new_share_reaches_the_list_the_page_and_the_file_and_lasts(
     assert refresh_with(next_year()).report["flagged"] == 125
     bands = {band["name"]: band["patients"] for band in live().observed[0]["bands"]}
     assert bands == {"Top 3%": 30, "Rest of the flagged": 95, "Next 20%": 200, "Lowest 68%": 675}
+    edit_draft(program=worklist.program, change=lambda _: Knowledge(), summary="", by=clinician)
     publish(program=worklist.program, note="Again.", by=clinician)
     run_jobs()
     assert (live().release.number, live().flagged) == (2, 125)
