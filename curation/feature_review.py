@@ -9,7 +9,7 @@ from curation.workbench import FeatureItems, Workbench
 from rules.items import Counts
 from rules.knowledge import Intervention, Mark
 from rules.knowledge.editing import is_allowed_or_suggested
-from rules.knowledge.starter import Starter, starters, with_starter_library
+from rules.knowledge.starter import Starter, starters_for, with_starter_library
 from rules.knowledge.suggestions import Suggestion, suggest
 from scoring.stats.auc import Estimate
 from scoring.stats.shares import wilson_interval
@@ -99,7 +99,7 @@ class FeatureReview:
             number for number in self.numbers if self._allowed_or_suggested[number]
         ] or self.numbers
         left = (rule_set.with_item[number] - barred for number in wanted)
-        best = [list((own & rule_set.sound_rules or own)[:EXAMPLES]) for own in left]
+        best = [list((own & rule_set.with_at_most(2) or own)[:EXAMPLES]) for own in left]
         in_turn = sorted((place, rule) for own in best for place, rule in enumerate(own))
         return sorted(rule for _, rule in in_turn[:EXAMPLES])
 
@@ -111,7 +111,8 @@ class FeatureReview:
         """
         wording = self.bench.words.wording[self.feature.name]
         items = [self.bench.binning.items[n] for n in self.numbers if self._allowed_or_suggested[n]]
-        implied = ((each, each.implies(item, wording)) for each in starters() for item in items)
+        starters = starters_for(self.bench.layout)
+        implied = ((each, each.implies(item, wording)) for each in starters for item in items)
         fitting = list({starter: text for starter, text in implied if text}.items())[:OFFERS]
         taken = set(map(category_key, self.feature.interventions))
         keyed = (

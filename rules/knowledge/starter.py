@@ -70,21 +70,29 @@ class ItemPattern:
         if self.categories and re.match(rf"(?:{self.categories})\b", category):
             return True
         if self.side == "low":
-            return bool(ABSENT.fullmatch(key))
+            return self.above is None and bool(ABSENT.fullmatch(key))
         count = int(key) if key.isdecimal() else 1
         return bool(PRESENT.fullmatch(key)) and count > (self.above or 0)
 
 
 @dataclass(frozen=True)
 class Starter:
+    """With `needs_conditions`, it fits no item of a cohort that cannot test all of `only_if`."""
+
     name: str
     description: str
     fits: tuple[ItemPattern, ...] = ()
     only_if: tuple[Item, ...] = ()
+    needs_conditions: bool = False
 
     @property
     def intervention(self) -> Intervention:
         return Intervention(self.name, self.description, model_written=True, only_if=self.only_if)
+
+    def adapted_to(self, layout: Layout) -> "Starter":
+        only_if = _testable(self.only_if, layout)
+        unsafe = self.needs_conditions and len(only_if) < len(self.only_if)
+        return replace(self, only_if=only_if, fits=() if unsafe else self.fits)
 
     def held_in(self, knowledge: Knowledge) -> Intervention:
         """Its entry in that library, under whatever name; else as it ships."""
@@ -116,7 +124,7 @@ def starters() -> tuple[Starter, ...]:
 
 def starters_for(layout: Layout) -> list[Starter]:
     """The interventions, each with those of its conditions that this cohort can test."""
-    return [replace(each, only_if=_testable(each.only_if, layout)) for each in starters()]
+    return [each.adapted_to(layout) for each in starters()]
 
 
 def starter_checks(layout: Layout) -> list[Check]:
@@ -181,7 +189,7 @@ def with_starters_attached(knowledge: Knowledge, binning: Binning, layout: Layou
     """The starter checks and library, with each attached to the allowed items that it fits."""
     wording = resolve(knowledge, binning).wording
     knowledge = with_starter_library(knowledge, layout)
-    for name, starter in product(binning.items_of, starters()):
+    for name, starter in product(binning.items_of, starters_for(layout)):
         implies = partial(starter.implies, wording=wording[name])
         knowledge = with_attached(knowledge, binning, name, starter.held_in(knowledge), implies)
     return with_starter_checks(knowledge, layout, {check.name for check in _shipped().checks})
@@ -189,8 +197,8 @@ def with_starters_attached(knowledge: Knowledge, binning: Binning, layout: Layou
 
 def _testable(items: Iterable[Item], layout: Layout) -> tuple[Item, ...]:
     """Those of the conditions that a cohort can test, under its own names for their features."""
-    features = {category_key(feature.name): feature for feature in layout.features}
-    names = {"age": category_key(layout.columns.age or "age")}
+    features = {feature.name.casefold(): feature for feature in layout.features}
+    names = {"age": (layout.columns.age or "age").casefold()}
     found = ((item, features.get(names.get(item.feature, item.feature))) for item in items)
     return tuple(
         replace(item, feature=own.name) for item, own in found if own and testable(item, own)

@@ -113,7 +113,7 @@ def test_keys_typed_ahead_land_in_order_and_a_held_key_counts_once(
 
 
 def test_a_name_typed_where_nothing_can_be_attached_is_not_read_as_keys(
-    page_for, analysis, clinician, program
+    page_for, race_let_in, clinician, program
 ):
     page = page_for(clinician)
     page.goto(bench_of(program).feature_named["race"].url)
@@ -128,7 +128,7 @@ def test_every_page_passes_axe(
 ):
     run_jobs()
     bench, page = bench_of(program), page_for(clinician)
-    rule = (release.explainer().allowed & bench.rule_set.sound_rules).min()
+    rule = (release.explainer().allowed & bench.rule_set.with_at_most(2)).min()
     give_feedback(release=release, items=bench.rule_set[rule].items, verdict="wrong", by=manager)
 
     def arrive_at(heading):

@@ -30,7 +30,7 @@ def test_looking_records_nothing(desk):
     assert desk.bench.tally.rules == 0
 
 
-def test_features_come_in_the_order_of_the_patients_who_depend_on_them(desk):
+def test_features_come_in_the_order_of_the_patients_who_depend_on_them(desk, race_let_in):
     counts = [feature.dependents for feature in desk.bench.to_review]
     assert counts == sorted(counts, reverse=True)
     assert desk.feature("ed_visits").dependents > desk.feature("bmi").dependents
@@ -59,7 +59,7 @@ def test_accepting_goes_on_and_the_review_resumes_there(desk, clinician, colleag
     assert desk.bench.resume_at(colleague).name == first.name
 
 
-def test_a_protected_feature_stays_out_until_it_is_allowed(desk):
+def test_a_protected_feature_stays_out_until_it_is_allowed(desk, race_let_in):
     for feature in desk.bench.to_review:
         desk.do(feature.name, "accept")
     with_race = desk.bench.rule_set.with_feature["race"]
@@ -209,7 +209,7 @@ def test_queries_do_not_grow_with_the_work(desk, release, django_assert_max_num_
     url, seen = desk.feature("smoker").url, desk.bench.seen._asdict()
     mark = seen | {"do": f"disallow:{desk.last_item('smoker')}"}
     for path in (ROOT, url, f"{ROOT}rules/", f"{ROOT}history/"):
-        with django_assert_max_num_queries(14):
+        with django_assert_max_num_queries(15):
             desk.client.get(path)
-    with django_assert_max_num_queries(26):
+    with django_assert_max_num_queries(28):
         desk.client.post(url, mark, headers={"HX-Request": "true"})

@@ -40,7 +40,7 @@ def test_a_range_that_is_allowed_later_has_the_intervention_too(desk):
     assert desk.bench.marks[lowest].interventions == ("Call",)
 
 
-def test_attaching_says_what_is_missing(desk):
+def test_attaching_says_what_is_missing(desk, race_let_in):
     assert "Type the intervention's name" in desk.do("smoker", "attach", name=" ")
     assert "Allow one first" in desk.do("race", "attach", name="Call")
     assert not desk.bench.knowledge.entries

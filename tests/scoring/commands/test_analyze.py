@@ -120,3 +120,36 @@ def test_help_loads_no_heavy_library(command):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "usage: asthma-portal" in done.stdout
     assert not imported & {"django", "numpy", "pandas", "pyarrow", "celery"}
+
+
+CHECKS = """
+[[checks]]
+name = "ED visits without steroids"
+items = [{ feature = "ed_visits", above = 0 }, { feature = "Steroid_Courses", up_to = 0 }]
+interventions = ["Review the therapy", "Spirometry"]
+
+[[checks]]
+name = "Misspelled"
+items = [{ feature = "ed_vists", above = 0 }]
+
+[interventions.Spirometry]
+only_if = [{ feature = "age", above = 40 }]
+"""
+
+
+def test_a_file_of_checks_alone_is_applied_to_every_patient(analyze, tmp_path, capsys):
+    (tmp_path / "checks.toml").write_text(CHECKS)
+    lines = analyze("--curation", "checks.toml")
+    patients = example_frame(2_400).query("year == 2024").set_index("patient_id")
+    for line in lines:
+        own = patients.loc[line["id"]]
+        offered = ["Review the therapy", "Spirometry"][: 1 + (own.age > 40)]
+        check = {"name": "ED visits without steroids", "interventions": offered}
+        assert line["checks"] == ([check] if own.ed_visits and not own.steroid_courses else [])
+    assert {line["flagged"] for line in lines if line["checks"]} == {True, False}
+    assert lines[0]["rules"]
+    assert (
+        "“Misspelled” is never met: the data has no feature “ed_vists”" in capsys.readouterr().out
+    )
+    sheet = csv.DictReader((tmp_path / "out/worklist.csv").read_text("utf-8-sig").splitlines())
+    assert [bool(row["checks"]) for row in sheet] == [bool(line["checks"]) for line in lines]
