@@ -22,8 +22,9 @@ from care.building import sources
 from care.building.entries import groups_of, write_entries
 from care.building.live import delete_unneeded, put_live
 from care.building.news import find_news
-from care.building.reports import event_counts, observed_outcomes, refresh_report
+from care.building.reports import observed_outcomes, refresh_report
 from care.models import Enrollment, Event, Refresh, Worklist
+from care.models.events import event_counts
 from care.workflow import Status
 from cohorts.happenings import DEATH
 from cohorts.models import Cohort

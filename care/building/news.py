@@ -12,7 +12,7 @@ from asthma_portal.programs.models import Program
 from care.building.ledger import Change, Ledger, Sighting, Watch, as_lists, by_family
 from care.models import Enrollment, Entry, LedgerFile, Worklist
 from care.workflow import Status
-from cohorts.happenings import DAYS_BACK, DEATH, HOSPITAL_VISIT, URGENT_CHECK
+from cohorts.happenings import DAYS_BACK, DEATH, HOSPITAL, HOSPITAL_VISIT, URGENT_CHECK
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
 from rules.knowledge import Check
@@ -20,6 +20,7 @@ from rules.knowledge.conditions import meeting
 from scoring.worklist.ranking import Ranking
 
 DAYS_OF_NEWS_FOR_A_NEWCOMER = 14
+DAYS_COMPARED_WITH_RECORDS = 180
 DAYS_UNTIL_A_CHECK_IS_NEW_AGAIN = 90
 
 
@@ -92,15 +93,14 @@ class _Search:
             return False
         days_late = (self.known_until - sighting.day).days
         if sighting.kind not in self._watched:
-            return days_late < 0
+            return days_late < 0 or self._was_not_recorded(sighting)
         is_newcomer = sighting.patient > self._watched[sighting.kind]
         return not is_newcomer or days_late < DAYS_OF_NEWS_FOR_A_NEWCOMER
 
     def deaths(self, changes: list[Change]) -> list[Sighting]:
         """The death of anyone whom the portal shows as alive is news, however old it is."""
         changed = {each.now.facts for each in changes if each.now.kind == DEATH}
-        ranked = self.before.ranking().table.ids if self.before else []
-        shown = {*self.statuses, *map(self.keys.get, ranked)}
+        shown = self._ranked_before.union(self.statuses)
         return [
             each
             for each in self.found
@@ -140,6 +140,32 @@ class _Search:
         past = Entry.objects.filter(worklist__in_history=True, worklist__from_test_rows=False)
         listed.update(past.filter(patient__in=others).values_list("patient", flat=True))
         return [each for each in news if each.now.patient in listed]
+
+    def _was_not_recorded(self, sighting: Sighting) -> bool:
+        """Whether the data before, though it told of no events, has records that lack this one."""
+        recorded = self._recorded.get("hospital" if sighting.kind in HOSPITAL else "drug", set())
+        return (
+            bool(recorded)
+            and sighting.patient in self._ranked_before
+            and (self.known_until - sighting.day).days < DAYS_COMPARED_WITH_RECORDS
+            and (sighting.patient, sighting.day) not in recorded
+        )
+
+    @cached_property
+    def _recorded(self) -> dict[str, set[tuple[int | None, date]]]:
+        """By tag, the days of each patient's latest records in the data before."""
+        if self.before is None or not (file := self.before.require_cohort().record_file()):
+            return {}
+        since, period = self.known_until - timedelta(DAYS_COMPARED_WITH_RECORDS), self.before.period
+        return {
+            tag: {(self.keys.get(id), day) for id, day in file.days_with(tag, period, since)}
+            for tag in ("hospital", "drug")
+        }
+
+    @cached_property
+    def _ranked_before(self) -> set[int]:
+        ids = self.before.ranking().table.ids if self.before else []
+        return {self.keys[id] for id in ids}
 
     @cached_property
     def _watched(self) -> dict[str, int]:

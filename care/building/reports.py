@@ -1,22 +1,18 @@
 """What a build finds out along the way: drift, who came and went, and outcomes that arrived."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from asthma_portal.plurals import count_of
 from care.building.losses import lost_dates, lost_details, lost_patients, lost_tables
 from care.building.sources import RankedCohort
 from care.models import Worklist
 from care.results.observed import compare
-from cohorts.happenings import ED_VISIT, STAY
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of
 from scoring.drift.shifts import notable_shifts
 from scoring.worklist.ranking import Ranking
-
-NOUNS = {ED_VISIT: "ED visit", STAY: "hospital stay"}
 
 
 def refresh_report(
@@ -50,14 +46,6 @@ def refresh_report(
             *_going_back(source, before),
         ],
     }
-
-
-def event_counts(counts: Mapping[str, int]) -> list[str]:
-    """How many events of each kind were raised, as in "2 ED visits"."""
-    return [
-        count_of(count, NOUNS.get(kind, kind.replace("_", " ")))
-        for kind, count in sorted(counts.items())
-    ]
 
 
 def observed_outcomes(cohort: Cohort, after: Worklist | None) -> list[dict[str, Any]]:

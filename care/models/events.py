@@ -1,18 +1,29 @@
 """What refreshes have found to be new for a patient, and the ledger of all that they have seen."""
 
+from collections.abc import Mapping
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils import dateformat, timezone
 
 from asthma_portal.files.models import StoredFile
+from asthma_portal.plurals import count_of
 from asthma_portal.programs.models import Program, User
 from care.models.enrollments import Activity
 from care.models.worklists import Worklist
+from cohorts.happenings import DEATH, ED_VISIT, STAY
 from cohorts.models import Patient
 
 OPEN = Q(closed_at=None, replaced_by=None)
 Kind = Activity.Kind
 NOT_AN_ANSWER = (Kind.ASSIGNMENT, Kind.TASK_CHANGED, Kind.CONTACTS, Kind.PLAN)
+NOUNS = {DEATH: "death", STAY: "hospital stay", ED_VISIT: "ED visit"}
+
+
+def event_counts(counts: Mapping[str, int]) -> list[str]:
+    """Counts of events by kind, as in "3 ED visits", the gravest first."""
+    nouns = NOUNS | {kind: kind.replace("_", " ") for kind in sorted(counts) if kind not in NOUNS}
+    return [count_of(counts[kind], noun) for kind, noun in nouns.items() if kind in counts]
 
 
 class EventQuerySet(models.QuerySet["Event"]):

@@ -78,3 +78,11 @@ class RecordFile:
             categories=["tags"], use_threads=False
         )
         return records
+
+    def days_with(self, tag: str, period: str, since: date) -> set[tuple[str, date]]:
+        """Each patient's ID and the days, after `since`, of their records that have this tag."""
+        prefix = f"{period} "
+        wanted = pc.starts_with(pc.field("key"), prefix) & (pc.field("day") > since)
+        wanted &= pc.match_substring_regex(pc.field("tags"), f"(^| ){tag}( |$)")
+        found = pq.read_table(pa.BufferReader(self._data), columns=["key", "day"], filters=wanted)
+        return {(row["key"].removeprefix(prefix), row["day"]) for row in found.to_pylist()}

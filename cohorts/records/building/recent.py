@@ -37,4 +37,6 @@ def happenings(
         "any_diagnosis": options.outcome_diagnosis == "any",
     }
     rows = db.sql(script(__file__, "happenings"), params=limits).to_arrow_table().cast(SCHEMA)
-    return Happenings((ED_VISIT, STAY, DEATH, *(each.kind for each in condition.courses)), rows)
+    has_orders = db.sql("FROM source.medications LIMIT 1").fetchall()
+    kinds = (ED_VISIT, STAY, DEATH, *(each.kind for each in condition.courses if has_orders))
+    return Happenings(kinds, rows)
