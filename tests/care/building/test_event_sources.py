@@ -17,7 +17,7 @@ from care.scheduled_refresh import import_for_refresh, refresh_now
 from care.workflow import HOSPITAL_CALL, Status
 from cohorts.actions import store_cohort
 from cohorts.tables import from_frame
-from curation.actions import publish
+from curation.actions import move_draft, publish
 from tests.examples import COLUMNS, example_frame
 from tests.fixtures.analyses import finished_analysis
 
@@ -62,7 +62,7 @@ def test_a_publication_with_newer_data_raises_its_events_and_never_ranks_the_dea
     cohort = store_cohort(
         table=table, name="Newer", program=program, by=admin, as_of=date(2025, 1, 15)
     )
-    finished_analysis(cohort, admin, slow_parts)
+    move_draft(analysis=finished_analysis(cohort, admin, slow_parts), by=clinician)
     publish(program=program, note="Newer data.", by=clinician)
     run_jobs()
     live = Worklist.objects.live(program)
