@@ -1,7 +1,6 @@
 """The export command, and what every export says of a patient's contacts."""
 
 import csv
-import io
 import json
 from datetime import timedelta
 
@@ -35,7 +34,7 @@ def export(tmp_path):
             return list(map(json.loads, path.read_text().splitlines()))
         if name.endswith(".xlsx"):
             header, *rows = (
-                CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+                CalamineWorkbook.from_path(path, load_merged_cells=False)
                 .get_sheet_by_index(0)
                 .to_python()
             )
