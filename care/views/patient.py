@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from asthma_portal.files.models import DamagedFile
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care.models import Activity, Entry
@@ -16,6 +17,7 @@ from care.views.work import work_context
 from care.views.worklist import last_query
 from cohorts.from_records.history import features_with_records
 from cohorts.models import Patient
+from cohorts.records.history.snapshot import Snapshot, snapshot_of
 
 READERS = (Role.CARE_MANAGER, Role.CLINICIAN)
 RULES_PER_PAGE = 10
@@ -35,6 +37,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
             "reasons": list(zip(reading.explanations.rules[0], explanation.reasons, strict=True)),
             "other_rules": len(reading.explanations.other_rules(0)),
             "earlier_period": reading.earlier_period(),
+            "snapshot": _snapshot(Reader(program, request.user), entry),
             "recorded": features_with_records(entry.worklist.require_cohort()),
         }
     context |= _neighbors(request, entry) | work_context(request, reading)
@@ -86,6 +89,15 @@ def decision(request: ProgramRequest, program: Program, key: UUID, pk: int) -> H
         "descriptions": activity.release.descriptions if activity.release else {},
     }
     return render(request, "care/decision.html", context)
+
+
+def _snapshot(reader: Reader, entry: Entry) -> Snapshot | None:
+    """None without records. The timeline tells of a damaged file, and the page stays usable."""
+    try:
+        history = reader.records(entry)
+    except DamagedFile:
+        return None
+    return history and snapshot_of(history)
 
 
 def _ranked_entry(program: Program, key: UUID) -> Entry:

@@ -35,6 +35,19 @@ class Course:
     gap_days: int
 
 
+@dataclass(frozen=True)
+class SnapshotParts:
+    """What a patient's page opens with, named by the features that choose the records.
+
+    `medicines` is the feature of the condition's drugs. `roles` has, by tag, what to call one: the
+    first that fits. `latest` has, by label, each feature whose latest record is shown.
+    """
+
+    medicines: str
+    roles: dict[str, str]
+    latest: dict[str, str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Condition:
     """A patient is in its cohort in each year with one of its diagnoses.
@@ -55,6 +68,7 @@ class Condition:
     courses: tuple[Course, ...] = ()
     catalog: tuple[Definition, ...]
     lanes: dict[str, str]
+    snapshot: SnapshotParts | None = None
     starters: Path
 
     @property

@@ -16,6 +16,8 @@ from scoring.risk.encoding import LARGEST
 from scoring.risk.forest import LEAF, Tree
 
 PENALTY = 30
+# In standard errors: a slope with less evidence than this stays at 0.
+TOLL = 0.6
 STEPS_PER_SD = 4
 MOST_STEPS = 3 * STEPS_PER_SD
 MOST_TREES = 100
@@ -98,18 +100,27 @@ def regress(
     others = sparse.vstack([*indicators, sparse.csr_array(ones[None])], "csr")
     penalty = np.append(np.full(len(numbers) + others.shape[0] - 1, PENALTY), 0)
 
-    def loss(slopes: FloatArray) -> tuple[float, FloatArray]:
+    # A slope is its rise less its fall. That makes the toll smooth, and a sign a bound.
+    rate = np.average(target, weights=weight)
+    toll = TOLL * np.sqrt(len(target) * rate * (1 - rate)) / 2 * (penalty > 0)
+
+    def loss(parts: FloatArray) -> tuple[float, FloatArray]:
+        rise, fall = np.split(parts, 2)
+        slopes = rise - fall
         margin = start + slopes[: len(numbers)].astype(np.float32) @ numbers
         margin += others.T @ slopes[len(numbers) :]
         error = weight * (expit(margin) - target)
-        gradient = np.concatenate([numbers @ error.astype(np.float32), others @ error])
+        pull = np.concatenate([numbers @ error.astype(np.float32), others @ error])
+        pull += penalty * slopes
         misfit = weight @ (np.logaddexp(0, margin) - target * margin)
-        return misfit + penalty @ slopes**2 / 2, gradient + penalty * slopes
+        cost = penalty @ slopes**2 / 2 + toll @ (rise + fall)
+        return misfit + cost, np.concatenate([toll + pull, toll - pull])
 
     sign = np.pad([signs[each.column] for each in scales], (0, others.shape[0]))
-    bounds = Bounds(np.where(sign > 0, 0, -np.inf), np.where(sign < 0, 0, np.inf))
+    most = np.where(np.concatenate([sign < 0, sign > 0]), 0, np.inf)
     options = {"maxiter": MOST_ITERATIONS, "ftol": 1e-5}
-    slopes = iter(minimize(loss, 0.0 * penalty, jac=True, bounds=bounds, options=options).x)
+    found = minimize(loss, np.zeros(len(most)), jac=True, bounds=Bounds(0, most), options=options)
+    slopes = iter(np.subtract(*np.split(found.x, 2)))
     leaves = {each: next(slopes) * scale for each, scale in scales.items()}
     leaves |= {each: np.fromiter(slopes, float, len(each.values)) for each in categories}
     return [leaves[each] - leaves[each][each.of_row].mean() for each in levels]

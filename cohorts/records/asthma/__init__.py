@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cohorts.records.asthma import codes, drugs
 from cohorts.records.asthma.catalog import CATALOG
-from cohorts.records.condition import Condition, Course, DrugLists
+from cohorts.records.condition import Condition, Course, DrugLists, SnapshotParts
 
 ASTHMA = Condition(
     name="asthma",
@@ -24,5 +24,22 @@ ASTHMA = Condition(
         "Rescue inhalers": "saba_orders",
         "Controllers": "controller_orders",
     },
+    snapshot=SnapshotParts(
+        medicines="asthma_medication_orders",
+        roles={
+            "laba_alone": "LABA, no steroid in it",
+            "controller": "controller",
+            "saba": "rescue",
+            "sama": "rescue",
+            "systemic_steroid": "systemic steroid",
+        },
+        latest={
+            "Last ED visit": "ed_visits",
+            "Last admission": "inpatient_stays",
+            "Asthma Control Test": "asthma_control_test",
+            "FEV1, % of predicted": "lowest_fev1_percent",
+            "FEV1/FVC": "lowest_fev1_fvc",
+        },
+    ),
     starters=Path(__file__).with_name("starters.toml"),
 )

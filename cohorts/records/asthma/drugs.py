@@ -172,11 +172,12 @@ def _class_of(ingredient: str, route: str) -> str | None:
 
 
 def _groups(tags: set[str]) -> set[str]:
-    controller = bool(tags & CONTROLLERS) and "saba" not in tags
+    laba_alone = "laba" in tags and "ics" not in tags
+    controller = bool(tags & CONTROLLERS) and "saba" not in tags and not laba_alone
     groups = {
         "asthma_drug": bool(tags & (CONTROLLERS | RELIEVERS)),
         "controller": controller,
         "controller_or_rescue": controller or "saba" in tags,
-        "laba_alone": "laba" in tags and "ics" not in tags,
+        "laba_alone": laba_alone,
     }
     return {group for group, belongs in groups.items() if belongs}

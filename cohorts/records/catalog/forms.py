@@ -1,6 +1,8 @@
 """The forms that most features take, each with its wording."""
 
-from cohorts.features import Wording
+from dataclasses import replace
+
+from cohorts.features import Direction, Wording
 from cohorts.records.catalog.definitions import (
     ANY,
     COUNT,
@@ -9,6 +11,25 @@ from cohorts.records.catalog.definitions import (
     Measure,
     summary,
 )
+
+# One more record can fill a blank cell or empty one, so a blank counts as no record at all.
+MORE_IS_WORSE = Direction("up", blank=0)
+SOONER_IS_WORSE = Direction("down", blank=366)
+
+
+def never_protective(*definitions: Definition) -> tuple[Definition, ...]:
+    """Declare that one more of these features' records never lowers a risk."""
+    return tuple(
+        replace(
+            each, direction=SOONER_IS_WORSE if each.measure is DAYS_SINCE_LAST else MORE_IS_WORSE
+        )
+        for each in definitions
+    )
+
+
+def only_shown(definition: Definition) -> Definition:
+    """Keep from the model an average or a share, which one more visit can move either way."""
+    return replace(definition, direction=Direction("neither"))
 
 
 def count(

@@ -43,14 +43,14 @@ class History:
         if (definition := self.condition.definitions.get(feature)) is None:
             return None
         chosen = self.records[definition.chosen(self.records)]
-        gaps = self._gaps_in(definition)
+        gaps = self.gaps_in(definition)
         return self._listing(definition.wording.label, chosen, gaps, definition.ever)
 
     @property
     def timeline(self) -> Timeline:
         year = self.records[self.records["in_year"]]
         definitions = self.condition.definitions
-        gaps = {name: self._gaps_in(definitions[name]) for name in self.condition.lanes.values()}
+        gaps = {name: self.gaps_in(definitions[name]) for name in self.condition.lanes.values()}
         lines = lines_of(year, self.units, self.condition)
         return timeline_of(year, lines, self.index_date, self.condition, gaps)
 
@@ -59,7 +59,8 @@ class History:
         gaps = [gap for gap in self.gaps if gap.need in KINDS]
         return self._listing("the past year", self.records[self.records["in_year"]], gaps)
 
-    def _gaps_in(self, definition: Definition) -> list[Gap]:
+    def gaps_in(self, definition: Definition) -> list[Gap]:
+        """Where the data could not have shown this patient's records of a feature."""
         kind, *tags = definition.of.split()
         gaps = gaps_in(definition, self.gaps, self.index_date)
         none_found = tags and not definition.chosen(self.records).any()

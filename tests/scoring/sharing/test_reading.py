@@ -71,7 +71,7 @@ def test_another_kind_of_file_is_refused(data):
 
 def test_a_cut_or_huge_file_is_refused(bundle):
     with pytest.raises(InputError, match="truncated"):
-        read_bundle(BUNDLE.to_json(bundle)[:5_000])
+        read_bundle(BUNDLE.to_json(bundle)[:-10])
     with pytest.raises(InputError, match="limit of 20 MB"):
         read_bundle(b" " * 20_000_001)
 

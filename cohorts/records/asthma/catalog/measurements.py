@@ -1,6 +1,6 @@
 """Vital signs, laboratory results, lung function and procedures, all within the past year."""
 
-from cohorts.records.catalog.forms import count, on_record, reading
+from cohorts.records.catalog.forms import count, never_protective, on_record, reading
 
 MEASUREMENTS = (
     reading("bmi", "latest BMI", "kg/m²", "bmi", "last"),
@@ -17,7 +17,9 @@ MEASUREMENTS = (
 
 PROCEDURES = (
     on_record("spirometry", "spirometry", "procedure spirometry", ever=False),
-    count("nebulizer_treatments", "nebulizer treatments", "procedure nebulizer"),
-    count("chest_x_rays", "chest X-rays", "procedure chest_x_ray"),
-    on_record("mechanical_ventilation", "intubation or ventilation", "procedure ventilation"),
+    *never_protective(
+        count("nebulizer_treatments", "nebulizer treatments", "procedure nebulizer"),
+        count("chest_x_rays", "chest X-rays", "procedure chest_x_ray"),
+        on_record("mechanical_ventilation", "intubation or ventilation", "procedure ventilation"),
+    ),
 )
