@@ -1,5 +1,7 @@
 """Starting and deleting analyses."""
 
+from typing import Any
+
 from django.db import models, transaction
 
 from asthma_portal import audit
@@ -64,7 +66,10 @@ def start_analysis(
     queue_stages(analysis)
     audit.record(AnalysisEvent.STARTED, by=by, program=program, subject=analysis, cohort=cohort.pk)
     if let_in and earlier is None:
-        details = {"columns": ", ".join(let_in), "reason": settings.model.let_in_reason}
+        details: dict[str, Any] = {
+            "columns": ", ".join(let_in),
+            "reason": settings.model.let_in_reason,
+        }
         audit.record(AnalysisEvent.LET_IN, by=by, program=program, subject=analysis, **details)
     return analysis
 

@@ -23,7 +23,7 @@ from scoring.risk.split import Split
 if TYPE_CHECKING:
     pass
 
-RIDGE_SHARE = 0.6
+RIDGE_SHARE = 0.7
 LEAST_ROUNDS = 50
 MAX_ROUNDS = 500
 CHECK_EVERY = 10
@@ -58,7 +58,8 @@ class Hyperparameters:
             "max_bin": 64,
             # One category at a time: sets of them fit noise, which no rule could then explain.
             "max_cat_to_onehot": 64,
-            "gamma": 1,
+            # Much of what a regression leaves over is noise, so a split must then gain more.
+            "gamma": 3 if self.ridge_share else 1,
             "seed": self.seed,
             "seed_per_iteration": True,
         }
@@ -100,6 +101,7 @@ class EncodedRows:
     @cached_property
     def regression(self) -> list[tuple[ridge.Levels, FloatArray]]:
         levels = ridge.levels_of(self.matrix, self.encoding.feature_types)
+        levels = ridge.without_copies(levels, self.target)
         leaves = ridge.regress(levels, self.signs, self.target, self.start, self.weight)
         return ridge.strongest(levels, leaves)
 
@@ -217,7 +219,9 @@ class _Growth:
         margin = sum((leaves[each.of_row] for each, leaves in parts), 0 * examples.start)
         error = examples.weight * (examples.target - expit(examples.start + margin / 2))
         for each, leaves in parts:
-            self.gain[each.column] = max(0, error @ leaves[each.of_row]) / recipe.learning_rate
+            self.gain[each.column] = (
+                max(0, float(error @ leaves[each.of_row])) / recipe.learning_rate
+            )
         return margin
 
 

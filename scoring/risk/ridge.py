@@ -18,6 +18,7 @@ from scoring.risk.forest import LEAF, Tree
 PENALTY = 30
 # In standard errors: a slope with less evidence than this stays at 0.
 TOLL = 0.6
+COPY = 0.8
 STEPS_PER_SD = 4
 MOST_STEPS = 3 * STEPS_PER_SD
 MOST_TREES = 100
@@ -77,6 +78,19 @@ def levels_of(matrix: FloatArray, feature_types: list[str]) -> list[Levels]:
     return found
 
 
+def without_copies(levels: list[Levels], target: FloatArray) -> list[Levels]:
+    """Of numbers that move together, keep the best predictor, so that one fact has one slope."""
+    numbers = [each for each in levels if not each.is_category]
+    rows = np.array([*(each.of_row for each in numbers), target], np.float32)
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
+    alike, kept = np.abs(rows @ rows.T), list[int]()
+    for place in np.argsort(-alike[-1, :-1], kind="stable"):
+        if not (alike[place, kept] >= COPY).any():
+            kept.append(int(place))
+    return [each for each in levels if each.is_category] + [numbers[at] for at in sorted(kept)]
+
+
 def regress(
     levels: list[Levels],
     signs: list[int],
@@ -118,8 +132,13 @@ def regress(
 
     sign = np.pad([signs[each.column] for each in scales], (0, others.shape[0]))
     most = np.where(np.concatenate([sign < 0, sign > 0]), 0, np.inf)
-    options = {"maxiter": MOST_ITERATIONS, "ftol": 1e-5}
-    found = minimize(loss, np.zeros(len(most)), jac=True, bounds=Bounds(0, most), options=options)
+    found = minimize(
+        loss,
+        np.zeros(len(most)),
+        jac=True,
+        bounds=Bounds(0, most),
+        options={"maxiter": MOST_ITERATIONS, "ftol": 1e-5},
+    )
     slopes = iter(np.subtract(*np.split(found.x, 2)))
     leaves = {each: next(slopes) * scale for each, scale in scales.items()}
     leaves |= {each: np.fromiter(slopes, float, len(each.values)) for each in categories}

@@ -69,14 +69,16 @@ def charts(extra=None):
     rng, extract = np.random.default_rng(0), Extract()
     for number in range(500):
         chart = extract.with_asthma(f"p{number}").visit("2021-01-05", CLINIC, "J45.909")
+        chart.visit("2020-01-01", CLINIC).visit("2021-12-31", CLINIC)
         for year in (2020, 2021):
             visits = rng.integers(0, 4)
-            for month in rng.choice(range(3, 11), visits, replace=False):
+            for month in rng.choice(range(1, 13), visits, replace=False):
                 day, kind = f"{year}-{month:02}-", rng.choice([ED, STAY])
-                until = day + ("05" if kind == ED else f"{rng.integers(6, 14):02}")
-                chart.visit(day + "05", kind, "R05", until=until, care_site_id=month % 3 + 1)
+                start = f"{rng.integers(4, 17):02}"
+                until = day + (start if kind == ED else "17")
+                chart.visit(day + start, kind, "R05", until=until, care_site_id=month % 3 + 1)
             if year == 2020 and rng.random() < (0.6, 0.1, 0.5, 0.3)[visits]:
-                chart.visit("2021-02-01", ED, "J45.901")
+                chart.visit(f"2021-{rng.integers(1, 13):02}-02", ED, "J45.901")
         if extra:
             chart.visit(*extra)
     return extract.build().table

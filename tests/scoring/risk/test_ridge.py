@@ -41,3 +41,10 @@ def test_its_trees_give_each_row_its_leaves_and_treeshap_gives_them_back(rows):
 def test_a_slope_against_its_sign_is_dropped(rows):
     assert [levels.column for levels, _ in regressed(rows, [1, 1, 0, 0])] == [0, 2]
     assert [levels.column for levels, _ in regressed(rows, [-1, -1, 0, 0])] == [1, 2]
+
+
+def test_of_near_copies_only_the_best_predictor_is_kept(rows):
+    matrix = rows[0].copy()
+    matrix[:, 3] = matrix[:, 1] + (np.arange(ROWS) % 3 == 0)
+    levels = ridge.without_copies(ridge.levels_of(matrix, ENCODING.feature_types), rows[1])
+    assert sorted(each.column for each in levels) == [0, 1, 2]

@@ -47,7 +47,7 @@ def test_it_moves_no_risk_and_the_admin_sees_what_it_would_add(table):
     changes = fit.facts.protected.changes
     assert changes["Everyone"].after > changes["Everyone"].before + 0.02
     assert sum(each.rows for name, each in changes.items() if "ace" in name) == fit.test.sum()
-    assert any("left out of the model: “race”" in each for each in fit.facts.notices)
+    assert any('left out of the model: "race"' in each for each in fit.facts.notices)
 
 
 def test_it_can_be_let_in_with_a_reason(table):
