@@ -8,7 +8,7 @@ from django.urls import reverse
 from asthma_portal.programs.models import User
 from cohorts.patient_table import Layout
 from curation.actions import Seen
-from curation.flagged_patients import ExplainedCounts, tally
+from curation.flagged_patients import ExplainedCounts, flagged_of, tally
 from curation.live_patients import PatientsOf, scored_by
 from curation.models import Draft, Edit, EditedFeature, Feedback, Release
 from curation.words import Words
@@ -58,7 +58,7 @@ class Workbench:
         self.binning = self.rule_set.binning
         self.explainer = draft.explainer(self.rule_set)
         self.patients_of, self.patients = patients_of, patients_of(analysis)
-        self.flagged = self.patients.flagged
+        self.flagged = flagged_of(self.rule_set, self.patients.ranking, analysis)
         self.marks = self.explainer.resolution.marks
         self.words = Words.of(self.explainer, self.patients.ranking.table)
 

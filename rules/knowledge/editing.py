@@ -122,7 +122,7 @@ def with_imported(knowledge: Knowledge, imported: Knowledge, binning: Binning | 
             pairs = ((held.get(identity(mark.item, None), mark), mark) for mark in marks)
             knowledge = knowledge.with_marks(_overlaid(old, new) for old, new in pairs)
     library = (
-        (knowledge.intervention(each.name) or each) if each == Intervention(each.name) else each
+        _redescribed(knowledge.intervention(each.name) or each, each)
         for each in imported.interventions
     )
     wording = {
@@ -166,6 +166,11 @@ def _overlaid(old: Mark, new: Mark) -> Mark:
         new.implication or old.implication,
         old.carried_from if new.allowed == old.allowed else new.carried_from,
     )
+
+
+def _redescribed(old: Intervention, new: Intervention) -> Intervention:
+    own = new if new.description else replace(old, starter=new.starter or old.starter)
+    return replace(own, only_if=new.only_if or old.only_if)
 
 
 def _reworded(old: Wording, new: Wording) -> Wording:

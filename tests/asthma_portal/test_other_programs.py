@@ -79,7 +79,7 @@ def programs(full_program):
     who = {"program": theirs.program, "by": theirs.user}
     binning = theirs.analysis.rule_set().binning
     theirs.edit = edit_draft(
-        change=lambda draft: with_starters_attached(draft, binning, analysis.cohort.layout),
+        change=lambda draft: with_starters_attached(draft, binning, theirs.analysis.cohort.layout),
         summary="Attached",
         **who,
     )

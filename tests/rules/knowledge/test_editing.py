@@ -86,3 +86,14 @@ def test_an_import_needs_no_analysis_to_find_a_category_in_another_case():
 )
 def test_a_starter_is_offered_only_on_the_side_where_it_helps(item, expected):
     assert [each.name for each in starters() if each.implies(item, Wording())] == expected
+
+
+def test_an_import_keeps_what_it_leaves_out_of_an_intervention():
+    held = Intervention("Call", "Soon.", only_if=(Item("age", above=4),))
+
+    def after(imported):
+        draft, file = Knowledge(interventions=(held,)), Knowledge(interventions=(imported,))
+        return with_imported(draft, file, None).intervention("Call")
+
+    assert after(Intervention("Call", "Today.")).only_if == held.only_if
+    assert after(Intervention("Call", only_if=(Item("age", above=17),))).description == "Soon."
