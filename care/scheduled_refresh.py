@@ -83,7 +83,8 @@ def _with_event_dates(layout: Layout, program: Program, dates: Mapping[str, str]
     blanks = {name: values for name, values in latest.missing.items() if name in chosen.values()}
     order = layout.columns.date_order or (latest.date_order if any(chosen.values()) else None)
     missing = layout.columns.missing | blanks
-    columns = replace(layout.columns, missing=missing, date_order=order, **chosen)
+    ignore = tuple(name for name in layout.columns.ignore if name not in chosen.values())
+    columns = replace(layout.columns, ignore=ignore, missing=missing, date_order=order, **chosen)
     return replace(layout, columns=columns)
 
 

@@ -99,6 +99,12 @@ class PatientTable:
         return np.equal(self.keys["outcome"].to_numpy(), 1)
 
     @property
+    def alive(self) -> BoolArray:
+        """False for each row of a patient who has a date of death."""
+        died = self.keys.get("death_date")
+        return np.ones(len(self), bool) if died is None else died.isna().to_numpy()
+
+    @property
     def given_risk(self) -> FloatArray:
         return self.keys["given_risk"].to_numpy()
 
@@ -141,8 +147,7 @@ class PatientTable:
 
         A row with no features is never one of them, and nor is that of a patient who has died.
         """
-        if "death_date" in self.keys:
-            among = among & self.keys["death_date"].isna().to_numpy()
+        among = among & self.alive
         keys = self.keys[among & ~self.featureless(self.values.columns, among)].sort_values(
             "period", kind="stable"
         )

@@ -31,7 +31,12 @@ def _explainer(rule_set: RuleSet, text: str) -> Explainer:
 class DraftManager(models.Manager["Draft"]):
     def of(self, program: Program) -> "Draft":
         """Get the program's draft. It is blank and unsaved until someone edits it."""
-        draft = self.select_related("analysis__cohort", "analysis__program").filter(program=program).first() or Draft()
+        draft = (
+            self.select_related("analysis__cohort", "analysis__program")
+            .filter(program=program)
+            .first()
+            or Draft()
+        )
         draft.program = program
         if draft.analysis is None:
             draft.analysis = Analysis.objects.finished().filter(program=program).first()

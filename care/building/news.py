@@ -117,7 +117,10 @@ class _Search:
         if self.before is None or not urgent:
             return
         earlier, day = self.before.ranking().table, self.worklist.dated
-        ids, rows = self.table.ids, pd.Index(earlier.ids).get_indexer(self.table.keys["id"])
+        ids, rows = (
+            self.table.ids,
+            pd.Index(earlier.ids).get_indexer(pd.Index(self.table.keys["id"])),
+        )
         recent = day - timedelta(DAYS_UNTIL_A_CHECK_IS_NEW_AGAIN)
         lately = by_family(
             each

@@ -48,8 +48,8 @@ def work_the_list(worklist: Worklist, managers: list[User], clinician: User) -> 
     note = "Uses the rescue inhaler daily, which the pharmacy data does not show."
     refer(entry=ranked[worklist.flagged * 2], by=clinician, note=note)
     enrolled = ranked.filter(patient__enrollment__status=Status.ENROLLED)
-    if entry := enrolled.filter(patient__enrollment__owner=managers[0]).last():
-        ask(entry=entry, by=managers[0], note="Coughs most nights. Should the dose go up?")
+    if asked_about := enrolled.filter(patient__enrollment__owner=managers[0]).last():
+        ask(entry=asked_about, by=managers[0], note="Coughs most nights. Should the dose go up?")
 
 
 def _tell(ending: str, entry: Entry, shown: bytes, by: User, rng: random.Random) -> None:

@@ -48,7 +48,8 @@ class EventQuerySet(models.QuerySet["Event"]):
     def unanswered_since(self, worklist: Worklist) -> "EventQuerySet":
         """Those that later worklists raised, and that nobody has acted on since."""
         later = self.filter(program=worklist.program_id, worklist__gt=worklist.pk)
-        return later.filter(Q(closed_at=None) | Q(closed_at__lt=F("raised_at")))
+        never_closed = Q(closed_at=None, replaced_by__closed_at=None)
+        return later.filter(never_closed | Q(closed_at__lt=F("raised_at")))
 
 
 class Event(models.Model):

@@ -46,5 +46,9 @@ def details(read: ReadResult, rows: pd.DataFrame) -> pd.DataFrame:
 def with_header_details(db: DuckDBPyConnection, given: pd.DataFrame) -> pd.DataFrame:
     """Add the birth date and usual clinician, if the records tell and the site's details do not."""
     found = db.sql(script(__file__, "header")).df().dropna(axis="columns", how="all")
-    names = [name for name in found if not any(named_like(own, SITE_NAMES[name]) for own in given)]
+    names = [
+        name
+        for name in SITE_NAMES
+        if name in found and not any(named_like(str(own), SITE_NAMES[name]) for own in given)
+    ]
     return pd.concat([given, found[names].astype("str").fillna("")], axis="columns")

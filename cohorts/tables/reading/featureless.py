@@ -42,9 +42,10 @@ def without_featureless(table: PatientTable, trained: PatientTable) -> PatientTa
     """Leaves out current rows that are blank in every feature that a model could learn from.
 
     Those are the features that vary among the rows of `trained` that have an outcome.
+    The rows of the dead stay, to tell of their deaths.
     """
     learned = filter(partial(_can_be_learned, trained), table.values.columns)
-    empty = table.featureless(learned, among=~table.labelled)
+    empty = table.featureless(learned, among=~table.labelled & table.alive)
     if not empty.any():
         return table
     if not (names := [name for name in table.values.columns if _can_be_learned(trained, name)]):

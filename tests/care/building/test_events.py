@@ -288,3 +288,17 @@ def test_an_urgent_check_is_news_when_newly_met_but_not_when_newly_written(
     feed()
     feed(change=high(ana, bo))
     assert Event.objects.count() == 1
+
+
+def test_two_undos_keep_a_call_for_a_visit_that_someone_saw_as_a_stay(
+    feed, entry_at, move, manager, undo
+):
+    ana = entry_at(1)
+    move(ana, "claim", "enroll")
+    refreshes = feed(record(ana, "ed_visit", -1)), feed(record(ana, "stay", -1))
+    mark_seen(entry=now(ana), by=manager)
+    for refresh in reversed(refreshes):
+        undo(refresh)
+    assert HOSPITAL_CALL in state(ana)[1]
+    feed(record(ana, "stay", -1))
+    assert shown() == []

@@ -56,3 +56,10 @@ def test_the_preview_proposes_columns_of_dates_by_name(names, cell, roles):
     columns = preview(sheet, [], {}, None).columns
     assert (columns.death_date, columns.last_hospital_visit) == roles
     assert not set(roles) & set(columns.ignore)
+
+
+def test_a_row_that_has_only_a_death_still_tells_of_it():
+    cells = {"id": ["a", "b", "c"], "bmi": [None, None, 20.5], "died": ["2024-01-05", "", ""]}
+    read = from_frame(pd.DataFrame(cells), Columns(id="id", death_date="died"))
+    assert read.ids == ["a", "c"]
+    assert Happenings.of_table(read).rows["id"].to_pylist() == ["a"]
