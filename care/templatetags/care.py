@@ -69,11 +69,16 @@ def trend(history: list[dict[str, float]]) -> list[Point]:
 
 
 @register.filter
+def best_total(test: str) -> int:
+    return CONTROL_TESTS[test][-1]
+
+
+@register.filter
 def score_trend(scores: list[Activity]) -> list[Point]:
     """The last few totals of the test that was taken last, on its own scale."""
     test = scores[-1].reason
     same = [each for each in scores if each.reason == test][-SCORES_SHOWN:]
-    return _points([((each.score or 0) / CONTROL_TESTS[test][-1], each) for each in same])
+    return _points([((each.score or 0) / best_total(test), each) for each in same])
 
 
 def _points(heights: Sequence[tuple[float, object]]) -> list[Point]:

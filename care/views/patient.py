@@ -57,6 +57,7 @@ def other_rules(request: ProgramRequest, program: Program, key: UUID) -> HttpRes
         seen.update(reason.interventions)
     unreviewed = entry.worklist.release.unreviewed
     context = {"key": key, "page": page, "rules": rules, "unreviewed": unreviewed}
+    context["descriptions"] = entry.worklist.release.descriptions
     return render(request, "care/_other_rules.html", context)
 
 

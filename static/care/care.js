@@ -109,7 +109,14 @@ on("htmx:beforeSend", ".saving form", (_, { detail }) => {
     saveNext();
   });
 });
-on("htmx:beforeSwap", "#work", (_, { detail }) => {
+let unfolded = [];
+on("htmx:afterSwap", "#work", () => {
+  for (const details of document.querySelectorAll("#work details")) {
+    details.open ||= unfolded.includes(details.id) || details.querySelector(":checked") !== null;
+  }
+});
+on("htmx:beforeSwap", "#work", (work, { detail }) => {
+  unfolded = [...work.querySelectorAll("details[open]")].map(({ id }) => id);
   if (waiting.size) detail.swapOverride = "none";
   if (detail.xhr.getResponseHeader("X-Saved")) clearSaved(detail.requestConfig);
 });

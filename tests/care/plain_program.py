@@ -7,6 +7,7 @@ history, so a new kind of line needs one method that writes it and a word in wha
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from math import ceil
 
 CLOSED = {"declined", "unreached", "not_suitable", "discharged", "died"}
 OWNED = {"contacting", "enrolled", "deferred"}
@@ -147,10 +148,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class Extract:
-    """Who is in one delivery of data, and whom the risk model puts in its top tenth."""
+    """Who is in one delivery of data, in the risk model's order."""
 
     patients: frozenset[str]
-    flagged: frozenset[str]
+    ranked: tuple[str, ...]
     broken: bool
 
 
@@ -160,6 +161,7 @@ class PlainProgram:
     def __init__(self, patients, extract, capacity, today):
         self.charts = {patient: Chart(today) for patient in patients}
         self.extracts, self.held = [extract], None
+        self._flag()
         self.capacity, self.places, self.today = capacity, {}, today
 
     def decide(self, patient, by, move, reason, interventions):
@@ -275,6 +277,7 @@ class PlainProgram:
         self.held = None if faults <= accepted else (extract, faults)
         if not self.held:
             self.extracts.append(extract)
+            self._flag()
 
     def accept(self):
         require(self.held)
@@ -282,6 +285,13 @@ class PlainProgram:
 
     def undo(self):
         self.extracts.pop()
+        self._flag()
+
+    def _flag(self):
+        """The top tenth of those who are alive when the list is built."""
+        dead = self.those(lambda chart: chart.status == "died")
+        living = [patient for patient in self.live.ranked if patient not in dead]
+        self.flagged = set(living[: ceil(len(living) / 10)])
 
     def those(self, test):
         return {patient for patient, chart in self.charts.items() if test(chart)}
@@ -291,8 +301,8 @@ class PlainProgram:
         return any(task.due <= self.today + timedelta(days) for task in tasks)
 
     def views(self, user):
-        in_play = self.live.flagged | self.those(lambda chart: chart.started)
-        offered = self.live.flagged | self.those(lambda chart: chart.referred)
+        in_play = self.flagged | self.those(lambda chart: chart.started)
+        offered = self.flagged | self.those(lambda chart: chart.referred)
         has_tasks = self.those(lambda chart: user in [task.owner for task in chart.tasks])
         return {
             "attention": set(),
@@ -313,7 +323,7 @@ class PlainProgram:
             lambda line: line.status == "enrolled",
         )
         charts = self.charts.values()
-        in_play = self.live.flagged | self.those(lambda chart: chart.worked_on)
+        in_play = self.flagged | self.those(lambda chart: chart.worked_on)
         return [len(in_play), *(sum(any(map(s, c.standing)) for c in charts) for s in stages)]
 
     def caseloads(self):
