@@ -14,7 +14,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
-from care.models.enrollments import Enrollment
+from care.models.enrollments import Enrollment, Task
 from care.models.names import is_part_of_name
 from cohorts.models import Cohort, Patient
 from curation.models import Release
@@ -171,6 +171,18 @@ class Entry(models.Model):
     def enrollment(self) -> Enrollment:
         """The patient's enrollment; a blank, unsaved one if nobody has worked on them."""
         return getattr(self.patient, "enrollment", None) or Enrollment()
+
+    @property
+    def reason_parts(self) -> tuple[str, str]:
+        """The first reason's heaviest condition, and its others."""
+        return self.first_reason.partition(" · ")[::2]
+
+    @property
+    def next_steps(self) -> tuple[list[Task], int]:
+        """The tasks that are due or else the soonest one, and how many more there are."""
+        tasks = self.enrollment.steps
+        shown = [task for task in tasks if task.due <= timezone.localdate()] or tasks[:1]
+        return shown, len(tasks) - len(shown)
 
     @property
     def other_details(self) -> list[tuple[str, str]]:

@@ -12,12 +12,12 @@ from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from asthma_portal.jobs.models import Job
-from asthma_portal.plurals import count_of
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from asthma_portal.spreadsheets import to_csv, to_excel
 from care.forms import managers_of, sent_key
 from care.models import Event, Worklist
+from care.models.events import event_counts
 from care.patients.reading import Reader
 from care.views import bulk
 from care.worklist.listing import SORTS, View, WorklistSearch
@@ -37,14 +37,6 @@ COLUMNS = {
     "owner": "Owner",
     "contact": "Last contact",
     "due": "Next step",
-}
-EVENT_NOUNS = {
-    "death": "death",
-    "stay": "hospital stay",
-    "ed_visit": "ED visit",
-    "hospital_visit": "hospital visit",
-    "steroid_course": "steroid course",
-    "urgent_check": "urgent check",
 }
 GONE = "Nothing was exported, because that list has been replaced. This is the worklist now."
 FORMATS = {
@@ -125,7 +117,6 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     listing = WorklistSearch(live, request.user)
     form = QueryForm(request.POST or last_query(request)["query"], listing, managers)
     query = form.query()
-    is_attending = query.view == View.ATTENTION and not query.search
     keys = listing.keys(query)
     page = Paginator(keys, PER_PAGE).get_page(query.page)
     before = PER_PAGE if page.has_previous() else 0
@@ -142,16 +133,15 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "entries": entries,
         "rows": list(zip(entries, listing.standings([each.pk for each in entries]), strict=True)),
         "covering": [each for each in managers if each.pk in listing.owners - {request.user.pk}],
-        "is_attending": is_attending,
         "attention": counts[View.ATTENTION],
-        "happened": [] if is_attending else _open_events(request.program),
+        "happened": [] if query.is_of_events else _open_events(request.program),
         "views": [(view, counts[view]) for view in View],
         "enrolled": counts[View.ENROLLED],
         "to_hand_over": listing.work.to_hand_over,
         "columns": {
             name: label
             for name, label in COLUMNS.items()
-            if name != ("reason" if is_attending else "event")
+            if name != ("reason" if query.is_of_events else "event")
             and (name != "checks" or listing.entries.facets.checks)
         },
         "sorts": SORTS,
@@ -168,8 +158,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
 def _open_events(program: Program) -> list[str]:
     """The open events in a few words each, such as "3 ED visits"."""
     kinds = Event.objects.open().filter(program=program).order_by().values_list("kind")
-    counts = dict(kinds.annotate(Count("pk")))
-    return [count_of(counts[kind], noun) for kind, noun in EVENT_NOUNS.items() if kind in counts]
+    return event_counts(dict(kinds.annotate(Count("pk"))))
 
 
 def awaited_job(program: Program, live: Worklist | None) -> Job | None:

@@ -14,11 +14,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import F, Max, Min, Q
+from django.db.models import Case, F, Min, Q, When
 from django.utils import timezone
 
 from asthma_portal.arrays import BoolArray, IntArray
 from care.models import Enrollment, Entry, Event, Task, Worklist
+from care.models.events import NOUNS
 from care.workflow import Status
 from care.worklist.facets import Facets
 
@@ -136,14 +137,19 @@ class WorkColumns:
     def soonest_task(self) -> IntArray:
         return self._days(self._tasks.values_list(PATIENT).annotate(Min("due")))
 
-    def latest_event(self) -> IntArray:
-        return self._days(self._events.values_list("patient").annotate(Max("day")))
+    def gravest_event(self) -> IntArray:
+        """0 for a death, and so on down `NOUNS` to any other event. NEVER without an open one."""
+        places = [When(kind=kind, then=place) for place, kind in enumerate(NOUNS)]
+        gravest = Min(Case(*places, default=len(NOUNS)))
+        return self._by_row(dict(self._events.values_list("patient").annotate(place=gravest)))
 
     def last_contact(self) -> IntArray:
         reached = self._enrollments.exclude(last_contact=None)
         return self._days(reached.values_list("patient", "last_contact"))
 
     def _days(self, pairs: Iterable[Any]) -> IntArray:
-        days = {patient: day.toordinal() for patient, day in pairs}
-        line = pd.Index(list(days), dtype=int).get_indexer(self._entries.patients)
-        return np.array([*days.values(), NEVER])[line]
+        return self._by_row({patient: day.toordinal() for patient, day in pairs})
+
+    def _by_row(self, of_patient: dict[int, int]) -> IntArray:
+        line = pd.Index(list(of_patient), dtype=int).get_indexer(self._entries.patients)
+        return np.array([*of_patient.values(), NEVER])[line]

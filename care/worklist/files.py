@@ -74,7 +74,8 @@ class WorklistExport:
             self._work.details(entry["patient"], entry["details"]) for entry in self._entries
         )
         details = details.reindex(columns=list(dict.fromkeys([*names, *details])), fill_value="")
-        header, rows = worklist_rows(self._lines, details.fillna("").rename(columns=names))
+        details = details.fillna("").rename(columns=lambda label: names.get(label, label.lower()))
+        header, rows = worklist_rows(self._lines, details)
         for row in rows[len(self._ranking) :]:
             row[0] = row[2 + len(details.columns)] = None
         cells = (map(_cell, work.values()) for work in self._works())

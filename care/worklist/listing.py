@@ -47,8 +47,19 @@ class Query:
     owner: str = ""
     groups: list[str] = field(default_factory=list)
     facets: dict[str, str] = field(default_factory=dict)
-    sort: str = "rank"
+    sort: str = ""
     page: int = 1
+
+    @property
+    def is_of_events(self) -> bool:
+        return self.view == View.ATTENTION and not self.search
+
+    @property
+    def order(self) -> str:
+        """The sort that was chosen, if its column is shown. Otherwise the gravest come first."""
+        if self.is_of_events:
+            return self.sort or "event"
+        return "rank" if self.sort in ("", "event", "-event") else self.sort
 
     @property
     def is_narrowed(self) -> bool:
@@ -81,8 +92,8 @@ class WorklistSearch:
         Ties are in order of rank. A patient whose ID is the whole search comes first.
         """
         rows = np.flatnonzero(np.logical_and.reduce(self._filters(query)))
-        values, blank = self._sorted_by(query.sort.removeprefix("-"))
-        direction = -1 if query.sort.startswith("-") else 1
+        values, blank = self._sorted_by(query.order.removeprefix("-"))
+        direction = -1 if query.order.startswith("-") else 1
         filled = rows[~blank[rows]]
         filled = filled[np.argsort(direction * values[filled], kind="stable")]
         rows = np.r_[filled, rows[blank[rows]]]
@@ -163,7 +174,11 @@ class WorklistSearch:
     def _sorted_by(self, name: str) -> tuple[IntArray, BoolArray]:
         """Each row's value, and whether it has none. Those rows come last, either way."""
         work, none = self.work, np.zeros(len(self.rows), bool)
-        dates = {"due": work.soonest_task, "contact": work.last_contact, "event": work.latest_event}
+        reads = {
+            "due": work.soonest_task,
+            "contact": work.last_contact,
+            "event": work.gravest_event,
+        }
         match name:
             case "name":
                 return self.entries.by_name, none
@@ -172,8 +187,8 @@ class WorklistSearch:
             case "owner":
                 return self._owners_in_order(), work.owner == NO_OWNER
             case "due" | "contact" | "event":
-                days = dates[name]()
-                return days, days == NEVER
+                values = reads[name]()
+                return values, values == NEVER
         return self.rows, self.rows >= self.worklist.size
 
     def _owners_in_order(self) -> IntArray:

@@ -23,6 +23,7 @@ FACETS = {
     ("check", "An urgent check"): lambda own: own["bmi"] > 37,
     ("check", "At least one check"): lambda own: own["smoker"] == 1 or own["bmi"] > 37,
 }
+KINDS = ("death", "stay", "ed_visit", "steroid_course")
 MINE = ("manager", "away")
 
 
@@ -53,15 +54,15 @@ def status_of(entry):
     return work.status if work.listed_at or is_offered(entry) else None
 
 
-def open_days(entry):
-    return [event.day for event in entry.patient.open_events]
+def gravities(entry):
+    return [KINDS.index(event.kind) for event in entry.patient.open_events]
 
 
 def is_in(view, entry):
     work, today = entry.enrollment, timezone.localdate()
     due = {str(task.owner) for task in work.steps if task.due <= today}
     return {
-        "attention": bool(open_days(entry)),
+        "attention": bool(gravities(entry)),
         "flagged": is_offered(entry) and work.status != "died",
         "new": status_of(entry) == "to_review" and not work.contacts.get("do_not_contact"),
         "mine": (str(owner_of(entry)) in MINE and work.status in OPEN)
@@ -81,7 +82,7 @@ def sort_value(name, entry):
         "owner": owner_of(entry) and str(owner_of(entry)),
         "due": min((step.due for step in work.steps), default=None),
         "contact": work.last_contact,
-        "event": max(open_days(entry), default=None),
+        "event": min(gravities(entry), default=None),
     }[name]
 
 
@@ -101,9 +102,12 @@ def answered(query, entries):
         and (not query.groups or dict(entry.details)["Clinic"] == "North")
         and all(FACETS[chosen](values_of(entry)) for chosen in query.facets.items())
     ]
-    value = {entry.pk: sort_value(query.sort.removeprefix("-"), entry) for entry in found}
+    shows_events = query.view == "attention" and not query.search
+    sort = query.sort or "event"
+    sort = "rank" if "event" in sort and not shows_events else sort
+    value = {entry.pk: sort_value(sort.removeprefix("-"), entry) for entry in found}
     filled = [key for key in value if value[key] is not None]
-    filled.sort(key=value.get, reverse=query.sort.startswith("-"))
+    filled.sort(key=value.get, reverse=sort.startswith("-"))
     return filled + [key for key in value if value[key] is None]
 
 
@@ -135,6 +139,7 @@ def work_at_random(rng, worklist, owners):
             program=worklist.program,
             patient_id=entry.patient_id,
             worklist=worklist,
+            kind=rng.choice(KINDS),
             what=f"Visit {n}",
             day=day(),
             first_day=day(),
@@ -167,6 +172,6 @@ def test_any_query_agrees_with_reading_every_line(
             owner=rng.choice(["", "", "", "nobody", str(colleague.pk)]),
             groups=rng.choice([[], [], ["0.1"]]),
             facets=dict(rng.sample(list(FACETS), rng.randrange(2))),
-            sort=rng.choice(["", "-"]) + rng.choice(SORTS),
+            sort=rng.choice(["", *SORTS, *(f"-{name}" for name in SORTS)]),
         )
         assert listing.keys(query) == answered(query, entries), query

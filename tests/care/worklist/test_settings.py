@@ -40,7 +40,7 @@ def test_a_new_share_reaches_the_list_the_page_and_the_file_and_lasts(
     worklist, post, admin, manager, clinician, listed, entry_at, next_year, refresh_with, run_jobs
 ):
     since = entry_at(1).flagged_since
-    assert "Build the worklist" in post("save", SAVED | {"percent": "12.5"})
+    assert "does not have the latest change" in post("save", SAVED | {"percent": "12.5"})
     assert (len(listed(manager)), entry_at(1).flagged_since) == (125, since)
     reader = Reader(worklist.program, admin)
     lines = list(map(json.loads, reader.file("worklist", "jsonl")[0].splitlines()))
@@ -138,3 +138,16 @@ def test_bands_end_where_the_flags_do(percent, above, expected):
     flagging = Flagging(percent, (Exclusion("Old", (Item("age", above=above),)),))
     ranking = flagging.applied_to(Ranking.of(table, np.random.default_rng(0).random(len(table))))
     assert {band.name: band.patients for band in compare(ranking, table)} == expected
+
+
+def test_an_exclusion_is_added_in_the_browser(worklist, admin, page_for, check_axe, slow_link):
+    page = slow_link(page_for(admin))
+    page.goto("/asthma/settings/")
+    page.get_by_role("link", name="Worklist settings").click()
+    page.get_by_label("Name").fill("Self-paid")
+    page.get_by_label("Feature").first.select_option("insurance")
+    page.get_by_label("Value").first.fill("self-paid")
+    page.get_by_role("button", name="Add the exclusion").dblclick()
+    page.get_by_role("button", name="Remove Self-paid").wait_for()
+    assert "already" not in page.inner_text("main")
+    check_axe(page)
