@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from cohorts.features import Wording
@@ -140,17 +140,16 @@ class PatientChanges:
         return sum(all(own.is_check for own in each.after) for each in self.changed)
 
 
+@lru_cache(maxsize=4)
 def reasons_by_patient(explainer: Explainer, live: LivePatients) -> dict[str, list[ShownReason]]:
     """Map each flagged patient's ID to their checks and reasons, in order of rank."""
     advisor, flagged = advisor_for(explainer, live.ranking.table), live.flagged
-    ranked, sentence = shown_rules(explainer, flagged), cache(explainer.sentence)
+    ranked = shown_rules(explainer, flagged)
+    worded = cache(lambda rule: (explainer.sentence(rule), explainer.rule_set[rule].items))
     return {
         patient: [
             *map(_shown_check, advisor.checks(row)),
-            *(
-                _shown(sentence(rule), explainer.rule_set[rule].items, advisor, row)
-                for rule in rules
-            ),
+            *(_shown(*worded(rule), advisor, row) for rule in rules),
         ]
         for row, (patient, rules) in enumerate(zip(flagged.ids, ranked, strict=True))
     }
