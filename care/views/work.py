@@ -22,11 +22,12 @@ from care import forms as care_forms
 from care.actions import enrollments, plans, questions, tasks
 from care.actions.contacts import change_contacts
 from care.actions.events import mark_seen
-from care.models import Activity, Enrollment, Entry, Task
+from care.models import Activity, Enrollment, Entry, PlanItem, Task
 from care.patients.header import header
 from care.patients.reading import PatientReading, Reader
 from care.workflow import CONTROL_TESTS, OPEN, OWNED, TRANSITIONS, Call, Status, moves_from
 from curation.actions import give_feedback
+from scoring.worklist.explanations import Explanation
 
 Kind = Activity.Kind
 Verb = tuple[type[forms.Form], Callable[..., object]]
@@ -50,6 +51,7 @@ VERBS = SHARED_VERBS | {
     "done": (care_forms.DoneForm, plans.mark_done),
     "unplan": (care_forms.PlanItemForm, plans.remove_from_plan),
 }
+SUGGESTIONS_IN_VIEW = 3
 STALE = (
     "The worklist has changed since this page was opened. "
     "Copy anything that you have typed, reload the page, and check the risk again."
@@ -118,8 +120,6 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
     enrollment = found or Enrollment()
     history = list(found.activities.with_people()) if found else []
     plan = list(found.plan.all()) if found else []
-    planned = {item.intervention.casefold() for item in plan}
-    suggested = explanation.interventions if explanation else []
     contacts = enrollment.contacts_given(entry.details)
     route = "care:act" if Role.CARE_MANAGER in request.roles else "care:advise"
     return {
@@ -130,15 +130,29 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
         "history": history,
         "correctable": enrollments.correctable(enrollment, history, request.user, request.roles),
         "plan": plan,
-        "suggested": [name for name in suggested if name.casefold() not in planned],
         "unreviewed": entry.worklist.release.unreviewed,
         "descriptions": entry.worklist.release.descriptions,
         "header": header(entry, enrollment, reading.leading_values()),
         "contacts": contacts,
         "contacts_form": care_forms.ContactsForm(contacts),
         "either": reverse(route, args=[request.program.slug, entry.patient.key]),
+        **_suggestions(explanation, plan),
         **_in_the_history(enrollment, history),
         **_choices(request, enrollment, contacts.do_not_contact),
+    }
+
+
+def _suggestions(explanation: Explanation | None, plan: list[PlanItem]) -> dict[str, Any]:
+    """What is not yet planned. The first few are in view, until there is a plan and no urgency."""
+    planned = {item.intervention.casefold() for item in plan}
+    numbered = enumerate(explanation.interventions if explanation else [])
+    left = [(number, name) for number, name in numbered if name.casefold() not in planned]
+    is_urgent = explanation and any(check.urgent for check in explanation.checks)
+    in_view = SUGGESTIONS_IN_VIEW if is_urgent or not plan else 0
+    return {
+        "suggested": [name for _, name in left],
+        "suggested_first": left[:in_view],
+        "suggested_more": left[in_view:],
     }
 
 

@@ -7,7 +7,6 @@ history, so a new kind of line needs one method that writes it and a word in wha
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from math import ceil
 
 CLOSED = {"declined", "unreached", "not_suitable", "discharged", "died"}
 OWNED = {"contacting", "enrolled", "deferred"}
@@ -291,7 +290,7 @@ class PlainProgram:
         """The top tenth of those who are alive when the list is built."""
         dead = self.those(lambda chart: chart.status == "died")
         living = [patient for patient in self.live.ranked if patient not in dead]
-        self.flagged = set(living[: ceil(len(living) / 10)])
+        self.flagged = set(living[: len(living) // 10])
 
     def those(self, test):
         return {patient for patient, chart in self.charts.items() if test(chart)}
