@@ -7,12 +7,14 @@ from itertools import groupby
 from uuid import UUID
 
 from django import forms
+from django.db import transaction
 from django.http import QueryDict
 
 from asthma_portal.errors import InputError
 from asthma_portal.programs.models import Program, User
 from care.actions.enrollments import assign, decide
 from care.actions.events import mark_seen
+from care.actions.tasks import add_note
 from care.forms import DueField, NoteForm, errors_as_text, managers_of
 from care.models import Entry
 from care.patients.decision_records import decision_records
@@ -87,13 +89,20 @@ def _action(form: BulkForm, entries: list[Entry], by: User) -> Callable[[Entry, 
     name, detail = form.cleaned_data["action"].split(":", 1)
     note, due = form.cleaned_data["note"], form.cleaned_data["due"]
     if name == "seen":
-        return lambda entry, seen: mark_seen(entry=entry, by=by)
+        return lambda entry, seen: _mark_seen(entry, by, note)
     if name == "assign":
         owner = User.objects.get(pk=detail)
         return lambda entry, seen: assign(entry=entry, owner=owner, by=by, note=note, seen=seen)
     shown = _shown(entries)
     move = partial(decide, move=MOVES[name], by=by, reason=detail, note=note, due=due)
     return lambda entry, seen: move(entry=entry, shown=shown[entry], seen=seen)
+
+
+@transaction.atomic
+def _mark_seen(entry: Entry, by: User, note: str) -> None:
+    mark_seen(entry=entry, by=by)
+    if note:
+        add_note(entry=entry, by=by, note=note)
 
 
 def _shown(entries: list[Entry]) -> dict[Entry, bytes]:

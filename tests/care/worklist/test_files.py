@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook
 from asthma_portal.audit.models import AuditEvent, Listing
 from asthma_portal.cli import parser_for
 from asthma_portal.errors import InputError
+from asthma_portal.spreadsheets import to_excel
 from care.actions.contacts import change_contacts
 from care.actions.enrollments import correct, record_death
 from care.actions.tasks import add_note, record_call
@@ -120,6 +121,11 @@ def test_mistakes_are_named_and_leave_no_file(admin, export, tmp_path):
         with pytest.raises(InputError, match=words):
             export("worklist", name)
     assert set(tmp_path.iterdir()) == before
+
+
+def test_excel_refuses_what_it_would_cut_off():
+    with pytest.raises(InputError, match="Use CSV"):
+        to_excel(["id"], [[1] * 16_385])
 
 
 def test_no_export_has_a_number_that_must_not_be_called(program, entry_at, move, manager):

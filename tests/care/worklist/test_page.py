@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from care.actions.contacts import change_contacts
 from care.actions.tasks import add_note
-from care.models import Event, Worklist
+from care.models import Activity, Worklist
 from care.worklist.facets import Facets
 from cohorts.tables import from_frame
 from scoring.worklist.ranking import Ranking
@@ -16,23 +16,40 @@ from tests.examples import COLUMNS, example_frame
 LIST = "/asthma/worklist/"
 
 
+def visit(entry):
+    day, worklist = date(2025, 1, 3), entry.worklist
+    happened = {"kind": "ed_visit", "what": "ED visit for asthma", "day": day, "first_day": day}
+    entry.patient.events.create(program=worklist.program, worklist=worklist, **happened)
+
+
 def test_events_show_on_the_first_screen_until_they_are_seen(
     worklist, entry_at, manager, client_for
 ):
-    client, (low, quiet), day = client_for(manager), map(entry_at, (900, 901)), date(2025, 1, 3)
-    happened = {"kind": "ed_visit", "what": "ED visit for asthma", "day": day, "first_day": day}
-    Event.objects.create(
-        program=worklist.program, patient=low.patient, worklist=worklist, **happened
-    )
+    client, low, quiet = client_for(manager), entry_at(900), entry_at(901)
+    visit(low)
     assert "1 patient needs a look</button>: 1 ED visit." in client.get(LIST).text
     page = client.post(LIST, {"view": "attention"})
     assert "<b>ED visit for asthma</b> <span>Jan 3, 2025</span>" in page.text
 
     form = {"view": "attention", "action": "seen:", "entries": [low.pk, quiet.pk]}
-    page = client.post(f"{LIST}several/", form).text
+    page = client.post(f"{LIST}several/", form | {"note": "A sprain."}).text
+    assert list(Activity.objects.values_list("note", flat=True)) == ["A sprain."]
     assert "Saved for 1 patient." in page
     assert f"Not changed: {quiet.name}" in page
     assert "Nothing needs attention" in page
+
+
+def test_the_count_of_events_leads_to_them(worklist, entry_at, manager, page_for, check_axe):
+    visit(entry := entry_at(900))
+    page = page_for(manager)
+    page.goto(LIST)
+    check_axe(page)
+    page.get_by_role("button", name="1 patient needs a look").click()
+    page.get_by_label(f"Select {entry.name}").check()
+    check_axe(page)
+    page.get_by_label("Action", exact=True).select_option(label="Mark as seen")
+    page.get_by_role("button", name="Apply").click()
+    page.get_by_text("Nothing needs attention").wait_for()
 
 
 def test_an_urgent_check_lists_an_unflagged_patient(checked, manager, client_for):
