@@ -132,3 +132,10 @@ def test_writing_a_check_in_a_browser(
     expect(page.get_by_role("link", name=NAME)).to_be_visible()
     assert bench_of(program).knowledge.checks == (Check(NAME, ITEMS),)
     check_axe(page)
+
+
+def test_a_ranges_page_says_when_a_starters_implication_is_shown(desk, reviewed):
+    number = desk.last_item("steroid_courses")
+    assert "For the implication:" in desk.read(f"ranges/{number}/")
+    desk.send(f"ranges/{number}/", implication="In my own words.")
+    assert "For the implication:" not in desk.read(f"ranges/{number}/")
