@@ -108,7 +108,7 @@ class EncodedRows:
 
 @dataclass(frozen=True, eq=False)
 class Grown:
-    """A forest, and each of its features' total gain."""
+    """A forest, and each of its features' total gain, net of what each split had to gain."""
 
     forest: Forest
     gain: pd.Series
@@ -180,7 +180,7 @@ class _Growth:
     def __init__(self, examples: EncodedRows, recipe: Hyperparameters, threads: int = 0) -> None:
         from xgboost import Booster, QuantileDMatrix
 
-        self.examples, self.rounds = examples, 0
+        self.examples, self.rounds, self.gamma = examples, 0, recipe.params["gamma"]
         self.first: tuple[Tree, ...] = ()
         self.gain = np.zeros(len(examples.encoding.names))
         self.data = QuantileDMatrix(
@@ -204,8 +204,10 @@ class _Growth:
 
     def cut_to(self, rounds: int) -> Grown:
         booster, gain, encoding = self.booster[:rounds], self.gain.copy(), self.examples.encoding
+        splits = booster.get_score(importance_type="weight")
         for column, value in booster.get_score(importance_type="total_gain").items():
-            gain[int(column.removeprefix("f"))] += cast(float, value)
+            cost = self.gamma * cast(float, splits[column])
+            gain[int(column.removeprefix("f"))] += cast(float, value) - cost
         forest = with_blanks_routed(
             Forest.from_booster(encoding, booster, self.first), self.examples.directions
         )

@@ -37,7 +37,7 @@ def test_a_small_site_keeps_the_sources_and_beats_its_own_model(bundle, new):
     fit = fit_with(table, bundle)
     assert [each.method for each in fit.facts.transfer.candidates] == list(Method)
     assert fit.facts.transfer.chosen is Method.RECALIBRATED
-    assert auc_of(fit.model, new) > auc_of(fit_with(table).model, new) + 0.03
+    assert auc_of(fit.model, new) > max(0.785, auc_of(fit_with(table).model, new) + 0.02)
 
 
 def test_a_site_with_other_causes_goes_its_own_way(bundle):

@@ -168,6 +168,7 @@ def test_an_admin_starts_reads_remines_and_deletes(
     screenshot(page, "analysis")
 
     page.get_by_role("link", name="Re-mine").click()
+    page.get_by_text("Technical thresholds").click()
     page.get_by_label("Tau").fill("0.2")
     check_axe(page)
     screenshot(page, "remine")
