@@ -53,9 +53,9 @@ class Matches:
         self._values, self._drivers = values, drivers
         self._bounds = pd.DataFrame() if bounds is None else bounds.reindex(values.index)
         self._membership = rule_set.binning.membership(values, self._bounds)
-        self._lacks = np.packbits(~self._membership, axis=0, bitorder="little").T
         self._features = list(rule_set.binning.items_of)
-        self._ruled_out = _RuledOut(rule_set)
+        self._with_items = _Unions(rule_set.with_item)
+        self._with_features = _Unions(list(rule_set.with_feature.values()))
         self._fitting: dict[int, BitMap] = {}
 
     def __len__(self) -> int:
@@ -85,6 +85,14 @@ class Matches:
         low_enough = rules.copy()
         low_enough.remove_range(0, int(self._credible_from[row]))
         return low_enough
+
+    def holding(self, features: BoolArray) -> BitMap:
+        """The rules that hold any of these features of the binning."""
+        return self._with_features.of(features)
+
+    def understated(self, row: int) -> BoolArray:
+        """By item, whether the patient also fits a narrower one: "5 or more" beside "1 or more"."""
+        return np.asarray(self._narrower[:, self._membership[:, row]].any(axis=1))
 
     @cached_property
     def drivers(self) -> Drivers:
@@ -120,12 +128,19 @@ class Matches:
         return FrozenBitMap.intersection(*(self.with_item[i] for i in self.rule_set.items_in(rule)))
 
     def _not_ruled_out(self, row: int) -> BitMap:
-        ruled_out = map(self._ruled_out.__getitem__, enumerate(self._lacks[row].tolist()))
-        return BitMap().union(*ruled_out).flip(0, len(self.rule_set))
+        return self._with_items.of(~self._membership[:, row]).flip(0, len(self.rule_set))
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
         return {name: self._values[name].to_numpy(object) for name in self._features}
+
+    @cached_property
+    def _narrower(self) -> BoolArray:
+        """Items by items: whether the second is of the first's feature, and has fewer rows."""
+        binning = self.rule_set.binning
+        feature = np.array([item.feature for item in binning.items])
+        matched = np.array([counts.matched for counts in binning.counts])
+        return np.asarray((feature[:, None] == feature) & (matched[:, None] > matched))
 
     @cached_property
     def _credible_from(self) -> IntArray:
@@ -141,16 +156,21 @@ class Matches:
         return np.searchsorted(-self.rule_set.expected_rate, -self._enough, side="right")
 
 
-class _RuledOut(dict[tuple[int, int], FrozenBitMap]):
-    """For the nth eight items, and a bit for each that a patient lacks: the rules that hold one.
+class _Unions(dict[tuple[int, int], FrozenBitMap]):
+    """Unions of some bitmaps, keyed by the nth eight of them and a bit for each that is taken.
 
     Most patients share a few such patterns, so each is worked out when it is first met.
     """
 
-    def __init__(self, rule_set: RuleSet) -> None:
-        self._rule_set = rule_set
+    def __init__(self, bitmaps: list[FrozenBitMap]) -> None:
+        self._bitmaps = bitmaps
+
+    def of(self, taken: BoolArray) -> BitMap:
+        patterns = np.packbits(taken, bitorder="little").tolist()
+        return BitMap().union(*map(self.__getitem__, enumerate(patterns)))
 
     def __missing__(self, key: tuple[int, int]) -> FrozenBitMap:
-        nth, lacks = key
-        self[key] = self._rule_set.with_any([8 * nth + bit for bit in range(8) if lacks >> bit & 1])
+        nth, pattern = key
+        taken = (self._bitmaps[8 * nth + bit] for bit in range(8) if pattern >> bit & 1)
+        self[key] = FrozenBitMap(BitMap().union(*taken))
         return self[key]

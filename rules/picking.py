@@ -17,6 +17,7 @@ IDLE = 0.15
 COST_OF_RESTATING = 0.6
 COST_OF_LOWERING = 1.0
 COST_OF_FEW_OUTCOMES = 1.5
+COST_OF_UNDERSTATING = 0.2
 NEARLY_EQUAL = 0.05
 LEAST_WEIGHT = 0.001
 
@@ -45,7 +46,7 @@ def pick_rules(
 class _Picker:
     """One patient's rules while theirs are picked. A feature is known by its place in the binning.
 
-    `worth` has an entry for each feature, then a 0 for the padding of short rules.
+    `worth` has an entry for each feature and `cost` for each item, then a 0 for rules' padding.
     """
 
     def __init__(self, matches: Matches, row: int, rules: BitMap, actionable: AbstractBitMap):
@@ -63,8 +64,10 @@ class _Picker:
         cost = shares[self.drivers[CONDITIONS_SHOWN:]].max(initial=IDLE)
         worth[self.drivers] = shares[self.drivers] - cost
         self.worth = np.append(worth, 0)
-        others = (own for feature, own in enumerate(self.holding) if feature not in self.drivers)
-        self.clean = rules.difference(BitMap(), *others)
+        self.cost = np.append(COST_OF_UNDERSTATING * matches.understated(row), 0)
+        others = np.ones(len(weights), bool)
+        others[self.drivers] = False
+        self.clean = rules - matches.holding(others)
 
     def first_candidates(self) -> BitMap:
         rules = self.rules & self.holding[self.drivers[0]]
@@ -93,6 +96,7 @@ class _Picker:
         """Of the worthiest, an actionable one; of those, the one whose rate is nearest the risk."""
         numbers = np.asarray(candidates.to_array())
         worth = self.worth[self.rule_set.features[numbers]].sum(axis=1)
+        worth -= self.cost[self.rule_set.members[numbers]].sum(axis=1)
         worth -= COST_OF_FEW_OUTCOMES / np.sqrt(self.rule_set.with_outcome[numbers])
         near = numbers[worth >= worth.max() - NEARLY_EQUAL].tolist()
         near = [rule for rule in near if rule in self.actionable] or near
@@ -101,10 +105,11 @@ class _Picker:
     def _drivers(self, weights: FloatArray) -> list[int]:
         """Heaviest first, among the features that these rules hold. There is always one."""
         drivers: list[int] = []
+        stated = np.zeros(len(weights), bool)
         for feature in np.argsort(-weights, kind="stable").tolist():
             if drivers and weights[feature] < IDLE * max(weights[drivers[0]], LEAST_WEIGHT):
                 break
-            restates = any(self.same_fact[feature, driver] for driver in drivers)
-            if not restates and self.rules.intersect(self.holding[feature]):
+            if not stated[feature] and self.rules.intersect(self.holding[feature]):
                 drivers.append(feature)
+                stated |= self.same_fact[feature]
         return drivers

@@ -10,8 +10,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
-from scipy.special import logit
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from rules.mining import MinedRules
@@ -21,8 +19,6 @@ if TYPE_CHECKING:
 
 SHRINKAGES = (10_000, 3_000, 1_000, 300, 100)
 EVIDENCE = 300_000
-SOUND_LOG_ODDS = 0.1
-SOUND_COUNT = 10
 TRIAL_RULES = 20_000
 
 
@@ -50,16 +46,10 @@ class RatingRows:
         return RiskBitmaps(self.membership, self.risk)
 
 
-def rate_rules(rules: MinedRules, rows: RatingRows, shrinkage: int) -> tuple[FloatArray, BoolArray]:
-    """Each rule's expected rate, and whether it is sound.
-
-    A *sound* rule rests on enough outcomes, and each of its items raises the mean risk of its
-    rows. An item that the model gives no credit is there by luck, and would mislead a reader.
-    """
+def rate_rules(rules: MinedRules, rows: RatingRows, shrinkage: int) -> FloatArray:
+    """Each rule's expected rate."""
     _, mean_risk = rows.totals(rules.members)
-    gain = logit(mean_risk) - logit(_highest_risk_with_an_item_less(rules.members, rows))
-    sound = (gain >= SOUND_LOG_ODDS) & (rules.with_outcome >= SOUND_COUNT)
-    return np.round(_shrunk(rules, mean_risk, shrinkage), 4), sound
+    return np.round(_shrunk(rules, mean_risk, shrinkage), 4)
 
 
 def fit_shrinkage(rules: MinedRules, mined_on: RatingRows, held_back: RatingRows) -> int:
@@ -84,21 +74,3 @@ def fit_shrinkage(rules: MinedRules, mined_on: RatingRows, held_back: RatingRows
 def _shrunk(rules: MinedRules, mean_risk: FloatArray, shrinkage: int) -> FloatArray:
     trust = rules.with_outcome / (rules.with_outcome + shrinkage)
     return np.asarray(mean_risk + trust * (rules.confidence - mean_risk))
-
-
-def _highest_risk_with_an_item_less(members: IntArray, rows: RatingRows) -> FloatArray:
-    """For each rule, the highest mean risk among its forms with one item left out.
-
-    Zero for a rule of one item. Rules share most such subsets, so each is looked at once.
-    """
-    highest = np.zeros(len(members))
-    longer = (members >= 0).sum(axis=1) > 1
-    rule, place = np.nonzero((members >= 0) & longer[:, None])
-    if len(rule):
-        kept = np.arange(members.shape[1] - 1)
-        subsets = pd.DataFrame(members[rule[:, None], kept + (kept >= place[:, None])])
-        number = subsets.groupby(list(kept)).ngroup().to_numpy()
-        distinct = np.empty((number.max() + 1, len(kept)), members.dtype)
-        distinct[number] = subsets
-        np.maximum.at(highest, rule, rows.totals(distinct)[1][number])
-    return highest

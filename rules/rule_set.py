@@ -11,13 +11,14 @@ import pyarrow as pa
 from pyroaring import BitMap, FrozenBitMap
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
 from rules.items import Binning, Counts, Item
 from rules.stored import StoredBinning
 
-RULE_SET = Format("rule set", StoredBinning)
+_WITHOUT_SOUND = Upgrade(table=lambda rules: rules.drop_columns("sound"))
+RULE_SET = Format("rule set", StoredBinning, (_WITHOUT_SOUND,))
 NOTABLE_ODDS_RATIO = 1.5
-COLUMNS = ("strong", "sound", "expected_rate", "with_outcome", "matched")
+COLUMNS = ("strong", "expected_rate", "with_outcome", "matched")
 
 
 class Grade(StrEnum):
@@ -50,7 +51,6 @@ class RuleSet:
     binning: Binning
     members: IntArray
     strong: BoolArray
-    sound: BoolArray
     expected_rate: FloatArray
     with_outcome: IntArray
     matched: IntArray
@@ -58,7 +58,7 @@ class RuleSet:
     @classmethod
     def empty(cls, binning: Binning) -> Self:
         members, flags, counts = np.empty((0, 1), np.int32), np.empty(0, bool), np.empty(0, int)
-        return cls(binning, members, flags, flags, np.empty(0), counts, counts)
+        return cls(binning, members, flags, np.empty(0), counts, counts)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -97,11 +97,6 @@ class RuleSet:
     @cached_property
     def strong_rules(self) -> FrozenBitMap:
         return bitmap(np.flatnonzero(self.strong))
-
-    @cached_property
-    def sound_rules(self) -> FrozenBitMap:
-        """The rules that `rules.rates.rate_rules` found sound."""
-        return bitmap(np.flatnonzero(self.sound))
 
     @cached_property
     def notable(self) -> FrozenBitMap:

@@ -69,9 +69,9 @@ def _joined(plan: Plan, pruned: MinedByGrade, rows: RatingRows) -> RuleSet:
     places = range(max(rules.members.shape[1] for rules in pruned.values()))
     frames = []
     for grade, rules in pruned.items():
-        expected_rate, sound = rate_rules(rules, rows, plan.searches[grade].shrinkage)
+        expected_rate = rate_rules(rules, rows, plan.searches[grade].shrinkage)
         strong = np.full(len(rules), grade is Grade.STRONG)
-        figures = [strong, sound, expected_rate, rules.with_outcome, rules.matched]
+        figures = [strong, expected_rate, rules.with_outcome, rules.matched]
         members = pd.DataFrame(rules.members).reindex(columns=places, fill_value=-1)
         frames.append(members.assign(**dict(zip(COLUMNS, figures, strict=True))))
     frame = pd.concat(frames).drop_duplicates(places)

@@ -59,7 +59,7 @@ class Claims:
 def claims(
     explainer: Explainer, matches: Matches, picked: list[list[int]], outcome: BoolArray
 ) -> Claims:
-    """`matches` has every test row, and `picked` the rules shown to each flagged one."""
+    """`matches` has every test row, and `picked` the rules shown to a sample of the flagged."""
     rule_set = explainer.rule_set
     shown = Counter(rule for rules in picked for rule in rules)
     fits = {rule: np.asarray(matches.patients_fitting(rule).to_array()) for rule in shown}

@@ -28,7 +28,7 @@ from scoring.stats.auc import Estimate
 from scoring.stats.shares import Share
 from scoring.subgroups.protected import ProtectedFacts
 from scoring.subgroups.second_model import SecondModelFacts
-from scoring.worklist.explanations import explain
+from scoring.worklist.explanations import Explanations, explain
 from scoring.worklist.ranking import Ranking
 
 
@@ -148,8 +148,7 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
     model, outcome = fit.tested or fit.model, test.table.outcome
     matches = test.matches(findings.rule_set, model, slice(len(test)))
-    flagged = explain(test, model, explainer, range(test.flagged))
-    sample = {row: flagged.rules[row] for row in sampled(test.flagged).tolist()}
+    flagged = explain(test, model, explainer, sampled(test.flagged).tolist())
     reach, explained = coverage(explainer, matches, test.flagged, outcome, ages(test.table))
     return Evaluation(
         notices=findings.notices,
@@ -164,18 +163,16 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
         audit=audit(table, fit, test, explained, wording),
         second_model=fit.facts.second_model,
         transfer=fit.facts.transfer,
-        faithfulness=faithfulness(flagged.matches, sample),
-        steadiness=_steadiness(test, fit.retrained, explainer, sample) if fit.retrained else None,
+        faithfulness=faithfulness(flagged.matches, dict(enumerate(flagged.rules))),
+        steadiness=_steadiness(flagged, fit.retrained) if fit.retrained else None,
         protected=fit.facts.protected,
     )
 
 
-def _steadiness(
-    test: Ranking, retrained: RiskModel, explainer: Explainer, picked: dict[int, list[int]]
-) -> float | None:
-    rescored = replace(test, risk=retrained.risk(test.table))
-    again = explain(rescored, retrained, explainer, list(picked)).rules
-    return steadiness(explainer.rule_set, list(picked.values()), again)
+def _steadiness(first: Explanations, retrained: RiskModel) -> float | None:
+    rescored = replace(first.ranking, risk=retrained.risk(first.ranking.table))
+    again = explain(rescored, retrained, first.explainer, first.rows.tolist())
+    return steadiness(first.explainer.rule_set, first.rules, again.rules)
 
 
 def _data(table: PatientTable, findings: Findings) -> DataSummary:

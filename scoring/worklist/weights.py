@@ -72,10 +72,11 @@ def weigh(model: RiskModel, table: PatientTable, peers: Peers) -> pd.DataFrame:
 def _usual(column: pd.Series) -> pd.Series:
     """The commonest categories, or the numbers at evenly spaced quantiles. Blanks count too."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        places = (np.arange(SWAPS) + 0.5) * len(column) / SWAPS
-        column = column.sort_values().iloc[places.astype(int)]
-    counts = column.value_counts(dropna=False).head(SWAPS)
-    return counts[counts.to_numpy() > 0] / counts.sum()
+        places = ((np.arange(SWAPS) + 0.5) * len(column) / SWAPS).astype(int)
+        values, counts = np.unique(np.sort(column.to_numpy())[places], return_counts=True)
+        return pd.Series(counts / SWAPS, values)
+    commonest = column.value_counts(dropna=False).head(SWAPS)
+    return commonest[commonest.to_numpy() > 0] / commonest.sum()
 
 
 def _shortlist(parts: FloatArray) -> BoolArray:

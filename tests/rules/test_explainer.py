@@ -28,7 +28,7 @@ def rule_set_of(rates):
     members = [[*map(TRAITS.index, rule), -1, -1][:3] for rule in rates]
     yes, counts = np.ones(len(rates), bool), np.full(len(rates), 50)
     return RuleSet(
-        BINNING, np.array(members), yes, yes, np.array([*rates.values()]), counts, counts
+        BINNING, np.array(members), yes, np.array([*rates.values()]), counts, counts
     ).best_first()
 
 

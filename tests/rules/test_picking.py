@@ -41,6 +41,16 @@ def picked_slowly(explainer, matches, row):
             own -= picking.COST_OF_RESTATING * any(same[name][each] for each in drivers)
         return min(own, -IDLE - picking.COST_OF_RESTATING) if said(name) else own
 
+    def understating(rule):
+        counts, items = rule_set.binning.counts, rule_set.binning.items
+        return picking.COST_OF_UNDERSTATING * sum(
+            any(
+                row in matches.with_item[other] and counts[other].matched < counts[item].matched
+                for other in rule_set.binning.items_of[items[item].feature]
+            )
+            for item in rule_set.items_in(rule)
+        )
+
     def candidates():
         if not picked:
             pool = [n for n in rules if drivers[0] in fitting[n]]
@@ -55,7 +65,7 @@ def picked_slowly(explainer, matches, row):
 
     while len(picked) < 3 and (pool := candidates()):
         few = {n: picking.COST_OF_FEW_OUTCOMES / math.sqrt(rule_set.with_outcome[n]) for n in pool}
-        total = {n: sum(map(worth, fitting[n])) - few[n] for n in pool}
+        total = {n: sum(map(worth, fitting[n])) - few[n] - understating(n) for n in pool}
         least = max(total.values()) - picking.NEARLY_EQUAL
         picked.append(
             min((n for n in pool if total[n] >= least), key=lambda n: abs(rate[n] - risk))
@@ -74,3 +84,14 @@ def test_bitmap_picking_equals_looking_at_each_rule():
     picked = [explainer.pick_rules(matches, row) for row in fitted]
     assert picked == [picked_slowly(explainer, matches, row) for row in fitted]
     assert set(map(len, picked)) == {1, 2, 3}
+
+
+def test_a_patient_with_many_visits_is_told_of_the_narrowest_range():
+    findings = example_findings()
+    binning = findings.rule_set.binning
+    explainer = Explainer(findings.rule_set, resolve(suggested_knowledge(binning), binning))
+    row = int(findings.ranking.table.values["ed_visits"].argmax())
+    matches = findings.ranking.matches(findings.rule_set, findings.fit.model, [row])
+    *wider, narrowest = (item for item in binning.items_of["ed_visits"] if matches.with_item[item])
+    assert wider
+    assert narrowest in findings.rule_set.items_in(explainer.pick_rules(matches, 0)[0])

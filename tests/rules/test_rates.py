@@ -24,18 +24,8 @@ def test_mean_risks_match_a_plain_average(seed, count):
 
 def test_a_rate_moves_from_the_mean_risk_toward_the_confidence():
     rows = RatingRows(np.ones((1, 200), bool), np.arange(200) < 100, np.full(200, 0.2))
-    rates, _ = rate_rules(rules_of(rows), rows, shrinkage=300)
+    rates = rate_rules(rules_of(rows), rows, shrinkage=300)
     assert rates.tolist() == [0.275]  # 0.2 + 100 / 400 * (0.5 - 0.2)
-
-
-def test_a_rule_is_not_sound_if_the_model_gives_an_item_no_credit():
-    row = np.arange(400)
-    cause, bystander = row < 200, row % 2 == 0
-    rows = RatingRows(np.array([cause, bystander]), row % 4 == 0, np.where(cause, 0.4, 0.1))
-    rules = rules_of(rows, min_confidence=0.1)
-    _, sound = rate_rules(rules, rows, shrinkage=300)
-    assert dict(zip(rules.to_frame()["items"], sound, strict=True))[0, 1] == np.False_
-    assert sound[0]
 
 
 @pytest.mark.parametrize(("effect", "chosen"), [(0, SHRINKAGES[0]), (0.4, SHRINKAGES[-1])])

@@ -3,7 +3,7 @@
 from scoring.evaluation import Evaluation
 from scoring.evaluation.claims import Claim, Claims
 from scoring.evaluation.coverage import Coverage, Distribution, HistogramBar
-from scoring.evaluation.faithfulness import Faithfulness
+from scoring.evaluation.faithfulness import MOST_SAMPLED, Faithfulness
 from scoring.report import faithfulness
 from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
 from scoring.report.charts import Axis, ChartRow, bars, intervals
@@ -123,7 +123,8 @@ def _examples(claims: Claims) -> Figure:
     ]
     return Figure(
         "The rules shown most often",
-        "Each has its counts in the training rows, the rate it claims, and what came true.",
+        f"They are counted among up to {MOST_SAMPLED} flagged test rows. Each has its counts in the "
+        "training rows, the rate it claims, and what came true.",
         Table(("Rule", "Grade", "Shown to", "Mined", "Claimed", "Observed"), rows, words=(1,)),
     )
 

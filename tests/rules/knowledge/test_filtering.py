@@ -25,7 +25,7 @@ def mined(seed, numbers, confidence=0.0, tau=0.0):
     found = mine_items(membership[numbers], GROUPS[numbers], outcome, **options).prune(tau)
     members, flags = np.append(numbers, -1)[found.members], np.ones(len(found), bool)
     counts = found.confidence, found.with_outcome, found.matched
-    return RuleSet(binning_of(*ITEMS), members, flags, flags, *counts).best_first()
+    return RuleSet(binning_of(*ITEMS), members, flags, *counts).best_first()
 
 
 def explainer_of(rule_set, knowledge):
