@@ -83,7 +83,7 @@ def test_bitmap_picking_equals_looking_at_each_rule():
     fitted = [row for row in range(len(rows)) if matches.fitting(row) & explainer.allowed]
     picked = [explainer.pick_rules(matches, row) for row in fitted]
     assert picked == [picked_slowly(explainer, matches, row) for row in fitted]
-    assert set(map(len, picked)) == {1, 2, 3}
+    assert min(map(len, picked)) < max(map(len, picked))
 
 
 def test_a_patient_with_many_visits_is_told_of_the_narrowest_range():

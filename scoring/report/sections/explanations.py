@@ -123,7 +123,7 @@ def _examples(claims: Claims) -> Figure:
     ]
     return Figure(
         "The rules shown most often",
-        f"They are counted among up to {MOST_SAMPLED} flagged test rows. Each has its counts in the "
+        f"Counted among up to {MOST_SAMPLED} flagged test rows. Each has its counts in the "
         "training rows, the rate it claims, and what came true.",
         Table(("Rule", "Grade", "Shown to", "Mined", "Claimed", "Observed"), rows, words=(1,)),
     )
