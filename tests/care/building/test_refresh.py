@@ -130,8 +130,8 @@ def test_a_decision_keeps_what_was_on_screen_whatever_follows(
     decision = move(on_screen, "claim")
     shown = DECISION_RECORD.from_json(decision.shown)
     assert (shown.release, shown.explanation.risk) == (1, on_screen.risk)
-    first = shown.explanation.reasons[0].heaviest_first
-    assert at_a_glance([each.text for each in first]) == on_screen.first_reason
+    items = shown.explanation.reasons[0].heaviest_first
+    assert at_a_glance([each.text for each in items]) == on_screen.first_reason
 
     address = f"/asthma/worklist/{on_screen.patient.key}/decisions/{decision.pk}/"
     before = client_for(manager).get(address)
