@@ -52,7 +52,7 @@ def decide(
     with transaction.atomic():
         enrollment = lock_enrollment(entry, by)
         _check_move(enrollment, move, by)
-        owner = enrollment.owner if _covers(by, enrollment) else by
+        owner = _other_owner(enrollment, by) or by
         decision = record(
             enrollment,
             Kind.DECISION,
@@ -177,15 +177,19 @@ def correctable(
 
 
 def belongs_to_another(enrollment: Enrollment, user: User) -> bool:
-    """Whether the patient is open work of another, current care manager, and not covered."""
+    """Whether the patient is open work of another care manager, whom the user does not cover."""
+    owner = _other_owner(enrollment, user)
+    return owner is not None and owner.pk not in Cover.objects.owners_for(
+        enrollment.program_id, user
+    )
+
+
+def _other_owner(enrollment: Enrollment, user: User) -> User | None:
+    """The owner of an open patient, if that is someone else who is still a care manager."""
     owner = enrollment.owner
     if enrollment.status not in OPEN or owner is None or owner == user:
-        return False
-    return Role.CARE_MANAGER in owner.roles_in(enrollment.program) and not _covers(user, enrollment)
-
-
-def _covers(user: User, enrollment: Enrollment) -> bool:
-    return enrollment.owner_id in Cover.objects.owners_for(enrollment.program_id, user)
+        return None
+    return owner if Role.CARE_MANAGER in owner.roles_in(enrollment.program) else None
 
 
 def _check_reason(reasons: Sequence[str], reason: str, note: str) -> None:

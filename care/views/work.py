@@ -36,8 +36,10 @@ SHARED_VERBS: dict[str, Verb] = {
     "death": (care_forms.DeathForm, enrollments.record_death),
     "correct": (care_forms.CorrectionForm, enrollments.correct),
 }
-CLINICIANS_VERBS = SHARED_VERBS | {"answer": (care_forms.AnswerForm, questions.answer)}
-VERBS = SHARED_VERBS | {
+CLINICIANS_VERBS: dict[str, Verb] = SHARED_VERBS | {
+    "answer": (care_forms.AnswerForm, questions.answer)
+}
+VERBS: dict[str, Verb] = SHARED_VERBS | {
     "decide": (care_forms.DecisionForm, enrollments.decide),
     "assign": (care_forms.AssignmentForm, enrollments.assign),
     "call": (care_forms.CallForm, tasks.record_call),

@@ -109,14 +109,18 @@ on("htmx:beforeSend", ".saving form", (_, { detail }) => {
     saveNext();
   });
 });
+// A redraw leaves open what was open.
 let unfolded = [];
+let isMenuOpen = false;
 on("htmx:afterSwap", "#work", () => {
   for (const details of document.querySelectorAll("#work details")) {
     details.open ||= unfolded.includes(details.id) || details.querySelector(":checked") !== null;
   }
+  if (isMenuOpen) document.querySelector("#work [aria-expanded=false]")?.click();
 });
 on("htmx:beforeSwap", "#work", (work, { detail }) => {
   unfolded = [...work.querySelectorAll("details[open]")].map(({ id }) => id);
+  isMenuOpen = work.querySelector(".dropdown-menu.show") !== null;
   if (waiting.size) detail.swapOverride = "none";
   if (detail.xhr.getResponseHeader("X-Saved")) clearSaved(detail.requestConfig);
 });

@@ -217,9 +217,11 @@ class CareProgram(RuleBasedStateMachine):
             self.correct_line(patient, "colleague", at)
             self.clinic.seen["death corrected"] += 1
 
-    @rule(data=st.data(), then_taken_back=st.booleans())
-    def hospital_visit(self, data, then_taken_back):
-        patient, chart, _ = self.pick(data, lambda chart: chart.history)
+    @rule(data=st.data(), enrolled=st.booleans(), then_taken_back=st.booleans())
+    def hospital_visit(self, data, enrolled, then_taken_back):
+        patient, chart, by = self.pick(data, lambda chart: chart.history)
+        for name in ("claim", "enroll") if enrolled else ():
+            self.move(patient, by, name)
         found = {"patient": Patient.objects.get(record_number=patient), "what": "ED visit."}
         self.twin.hospital_visit(patient)
         call, back = from_data.ask_for_call(**found), from_data.bring_back(**found)
@@ -270,8 +272,12 @@ class CareProgram(RuleBasedStateMachine):
         self.twin.capacity = self.program.capacity = capacity
         change_program(program=self.program, fields=["capacity"], by=self.admin)
 
-    @rule(delivery=st.sampled_from(range(len(DELIVERIES))), accepted=st.booleans())
-    def refresh(self, delivery, accepted):
+    @rule(
+        delivery=st.sampled_from(range(len(DELIVERIES))),
+        accepted=st.booleans(),
+        undone=st.booleans(),
+    )
+    def refresh(self, delivery, accepted, undone):
         cohort, extract = list(self.clinic.extracts.items())[delivery]
         self.twin.refresh(extract)
         refreshes.start_refresh(cohort=cohort, by=self.admin)
@@ -279,6 +285,8 @@ class CareProgram(RuleBasedStateMachine):
         self.clinic.seen["held back" if self.twin.held else "refresh"] += 1
         if accepted:
             self.accept()
+        if undone and not self.twin.held:
+            self.undo()
 
     @precondition(lambda self: self.twin.held)
     @rule()
