@@ -27,7 +27,7 @@ ASTHMA = Condition(
     snapshot=SnapshotParts(
         medicines="asthma_medication_orders",
         roles={
-            "laba_alone": "LABA, no steroid in it",
+            "laba_alone": "LABA with no steroid in it",
             "controller": "controller",
             "saba": "rescue",
             "sama": "rescue",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from cohorts.records.catalog.definitions import tagged
@@ -42,19 +43,23 @@ def _medicines(history: History, feature: str, roles: dict[str, str]) -> Snapsho
     days_before = [(since.date() - day).days for day in orders["day"]]
     running = orders["days_ago"] < (history.index_date - since.date()).days
     orders = orders[running | (supplied > days_before)].drop_duplicates("tags", keep="last")
-    found = []
+    lines = lines_of(orders, {}, history.condition)
+    by_place: dict[int, tuple[RecordLine, str]] = {}
     for tag, role in roles.items():
-        fits = tagged(orders, tag)
-        found += [(line, role) for line in lines_of(orders[fits], {}, history.condition)]
-        orders = orders[~fits]
+        for place in np.flatnonzero(tagged(orders, tag)).tolist():
+            by_place.setdefault(place, (lines[place], role))
+    found = list(by_place.values())
     label = f"{history.condition.name} medicines in the past {RECENT_MONTHS} months"
     note = _note(history, feature, found=bool(found), none="None recorded")
     return SnapshotCell(label[:1].upper() + label[1:], found, note)
 
 
 def _latest(history: History, label: str, feature: str) -> SnapshotCell:
+    """The latest record, with a reading's value, or what a visit was for."""
     last = _chosen(history, feature).tail(1).assign(site_name=None, provider_name=None)
-    lines = lines_of(last, history.units, history.condition)
+    if history.condition.definitions[feature].of.startswith("visit"):
+        last["value"] = np.nan  # A stay's length would read as its ED visit's.
+    lines = lines_of(last, history.units, history.condition) if len(last) else []
     found = [(line, line.details) for line in lines]
     note = _note(history, feature, found=bool(found), none="None in the past year")
     return SnapshotCell(label, found, note)

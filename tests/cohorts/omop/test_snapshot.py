@@ -25,7 +25,7 @@ def history(program, admin, tmp_path):
 
 def words(history):
     html = render_to_string("care/_snapshot.html", {"snapshot": snapshot_of(history)})
-    return re.sub(r"\s+", " ", strip_tags(html))
+    return re.sub(r"(\s|&nbsp;)+", " ", strip_tags(html))
 
 
 def test_it_has_recent_medicines_and_the_latest_of_each_record(history):
@@ -41,13 +41,13 @@ def test_it_has_recent_medicines_and_the_latest_of_each_record(history):
     ana = history(extract)
     text = words(ana)
     assert (
-        "Salmeterol inhaler LABA, no steroid in it, Dec 1, 2021 "
-        "Montelukast tablet controller, Mar 1, 2021 Albuterol inhaler rescue, Nov 1, 2021 "
+        "LABA with no steroid in it: Salmeterol inhaler Dec 1 "
+        "Controller: Montelukast tablet Mar 1 Rescue: Albuterol inhaler Nov 1 "
     ) in text
     assert "Fluticasone" not in text
     assert "Last ED visit Jul 2, 2021 mainly for asthma" in text
     assert "Last admission None in the past year" in text
-    assert "Asthma Control Test 21 Sep 1, 2021" in text
+    assert "Asthma Control Test 21 on Sep 1, 2021" in text
     [lane] = [each for each in ana.timeline.lanes if each.label == "Controllers"]
     assert [mark.line.title for mark in lane.marks] == ["Fluticasone inhaler", "Montelukast tablet"]
 
