@@ -46,6 +46,7 @@ def test_start_the_analysis_re_mine_and_make_the_bundle(page_for, admin, analysi
     page.get_by_label("This site's name").fill("Example Health")
     start("Make the bundle")
     page.goto(f"/asthma/analyses/{analysis.pk}/re-mine/")
+    page.get_by_text("Technical thresholds").click()
     page.get_by_label("Tau").fill("0.2")
     start("Re-mine")
     page.goto("/asthma/analyses/")

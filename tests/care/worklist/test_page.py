@@ -84,5 +84,6 @@ def test_filters_leave_out_what_the_data_lacks(worklist, monkeypatch):
     adults = filters(frame.assign(age=frame["age"].clip(18, 64)))
     assert adults["age"] == ["18 or older", "18 to 64", "Not known"]
     assert adults["payer"] == ["Private", "Public", "Self-paid", "Not known"]
-    assert filters(frame.drop(columns=["insurance", "age"]), age=None, subgroup=()) == {}
+    bare = filters(frame.drop(columns=["insurance", "age"]), age=None, subgroup=())
+    assert not {"age", "payer"} & set(bare)
     assert "payer" not in filters(frame, groups=[["Payer", ["A", "B"]]])

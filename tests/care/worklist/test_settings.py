@@ -146,6 +146,7 @@ def test_an_exclusion_is_added_in_the_browser(worklist, admin, page_for, check_a
     page.get_by_role("link", name="Worklist settings").click()
     page.get_by_label("Name").fill("Self-paid")
     page.get_by_label("Feature").first.select_option("insurance")
+    page.get_by_label("Test").first.select_option(label="is")
     page.get_by_label("Value").first.fill("self-paid")
     page.get_by_role("button", name="Add the exclusion").dblclick()
     page.get_by_role("button", name="Remove Self-paid").wait_for()
