@@ -53,7 +53,7 @@ def test_a_tables_columns_are_named_once_and_then_needed(worklist, program, admi
 
 
 def test_a_publication_with_newer_data_raises_its_events_and_never_ranks_the_dead(
-    worklist, entry_at, program, admin, clinician, slow_parts, run_jobs
+    worklist, entry_at, program, admin, clinician, run_jobs
 ):
     dead = entry_at(1).patient.record_number
     visits = {"00001": "2025-01-10", "00002": "2024-11-01"}
@@ -62,7 +62,7 @@ def test_a_publication_with_newer_data_raises_its_events_and_never_ranks_the_dea
     cohort = store_cohort(
         table=table, name="Newer", program=program, by=admin, as_of=date(2025, 1, 15)
     )
-    move_draft(analysis=finished_analysis(cohort, admin, slow_parts), by=clinician)
+    move_draft(analysis=finished_analysis(cohort, admin, {}), by=clinician)
     publish(program=program, note="Newer data.", by=clinician)
     run_jobs()
     live = Worklist.objects.live(program)

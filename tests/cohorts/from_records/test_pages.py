@@ -43,7 +43,8 @@ def send(client_for, admin, run_jobs):
 def test_the_cohort_keeps_its_records_and_the_zip_goes(send, admin):
     page = send(zipped("2021-06-01"), extract_end="2021-12-31")
     assert "1 of 2 whose next year is covered" in page.text
-    assert {file.name for file in StoredFile.objects.all()} == {"cohort.parquet", "records.parquet"}
+    kept = {file.name for file in StoredFile.objects.all()}
+    assert kept == {"cohort.parquet", "records.parquet", "happenings.parquet"}
     delete_cohort(cohort=Cohort.objects.get(), by=admin)
     assert not StoredFile.objects.exists()
 
