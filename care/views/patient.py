@@ -98,7 +98,7 @@ def _snapshot(reader: Reader, entry: Entry) -> Snapshot | None:
         history = reader.records(entry)
     except DamagedFile:
         return None
-    return history and snapshot_of(history)
+    return snapshot_of(history) if history else None
 
 
 def _ranked_entry(program: Program, key: UUID) -> Entry:

@@ -23,6 +23,7 @@ class SnapshotCell:
 
 @dataclass(frozen=True)
 class Snapshot:
+    year: int
     medicines: SnapshotCell
     latest: list[SnapshotCell]
 
@@ -32,7 +33,8 @@ def snapshot_of(history: History) -> Snapshot | None:
     if (parts := history.condition.snapshot) is None:
         return None
     latest = [_latest(history, *each) for each in parts.latest.items()]
-    return Snapshot(_medicines(history, parts.medicines, parts.roles), latest)
+    medicines = _medicines(history, parts.medicines, parts.roles)
+    return Snapshot(history.index_date.year, medicines, latest)
 
 
 def _medicines(history: History, feature: str, roles: dict[str, str]) -> SnapshotCell:
