@@ -69,7 +69,8 @@ def test_remove(page_for, manager, entry_at, press_twice):  # noqa: F811
     add_to_plan(entry=entry_at(1), interventions=["One", "Two", "Three", "Four"], by=manager)
     page = page_for(manager)
     page.goto(f"/asthma/worklist/{entry_at(1).patient.key}/")
-    buttons, before = page.get_by_role("button", name="Remove"), AuditEvent.objects.count()
+    changes = AuditEvent.objects.exclude(event="care.patient_viewed")
+    buttons, before = page.get_by_role("button", name="Remove"), changes.count()
 
     # On a quick link, the next item's button is under the pointer by the second click.
     buttons.first.click()
@@ -82,4 +83,4 @@ def test_remove(page_for, manager, entry_at, press_twice):  # noqa: F811
     expect(buttons).to_have_count(2)
     expect(page.locator(".htmx-request")).to_have_count(0)
     expect(page.get_by_role("alert")).to_have_count(0)
-    assert AuditEvent.objects.count() == before + 2
+    assert changes.count() == before + 2
