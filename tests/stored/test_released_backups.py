@@ -7,6 +7,7 @@ from tests.fixtures.installations import Installation
 
 OPEN = "from tests.stored.opening import open_everything; open_everything()"
 NEVER_INSIDE = ["backup", "columns"]  # The zip itself, and a download that a cohort also holds.
+UNRELEASED = ["happenings", "ledger"]  # The next release's backup must hold them.
 
 
 def test_what_each_release_stored_still_opens_and_covers_every_format(tmp_path):
@@ -16,7 +17,7 @@ def test_what_each_release_stored_still_opens_and_covers_every_format(tmp_path):
         portal.run("restore", backup)
         opened.append(json.loads(portal.evaluate(OPEN)))
     everything = {
-        "not found": NEVER_INSIDE,
+        "not found": sorted(NEVER_INSIDE + UNRELEASED),
         "models": sorted(m.__name__ for m in get_args(AnyModel)),
     }
     assert everything in opened
