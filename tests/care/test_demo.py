@@ -40,6 +40,7 @@ def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot, tmp
     page.set_viewport_size(LAPTOP)
     page.goto("/demo/worklist/")
     expect(page.locator("tbody tr").nth(5)).to_be_in_viewport()
+    expect(page.get_by_text(re.compile(r"\d+ ED visits"))).to_be_in_viewport()
     check("worklist")
 
     page.get_by_role("button", name="Mine").click()
