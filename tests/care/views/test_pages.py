@@ -21,7 +21,7 @@ from rules.knowledge import Knowledge
 LIST = "/asthma/worklist/"
 HTMX = {"headers": {"HX-Request": "true"}}
 FORMULA = '=HYPERLINK("x")<script>alert(1)</script>'
-QUERIES = {"list": 24, "patient": 16, "results": 14}
+QUERIES = {"list": 24, "patient": 17, "results": 14}
 
 
 def address(entry, rest=""):
@@ -121,7 +121,8 @@ def test_model_written_text_is_labelled_until_a_clinician_has_reviewed_it(
 ):
     def reviewed(draft):
         library = (replace(each, model_written=False) for each in draft.interventions)
-        return replace(draft, interventions=tuple(library))
+        checks = (replace(each, model_written=False) for each in draft.checks)
+        return replace(draft, interventions=tuple(library), checks=tuple(checks))
 
     client, entry, label = client_for(manager), entry_at(1), ">Model-written<"
     first, *others = client.get(address(entry)).context["suggested"]
