@@ -11,6 +11,7 @@ import pytest
 from django.apps import apps
 from django.db import connection, transaction
 from django.urls import reverse
+from django.utils import timezone
 
 from curation.actions import edit_draft, publish
 from rules.knowledge.starter import with_starters_attached
@@ -47,11 +48,16 @@ def forms(made):
     allowed = {"rule": min(made.release.explainer().allowed), "verdict": "unhelpful"}
     analysis, draft = f"analyses/{made.analysis.pk}/", {"version": made.edit.version}
     settings = {"workers": 1, "outcome_months": 12, "seed": 1}
+    days = dict.fromkeys(("first_day", "last_day"), timezone.localdate())
     return [
         (act, entry | {"verb": "assign", "owner": made.colleague.pk}),
         (act, entry | {"verb": "correct", "activity_id": made.decision.pk, "note": "Wrong."}),
         (act, entry | {"verb": "done", "item_id": made.plan_item.pk, "done": "on"}),
         (act, entry | {"verb": "unplan", "item_id": made.plan_item.pk}),
+        (act, entry | {"verb": "complete", "task_id": made.decision.pk}),
+        (f"{patient}advise/", entry | {"verb": "note", "note": "Seen."}),
+        (f"{patient}contacts/", entry | {"contacts-guardian": "An aunt"}),
+        ("cover/", days | {"away": made.colleague.pk, "covered_by": made.user.pk}),
         (f"{patient}refer/", entry | {"note": "Please call."}),
         (f"{patient}feedback/", entry | allowed),
         ("worklist/several/", {"entries": made.entry.pk, "action": assign}),
