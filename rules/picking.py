@@ -14,6 +14,8 @@ from rules.matching import Matches
 REASONS_SHOWN = 3
 CONDITIONS_SHOWN = 6
 IDLE = 0.15
+LARGE = 0.5
+WORTH_OF_LARGE = 0.5
 COST_OF_RESTATING = 0.6
 COST_OF_LOWERING = 1.0
 COST_OF_FEW_OUTCOMES = 1.5
@@ -63,6 +65,8 @@ class _Picker:
         # A driver earns its place only if it outweighs the first for which there is no room.
         cost = shares[self.drivers[CONDITIONS_SHOWN:]].max(initial=IDLE)
         worth[self.drivers] = shares[self.drivers] - cost
+        heaviest = self.drivers[:CONDITIONS_SHOWN]
+        worth[heaviest] += WORTH_OF_LARGE * (shares[heaviest] >= LARGE)
         self.worth = np.append(worth, 0)
         self.cost = np.append(COST_OF_UNDERSTATING * matches.understated(row), 0)
         others = np.ones(len(weights), bool)

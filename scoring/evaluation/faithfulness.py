@@ -7,12 +7,12 @@ import numpy as np
 
 from asthma_portal.arrays import IntArray
 from rules.matching import CREDIBLE_TIMES_RISK, Matches
+from rules.picking import LARGE
 from rules.rule_set import RuleSet
 from scoring.stats.shares import Share
 
 MOST_SAMPLED = 300
 NEARLY_MAIN = 0.7
-LARGE = 0.5
 IDLE = 0.1
 LOWERING = -0.01
 

@@ -36,6 +36,7 @@ def picked_slowly(explainer, matches, row):
 
     def worth(name):
         own = share[name] - max([IDLE, *(share[each] for each in drivers[6:])])
+        own += picking.WORTH_OF_LARGE * (name in drivers[:6] and share[name] >= picking.LARGE)
         if name not in drivers:
             own = min(share[name], IDLE) - 2 * IDLE - picking.COST_OF_LOWERING * (weight[name] < 0)
             own -= picking.COST_OF_RESTATING * any(same[name][each] for each in drivers)
