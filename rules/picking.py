@@ -12,7 +12,8 @@ from asthma_portal.arrays import FloatArray
 from rules.matching import Matches
 
 REASONS_SHOWN = 3
-CONDITIONS_SHOWN = 6
+USUAL_CONDITIONS = 5
+MOST_CONDITIONS = 8
 IDLE = 0.15
 LARGE = 0.5
 WORTH_OF_LARGE = 0.5
@@ -56,17 +57,17 @@ class _Picker:
         self.holding = list(self.rule_set.with_feature.values())
         self.same_fact, self.risk = matches.same_fact, matches.risk[row]
         self.to_explain = matches.among_explaining(row, rules)
-        self.room = CONDITIONS_SHOWN
         weights = matches.weights[row]
         self.drivers = self._drivers(weights)
         shares = weights / max(weights[self.drivers[0]], LEAST_WEIGHT)
         worth = np.minimum(shares, IDLE) - 2 * IDLE - COST_OF_LOWERING * (weights < 0)
         worth -= COST_OF_RESTATING * self.same_fact[self.drivers].any(axis=0)
+        large = [each for each in self.drivers if shares[each] >= LARGE][:MOST_CONDITIONS]
+        self.room = max(USUAL_CONDITIONS, len(large))
         # A driver earns its place only if it outweighs the first for which there is no room.
-        cost = shares[self.drivers[CONDITIONS_SHOWN:]].max(initial=IDLE)
+        cost = shares[self.drivers[self.room :]].max(initial=IDLE)
         worth[self.drivers] = shares[self.drivers] - cost
-        heaviest = self.drivers[:CONDITIONS_SHOWN]
-        worth[heaviest] += WORTH_OF_LARGE * (shares[heaviest] >= LARGE)
+        worth[large] += WORTH_OF_LARGE
         self.worth = np.append(worth, 0)
         self.cost = np.append(COST_OF_UNDERSTATING * matches.understated(row), 0)
         others = np.ones(len(weights), bool)

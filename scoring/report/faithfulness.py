@@ -29,7 +29,7 @@ def table(found: Faithfulness, steadiness: float | None) -> Table:
         ("Large drivers named somewhere", share_of(found.large_drivers_named), "75% or more"),
         ("Conditions that add nothing", share_of(found.idle_conditions), "12% at most"),
         ("Conditions that lower the risk", share_of(found.lowering_conditions), "2% at most"),
-        ("Conditions to read, per patient", f"{found.conditions_each:.1f}", "6 at most"),
+        ("Conditions to read, on average", f"{found.conditions_each:.1f}", "6 at most"),
         ("Rates over twice the patient's risk", share_of(found.rates_too_high), "2% at most"),
         ("Steadiness of the first reason", steady, NOTHING),
     ]

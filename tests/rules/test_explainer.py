@@ -86,8 +86,10 @@ def test_if_no_rule_with_the_main_driver_explains_the_patient_the_second_reason_
     assert shown({"a": 0.2, "b": 0.3, "g": 0.5}, risk=0.7) == ["a", "g", "b"]
 
 
-def test_no_more_than_six_conditions_are_shown():
-    assert shown({"abc": 0.4, "de": 0.3, "fg": 0.3, "g": 0.2}) == ["abc", "de", "g"]
+def test_only_large_drivers_make_room_for_more_than_five_conditions():
+    rates = {"abc": 0.4, "de": 0.3, "fg": 0.3}
+    assert shown(rates, f=0.4, g=0.4) == ["abc", "de"]
+    assert shown(rates, f=0.55, g=0.55) == ["abc", "de", "fg"]
 
 
 def test_a_further_reason_needs_a_rate_well_above_the_base_rate():

@@ -26,7 +26,8 @@ def picked_slowly(explainer, matches, row):
     for name in sorted(weight, key=lambda name: -weight[name]):
         if name in held and share[name] >= IDLE and not any(same[name][d] for d in drivers):
             drivers.append(name)
-    picked, shown = [], []
+    large = [name for name in drivers if share[name] >= 0.5][:8]
+    picked, shown, room = [], [], max(5, len(large))
 
     def said(name):
         return any(same[name][other] for other in shown)
@@ -35,8 +36,8 @@ def picked_slowly(explainer, matches, row):
         return [n for n in pool if all(name in drivers and not said(name) for name in fitting[n])]
 
     def worth(name):
-        own = share[name] - max([IDLE, *(share[each] for each in drivers[6:])])
-        own += picking.WORTH_OF_LARGE * (name in drivers[:6] and share[name] >= picking.LARGE)
+        own = share[name] - max([IDLE, *(share[each] for each in drivers[room:])])
+        own += picking.WORTH_OF_LARGE * (name in large)
         if name not in drivers:
             own = min(share[name], IDLE) - 2 * IDLE - picking.COST_OF_LOWERING * (weight[name] < 0)
             own -= picking.COST_OF_RESTATING * any(same[name][each] for each in drivers)
@@ -57,7 +58,7 @@ def picked_slowly(explainer, matches, row):
             pool = [n for n in rules if drivers[0] in fitting[n]]
             pool = [n for n in pool if n in explaining] or pool
             return clean(pool) or pool
-        short = [n for n in rules if len(shown) + len(fitting[n]) <= 6]
+        short = [n for n in rules if len(shown) + len(fitting[n]) <= room]
         if explaining and explaining.isdisjoint(picked):
             pool = [n for n in short if n in explaining] or sorted(explaining)
             return clean(pool) or pool
