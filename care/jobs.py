@@ -26,7 +26,6 @@ from care.building.reports import observed_outcomes, refresh_report
 from care.models import Enrollment, Event, Refresh, Worklist
 from care.models.events import event_counts
 from care.workflow import Status
-from cohorts.happenings import DEATH
 from cohorts.models import Cohort
 from curation.models import Release
 from scoring.worklist.flagging import Flagging
@@ -57,7 +56,7 @@ class StartingPoint:
         """Flag the living. Going `back_to` a worklist takes back deaths that nobody acted on."""
         dead = Enrollment.objects.filter(program=self.release.program_id, status=Status.DIED)
         if back_to:
-            undone = Event.objects.unanswered_since(back_to).filter(kind=DEATH)
+            undone = Event.objects.unanswered_since(back_to).filter(effect__status=Status.DIED)
             dead = dead.exclude(patient__in=undone.values("patient"))
         ids = set(dead.values_list("patient__record_number", flat=True))
         return source.without(ids).flagged_by(self.flagging)

@@ -10,7 +10,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from care.actions.from_data import ask_for_call, bring_back, report_death, take_back
+from care.actions.from_data import ask_for_call, bring_back, redate_death, report_death, take_back
 from care.audit_events import CareEvent
 from care.building.ledger import Change
 from care.building.live import add_unranked_entries
@@ -82,7 +82,8 @@ def _raise(worklist: Worklist, patient: Patient, change: Change) -> Event | None
         event.closed_at, event.closed_by_id = told.closed_at, told.closed_by_id
         event.closed_with_id = told.closed_with_id
     if now.kind == DEATH:
-        event.effect = report_death(patient=patient, died_on=now.day)
+        report = report_death if change.is_new else redate_death
+        event.effect = report(patient=patient, died_on=now.day)
         if event.effect is None:
             return None
     elif now.kind in HOSPITAL:

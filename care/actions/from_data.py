@@ -7,6 +7,7 @@ found, in a sentence. Afterwards the caller gives a line to any patient whom the
 from datetime import date, datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from care.actions.recording import enrollment_of, record, strike_out
@@ -51,10 +52,24 @@ def bring_back(*, patient: Patient, what: str) -> Activity | None:
 def report_death(*, patient: Patient, died_on: date | None) -> Activity | None:
     """Record a death, unless it is known, or a member has corrected this same report."""
     status = _locked_status(patient)
-    reports = Activity.objects.filter(enrollment__patient=patient, kind=Kind.DEATH, by=None)
-    if status == Status.DIED or reports.filter(dated=died_on, correction__by__isnull=False):
+    reports = Activity.objects.filter(enrollment__patient=patient, dated=died_on, by=None)
+    was_corrected = Q(correction__by__isnull=False, kind=Kind.DEATH) | Q(
+        about__correction__by__isnull=False, about__kind=Kind.DEATH
+    )
+    if status == Status.DIED or reports.filter(was_corrected):
         return None
     return record(_enrollment(patient), Kind.DEATH, None, status=Status.DIED, dated=died_on)
+
+
+@transaction.atomic
+def redate_death(*, patient: Patient, died_on: date) -> Activity | None:
+    """Note another date for a death that the data reported. One that a member recorded stays."""
+    patient.program.locked()
+    reports = Activity.objects.filter(enrollment__patient=patient, kind=Kind.DEATH, by=None)
+    if (death := reports.standing().first()) is None:
+        return None
+    note = "The data now gives this as the date of death."
+    return record(_enrollment(patient), Kind.NOTE, None, about=death, dated=died_on, note=note)
 
 
 @transaction.atomic

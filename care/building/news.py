@@ -10,7 +10,7 @@ import pandas as pd
 
 from asthma_portal.programs.models import Program
 from care.building.ledger import Change, Ledger, Sighting, Watch, as_lists, by_family
-from care.models import Enrollment, Entry, LedgerFile, Worklist
+from care.models import Enrollment, Entry, Event, LedgerFile, Worklist
 from care.workflow import Status
 from cohorts.happenings import DAYS_BACK, DEATH, HOSPITAL, HOSPITAL_VISIT, URGENT_CHECK
 from cohorts.models import Patient
@@ -44,6 +44,7 @@ def find_news(worklist: Worklist, ranking: Ranking, live: Worklist | None) -> Ne
     checks = list(search.changed_checks())
     news = [
         *(Change(each) for each in search.deaths(changes)),
+        *search.redated_deaths(),
         *(each for each in changes if each.now.kind != DEATH and search.is_told(each)),
         *(Change(each) for each, is_news in checks if is_news),
     ]
@@ -64,14 +65,15 @@ class _Search:
         enrollments = Enrollment.objects.filter(program=worklist.program)
         self.statuses = dict(enrollments.values_list("patient", "status"))
         happenings = worklist.require_cohort().happenings()
-        # The dead stay out of the ledger, so that a death that proves a mistake has hidden nothing.
-        self.found = [
+        self.all = [
             Sighting(key, kind, what, day, until, source, for_condition, day, worklist.pk)
             for id, kind, what, day, until, source, for_condition in zip(
                 *as_lists(happenings.rows), strict=True
             )
-            if (key := self.keys.get(id)) and self.statuses.get(key) != Status.DIED
+            if (key := self.keys.get(id))
         ]
+        # The dead stay out of the ledger, so that a death that proves a mistake has hidden nothing.
+        self.found = [each for each in self.all if self.statuses.get(each.patient) != Status.DIED]
         latest = max((each.day for each in self.found), default=date.min + timedelta(DAYS_BACK))
         since = min(latest, worklist.dated) - timedelta(DAYS_BACK)
         since = max([since, *(each.since for each in self.ledger.watches)])
@@ -107,6 +109,16 @@ class _Search:
             if each.kind == DEATH
             and (each.patient in shown or (each.facts in changed and self.is_news(each)))
         ]
+
+    def redated_deaths(self) -> Iterator[Change]:
+        """Each death that was told, and that the data now gives another date."""
+        events = Event.objects.filter(program=self.worklist.program, kind=DEATH).order_by("pk")
+        told = {event.patient_id: event for event in events}
+        for each in self.all:
+            event = told.get(each.patient) if each.kind == DEATH else None
+            if event and event.day != each.day and self.statuses[each.patient] == Status.DIED:
+                now = each._replace(first_day=event.first_day)
+                yield Change(now, [now._replace(day=event.day)])
 
     def changed_checks(self) -> Iterator[tuple[Sighting, bool]]:
         """Each urgent check that a patient has begun or ceased to meet, and whether that is news.

@@ -40,7 +40,8 @@ class EventQuerySet(models.QuerySet["Event"]):
         closed = {"closed_at": line.at, "closed_by": line.by, "closed_with": line}
         if line.corrects_id:
             own.filter(closed_with=line.corrects_id).update(**dict.fromkeys(closed))
-            own.open().filter(effect=line.corrects_id).update(**closed)
+            struck = Q(effect=line.corrects_id) | Q(effect__about=line.corrects_id)
+            own.open().filter(struck).update(**closed)
         elif line.kind not in NOT_AN_ANSWER:
             earlier = Q(day__lte=line.day) if line.day < timezone.localdate() else Q()
             own.open().filter(earlier, worklist__lte=shown_by).update(**closed)

@@ -10,8 +10,9 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
-from care.models import Activity, Enrollment, Entry, PlanItem, Task, Worklist
+from care.models import Activity, Enrollment, PlanItem, Task, Worklist
 from care.workflow import CLOSED, Call, Status
+from care.worklist.columns import EntryColumns
 
 SECONDS_A_DAY = 24 * 3600
 
@@ -104,6 +105,7 @@ def _in_play(program: Program) -> QuerySet[Enrollment]:
     """The patients who were worked on. One of whom there is only a death on record was not."""
     work = _uncorrected(program).filter(enrollment=OuterRef("pk"))
     work = work.exclude(kind__in=(Activity.Kind.DEATH, Activity.Kind.CORRECTION))
+    work = work.exclude(kind=Activity.Kind.NOTE, by=None)
     return Enrollment.objects.started(program.pk).filter(Exists(work))
 
 
@@ -112,12 +114,12 @@ def _uncorrected(program: Program) -> QuerySet[Activity]:
 
 
 def _listed(live: Worklist) -> int:
-    """How many patients are flagged now, or have been worked on."""
-    worked_on = _in_play(live.program)
-    flagged = Entry.objects.filter(
-        worklist=live, patient=OuterRef("patient"), rank__lte=live.flagged
+    """How many patients are flagged or meet an urgent check now, or have been worked on."""
+    entries = EntryColumns.of(live)
+    listed = entries.urgent | entries.among(
+        _in_play(live.program).values_list("patient", flat=True)
     )
-    return live.flagged + worked_on.filter(~Exists(flagged)).count()
+    return live.flagged + int(listed[live.flagged :].sum())
 
 
 def _days(start: datetime, end: datetime) -> float:

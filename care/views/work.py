@@ -163,8 +163,11 @@ def _in_the_history(enrollment: Enrollment, history: list[Activity]) -> dict[str
     deaths = (line for line in standing if line.status == Status.DIED and enrollment.has_died)
     scores = [line for line in standing if line.kind == Kind.SCORE]
     was_asked = any(line.kind == Kind.QUESTION for line in standing)
+    death = next(deaths, None)
+    dates = (line.dated for line in standing if death and death.pk in (line.pk, line.about_id))
     return {
-        "death": next(deaths, None),
+        "death": death,
+        "died_on": next(dates, None),
         "last_call": next((line for line in standing if line.kind == Kind.CALL), None),
         "scores": sorted(scores, key=lambda line: (line.day, line.pk)),
         "questions": enrollment.activities.open_questions().select_related("by").reverse()

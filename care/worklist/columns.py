@@ -51,6 +51,11 @@ class EntryColumns:
         with _loading:
             return _entry_columns(worklist, worklist.went_live_at, unranked)
 
+    @property
+    def urgent(self) -> BoolArray:
+        """Whom an urgent check puts on the list."""
+        return self.facets.urgent & ~self.excluded
+
     def mentioning(self, word: str) -> BoolArray:
         return _containing(self.search, word)
 

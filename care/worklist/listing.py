@@ -131,7 +131,7 @@ class WorklistSearch:
     def _offered(self) -> BoolArray:
         """Who is on the list: the flagged, and those whom a check, a visit or a clinician added."""
         work, entries = self.work, self.entries
-        added = (entries.facets.urgent | work.brought_back) & ~entries.excluded
+        added = entries.urgent | (work.brought_back & ~entries.excluded)
         return (self.rows < self.worklist.flagged) | added | work.referred
 
     @cached_property

@@ -1,10 +1,12 @@
 """What refreshes raise, from the example table with records of what happened beside it."""
 
+import re
 from dataclasses import replace
 from datetime import date, timedelta
 
 import pyarrow as pa
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from asthma_portal.errors import InputError
@@ -13,6 +15,7 @@ from care.actions.events import mark_seen
 from care.actions.refreshes import accept_refresh, start_undo
 from care.actions.tasks import add_note, record_call
 from care.models import Enrollment, Entry, Event, Worklist
+from care.results.figures import closures, funnel
 from care.scheduled_refresh import summary
 from care.workflow import HOSPITAL_CALL, REVIEW_VISIT, Call, Status
 from cohorts.actions import pack, save_cohort
@@ -208,6 +211,30 @@ def test_a_death_ends_everything_however_old_and_can_be_corrected_for_good(
     assert shown() == [("ed_visit", -20)]
 
 
+def test_a_date_of_death_follows_the_data(feed, entry_at, manager, client_for, program, undo):
+    ana, client = entry_at(1), client_for(manager)
+
+    def banner():
+        page = client.get(reverse("care:patient", args=[program.slug, ana.patient.key]))
+        return re.search(r"This patient died on (.+?), 2025", page.text)[1]
+
+    feed(record(ana, "death", -1))
+    refresh = feed(record(ana, "death", -3))
+    assert "New events: none." in summary(refresh)
+    assert (banner(), shown()) == ("Jan 3", [("death", -3)])
+    assert closures(program) == []
+    undo(refresh)
+    assert (banner(), shown(), now(ana).rank) == ("Jan 5", [("death", -1)], None)
+
+    for _ in range(2):
+        feed(record(ana, "death", -3))
+    death = now(ana).enrollment.activities.get(kind="death")
+    assert now(ana).enrollment.activities.standing().filter(about=death).count() == 1
+    correct(entry=now(ana), activity_id=death.pk, by=manager, note="Another patient's.")
+    feed(record(ana, "death", -3))
+    assert (state(ana), shown()) == ((Status.TO_REVIEW, []), [])
+
+
 def test_a_death_recorded_by_hand_is_never_flagged_again(feed, entry_at, manager):
     ana = entry_at(1)
     record_death(entry=ana, by=manager, dated=START)
@@ -281,6 +308,8 @@ def test_an_urgent_check_is_news_when_newly_met_but_not_when_newly_written(
     publish(program=program, note="Checks.", by=clinician)
     run_jobs()
     assert shown() == []
+    assert now(ana).flagged_since is None
+    assert funnel(now(ana).worklist)[0][1] == now(ana).worklist.flagged + 1
     feed(change=high(ana, bo))
     assert [(e.patient, e.what) for e in Event.objects.all()] == [
         (bo.patient, "Urgent check: BMI True")
