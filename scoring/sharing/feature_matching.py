@@ -16,7 +16,6 @@ from scoring.subgroups.standings import estimable_auc
 
 LEAST_KNOWN = 0.1
 MOSTLY_KNOWN = 0.9
-NEAR_CHANCE = 0.55
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def examine(bundle: Bundle, training_data: TrainingData) -> SourceFacts:
     reasons = {
         "none of the features that its model uses matched": np.ptp(margin) == 0,
         "its model is no better than chance at its own site": not beats_chance(bundle.auc),
-        "it is no better than chance here": _fails_here(here, bundle.auc),
+        "it does little better than chance here": _fails_here(here, bundle.auc),
     }
     return SourceFacts(
         site=bundle.site,
@@ -76,8 +75,8 @@ def examine(bundle: Bundle, training_data: TrainingData) -> SourceFacts:
 
 
 def _fails_here(here: Estimate | None, there: Estimate | None) -> bool:
-    """Whether it is near chance here, and too far below its own site's AUC for luck to explain."""
-    return bool(here and there and here.value < NEAR_CHANCE and here.high < there.low)
+    """Whether its AUC here is nearer to chance than to its own site's, and not by luck."""
+    return bool(here and there and here.value < (0.5 + there.value) / 2 and here.high < there.low)
 
 
 def _link(model: BoostedModel, matches: Sequence[FeatureMatch]) -> SourceModel:

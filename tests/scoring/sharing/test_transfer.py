@@ -111,7 +111,7 @@ def test_a_useless_source_changes_no_risk(new):
 def test_a_source_whose_outcome_means_the_opposite_is_set_aside(bundle):
     frame = site_frame(400, seed=0)
     fit = fit_with(from_frame(frame.assign(outcome=1 - frame["outcome"]), COLUMNS), bundle)
-    assert "no better than chance here" in fit.facts.transfer.sources[0].set_aside
+    assert "little better than chance here" in fit.facts.transfer.sources[0].set_aside
 
 
 def test_a_site_with_one_event_starts_from_bundles_alone(bundle, new):
