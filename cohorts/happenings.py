@@ -12,6 +12,8 @@ from cohorts.patient_table import PatientTable
 ED_VISIT, STAY, HOSPITAL_VISIT = "ed_visit", "stay", "hospital_visit"
 DEATH, URGENT_CHECK = "death", "urgent_check"
 HOSPITAL = (ED_VISIT, STAY, HOSPITAL_VISIT)
+UNDATED_DEATH = "Died, date unknown; last seen"
+"""What a death without a date is called. Its `day` is that of the last visit."""
 DAYS_BACK = 365
 DAYS_AHEAD = 31
 """Clocks differ, and feeds run ahead. A date further ahead than this is a mistake or a plan."""

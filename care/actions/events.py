@@ -17,7 +17,7 @@ from care.building.live import add_unranked_entries
 from care.building.news import News, ledger_of
 from care.models import Activity, Entry, Event, LedgerFile, Worklist
 from care.workflow import Status
-from cohorts.happenings import DEATH, HOSPITAL
+from cohorts.happenings import DEATH, HOSPITAL, UNDATED_DEATH
 from cohorts.models import Patient
 
 
@@ -82,8 +82,11 @@ def _raise(worklist: Worklist, patient: Patient, change: Change) -> Event | None
         event.closed_at, event.closed_by_id = told.closed_at, told.closed_by_id
         event.closed_with_id = told.closed_with_id
     if now.kind == DEATH:
-        report = report_death if change.is_new else redate_death
-        event.effect = report(patient=patient, died_on=now.day)
+        if change.is_new:
+            died_on = None if now.what == UNDATED_DEATH else now.day
+            event.effect = report_death(patient=patient, died_on=died_on)
+        else:
+            event.effect = redate_death(patient=patient, died_on=now.day)
         if event.effect is None:
             return None
     elif now.kind in HOSPITAL:

@@ -12,7 +12,14 @@ from asthma_portal.programs.models import Program
 from care.building.ledger import Change, Ledger, Sighting, Watch, as_lists, by_family
 from care.models import Enrollment, Entry, Event, LedgerFile, Worklist
 from care.workflow import Status
-from cohorts.happenings import DAYS_BACK, DEATH, HOSPITAL, HOSPITAL_VISIT, URGENT_CHECK
+from cohorts.happenings import (
+    DAYS_BACK,
+    DEATH,
+    HOSPITAL,
+    HOSPITAL_VISIT,
+    UNDATED_DEATH,
+    URGENT_CHECK,
+)
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
 from rules.knowledge import Check
@@ -115,8 +122,10 @@ class _Search:
         events = Event.objects.filter(program=self.worklist.program, kind=DEATH).order_by("pk")
         told = {event.patient_id: event for event in events}
         for each in self.all:
-            event = told.get(each.patient) if each.kind == DEATH else None
-            if event and event.day != each.day and self.statuses[each.patient] == Status.DIED:
+            if each.kind != DEATH or each.what == UNDATED_DEATH:
+                continue
+            event, is_dead = told.get(each.patient), self.statuses.get(each.patient) == Status.DIED
+            if is_dead and event and (event.day, event.what) != (each.day, each.what):
                 now = each._replace(first_day=event.first_day)
                 yield Change(now, [now._replace(day=event.day)])
 

@@ -6,7 +6,16 @@ from datetime import date, timedelta
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from cohorts.happenings import DAYS_AHEAD, DAYS_BACK, DEATH, ED_VISIT, SCHEMA, STAY, Happenings
+from cohorts.happenings import (
+    DAYS_AHEAD,
+    DAYS_BACK,
+    DEATH,
+    ED_VISIT,
+    SCHEMA,
+    STAY,
+    UNDATED_DEATH,
+    Happenings,
+)
 from cohorts.records.condition import Condition
 from cohorts.records.database import script
 from cohorts.records.options import BuildOptions
@@ -34,6 +43,7 @@ def happenings(
         "since": index_date - timedelta(DAYS_BACK),
         "last_day": options.index_date or max(index_date, date.today()) + timedelta(DAYS_AHEAD),
         "condition": condition.name,
+        "undated": UNDATED_DEATH,
         "any_diagnosis": options.outcome_diagnosis == "any",
     }
     rows = db.sql(script(__file__, "happenings"), params=limits).to_arrow_table().cast(SCHEMA)

@@ -19,7 +19,7 @@ from care.results.figures import closures, funnel
 from care.scheduled_refresh import summary
 from care.workflow import HOSPITAL_CALL, REVIEW_VISIT, Call, Status
 from cohorts.actions import pack, save_cohort
-from cohorts.happenings import SCHEMA, Happenings
+from cohorts.happenings import SCHEMA, UNDATED_DEATH, Happenings
 from cohorts.models import Cohort
 from cohorts.tables import from_frame
 from curation.actions import edit_draft, publish
@@ -216,8 +216,10 @@ def test_a_date_of_death_follows_the_data(feed, entry_at, manager, client_for, p
 
     def banner():
         page = client.get(reverse("care:patient", args=[program.slug, ana.patient.key]))
-        return re.search(r"This patient died on (.+?), 2025", page.text)[1]
+        return re.search(r"This patient died on (.+?), 2025|This patient has died", page.text)[1]
 
+    feed(record(ana, "death", -1) | {"what": UNDATED_DEATH})
+    assert banner() is None
     feed(record(ana, "death", -1))
     refresh = feed(record(ana, "death", -3))
     assert "New events: none." in summary(refresh)
@@ -229,7 +231,7 @@ def test_a_date_of_death_follows_the_data(feed, entry_at, manager, client_for, p
     for _ in range(2):
         feed(record(ana, "death", -3))
     death = now(ana).enrollment.activities.get(kind="death")
-    assert now(ana).enrollment.activities.standing().filter(about=death).count() == 1
+    assert now(ana).enrollment.activities.standing().filter(about=death).count() == 2
     correct(entry=now(ana), activity_id=death.pk, by=manager, note="Another patient's.")
     feed(record(ana, "death", -3))
     assert (state(ana), shown()) == ((Status.TO_REVIEW, []), [])

@@ -4,6 +4,7 @@ import json
 from datetime import date, timedelta
 from pathlib import Path
 
+from benchmarks.known_causes import site_frame
 from tests.fixtures.installations import Installation
 
 
@@ -36,3 +37,17 @@ def test_enrollments_and_next_steps_come_through_whole(tmp_path):
         ["Declined", "No time", 1],
         ["Died", "", 1],
     ]
+
+
+def test_the_first_refresh_after_the_upgrade_raises_no_flood(tmp_path):
+    portal = Installation(tmp_path / "restored")
+    portal.run("restore", Path(__file__).parents[2] / "stored" / "0.1.0.zip")
+    live = "Worklist.objects.get(is_live=True)"
+    dated = date.fromisoformat(portal.evaluate(f"print({live}.dated)").strip())
+    table = site_frame(900, seed=0).round().head(50).assign(outcome=None, died=None)
+    table["seen"] = [dated - timedelta(1 + 5 * row) for row in range(50)]
+    table.loc[7, "seen"] = table.loc[8, "died"] = dated + timedelta(1)
+    table.to_csv(file := tmp_path / "today.csv", index=False)
+    columns = "--death-date", "died", "--last-hospital-visit", "seen"
+    assert "New events: 1 death, 1 hospital visit." in portal.run("refresh", file, *columns)
+    assert "New events: none." in portal.run("refresh", file)

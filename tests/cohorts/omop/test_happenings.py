@@ -64,6 +64,14 @@ def test_the_dead_and_known_patients_with_no_row_are_followed_but_strangers_are_
     assert told(built, "stranger") == []
 
 
+def test_the_last_visit_is_not_passed_off_as_a_missing_date_of_death(extract, build):
+    extract.with_asthma("ana", "2021-02-01").add("death", death_date=None)
+    extract.with_asthma("bo", "2021-02-01").add("death", death_date="2021-02-01")
+    built = build()
+    assert told(built) == [("2021-02-01", "Died, date unknown; last seen")]
+    assert told(built, "bo") == [("2021-02-01", "Died")]
+
+
 def test_only_a_chosen_index_date_hides_later_records(extract, build):
     ana = extract.with_asthma("ana", "2021-02-01").visit("2022-01-05", ED)
     ana.visit(str(date.today() + timedelta(400)), STAY).add("death", death_date="2022-01-06")

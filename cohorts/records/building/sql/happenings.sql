@@ -53,8 +53,10 @@ WITH followed AS (
     )
     GROUP BY ALL
     UNION ALL BY NAME
-    SELECT person, 'death' AS kind, 'Died' AS what, died AS day, died AS until
-    FROM deaths WHERE died <= getvariable('alive_on')
+    SELECT person, 'death' AS kind, died AS day, died AS until,
+        CASE WHEN EXISTS (FROM source.deaths AS told WHERE told.person = dead.person AND told.day = died)
+            THEN 'Died' ELSE $undated END AS what
+    FROM deaths AS dead WHERE died <= getvariable('alive_on')
 )
 SELECT id, kind, what, day, until, coalesce(source, 0) AS source, for_condition IS TRUE AS for_condition
 FROM found JOIN followed USING (person)
