@@ -33,13 +33,13 @@ IN_A_TABLE = {
 
 
 @dataclass(frozen=True)
-class Coverage:
+class KindsCovered:
     """The kinds of happening that the data would tell of, if there were any."""
 
     kinds: tuple[str, ...]
 
 
-HAPPENINGS = Format("happenings", Coverage)
+HAPPENINGS = Format("happenings", KindsCovered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Happenings:
         return cls(tuple(kind for kind, _ in named.values()), pa.concat_tables(parts))
 
     def to_bytes(self) -> bytes:
-        return HAPPENINGS.to_parquet(Coverage(self.kinds), self.rows)
+        return HAPPENINGS.to_parquet(KindsCovered(self.kinds), self.rows)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -95,7 +95,7 @@ def enroll_the_first_patient(page, home):
     expect(page.locator("#worklist-head")).to_contain_text("Release 1")
     first.click()
     expect(page.get_by_text(re.compile(r"against about 1 in \d+ overall"))).to_be_visible()
-    expect(page.locator(".reason")).to_have_count(3)
+    expect(page.locator(".reason").first).to_contain_text("among patients who fit")
     press(page, "Start contacting")
     expect(page.locator("#status")).to_contain_text("Contacting")
     page.locator("#choose [type=checkbox]").first.check()

@@ -12,7 +12,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.actions.from_data import ask_for_call, bring_back, redate_death, report_death, take_back
 from care.audit_events import CareEvent
-from care.building.ledger import Change
+from care.building.ledger import NewSighting
 from care.building.live import add_unranked_entries
 from care.building.news import News, ledger_of
 from care.models import Activity, Entry, Event, LedgerFile, Worklist
@@ -69,7 +69,7 @@ def mark_seen(*, entry: Entry, by: User) -> None:
     )
 
 
-def _raise(worklist: Worklist, patient: Patient, change: Change) -> Event | None:
+def _raise(worklist: Worklist, patient: Patient, change: NewSighting) -> Event | None:
     """Store an event. One that was told before stays open or closed, unless it is news again."""
     now = change.now
     event = Event(program=patient.program, patient=patient, worklist=worklist, kind=now.kind)
@@ -97,7 +97,7 @@ def _raise(worklist: Worklist, patient: Patient, change: Change) -> Event | None
     return event
 
 
-def _follow_up(event: Event, change: Change, told: Event | None) -> Activity | None:
+def _follow_up(event: Event, change: NewSighting, told: Event | None) -> Activity | None:
     """Ask for a call, or bring the patient back, unless someone has decided since it was told."""
     patient, what = event.patient, f"{event}."
     if (change.is_new or not told) and (call := ask_for_call(patient=patient, what=what)):

@@ -44,7 +44,7 @@ class Sighting(NamedTuple):
         return self.patient, self.kind, self.day, self.until, self.source, self.for_condition
 
 
-class Change(NamedTuple):
+class NewSighting(NamedTuple):
     """A sighting that the ledger lacks, with the `earlier` ones of the same event, if any."""
 
     now: Sighting
@@ -97,7 +97,7 @@ class Ledger:
     watches: tuple[Watch, ...] = ()
     sightings: Sequence[Sighting] = ()
 
-    def changes(self, found: Sequence[Sighting], known_until: date) -> Iterator[Change]:
+    def changes(self, found: Sequence[Sighting], known_until: date) -> Iterator[NewSighting]:
         """Tell what is new or different. `known_until` is the date of the data before."""
         known = {each.facts for each in self.sightings}
         touched = {each.patient for each in found if each.facts not in known}
@@ -146,7 +146,9 @@ def by_family(sightings: Iterable[Sighting]) -> dict[tuple[int, str], list[Sight
     return groups
 
 
-def _paired(found: list[Sighting], known: list[Sighting], known_until: date) -> Iterator[Change]:
+def _paired(
+    found: list[Sighting], known: list[Sighting], known_until: date
+) -> Iterator[NewSighting]:
     """Pair one patient's sightings with known events, one to one, by the surest sign first.
 
     So a weaker sign only ever points to an event that the data no longer has on its old day.
@@ -171,7 +173,7 @@ def _paired(found: list[Sighting], known: list[Sighting], known_until: date) -> 
         for new in unpaired:
             alike = (day for day, olds in events.items() if any(is_same(new, old) for old in olds))
             if first_day := next(alike, None):
-                yield Change(new._replace(first_day=first_day), events.pop(first_day))
+                yield NewSighting(new._replace(first_day=first_day), events.pop(first_day))
             else:
                 found.append(new)
-    yield from map(Change, found)
+    yield from map(NewSighting, found)

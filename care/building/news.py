@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.programs.models import Program
-from care.building.ledger import Change, Ledger, Sighting, Watch, as_lists, by_family
+from care.building.ledger import Ledger, NewSighting, Sighting, Watch, as_lists, by_family
 from care.models import Enrollment, Entry, Event, LedgerFile, Worklist
 from care.workflow import Status
 from cohorts.happenings import (
@@ -35,7 +35,7 @@ DAYS_UNTIL_A_CHECK_IS_NEW_AGAIN = 90
 class News:
     """The changes to raise as events, deaths first, and the ledger once they are."""
 
-    changes: list[Change]
+    changes: list[NewSighting]
     ledger: bytes
 
 
@@ -46,14 +46,14 @@ def ledger_of(program: Program) -> Ledger:
 
 def find_news(worklist: Worklist, ranking: Ranking, live: Worklist | None) -> News:
     """Compare a written worklist's data with all that went before. This changes nothing."""
-    search = _Search(worklist, ranking, live if live and not live.from_test_rows else None)
+    search = _NewsSearch(worklist, ranking, live if live and not live.from_test_rows else None)
     changes = list(search.ledger.changes(search.found, search.known_until))
     checks = list(search.changed_checks())
     news = [
-        *(Change(each) for each in search.deaths(changes)),
+        *(NewSighting(each) for each in search.deaths(changes)),
         *search.redated_deaths(),
         *(each for each in changes if each.now.kind != DEATH and search.is_told(each)),
-        *(Change(each) for each, is_news in checks if is_news),
+        *(NewSighting(each) for each, is_news in checks if is_news),
     ]
     seen = [*(each.now for each in changes), *(each for each, _ in checks)]
     return News(
@@ -61,7 +61,7 @@ def find_news(worklist: Worklist, ranking: Ranking, live: Worklist | None) -> Ne
     )
 
 
-class _Search:
+class _NewsSearch:
     """`before` is the live worklist, unless this is the first of current patients."""
 
     def __init__(self, worklist: Worklist, ranking: Ranking, before: Worklist | None) -> None:
@@ -86,7 +86,7 @@ class _Search:
         since = max([since, *(each.since for each in self.ledger.watches)])
         self.watch = Watch(worklist.pk, happenings.kinds, since, max(self.keys.values(), default=0))
 
-    def is_told(self, change: Change) -> bool:
+    def is_told(self, change: NewSighting) -> bool:
         """A table's last visit that moves back in time is a correction, not another visit."""
         now = change.now
         if now.kind == HOSPITAL_VISIT and not change.earlier:
@@ -106,7 +106,7 @@ class _Search:
         is_newcomer = sighting.patient > self._watched[sighting.kind]
         return not is_newcomer or days_late < DAYS_OF_NEWS_FOR_A_NEWCOMER
 
-    def deaths(self, changes: list[Change]) -> list[Sighting]:
+    def deaths(self, changes: list[NewSighting]) -> list[Sighting]:
         """The death of anyone whom the portal shows as alive is news, however old it is."""
         changed = {each.now.facts for each in changes if each.now.kind == DEATH}
         shown = self._ranked_before.union(self.statuses)
@@ -117,7 +117,7 @@ class _Search:
             and (each.patient in shown or (each.facts in changed and self.is_news(each)))
         ]
 
-    def redated_deaths(self) -> Iterator[Change]:
+    def redated_deaths(self) -> Iterator[NewSighting]:
         """Each death that was told, and that the data now gives another date."""
         events = Event.objects.filter(program=self.worklist.program, kind=DEATH).order_by("pk")
         told = {event.patient_id: event for event in events}
@@ -127,7 +127,7 @@ class _Search:
             event, is_dead = told.get(each.patient), self.statuses.get(each.patient) == Status.DIED
             if is_dead and event and (event.day, event.what) != (each.day, each.what):
                 now = each._replace(first_day=event.first_day)
-                yield Change(now, [now._replace(day=event.day)])
+                yield NewSighting(now, [now._replace(day=event.day)])
 
     def changed_checks(self) -> Iterator[tuple[Sighting, bool]]:
         """Each urgent check that a patient has begun or ceased to meet, and whether that is news.
@@ -157,7 +157,7 @@ class _Search:
                 )
                 yield seen, bool(now[row]) and (patient, seen.family) not in lately
 
-    def of_listed_patients(self, news: list[Change]) -> list[Change]:
+    def of_listed_patients(self, news: list[NewSighting]) -> list[NewSighting]:
         """Leave out anyone whom only test rows or an undone refresh ever showed."""
         listed = {*self.statuses, *map(self.keys.get, self.table.ids)}
         others = {each.now.patient for each in news} - listed

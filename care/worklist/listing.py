@@ -66,7 +66,7 @@ class Query:
         return bool(self.search or self.status or self.owner or self.groups or self.facets)
 
 
-class Standing(NamedTuple):
+class WorkStatus(NamedTuple):
     """`status` is blank for a patient who is not on the list, and whom nobody has worked on."""
 
     status: str
@@ -106,11 +106,11 @@ class WorklistSearch:
         """How many patients each view has, before any filter."""
         return {view: int(np.count_nonzero(rows)) for view, rows in self._views.items()}
 
-    def standings(self, keys: list[int]) -> list[Standing]:
+    def standings(self, keys: list[int]) -> list[WorkStatus]:
         """What the list says of each of these entries, beyond what is stored with it."""
         rows = self.entries.keys.get_indexer(pd.Index(keys, dtype=int)).tolist()
         checks_of = self.entries.facets.checks_of
-        return [Standing(SHOWN_STATUSES[self.statuses[row]], checks_of(row)) for row in rows]
+        return [WorkStatus(SHOWN_STATUSES[self.statuses[row]], checks_of(row)) for row in rows]
 
     def _having_id(self, typed: str) -> list[int]:
         """The patients with this ID in either case, and last the one who has it just as typed."""

@@ -9,7 +9,7 @@ import numpy as np
 from asthma_portal.arrays import BoolArray, IntArray
 from rules.mining.budget import rule_limit, too_many_rules
 from rules.mining.kernel.walk import walk
-from rules.mining.kernel.workspace import Task, new_workspace
+from rules.mining.kernel.workspace import WalkTask, new_workspace
 from rules.mining.options import MiningOptions
 from rules.mining.packing import PackedItem, bits_of, pack_items, partners_of
 from rules.mining.threads import run_all
@@ -53,9 +53,9 @@ def _task(
     options: MiningOptions,
     rules: IntArray,
     found: int,
-) -> Task:
+) -> WalkTask:
     numbers, confidence = np.array([item.number for item in items]), options.confidence
-    return Task(
+    return WalkTask(
         bits=bits_of(items),
         case_words=-(-cases // 64),
         items=numbers,
@@ -68,7 +68,7 @@ def _task(
     )
 
 
-def _walk_from(firsts: range, task: Task, options: MiningOptions) -> int:
+def _walk_from(firsts: range, task: WalkTask, options: MiningOptions) -> int:
     workspace_of = cache(lambda thread: new_workspace(task))
     run_all(
         lambda first: walk(task, workspace_of(threading.get_ident()), first),

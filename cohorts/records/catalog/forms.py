@@ -28,7 +28,7 @@ def never_protective(*definitions: Definition) -> tuple[Definition, ...]:
 
 
 def only_shown(definition: Definition) -> Definition:
-    """Keep from the model an average or a share, which one more visit can move either way."""
+    """Keep a feature from the model: one that a visit can move either way, or a sum of others."""
     return replace(definition, direction=Direction("neither"))
 
 

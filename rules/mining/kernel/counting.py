@@ -7,13 +7,13 @@ from rules.mining.kernel.bits import fetch_add, lowest_bit, popcount
 from rules.mining.kernel.compiling import step
 from rules.mining.kernel.lanes import LANES, Lanes, load, popcounts, spread, store
 from rules.mining.kernel.projection import bits_at, copy_others
-from rules.mining.kernel.workspace import TILES_PER_BATCH, Task, Workspace
+from rules.mining.kernel.workspace import TILES_PER_BATCH, WalkTask, Workspace
 
 WORDS_PER_ROUND = 32  # Few enough that a batch's tiles share them in the processor's cache.
 
 
 @step
-def count_pairs(task: Task, space: Workspace, depth: int) -> None:
+def count_pairs(task: WalkTask, space: Workspace, depth: int) -> None:
     """Records the confident pairs of candidates as rules, and the frequent ones as partners."""
     done = 0
     while done < space.levels[depth].leaders:
@@ -25,7 +25,7 @@ def count_pairs(task: Task, space: Workspace, depth: int) -> None:
 
 
 @step
-def _list_tiles(task: Task, space: Workspace, depth: int, done: int) -> tuple[int, int]:
+def _list_tiles(task: WalkTask, space: Workspace, depth: int, done: int) -> tuple[int, int]:
     """A batch for the next leaders. Only pairs that were frequent one level up can be so here."""
     level, partners = space.levels[depth], space.partners[depth]
     known = space.partners[depth - 1] if depth else task.partners
@@ -45,7 +45,7 @@ def _list_tiles(task: Task, space: Workspace, depth: int, done: int) -> tuple[in
 
 
 @step
-def _keep_frequent(task: Task, space: Workspace, depth: int, count: int) -> int:
+def _keep_frequent(task: WalkTask, space: Workspace, depth: int, count: int) -> int:
     bits, words = bits_at(task, space, depth), space.levels[depth].case_words
     kept = 0
     for place in range(count):
@@ -58,7 +58,7 @@ def _keep_frequent(task: Task, space: Workspace, depth: int, count: int) -> int:
 
 
 @step
-def _keep_confident(task: Task, space: Workspace, depth: int, count: int) -> int:
+def _keep_confident(task: WalkTask, space: Workspace, depth: int, count: int) -> int:
     """Counts others in growing rounds, and drops a tile once none of its rules can pass."""
     bits, level = bits_at(task, space, depth), space.levels[depth]
     start = level.case_words
@@ -94,7 +94,7 @@ def _keep(space: Workspace, kept: int, tile: Any, lanes: int, tally: Lanes) -> i
 
 
 @step
-def _record(task: Task, space: Workspace, depth: int, count: int) -> None:
+def _record(task: WalkTask, space: Workspace, depth: int, count: int) -> None:
     rules = 0
     for tile in space.tiles[:count]:
         rules += popcount(tile.lanes)

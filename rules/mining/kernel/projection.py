@@ -10,18 +10,18 @@ from asthma_portal.arrays import IntArray
 from rules.mining.kernel.bits import popcount
 from rules.mining.kernel.compiling import step
 from rules.mining.kernel.lanes import LANES, Lanes, load, spread, store
-from rules.mining.kernel.workspace import SHIFTS, WORDS_PER_COPY, Task, Workspace
+from rules.mining.kernel.workspace import SHIFTS, WORDS_PER_COPY, WalkTask, Workspace
 
 MASKS, SOURCES = SHIFTS, SHIFTS + 1  # The rows of `moves` below one per shift.
 
 
 @njit(inline="always")  # Without reference counts, a `step` cannot return an array.
-def bits_at(task: Task, space: Workspace, depth: int) -> IntArray:
+def bits_at(task: WalkTask, space: Workspace, depth: int) -> IntArray:
     return space.bits[depth - 1] if depth else task.bits
 
 
 @step
-def copy_cases(task: Task, space: Workspace, depth: int) -> None:
+def copy_cases(task: WalkTask, space: Workspace, depth: int) -> None:
     level, above = space.levels[depth], space.levels[depth - 1]
     level.filled = level.read = level.complete = 0
     _clear_word(space, depth, 0)
@@ -33,7 +33,7 @@ def copy_cases(task: Task, space: Workspace, depth: int) -> None:
 
 
 @step
-def copy_others(task: Task, space: Workspace, depth: int, wanted: int) -> None:
+def copy_others(task: WalkTask, space: Workspace, depth: int, wanted: int) -> None:
     """Until `wanted` words are ready, or all are. A level that runs dry asks the one above."""
     levels = space.levels
     while levels[depth].ready < wanted and not levels[depth].complete:
@@ -53,7 +53,7 @@ def _clear_word(space: Workspace, depth: int, word: int) -> None:
 
 
 @step
-def _copy_some(task: Task, space: Workspace, depth: int, stop: int) -> None:
+def _copy_some(task: WalkTask, space: Workspace, depth: int, stop: int) -> None:
     level, moves = space.levels[depth], space.moves
     source, target = bits_at(task, space, depth - 1), space.bits[depth - 1]
     stop = min(stop, level.read + WORDS_PER_COPY)

@@ -4,11 +4,11 @@ from rules.mining.kernel.compiling import kernel, step
 from rules.mining.kernel.counting import count_pairs
 from rules.mining.kernel.lanes import LANES
 from rules.mining.kernel.projection import copy_cases
-from rules.mining.kernel.workspace import Task, Workspace
+from rules.mining.kernel.workspace import WalkTask, Workspace
 
 
 @kernel
-def walk(task: Task, space: Workspace, first: int) -> None:
+def walk(task: WalkTask, space: Workspace, first: int) -> None:
     """Records the rules of two or more items whose rarest item is `first`."""
     _start(task, space, first)
     depth = 0
@@ -20,7 +20,7 @@ def walk(task: Task, space: Workspace, first: int) -> None:
 
 
 @step
-def _start(task: Task, space: Workspace, first: int) -> None:
+def _start(task: WalkTask, space: Workspace, first: int) -> None:
     root = space.levels[0]
     root.case_words, root.ready, root.complete = task.case_words, len(task.bits), True
     root.blocks, root.leaders, root.visited = task.partners.shape[1], 1, 0

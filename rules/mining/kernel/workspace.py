@@ -45,7 +45,7 @@ BLOCK = np.dtype([("start", np.uint32), ("lanes", np.uint32)])
 TILE = np.dtype([("leader", np.uint32), ("start", np.uint32), ("lanes", np.int64)])
 
 
-class Task(NamedTuple):
+class WalkTask(NamedTuple):
     """What all threads share. They write only `rules` and `found`."""
 
     bits: IntArray
@@ -72,7 +72,7 @@ class Workspace(NamedTuple):
     moves: IntArray
 
 
-def new_workspace(task: Task) -> Workspace:
+def new_workspace(task: WalkTask) -> Workspace:
     words, columns = task.bits.shape
     depths = max(1, task.rules.shape[1] - 3)
     tiles = TILES_PER_BATCH + columns // LANES

@@ -3,6 +3,7 @@ import json
 from asthma_portal.audit.models import AuditEvent
 from care.patients.decision_records import DECISION_RECORD
 from care.patients.reading import Reader
+from care.worklist.listing import WorklistSearch
 from rules.sentences import at_a_glance
 from scoring.worklist.files import worklist_lines
 from tests.care.views.test_pages import HTMX, address
@@ -35,7 +36,7 @@ def test_each_read_is_logged_without_any_view(worklist, entry_at, move, clinicia
     reader.patient(entry)
     reader.decision(decision)
     reader.entries([entry.pk])
-    reader.export(worklist, [entry.pk], view="mine", format="csv")
+    reader.export(WorklistSearch(worklist, clinician), [entry.pk], view="mine", format="csv")
     assert reads() == [
         ("care.patient_viewed", "clinician", key),
         ("care.patient_viewed", "clinician", key),

@@ -1,16 +1,18 @@
 """Medications. Each record counts as an order, be it written, filled or given."""
 
 from cohorts.records.catalog.definitions import distinct, share, total
-from cohorts.records.catalog.forms import amount, count, days_since, on_record
+from cohorts.records.catalog.forms import amount, count, days_since, on_record, only_shown
 
 ASTHMA = "drug asthma_drug"
 STEROID = "drug systemic_steroid"
 UNITS, PRODUCTS, PRESCRIBERS = total("value"), distinct("item"), distinct("provider")
 
 MEDICATIONS = (
-    count("asthma_medication_orders", "asthma medication orders", ASTHMA),
+    only_shown(count("asthma_medication_orders", "asthma medication orders", ASTHMA)),
     count("distinct_asthma_medications", "different asthma medications", ASTHMA, PRODUCTS),
-    count("asthma_medication_units", "units of asthma medication ordered", ASTHMA, UNITS),
+    only_shown(
+        count("asthma_medication_units", "units of asthma medication ordered", ASTHMA, UNITS)
+    ),
     count("asthma_prescribers", "different prescribers of asthma medication", ASTHMA, PRESCRIBERS),
     count("asthma_medication_refills", "asthma refills authorized", ASTHMA, total("refills")),
     count("systemic_steroid_orders", "systemic steroid orders", STEROID),

@@ -35,8 +35,8 @@ VISITS = (
     days_since("days_since_outpatient_visit", "outpatient visit", "visit outpatient"),
     count("urgent_care_visits", "urgent care visits", "visit urgent"),
     count("telehealth_visits", "telehealth visits", "visit telehealth"),
+    only_shown(count("all_visits", "visits of any kind", "visit")),
     *never_protective(
-        count("all_visits", "visits of any kind", "visit"),
         count("providers_seen", "different providers seen", "visit", distinct("provider")),
         count("care_sites", "different places of care", "visit", distinct("site")),
     ),
