@@ -133,9 +133,10 @@ class _NewsSearch:
         """Each urgent check that a patient has begun or ceased to meet, and whether that is news.
 
         Today's checks are tried on both sets of data, so a new check is not newly met by all.
+        Data older than the list before it tells nothing new.
         """
         urgent = [each for each in self.worklist.release.knowledge.checks if each.urgent]
-        if self.before is None or not urgent:
+        if self.before is None or not urgent or self.worklist.dated < self.before.dated:
             return
         earlier, day = self.before.ranking().table, self.worklist.dated
         ids, rows = (

@@ -44,11 +44,11 @@ def feed(worklist, program, admin, refresh_with):
     """feed(*records) refreshes with data a week newer than the last."""
     weeks = iter(range(100))
 
-    def feed(*records, change=lambda frame: frame):
+    def feed(*records, change=lambda frame: frame, as_of=None):
         frame = example_frame()
         table = from_frame(change(frame[frame["year"] == 2024]), COLUMNS)
         cohort = Cohort(program=program, created_by=admin, name="Weekly")
-        data = pack(cohort, table, START + timedelta(weeks=next(weeks)))
+        data = pack(cohort, table, as_of or START + timedelta(weeks=next(weeks)))
         happenings = Happenings(KINDS, pa.Table.from_pylist(list(records), SCHEMA))
         return refresh_with(save_cohort(cohort, data, happenings=happenings.to_bytes()))
 
@@ -318,6 +318,8 @@ def test_an_urgent_check_is_news_when_newly_met_but_not_when_newly_written(
     ]
     feed()
     feed(change=high(ana, bo))
+    assert Event.objects.count() == 1
+    assert feed(change=high(entry_at(502)), as_of=START).applied_at
     assert Event.objects.count() == 1
 
 

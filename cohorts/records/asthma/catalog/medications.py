@@ -14,7 +14,9 @@ MEDICATIONS = (
         count("asthma_medication_units", "units of asthma medication ordered", ASTHMA, UNITS)
     ),
     count("asthma_prescribers", "different prescribers of asthma medication", ASTHMA, PRESCRIBERS),
-    count("asthma_medication_refills", "asthma refills authorized", ASTHMA, total("refills")),
+    only_shown(
+        count("asthma_medication_refills", "asthma refills authorized", ASTHMA, total("refills"))
+    ),
     count("systemic_steroid_orders", "systemic steroid orders", STEROID),
     count("systemic_steroid_orders_90_days", "systemic steroid orders", STEROID, days=90),
     count("systemic_steroid_units", "units of systemic steroids ordered", STEROID, UNITS),
