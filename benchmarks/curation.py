@@ -106,9 +106,9 @@ def _paper_years() -> tuple[PatientTable, PatientTable]:
 
 def _omop_years() -> list[PatientTable]:
     """A smaller and shorter table, where one more year moves the cut points much further."""
-    from cohorts.omop.synthetic import write_extract
     from cohorts.records.options import BuildOptions
     from cohorts.sources import build_from_extract
+    from cohorts.synthetic import write_extract
 
     with TemporaryDirectory() as folder:
         write_extract(Path(folder), OMOP_PERSONS, last_year=2025)

@@ -19,7 +19,7 @@ from cohorts.tables import load_table
 
 PERSONS = 200_000
 GENERATE = (
-    "import sys, pathlib; from cohorts.omop.synthetic import write_extract; "
+    "import sys, pathlib; from cohorts.synthetic import write_extract; "
     "print(write_extract(pathlib.Path(sys.argv[1]), int(sys.argv[2]), csv=True))"
 )
 

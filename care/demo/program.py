@@ -16,8 +16,8 @@ from care.scheduled_refresh import refresh_now
 from cohorts.actions import save_cohort
 from cohorts.from_records.actions import build_for, pack_built
 from cohorts.models import Cohort
-from cohorts.omop.synthetic import write_extract
 from cohorts.records.options import BuildOptions
+from cohorts.synthetic import write_extract
 from curation.actions import edit_draft, publish
 from rules.knowledge import with_suggestions
 from rules.knowledge.starter import with_starters_attached

@@ -1,4 +1,4 @@
-"""The reader of OMOP CDM extracts, and a generator of synthetic ones.
+"""The reader of OMOP CDM extracts.
 
 `tables` lists the columns that are read, and `sql/` shows them as the schema of `cohorts.records`.
 """

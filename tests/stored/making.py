@@ -22,8 +22,8 @@ def fill(scratch):
     from care.workflow import MOVES
     from cohorts.actions import store_cohort
     from cohorts.from_records.actions import import_extract
-    from cohorts.omop.synthetic import write_extract
     from cohorts.records.options import BuildOptions
+    from cohorts.synthetic import write_extract
     from cohorts.tables import from_frame
     from cohorts.uploads.actions import upload_table
     from curation.actions import edit_draft, give_feedback, publish

@@ -5,7 +5,7 @@ import pytest
 
 from asthma_portal import cli
 from cohorts.columns import COLUMNS
-from cohorts.omop.synthetic import write_extract
+from cohorts.synthetic import write_extract
 from cohorts.tables import load_table
 from tests.cohorts.omop.extracts import ED, Extract, built
 

@@ -10,9 +10,9 @@ from django.template.loader import render_to_string
 
 from cohorts.from_records.actions import import_extract
 from cohorts.from_records.history import history_of
-from cohorts.omop.synthetic import write_extract
 from cohorts.records import record_file
 from cohorts.records.options import BuildOptions
+from cohorts.synthetic import write_extract
 from tests.cohorts.omop.extracts import ED, END, Extract, built, outcomes, rows_of
 
 DRUGS = ("drug_exposure", "drug_exposure_start_date")

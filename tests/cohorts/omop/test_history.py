@@ -8,13 +8,13 @@ from django.template.loader import render_to_string
 
 from cohorts.from_records.actions import import_extract
 from cohorts.from_records.history import features_with_records, history_of
-from cohorts.omop.synthetic import write_extract
 from cohorts.records import record_file
 from cohorts.records.asthma import ASTHMA
 from cohorts.records.building import computing
 from cohorts.records.catalog.definitions import COUNT
 from cohorts.records.history.lines import RecordLine
 from cohorts.records.options import BuildOptions
+from cohorts.synthetic import write_extract
 from tests.cohorts.omop.extracts import ED, END, STAY, Extract
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cohorts.omop.synthetic.chart import Chart, Numbers
-from cohorts.omop.synthetic.vocabulary import CLINIC, ED, TELEHEALTH, URGENT_CARE
+from cohorts.synthetic.chart import Chart, Numbers
+from cohorts.synthetic.vocabulary import CLINIC, ED, TELEHEALTH, URGENT_CARE
 
 
 def write_histories(chart: Chart) -> None:

@@ -6,8 +6,8 @@ import pyarrow as pa
 from numpy.random import Generator
 
 from cohorts.extracts.side_tables import AREAS, DETAILS
-from cohorts.omop.synthetic.population import CLINICS, Population
-from cohorts.omop.synthetic.vocabulary import concept_table
+from cohorts.synthetic.population import CLINICS, Population
+from cohorts.synthetic.vocabulary import concept_table
 
 FIRST_ID = 100_001
 HOSPITALS = 4

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.random import Generator
 
-from cohorts.omop.synthetic.population import CLINICS, Population
-from cohorts.omop.synthetic.registry import FIRST_ID, HOSPITALS, PROVIDERS_PER_SITE
-from cohorts.omop.synthetic.vocabulary import (
+from cohorts.synthetic.population import CLINICS, Population
+from cohorts.synthetic.registry import FIRST_ID, HOSPITALS, PROVIDERS_PER_SITE
+from cohorts.synthetic.vocabulary import (
     CONCEPT,
     ED,
     FIRST_CONCEPT,
