@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from asthma_portal.errors import InputError
-from cohorts.extracts import finding as finding
+from cohorts.extracts import members
 from tests.cohorts.omop.extracts import ED, Extract, built, rows_of
 
 NEGATIVE, LARGE, ROUND = -9_223_372_036_854_775_001, 2**53 + 1, 1_200_000
@@ -141,7 +141,7 @@ def test_rows_that_belong_to_no_one_are_counted():
 
 
 def test_a_zip_past_the_unpacked_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(finding, "UNPACKED_MB", 1)
+    monkeypatch.setattr(members, "UNPACKED_MB", 1)
     with zipfile.ZipFile(tmp_path / "large.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for table in ("person", "visit_occurrence", "condition_occurrence"):
             archive.writestr(f"{table}.csv", "0\n" * 200_000)
