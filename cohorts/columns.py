@@ -18,7 +18,8 @@ class Columns:
     that a column's cells suggest, and `keep` saves a column from being left out. `missing` has
     each column's own stand-ins for a blank, `keep_na` the columns in which `NA` is a value, and
     `wording` is the data dictionary. With a blank `id`, row numbers serve as IDs. `directions` has
-    the numbers that may move a risk one way only.
+    the numbers that may move a risk one way only. `population` and `outcome_definition` say in
+    sentences who is in the table and what counts as the outcome, for the model card.
     """
 
     id: str
@@ -43,6 +44,8 @@ class Columns:
     decimal: DecimalMark | None = None
     wording: dict[str, Wording] = field(default_factory=dict)
     directions: dict[str, Direction] = field(default_factory=dict)
+    population: str = ""
+    outcome_definition: str = ""
 
 
-COLUMNS = Format("columns", Columns, upgrades=(Upgrade(),))
+COLUMNS = Format("columns", Columns, upgrades=(Upgrade(), Upgrade()))

@@ -57,7 +57,7 @@ def with_na_kept(layout: dict[str, Any]) -> dict[str, Any]:
     return layout | {"columns": layout["columns"] | {"keep_na": categories}}
 
 
-COHORT = Format("cohort", Layout, upgrades=(Upgrade(with_na_kept),))
+COHORT = Format("cohort", Layout, upgrades=(Upgrade(with_na_kept), Upgrade()))
 
 
 @dataclass(frozen=True, eq=False)

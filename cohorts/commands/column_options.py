@@ -72,6 +72,8 @@ def columns_from(args: Namespace, needed: Sequence[str] = ("id", "outcome")) -> 
     chosen = {name: getattr(args, name) or getattr(saved, name) for name in single}
     chosen |= {name: (*getattr(saved, name), *getattr(args, name)) for name in REPEATED}
     columns = replace(saved, positive=tuple(args.positive or saved.positive), **chosen)
+    if columns.outcome != saved.outcome:
+        columns = replace(columns, outcome_definition="")
     if absent := [f"--{name}" for name in needed if not getattr(columns, name)]:
         raise InputError(f"Name the columns with {' and '.join(absent)}, or give --columns.")
     missing = dict(saved.missing)

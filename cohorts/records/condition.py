@@ -11,6 +11,7 @@ from cohorts.records.catalog.people import DEMOGRAPHICS
 from cohorts.records.codes.care import MeasurementCode
 from cohorts.records.codes.findings import DiagnosisLists
 from cohorts.records.codes.lists import Code, CodeList
+from cohorts.records.options import OutcomeDiagnosis
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,17 @@ class Condition:
     @property
     def a_diagnosis(self) -> str:
         return f"{'an' if self.name[0].lower() in 'aeiou' else 'a'} {self.name} diagnosis"
+
+    @property
+    def population(self) -> str:
+        return (
+            f"Living patients of any age with {self.a_diagnosis} in the past 12 months "
+            f"({self.codes_in_words}). A patient has a row for each such year."
+        )
+
+    def outcome_definition(self, diagnosis: OutcomeDiagnosis) -> str:
+        which = "its principal diagnosis" if diagnosis == "principal" else "any of its diagnoses"
+        return f"An ED visit or a hospital stay in the next year, with {self.name} as {which}."
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:

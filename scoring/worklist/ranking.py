@@ -28,7 +28,7 @@ class RankingFacts:
 
 
 _WITH_NA_KEPT = Upgrade(lambda facts: facts | {"layout": with_na_kept(facts["layout"])})
-RANKING = Format("ranking", RankingFacts, (_WITH_NA_KEPT,))
+RANKING = Format("ranking", RankingFacts, (_WITH_NA_KEPT, Upgrade()))
 
 
 @dataclass(frozen=True, eq=False)

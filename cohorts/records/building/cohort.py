@@ -96,7 +96,8 @@ def build_cohort(
             db, condition, rows, gaps, within(progress, 0.6, 1), with_records
         )
         values = pd.concat([people.demographics(rows), values, measures], axis="columns")
-        layout = _layout(condition, values, details, span, sorted(set(rows["year"])), said)
+        years = sorted(set(rows["year"]))
+        layout = _layout(condition, options, values, details, span, years, said)
         table = PatientTable(layout, _keys(rows), values, shown)
         report = _report(db, condition, table, read, span, gaps, options)
         return Built(table, report, records, happenings)
@@ -218,6 +219,7 @@ def _keys(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _layout(
     condition: Condition,
+    options: BuildOptions,
     values: pd.DataFrame,
     details: pd.DataFrame,
     span: YearSpan,
@@ -236,6 +238,8 @@ def _layout(
         subgroup=tuple(name for name in SUBGROUPS if name in values and values[name].notna().any()),
         wording={feature.name: feature.wording for feature in features},
         directions={each.name: each.direction for each in condition.catalog if each.direction},
+        population=condition.population,
+        outcome_definition=condition.outcome_definition(options.outcome_diagnosis),
     )
     periods = tuple(Period(str(year), span.index_date_in(year)) for year in years)
     return Layout(columns, features, periods, said)

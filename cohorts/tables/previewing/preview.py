@@ -39,7 +39,7 @@ class Preview:
     next_sheet: str | None = None
 
 
-PREVIEW = Format("preview", Preview, upgrades=(Upgrade(),))
+PREVIEW = Format("preview", Preview, upgrades=(Upgrade(), Upgrade()))
 
 
 def preview(
