@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from asthma_portal.errors import InputError
-from cohorts.tables.cells.limits import MB, Limit
+from cohorts.tables.cells.limits import Limit
 
 FILES = Limit(100_000, "files", "Keep only the extract in its folder.")
 UNPACKED_MB = 50_000
@@ -22,7 +22,7 @@ DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeErr
 
 @dataclass(frozen=True)
 class Member:
-    """`name` is its path within the source. In a folder, `path` is the file, with links followed."""
+    """`name` is its path within the source. In a folder, `path` is the file, links followed."""
 
     name: PurePosixPath
     size: int
