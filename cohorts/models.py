@@ -1,6 +1,6 @@
 """Cohorts, their patients, and the uploads that they are made from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
@@ -8,7 +8,7 @@ from threading import Lock
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from django.db import models
+from django.db import connection, models
 from django.urls import reverse
 
 from asthma_portal.errors import InputError
@@ -41,7 +41,7 @@ class Cohort(models.Model):
     file = models.OneToOneField(StoredFile, models.PROTECT, related_name="+")
     records = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     happenings_file = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
-    report_json = models.TextField(blank=True, help_text="What was found in its OMOP extract.")
+    report_json = models.TextField(blank=True, help_text="What was found in its extract.")
     layout_json = models.TextField(help_text="As in the file, so that pages need not open it.")
     rows = models.PositiveIntegerField()
     patients = models.PositiveIntegerField()
@@ -150,7 +150,8 @@ class Upload(models.Model):
     file = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     dictionary = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     preview_json = models.TextField(blank=True)
-    options_json = models.TextField(blank=True, help_text="Only an OMOP extract has options.")
+    options_json = models.TextField(blank=True, help_text="Only an extract of records has options.")
+    source = models.CharField(max_length=20, blank=True, help_text="Its kind.")
     refusal = models.TextField(blank=True, help_text="Why the extract could not be used.")
     job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="+")
     cohort = models.OneToOneField(Cohort, models.CASCADE, null=True, related_name="+")
@@ -201,6 +202,23 @@ class PatientManager(models.Manager["Patient"]):
             known = self.keys(program)
         return {record_number: known[record_number] for record_number in wanted}
 
+    def set_fhir_ids(self, program: Program, ids: Mapping[str, str]) -> None:
+        """Gives known patients these FHIR IDs, by record number. An earlier holder loses it."""
+        taken, changed = set(ids.values()), {}
+        known = self.filter(program=program).values_list("pk", "record_number", "fhir_id")
+        for pk, record_number, held in known if ids else ():
+            if (new := ids.get(record_number, "" if held in taken else held)) != held:
+                changed[pk] = new
+        # All are cleared first, so that two can swap. bulk_update would take minutes.
+        update = f"UPDATE {self.model._meta.db_table} SET fhir_id = %s WHERE id = %s"
+        with connection.cursor() as cursor:
+            cursor.executemany(update, [("", pk) for pk in changed])
+            cursor.executemany(update, [(new, pk) for pk, new in changed.items()])
+
+    def with_fhir_id(self, fhir_id: str) -> "models.QuerySet[Patient]":
+        """At most one in each program. Blanks are excluded as in the index, so that it is used."""
+        return self.exclude(fhir_id="").filter(fhir_id=fhir_id)
+
     def keys(self, program: Program) -> dict[str, int]:
         return dict(self.filter(program=program).values_list("record_number", "pk"))
 
@@ -211,12 +229,18 @@ class Patient(models.Model):
     program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
     key = models.UUIDField(default=uuid4, unique=True, editable=False)
     record_number = models.CharField("patient ID", max_length=200)
+    fhir_id = models.CharField("FHIR ID", max_length=200, blank=True)
 
     objects = PatientManager()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["program", "record_number"], name="each_patient_once")
+            models.UniqueConstraint(fields=["program", "record_number"], name="each_patient_once"),
+            models.UniqueConstraint(
+                fields=["fhir_id", "program"],
+                condition=~models.Q(fhir_id=""),
+                name="each_fhir_id_once",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """A cohort in memory: one typed row per patient and period."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,8 +16,11 @@ from cohorts.columns import Columns
 from cohorts.features import Feature, Kind
 
 UNKNOWN = -1
+FHIR_ID_FORM = r"[\w.-]{1,200}"  # R4 stops at 64 characters, but Epic does not.
 HEADER_DETAILS = BIRTH_DATE, USUAL_CLINICIAN = "birth_date", "usual_clinician"
 """Details that a cohort from records has in the portal alone, and so among no choice of columns."""
+FHIR_ID = "fhir_id"
+"""The detail that an EHR knows a patient by. It is neither learned from nor shown."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ class Layout:
     periods: tuple[Period, ...] = ()
     notices: tuple[str, ...] = ()
     featureless: int = 0
+
+
+def is_fhir_id(name: str) -> bool:
+    return re.sub(r"[\W_]", "", name.casefold()) == "fhirid"
 
 
 def with_na_kept(layout: dict[str, Any]) -> dict[str, Any]:
@@ -107,6 +115,17 @@ class PatientTable:
     @property
     def given_risk(self) -> FloatArray:
         return self.keys["given_risk"].to_numpy()
+
+    def fhir_ids(self) -> dict[str, str]:
+        """Each patient's latest FHIR ID; blank if they have none, or share it with another."""
+        name = next(filter(is_fhir_id, [*self.details, self.layout.columns.id]), None)
+        if name is None:
+            return {}
+        given = self.details.get(name, self.keys["id"]).fillna("").str.removeprefix("Patient/")
+        latest = self.keys.assign(given=given).sort_values("period", kind="stable")
+        ids = latest.drop_duplicates("id", keep="last").set_index("id")["given"]
+        usable = ids.str.fullmatch(FHIR_ID_FORM) & ~ids.duplicated(keep=False)
+        return dict(zip(ids.index.tolist(), ids.where(usable, "").tolist(), strict=True))
 
     def current(self) -> BoolArray:
         """The rows that a refresh ranks: those with no outcome yet, or else the last period's."""

@@ -11,4 +11,4 @@ def _name_the_condition(report: dict[str, Any]) -> dict[str, Any]:
     return report | {"condition": "asthma"}
 
 
-REPORT = Format("OMOP report", Report, (Upgrade(_name_the_condition),))
+REPORT = Format("OMOP report", Report, (Upgrade(_name_the_condition), Upgrade()))

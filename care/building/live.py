@@ -28,6 +28,7 @@ def put_live(worklist: Worklist) -> None:
     worklist.went_live_at = timezone.now()
     worklist.save()
     add_unranked_entries(worklist)
+    Patient.objects.set_fhir_ids(worklist.program, worklist.require_cohort().table().fhir_ids())
     audit.record(
         CareEvent.WENT_LIVE, by=worklist.job.by, program=worklist.program, subject=worklist
     )

@@ -8,7 +8,7 @@ from functools import lru_cache
 from anyascii import anyascii
 
 from cohorts.features import Wording
-from cohorts.patient_table import HEADER_DETAILS, PatientTable
+from cohorts.patient_table import HEADER_DETAILS, PatientTable, is_fhir_id
 from rules import sentences
 
 NAME_PARTS = re.compile(
@@ -28,7 +28,7 @@ def detail_labels(table: PatientTable) -> dict[str, str]:
     labels = {
         name: sentences.capitalized(sentences.label(name, columns.wording.get(name, Wording())))
         for name in (*columns.detail, *HEADER_DETAILS)
-        if name in table.details
+        if name in table.details and not is_fhir_id(name)
     }
     return labels if len(set(labels.values())) == len(labels) else {name: name for name in labels}
 

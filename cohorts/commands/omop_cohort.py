@@ -53,7 +53,8 @@ def run(args: Namespace) -> None:
     from cohorts.tables.files.writing import columns_path, write_table
 
     _require_room(args.out, args.source)
-    options = BuildOptions(**{each.name: getattr(args, each.name) for each in fields(BuildOptions)})
+    names = {each.name for each in fields(BuildOptions)}
+    options = BuildOptions(**{name: value for name, value in vars(args).items() if name in names})
     with progress_bar() as progress:
         built = build_from_extract(
             args.source, options, within(progress, 0, 0.9), with_records=False

@@ -51,9 +51,8 @@ class OptionsForm(forms.Form):
     )
 
     def options(self) -> BuildOptions:
-        return BuildOptions(
-            **{each.name: self.cleaned_data[each.name] for each in fields(BuildOptions)}
-        )
+        names = (each.name for each in fields(BuildOptions) if each.name in self.fields)
+        return BuildOptions(**{name: self.cleaned_data[name] for name in names})
 
 
 class ExtractForm(OptionsForm):

@@ -8,11 +8,17 @@ from asthma_portal.formats import Format, Upgrade
 from cohorts.columns import DateOrder
 
 OutcomeDiagnosis = Literal["principal", "any"]
+RUN_OUT_DAYS = 90
 
 
 @dataclass(frozen=True, kw_only=True)
 class BuildOptions:
-    """`extract_end` defaults to the latest visit, and `index_date` to `extract_end`."""
+    """`extract_end` defaults to the latest visit, and `index_date` to `extract_end`.
+
+    In FHIR, `mrn_system` names the identifier that staff know a patient by, and a time's day is
+    taken in `time_zone`, or else as it is written. Claims of the last `run_out_days` are
+    still coming in.
+    """
 
     outcome_diagnosis: OutcomeDiagnosis = "principal"
     index_date: date | None = None
@@ -20,6 +26,9 @@ class BuildOptions:
     first_year: int | None = None
     date_order: DateOrder | None = None
     accept_unclear: bool = False
+    mrn_system: str | None = None
+    time_zone: str | None = None
+    run_out_days: int = RUN_OUT_DAYS
 
 
-OPTIONS = Format("OMOP options", BuildOptions, (Upgrade(),))
+OPTIONS = Format("OMOP options", BuildOptions, (Upgrade(), Upgrade()))

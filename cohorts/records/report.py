@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 from asthma_portal.plurals import count_of
 from cohorts.records.options import BuildOptions
+
+SourceName = Literal["fhir", "claims", "omop", "plain"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Omission:
 class Report:
     """`tables` has the rows of each table that was found, and `absent` the others."""
 
+    source: SourceName = "omop"
     tables: dict[str, int]
     absent: tuple[str, ...]
     persons: int

@@ -72,7 +72,7 @@ def build_cohort(
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
         span, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
         rows = db.sql("FROM patient_years ORDER BY row").df()
-        measures, details = people.area_measures(read, rows), people.details(read, rows)
+        measures, details = people.area_measures(read, rows), people.details(db, read, rows)
         events = int(rows["outcome"].sum())
         said = (
             *read.notices,

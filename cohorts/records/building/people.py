@@ -4,7 +4,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from cohorts.features import Feature, Kind, Wording
-from cohorts.patient_table import BIRTH_DATE, USUAL_CLINICIAN
+from cohorts.patient_table import BIRTH_DATE, FHIR_ID, USUAL_CLINICIAN, is_fhir_id
 from cohorts.records.catalog.people import AREA_WORDING
 from cohorts.records.database import script
 from cohorts.records.reading import ReadResult
@@ -37,10 +37,14 @@ def area_feature(name: str) -> Feature:
     return Feature(name, Kind.NUMBER, AREA_WORDING.get(name, Wording(label)))
 
 
-def details(read: ReadResult, rows: pd.DataFrame) -> pd.DataFrame:
-    if read.details is None:
-        return rows[[]]
-    return read.details.reindex(rows["id"]).fillna("").reset_index(drop=True)
+def details(db: DuckDBPyConnection, read: ReadResult, rows: pd.DataFrame) -> pd.DataFrame:
+    """The source's details, and the FHIR ID if it is known and not among them."""
+    given = pd.DataFrame() if read.details is None else read.details
+    found = given.reindex(rows["id"])
+    ids = db.sql("SELECT id, min(fhir_id) FROM source.persons WHERE fhir_id != '' GROUP BY id")
+    if not any(map(is_fhir_id, given.columns)) and (known := dict(ids.fetchall())):
+        found[FHIR_ID] = found.index.map(known).astype("str")
+    return found.fillna("").reset_index(drop=True)
 
 
 def with_header_details(db: DuckDBPyConnection, given: pd.DataFrame) -> pd.DataFrame:

@@ -26,7 +26,7 @@ LAST_VISIT = [
     r"( date| dt)?"
 ]
 DETAIL = (
-    r"((first|last|full|given|family|middle|patient|member) ?)?name|surname|mrn|dob"
+    r"((first|last|full|given|family|middle|patient|member) ?)?name|surname|mrn|dob|fhir ?id"
     r"|(.* )?((tele)?phone|mobile|e ?mail|address|street)( number)?|date of birth|birth ?date"
     r"|(clinic|pcp|provider|physician|doctor)( name)?"
 )

@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any
 
 from cohorts.columns import Columns
+from cohorts.patient_table import is_fhir_id
 from cohorts.tables.cells.names import Names, named_like
 from cohorts.tables.cells.problems import Problem, quoted, refuse
 from cohorts.tables.cells.sheet import Sheet
@@ -41,6 +42,12 @@ def check_choices(columns: Columns, sheet: Sheet) -> Columns:
     columns = choices_found(columns, names)
     refuse(conflicts(columns) + _unnamed_id(columns, sheet.cells.column_names))
     return columns
+
+
+def with_fhir_id(columns: Columns, names: list[str]) -> Columns:
+    """Makes a detail of the FHIR ID, unless it has been given another role."""
+    found = filter(is_fhir_id, feature_names(columns, names))
+    return replace(columns, detail=(*columns.detail, *found))
 
 
 def without_ignored(columns: Columns) -> tuple[Columns, list[str]]:

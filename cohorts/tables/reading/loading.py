@@ -23,6 +23,7 @@ from cohorts.tables.reading.choices import (
     check_choices,
     choices_found,
     feature_names,
+    with_fhir_id,
     without_ignored,
 )
 from cohorts.tables.reading.event_dates import order_of_event_dates
@@ -78,6 +79,7 @@ def from_sheet(
         columns = choices_found(columns, sheet.names)
     else:
         columns, notices = without_ignored(check_choices(columns, sheet))
+    columns = with_fhir_id(columns, sheet.cells.column_names)
     sheet = without_repeat_forms(sheet, columns)
     columns = replace(columns, date_order=order_of_event_dates(sheet, columns))
     problems: list[Problem] = []
