@@ -38,6 +38,7 @@ class CareEvent(models.TextChoices):
     EVENTS_RAISED = "care.events_raised", "Raised the events in new data"
     EVENTS_TAKEN_BACK = "care.events_taken_back", "Took back the events of a refresh"
     EVENTS_SEEN = "care.events_seen", "Marked a patient's events as seen"
+    CARD_WRITTEN = "care.card_written", "Changed the site's text on a model card"
     SHARE_SET = "care.share_set", "Set the share that is flagged"
     EXCLUSION_ADDED = "care.exclusion_added", "Added an exclusion"
     EXCLUSION_REMOVED = "care.exclusion_removed", "Removed an exclusion"

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from care.views import cover, patient, questions, refresh, results, work, worklist
+from care.views import card, cover, patient, questions, refresh, results, work, worklist
 
 app_name = "care"
 urlpatterns = [
@@ -18,6 +18,10 @@ urlpatterns = [
     path("worklist/<uuid:key>/advise/", work.advise, name="advise"),
     path("worklist/<uuid:key>/refer/", work.refer, name="refer"),
     path("worklist/<uuid:key>/feedback/", work.feedback, name="feedback"),
+    path("results/card/", card.card, name="card"),
+    path("results/card/<int:number>/", card.card, name="card"),
+    path("results/card/<int:number>/file", card.card_file, name="card_file"),
+    path("results/card/<int:number>/text/", card.card_text, name="card_text"),
     path("questions/", questions.questions, name="questions"),
     path("cover/", cover.cover, name="cover"),
     path("cover/end/", cover.end_cover, name="end_cover"),

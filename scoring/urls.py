@@ -2,7 +2,6 @@
 
 from django.urls import URLPattern, path
 
-from scoring.report import render_card_fragment
 from scoring.views import analyses, bundles
 
 
@@ -14,12 +13,7 @@ def routes(knowledge_of: analyses.KnowledgeOf) -> list[URLPattern]:
         path("analyses/new/", analyses.start, starting, name="start"),
         path("analyses/<int:pk>/", analyses.analysis, name="analysis"),
         path("analyses/<int:pk>/re-mine/", analyses.remine, starting, name="remine"),
-        path(
-            "analyses/<int:pk>/card/",
-            analyses.analysis,
-            {"shown": render_card_fragment},
-            name="card",
-        ),
+        path("analyses/<int:pk>/card/", analyses.analysis, {"as_card": True}, name="card"),
         path(
             "analyses/<int:pk>/second-model/", analyses.second_model, starting, name="second_model"
         ),

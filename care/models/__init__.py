@@ -1,5 +1,6 @@
 """Worklists come and go with each release and refresh. Enrollments outlive them."""
 
+from care.models.cards import CardText
 from care.models.covers import Cover
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
@@ -7,6 +8,7 @@ from care.models.worklists import Entry, Refresh, Worklist
 
 __all__ = [
     "Activity",
+    "CardText",
     "Cover",
     "Enrollment",
     "Entry",

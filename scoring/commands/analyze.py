@@ -74,7 +74,8 @@ def _analyze(
     from rules.knowledge.conditions import never_met
     from scoring.analysis.stages import analyze
     from scoring.evaluation import SUMMARY, evaluate
-    from scoring.report import render, render_card
+    from scoring.report import render
+    from scoring.report.card import Card
     from scoring.sharing.fingerprint import require_other_patients
     from scoring.worklist.files import rules_csv, worklist_csv, worklist_jsonl, worklist_lines
 
@@ -106,7 +107,7 @@ def _analyze(
         rules_csv(explainer),
         worklist_csv(worklist, ranking),
         worklist_jsonl(worklist),
-        render_card(evaluation, subtitle=args.table.name).encode(),
+        Card(evaluation, table.layout).as_document(args.table.name).encode(),
     ]
     notices = [*findings.notices, *([] if settings.knowledge_is_final else [UNREVIEWED])]
     notices += never_met(knowledge, ranking.table) if knowledge else []

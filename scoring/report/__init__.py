@@ -1,11 +1,8 @@
 """An evaluation in words, figures and tables: as a page's content, or as a file of its own."""
 
-from markupsafe import Markup
-
 from scoring.evaluation import Evaluation
-from scoring.report import card
 from scoring.report.blocks import Section
-from scoring.report.html import as_document, as_fragment
+from scoring.report.html import as_document
 from scoring.report.sections import (
     explanations,
     model,
@@ -27,17 +24,3 @@ def sections(evaluation: Evaluation) -> list[Section]:
 def render(evaluation: Evaluation, title: str = "Analysis report", subtitle: str = "") -> str:
     """`report.html`: printable, with no script and nothing to fetch."""
     return as_document(title, subtitle, sections(evaluation))
-
-
-def render_card(evaluation: Evaluation, subtitle: str = "") -> str:
-    """`model_card.html`."""
-    return as_document("Model card", subtitle, card.sections(evaluation))
-
-
-def render_card_fragment(evaluation: Evaluation) -> Markup:
-    return as_fragment(card.sections(evaluation))
-
-
-def render_fragment(evaluation: Evaluation) -> Markup:
-    """The report, for a page that links to `scoring/report.css`."""
-    return as_fragment(sections(evaluation))

@@ -20,6 +20,14 @@ class Notices:
 
 
 @dataclass(frozen=True)
+class Facts:
+    """Pairs of a name and its text, each line of which is a paragraph."""
+
+    pairs: Sequence[tuple[str, str]]
+    kind: ClassVar[str] = "facts"
+
+
+@dataclass(frozen=True)
 class Headline:
     value: str
     name: str
@@ -56,7 +64,7 @@ class Figure:
     kind: ClassVar[str] = "figure"
 
 
-Block = Paragraph | Notices | Headlines | Figure
+Block = Paragraph | Notices | Facts | Headlines | Figure
 
 
 @dataclass(frozen=True)

@@ -1,95 +1,239 @@
-"""The model card (after Mitchell et al. 2019): what a committee needs to approve a model's use."""
+"""The model card: what a committee needs to approve a model's use.
+
+Its nine sections are the groups of source attributes that the US HTI-1 rule asks of a predictive
+decision support intervention, 45 CFR 170.315(b)(11)(iv)(B), in the rule's order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from asthma_portal.plurals import count_of
+from cohorts.patient_table import Layout
+from rules.sentences import capitalized, label
 from scoring.evaluation import Evaluation
-from scoring.report.blocks import Block, Headlines, Notices, Paragraph, Section
-from scoring.report.sections import model, overview, protected, sources, subgroups
+from scoring.report.blocks import Block, Facts, Headlines, Notices, Paragraph, Section
+from scoring.report.html import as_document
+from scoring.report.sections import model, overview, patients, protected, sources, subgroups
+from scoring.report.weak_subgroups import weaknesses
 
 FEATURES_NAMED = 10
-NOT_FOR = (
-    "It is not for diagnosis, for withholding care or coverage, or for patients unlike those it "
-    "was tested on. A patient who is not flagged may still need help."
-)
+NOT_STATED = "Not stated by the site."
+NOT_RELEASED = "Nothing has been measured in use: only a release's card has that."
 LIMITS = (
-    "It has not been clinically validated. The figures come from past rows of one site, and do not "
-    "show that acting on the list helps.",
+    "It has not been clinically validated. Accuracy on past rows does not show that acting on the "
+    "list helps.",
     "Rules describe patients who were at high risk. They are not causes, and changing a value "
     "need not change the risk.",
     "The outcome is what the records show. Care that was given elsewhere, or never sought, is "
     "missing, and may be missing more often for some subgroups.",
-    "Patients, coding and care change. Run a new analysis as outcomes come in.",
 )
 
 
-def sections(evaluation: Evaluation) -> list[Section]:
-    parts = {
-        "Intended use": _use,
-        "Data": _data,
-        "Performance": _performance,
-        "Subgroups": _subgroups,
-        "Sources": _sources,
-        "Limits": _limits,
-    }
-    return [
-        Section(title.lower().replace(" ", "-"), title, blocks(evaluation))
-        for title, blocks in parts.items()
-    ]
+@dataclass(frozen=True, kw_only=True)
+class SiteText:
+    """What only the site can say. Any of it may be blank."""
+
+    owner: str = ""
+    funding: str = ""
+    population: str = ""
+    outcome: str = ""
+    cautions: str = ""
+    fairness: str = ""
+    external_validation: str = ""
+    evidence: str = ""
+    schedule: str = ""
 
 
-def _use(evaluation: Evaluation) -> list[Block]:
-    use = (
-        f"The model ranks a program's patients by their risk of “{evaluation.data.outcome}” within "
-        f"{count_of(evaluation.data.outcome_months, 'month')}. It flags the top 10% for a care "
-        "manager, who reviews each one and decides whom to enroll. Rules give reasons for a flag, "
-        "and never change a risk."
-    )
-    return [Paragraph(use), Paragraph(NOT_FOR)]
+@dataclass(frozen=True, kw_only=True)
+class Deployment:
+    """How a program uses the model. The default is that of an analysis that is not released."""
+
+    release: Sequence[tuple[str, str]] = ()
+    outcome_words: str = ""
+    flagging: str = "The 10% with the highest risk are flagged."
+    site: SiteText = field(default_factory=SiteText)
+    alarms: Sequence[str] = ()
+    monitoring: Sequence[Block] = (Paragraph(NOT_RELEASED),)
 
 
-def _data(evaluation: Evaluation) -> list[Block]:
-    data, top = evaluation.data, evaluation.model.top_features[:FEATURES_NAMED]
-    sizes = " ".join(
-        f"The {name} rows are {count_of(part.with_outcome.of, 'row')} of "
-        f"{count_of(part.patients, 'patient')}, {part.with_outcome.count:,} with the outcome."
-        for name, part in (("training", data.training), ("test", data.test))
-    )
-    features = f"The table offers {count_of(data.features, 'feature')}."
-    if top:
-        features += f" The model leans most on {', '.join(each.label for each in top)}."
-    if data.protected:
-        features += f" Protected features that it may learn from: {', '.join(data.protected)}."
-    if evaluation.protected:
-        features += f" {protected.in_words(evaluation.protected)}"
-    return [Paragraph(f"{data.split} {sizes}"), Paragraph(features)]
+@dataclass(frozen=True)
+class Card:
+    evaluation: Evaluation
+    layout: Layout
+    use: Deployment = field(default_factory=Deployment)
+
+    def as_document(self, subtitle: str = "") -> str:
+        """`model_card.html`."""
+        return as_document("Model card", subtitle, self.sections())
+
+    def sections(self) -> list[Section]:
+        return [
+            Section("brief", "In brief", self._brief()),
+            Section("details", "1. Details and output", self._details()),
+            Section("purpose", "2. Purpose", self._purpose()),
+            Section("cautions", "3. Cautions", self._cautions()),
+            Section("development", "4. Development and inputs", self._development()),
+            Section("fairness", "5. Fairness in development", self._fairness()),
+            Section("external", "6. External validation", self._external()),
+            Section("performance", "7. Performance", self._performance()),
+            Section("maintenance", "8. Monitoring in use", self._maintenance()),
+            Section("updates", "9. Updates", self._updates()),
+        ]
+
+    def _brief(self) -> list[Block]:
+        facts = [
+            ("Population", self._population()),
+            ("Outcome", self._outcome()),
+            ("Owner", self.use.site.owner or NOT_STATED),
+            *self.use.release,
+        ]
+        return [
+            Facts(facts),
+            Headlines(overview.headlines(self.evaluation)),
+            Notices([*self.use.alarms, *weaknesses(self.evaluation.audit)]),
+        ]
+
+    def _population(self) -> str:
+        said = _lines(self.layout.columns.population, self.use.site.population)
+        return said or "The patients in the site's own table. The site has not said who they are."
+
+    def _outcome(self) -> str:
+        if said := _lines(self.layout.columns.outcome_definition, self.use.site.outcome):
+            return said
+        data, words = self.evaluation.data, self.use.outcome_words
+        return (
+            f"{capitalized(words) or 'A poor outcome'}, as the site's column “{data.outcome}” "
+            f"records it for {count_of(data.outcome_months, 'month')} after each row."
+        )
+
+    def _details(self) -> list[Block]:
+        developer = (
+            "The site, with Asthma Portal, open-source software that follows Luo et al., JMIR "
+            "Medical Informatics 2020. The owner is the contact."
+        )
+        output = (
+            "A prediction: each patient's chance of the outcome, as a percentage and a rank. "
+            f"{self.use.flagging} Rules give reasons for a risk and never change it. The "
+            "interventions attached to them are recommendations."
+        )
+        funding = self.use.site.funding or NOT_STATED
+        return [Facts([("Developer", developer), ("Funding", funding), ("Output", output)])]
+
+    def _purpose(self) -> list[Block]:
+        facts = [
+            ("Intended use", "To choose whom to review first for a care management program."),
+            ("Intended patients", self._population()),
+            ("Intended users", "Care managers, and the clinicians who advise them."),
+            ("Role in decisions", "It informs. A person reviews each patient, and decides."),
+        ]
+        return [Facts(facts)]
+
+    def _cautions(self) -> list[Block]:
+        not_for = (
+            "Diagnosis, urgent triage, withholding care or coverage, or patients unlike those it "
+            "was tested on. A patient who is not flagged may still need help."
+        )
+        facts = [
+            ("Not for", not_for),
+            ("Known limits", _lines(*LIMITS)),
+            ("The site's cautions", self.use.site.cautions or NOT_STATED),
+        ]
+        return [Facts(facts), Notices(overview.notices(self.evaluation))]
+
+    def _development(self) -> list[Block]:
+        data, top = self.evaluation.data, self.evaluation.model.top_features[:FEATURES_NAMED]
+        sizes = (
+            f"The {name} rows are {count_of(part.with_outcome.of, 'row')} of "
+            f"{count_of(part.patients, 'patient')}, {part.with_outcome.count:,} with the outcome."
+            for name, part in (("training", data.training), ("test", data.test))
+        )
+        inputs = f"The table offers {count_of(data.features, 'feature')}."
+        if top:
+            inputs += f" The model leans most on: {'; '.join(each.label for each in top)}."
+        transfer = self.evaluation.transfer
+        facts = [
+            ("Rows", " ".join(["The site's own, whose outcome is known.", data.split, *sizes])),
+            ("Method", self.evaluation.model.description),
+            ("Inputs", inputs),
+            ("Protected inputs", self._protected()),
+            ("Other sites", transfer.why if transfer else "No other site's bundle was used."),
+        ]
+        columns = self.layout.columns
+        described = {columns.age, *columns.subgroup, *columns.protected}
+        figures = [
+            patients.representation(self.evaluation, described),
+            sources.sources_table(transfer) if transfer else None,
+        ]
+        return [Facts(facts), *filter(None, figures)]
+
+    def _protected(self) -> str:
+        columns, offered = self.layout.columns, self.evaluation.data.protected
+        if facts := self.evaluation.protected:
+            said = protected.in_words(facts)
+        elif offered:
+            said = f"The model may learn from: {', '.join(offered)}."
+        else:
+            said = "No feature was marked as protected, so the model may learn from any of them."
+        others = [
+            label(each.name, each.wording)
+            for each in self.layout.features
+            if each.name in (columns.age, *columns.subgroup) and not each.protected
+        ]
+        also = f"Not protected, so the model may learn from them: {', '.join(others)}."
+        return _lines(said, also if others else "")
+
+    def _fairness(self) -> list[Block]:
+        second = self.evaluation.second_model
+        approach = (
+            "One cutoff serves everyone. Accuracy, calibration and flags are measured in each "
+            "subgroup that the site named (section 7). A protected column gives no reason unless "
+            "a clinician allows it."
+        )
+        facts = [
+            ("Approach", approach),
+            ("Second model", second.verdict if second else "None was tried for a weak subgroup."),
+            ("The site's own steps", self.use.site.fairness or NOT_STATED),
+        ]
+        return [Facts(facts)]
+
+    def _external(self) -> list[Block]:
+        facts = [
+            ("By the portal", "None. Every figure here is from this site's own patients."),
+            ("By the site or others", self.use.site.external_validation or NOT_STATED),
+        ]
+        return [Facts(facts)]
+
+    def _performance(self) -> list[Block]:
+        evaluation, audit = self.evaluation, self.evaluation.audit
+        local = (
+            "On this site's test rows, which the model had not seen, with the top 10% flagged. It "
+            "was then fitted again with those rows included. An AUC is the chance that a patient "
+            "with the outcome ranks above one without: 0.5 is a coin toss, and 1 is perfect."
+        )
+        facts = [
+            ("Local validation", local),
+            ("Subgroups", subgroups.verdict(audit)),
+            ("Effect on outcomes", self.use.site.evidence or "The site cites no evaluation."),
+        ]
+        by_subgroup = [subgroups.forest_plot(audit), subgroups.measures_table(audit)]
+        measures = model.measures(evaluation.model.cutoff)
+        return [Facts(facts), measures, *(by_subgroup if audit.subgroups else ())]
+
+    def _maintenance(self) -> list[Block]:
+        process = (
+            "At each refresh, the portal checks the new data for a broken feed and for drift, and "
+            "sets earlier lists against the outcomes known by then, overall and by subgroup."
+        )
+        return [Paragraph(process), *self.use.monitoring]
+
+    def _updates(self) -> list[Block]:
+        process = (
+            "The model never changes by itself. An admin runs a new analysis, and it reaches the "
+            "worklist only when a clinician signs a release. An earlier release can be restored."
+        )
+        schedule = self.use.site.schedule or NOT_STATED
+        return [Facts([("Process", process), ("Reviews and corrections", schedule)])]
 
 
-def _performance(evaluation: Evaluation) -> list[Block]:
-    method = (
-        f"{evaluation.model.description} The figures are from the test rows, before the model was "
-        "fitted again with those rows included."
-    )
-    headlines = Headlines(overview.headlines(evaluation))
-    return [Paragraph(method), headlines, model.measures(evaluation.model.cutoff)]
-
-
-def _subgroups(evaluation: Evaluation) -> list[Block]:
-    audit, second = evaluation.audit, evaluation.second_model
-    if not audit.subgroups:
-        return [Paragraph(subgroups.NO_COLUMNS)]
-    verdict = second.verdict if second else "No second model was asked for."
-    findings = Paragraph(f"{subgroups.weakest(audit)} {verdict}")
-    return [findings, subgroups.forest_plot(audit), subgroups.measures_table(audit)]
-
-
-def _sources(evaluation: Evaluation) -> list[Block]:
-    transfer = evaluation.transfer
-    if transfer is None:
-        return [Paragraph("No other site's bundle was used.")]
-    return [Paragraph(transfer.why), sources.sources_table(transfer)]
-
-
-def _limits(evaluation: Evaluation) -> list[Block]:
-    unknown = [each.name for each in evaluation.audit.subgroups if each.test.auc is None]
-    gap = f"Too few test rows show how well it serves: {'; '.join(unknown)}." if unknown else ""
-    notices = list(filter(None, [*overview.notices(evaluation), gap]))
-    return [Notices(notices), *map(Paragraph, LIMITS)]
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))

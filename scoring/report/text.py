@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from scoring.report.blocks import Block, Figure, Headlines, Paragraph, Section
+from scoring.report.blocks import Block, Figure, Headlines, Notices, Paragraph, Section
 
 WIDTH = 100
 
@@ -21,7 +21,7 @@ def _parts(block: Block) -> Iterator[str]:
     elif isinstance(block, Figure):
         yield _wrapped(f"{block.title}. {block.sentence}")
         yield "\n".join(_row(block.table.header, row) for row in block.table.rows)
-    else:
+    elif isinstance(block, Notices):
         yield from map(_wrapped, block.texts)
 
 

@@ -19,11 +19,12 @@ from asthma_portal.programs.models import Program, Role
 from cohorts.models import Cohort
 from rules.knowledge import Knowledge
 from scoring.actions.analyses import AnalysisEvent, delete_analysis, start_analysis
-from scoring.evaluation import Evaluation
 from scoring.forms.analyses import KeepForm, LetInForm, RemineForm, RulesForm, StartForm
 from scoring.forms.targets import TargetsForm
 from scoring.models import Analysis
-from scoring.report import render_fragment
+from scoring.report import sections
+from scoring.report.card import Card
+from scoring.report.html import as_fragment
 from scoring.views.downloads import DOWNLOADS
 
 ANALYSES_PER_PAGE = 25
@@ -40,10 +41,7 @@ def analyses(request: ProgramRequest, program: Program) -> HttpResponse:
 
 @for_roles(Role.ADMIN, Role.CLINICIAN)
 def analysis(
-    request: ProgramRequest,
-    program: Program,
-    pk: int,
-    shown: Callable[[Evaluation], str] = render_fragment,
+    request: ProgramRequest, program: Program, pk: int, as_card: bool = False
 ) -> HttpResponse:
     """Show an analysis's report or model card or, until it has finished, its progress."""
     found = get_object_or_404(
@@ -52,7 +50,13 @@ def analysis(
     context: dict[str, object] = {"analysis": found, "downloads": DOWNLOADS}
     if found.finished_at:
         try:
-            context |= {"report": shown(found.evaluation()), "left_out": found.left_out()}
+            evaluation = found.evaluation()
+            shown = (
+                Card(evaluation, found.cohort.layout).sections()
+                if as_card
+                else sections(evaluation)
+            )
+            context |= {"report": as_fragment(shown), "left_out": found.left_out()}
         except DamagedFile as error:
             context["damage"] = error
     return render(request, "scoring/analysis.html", context)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from rules.explainer import Explainer
 from scoring import report
 from scoring.models import Analysis, Part
+from scoring.report.card import Card
 from scoring.worklist.files import rules_csv
 
 
@@ -29,7 +30,8 @@ def _report(analysis: Analysis) -> bytes:
 
 
 def _card(analysis: Analysis) -> bytes:
-    return report.render_card(analysis.evaluation(), f"{analysis} · {_subtitle(analysis)}").encode()
+    card = Card(analysis.evaluation(), analysis.cohort.layout)
+    return card.as_document(f"{analysis} · {_subtitle(analysis)}").encode()
 
 
 def _rules(analysis: Analysis) -> bytes:

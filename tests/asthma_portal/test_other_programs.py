@@ -35,6 +35,7 @@ ARGUMENTS = {
     "workbench/releases/": lambda made: {"number": made.release.number},
     "workbench/analyses/": lambda made: {"analysis": made.analysis.pk, "number": 0},
     "worklist/": lambda made: {"key": made.entry.patient.key, "pk": made.decision.pk},
+    "results/card/": lambda made: {"number": made.release.number},
     "refresh/": lambda made: {"pk": made.refresh.pk},
 }
 # These number a place in the draft's own analysis, or name a kind of file.

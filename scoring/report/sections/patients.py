@@ -1,6 +1,6 @@
 """The paper's Tables 1 to 3."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from asthma_portal.plurals import count_of
 from rules.sentences import capitalized
@@ -21,6 +21,14 @@ def section(evaluation: Evaluation) -> Section:
         _tests(listed),
     )
     return Section("patients", "The patients", blocks)
+
+
+def representation(evaluation: Evaluation, columns: Collection[str | None]) -> Figure | None:
+    """Table 1 for these columns alone."""
+    if listed := [each for each in evaluation.characteristics if each.column in columns]:
+        own = [each.training for each in listed]
+        return _counts("Who is in the training rows", evaluation.data.training, listed, own)
+    return None
 
 
 def _counts(

@@ -1,8 +1,9 @@
 """The subgroup audit, and what a second model did for the targets."""
 
+from asthma_portal.plurals import count_of
 from scoring.evaluation import Evaluation
 from scoring.evaluation.subgroup_audit import Audit, Measures
-from scoring.report.blocks import Block, Figure, Paragraph, Section, Table
+from scoring.report.blocks import Block, Figure, Notices, Paragraph, Section, Table
 from scoring.report.charts import LONGEST_LABEL, Axis, ChartRow, intervals
 from scoring.report.numbers import (
     NOT_ESTIMABLE,
@@ -12,6 +13,7 @@ from scoring.report.numbers import (
     percent,
     percent_range,
 )
+from scoring.report.weak_subgroups import weaknesses
 from scoring.stats.auc import Estimate
 from scoring.stats.shares import Share
 from scoring.subgroups.second_model import Change, Changes, SecondModelFacts, Trial
@@ -22,7 +24,7 @@ NO_COLUMNS = (
     "import the table, or with --subgroup and --age."
 )
 VALIDATION = "Validation rows are the training rows, each scored by trees that did not see it."
-NONE_WEAK = "On the validation rows, no subgroup's AUC is clearly below that of its peers."
+NONE_WEAK = "No subgroup that could be measured is served clearly worse than the rest."
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -30,7 +32,8 @@ def section(evaluation: Evaluation) -> Section:
     blocks: list[Block] = [Paragraph(NO_COLUMNS)]
     if audit.subgroups:
         blocks = [
-            Paragraph(f"{weakest(audit)} {VALIDATION}"),
+            Paragraph(f"{verdict(audit)} {VALIDATION}"),
+            Notices(weaknesses(audit)),
             forest_plot(audit),
             measures_table(audit),
         ]
@@ -39,14 +42,15 @@ def section(evaluation: Evaluation) -> Section:
     return Section("subgroups", "Subgroups", blocks)
 
 
-def weakest(audit: Audit) -> str:
-    names = [each.name for each in audit.subgroups if each.proposed]
-    if not names:
-        return NONE_WEAK
-    return (
-        "On the validation rows, the model sorts these subgroups clearly worse than their peers: "
-        f"{'; '.join(names)}."
-    )
+def verdict(audit: Audit) -> str:
+    """Whether any subgroup is served worse, and of which nothing can be said."""
+    if not audit.subgroups:
+        return NO_COLUMNS
+    weak = len(weaknesses(audit))
+    said = f"It serves, or may serve, {count_of(weak, 'subgroup')} worse." if weak else NONE_WEAK
+    if unknown := [each.name for each in audit.subgroups if each.test.auc is None]:
+        said += f" Too few test rows show how well it serves: {'; '.join(unknown)}."
+    return said
 
 
 def forest_plot(audit: Audit) -> Figure:

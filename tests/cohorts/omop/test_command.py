@@ -42,6 +42,8 @@ def test_its_files_read_back_as_the_cohort(omop_cohort, tmp_path, ending):
     write_extract(tmp_path / "cdm", 150, years=3, last_year=2021)
     omop_cohort(tmp_path / "cdm", "--out", tmp_path / f"cohort{ending}")
     columns = COLUMNS.from_json((tmp_path / "cohort.columns.json").read_bytes())
+    assert "with an asthma diagnosis in the past 12 months" in columns.population
+    assert columns.outcome_definition.endswith("with asthma as its principal diagnosis.")
     read, made = load_table(tmp_path / f"cohort{ending}", columns), built(tmp_path / "cdm").table
     assert (read.layout.features, read.layout.periods) == (
         made.layout.features,

@@ -8,7 +8,8 @@ from cohorts.tables import from_frame
 from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from scoring.evaluation import evaluate
-from scoring.report import render, render_card
+from scoring.report import render
+from scoring.report.card import Card
 from scoring.worklist.ranking import Ranking
 from tests.examples import COLUMNS, example_findings, example_frame, example_table
 
@@ -59,7 +60,9 @@ def test_twelve_patients_and_no_events_are_not_estimable_and_never_proposed():
     assert list(vars(tiny.test).values()) == [12, 0, *[None] * 6]
     assert not tiny.proposed
     assert "not estimable" in render(evaluation)
-    assert "how well it serves: Clinic: Tiny" in render_card(evaluation)
+    assert (
+        "how well it serves: Clinic: Tiny" in Card(evaluation, example_table().layout).as_document()
+    )
 
 
 def test_a_number_column_is_divided_at_its_quartiles():

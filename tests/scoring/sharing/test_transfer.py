@@ -12,7 +12,8 @@ from cohorts.tables import from_frame
 from scoring.analysis.fit import fit_model
 from scoring.analysis.stages import analyze
 from scoring.evaluation import evaluate
-from scoring.report import render, render_card
+from scoring.report import render
+from scoring.report.card import Card
 from scoring.risk.storage import model_from_bytes, model_to_bytes
 from scoring.settings.analysis import Method, ModelSettings, Settings, Targeting
 from scoring.settings.subgroup import Subgroup
@@ -123,8 +124,9 @@ def test_a_site_with_one_event_starts_from_bundles_alone(bundle, new):
 
     assert auc_of(findings.fit.model, new) > 0.74
     assert not len(findings.rule_set)
-    for document in (render, render_card):
-        assert "alone, recalibrated" in document(evaluate(table, findings))
+    evaluation = evaluate(table, findings)
+    for document in (render(evaluation), Card(evaluation, table.layout).as_document()):
+        assert "alone, recalibrated" in document
 
 
 def test_a_target_sees_what_matched_and_why_the_rest_did_not():

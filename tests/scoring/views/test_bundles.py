@@ -147,5 +147,5 @@ def test_an_admin_makes_a_bundle_and_uses_one_with_a_second_model(
     assert [each.name for each in targets] == ["Insurance: Self-paid, age: under 65", "Race: Black"]
 
     page.get_by_role("link", name="Model card").click()
-    expect(page.get_by_role("heading", name="Intended use")).to_be_visible()
+    expect(page.get_by_role("heading", name="2. Purpose")).to_be_visible()
     check_axe(page)
