@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "scoring",
     "curation",
     "care",
+    "exchange",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -48,6 +49,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "asthma_portal.pages.middleware.never_stored",
     "asthma_portal.jobs.health.answer_health",
+    "exchange.middleware.answer_machines",
     "asthma_portal.pages.submissions.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -176,6 +178,9 @@ CONTENT_SECURITY_POLICY = {
         "object-src": [NONE],
     }
 }
+
+# Other systems
+API_REQUESTS_PER_MINUTE = env.number("API_REQUESTS_PER_MINUTE", default=3_000)
 
 # Sign-in
 AUTH_USER_MODEL = "programs.User"

@@ -13,11 +13,13 @@ in_program = [
     path("", include("care.workbench_urls")),
     path("", include("care.urls")),
     path("", include("care.linked_urls")),
+    path("", include("exchange.urls")),
 ]
 
 urlpatterns = [
     path("", home, name="home"),
     path("accounts/", include("asthma_portal.accounts.urls")),
     path("programs/new/", new_program, name="new_program"),
+    path("", include("exchange.machine_urls")),
     path("<slug:program>/", include(in_program)),
 ]

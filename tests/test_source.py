@@ -7,7 +7,7 @@ import pytest
 
 from asthma_portal.process.installation import checkout
 
-PACKAGES = ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care")
+PACKAGES = ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care", "exchange")
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from asthma_portal.pages.editing import SharedForm
 from asthma_portal.programs.models import Program, Role
 
-RESERVED_SLUGS = {"accounts", "health", "programs", "static"}
+RESERVED_SLUGS = {"accounts", "api", "cds-services", "fhir", "health", "programs", "static"}
 
 
 class ProgramForm(SharedForm, forms.ModelForm[Program]):

@@ -1,7 +1,8 @@
 """The append-only record of who saw and who changed what."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 from uuid import UUID
 
 if TYPE_CHECKING:
@@ -10,10 +11,25 @@ if TYPE_CHECKING:
     from asthma_portal.programs.models import Program, User
 
 
+ClientKind = Literal["token", "EHR"]
+
+
+@dataclass(frozen=True)
+class Client:
+    """Another system, which acts under a name that an admin gave it. `user` is one of its own."""
+
+    kind: ClientKind
+    name: str
+    user: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind})"
+
+
 def record(
     event: "TextChoices",
     *,
-    by: "User | None",
+    by: "User | Client | None",
     program: "Program | None",
     subject: "Model | None" = None,
     account: "User | None" = None,
@@ -31,6 +47,9 @@ def record(
     """
     from asthma_portal.audit.models import AuditEvent, Listing, MemberLine
 
+    if isinstance(by, Client):
+        details |= {by.kind: by.name} | ({"its_user": by.user} if by.user else {})
+        by = None
     line = AuditEvent.objects.create(
         program=program,
         by=by,

@@ -1,11 +1,15 @@
 """The audit log's tables."""
 
+from typing import get_args
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
+from asthma_portal.audit import Client, ClientKind
 from asthma_portal.programs.models import Program, User
 
+CLIENT_KINDS = get_args(ClientKind)
 NUMBERED_ON_PAGES = ("analysis", "change", "cohort", "job", "release", "site bundle")
 
 
@@ -40,6 +44,12 @@ class AuditEvent(models.Model):
         return self.label
 
     @property
+    def who(self) -> str:
+        """A user's username, or the client that the details name."""
+        clients = (Client(k, self.details[k]) for k in CLIENT_KINDS if k in self.details)
+        return self.by.username if self.by else str(next(clients, "the server"))
+
+    @property
     def known_subject(self) -> str:
         """The subject, if a page shows its number. The others are kept to join tables by."""
         return self.subject if self.subject.rpartition(" ")[0] in NUMBERED_ON_PAGES else ""
@@ -47,7 +57,9 @@ class AuditEvent(models.Model):
     @property
     def details_in_words(self) -> str:
         return "; ".join(
-            f"{name.replace('_', ' ')}: {_words(value)}" for name, value in self.details.items()
+            f"{name.replace('_', ' ')}: {_words(value)}"
+            for name, value in self.details.items()
+            if self.by_id or name not in CLIENT_KINDS
         )
 
 

@@ -22,6 +22,7 @@ SECTIONS = [
     ("Sites", "scoring:sites"),
     ("Jobs", "jobs:list"),
     ("Members", "programs:members"),
+    ("Integrations", "exchange:integrations"),
     ("Audit log", "audit:log"),
     ("Settings", "programs:settings"),
 ]

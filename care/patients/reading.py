@@ -1,5 +1,6 @@
 """Every read of patients for someone to see. Each writes its own line in the audit log."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -62,16 +63,25 @@ class PatientReading:
 
 @dataclass(frozen=True)
 class Reader:
-    """Who is reading a program's patients. Only `_audit` needs to know that it is a user."""
+    """Who is reading a program's patients. It is a user, or another system."""
 
     program: Program
-    user: User
+    who: User | audit.Client
 
     def patient(self, entry: Entry) -> PatientReading:
         """Read a patient's risk and its explanation."""
         self._audit(CareEvent.PATIENT_VIEWED, patient=entry.patient.key)
         ranks = [entry.rank] if entry.rank else []
         return PatientReading(entry, explain_ranks(entry.worklist, ranks))
+
+    def patients(self, entries: Sequence[Entry]) -> list[tuple[Entry, Explanation | None]]:
+        """Read several patients of one worklist. The unranked have no explanation."""
+        if not entries:
+            return []
+        self._audit(CareEvent.WORKLIST_VIEWED, listed=[each.patient.key for each in entries])
+        ranks = [each.rank for each in entries if each.rank]
+        explained = iter(explain_ranks(entries[0].worklist, ranks))
+        return [(each, next(explained) if each.rank else None) for each in entries]
 
     def records(self, entry: Entry) -> History | None:
         """Read a patient's source records. None if the cohort has none."""
@@ -117,10 +127,11 @@ class Reader:
 
     def file(self, what: str, format: str) -> tuple[bytes, int]:
         """Read the whole "worklist" or all "activity" as a file, and count its patients."""
-        export = EXPORTS[what](self.program, self.user)
+        assert isinstance(self.who, User), "Only a member exports a file."
+        export = EXPORTS[what](self.program, self.who)
         data, patients = WRITERS[format](export), export.patients
         self._audit(CareEvent.EXPORTED, listed=patients, what=what, format=format)
         return data, len(patients)
 
     def _audit(self, event: CareEvent, **fields: Any) -> None:
-        audit.record(event, by=self.user, program=self.program, **fields)
+        audit.record(event, by=self.who, program=self.program, **fields)

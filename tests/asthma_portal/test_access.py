@@ -11,6 +11,7 @@ from django.urls.converters import IntConverter, UUIDConverter
 
 from asthma_portal.programs.models import Program, Role
 from tests.asthma_portal.routes import PUBLIC, SIGNED_IN, SUPERUSER
+from tests.exchange.routes import BEARER, DESCRIPTIONS
 
 TESTS = Path(__file__).parents[1]
 ROLES = {
@@ -48,7 +49,8 @@ def statuses(client, address):
 
 
 def test_every_route_has_an_access_decision():
-    assert {name for name, _ in routes()} == set(ROLES) | SUPERUSER | SIGNED_IN | PUBLIC
+    decided = {*ROLES, *SUPERUSER, *SIGNED_IN, *PUBLIC, *BEARER, *DESCRIPTIONS}
+    assert {name for name, _ in routes()} == decided
 
 
 @pytest.mark.parametrize("role", Role)
@@ -76,6 +78,13 @@ def test_visitors_are_sent_to_sign_in(program):
             assert response.get("Location", "").startswith("/accounts/login/"), name
 
 
+def test_a_session_opens_no_machine_route(member, client_for):
+    client = client_for(member("someone", *Role))
+    for name, address in addresses(BEARER):
+        assert statuses(client, address) - {405} == {401}, name
+        assert not client.get(address).cookies, name
+
+
 def test_only_a_superuser_creates_programs(member, client_for):
     client = client_for(member("someone", *Role))
     for name, address in addresses(SUPERUSER):
@@ -84,7 +93,7 @@ def test_only_a_superuser_creates_programs(member, client_for):
 
 def test_no_response_may_be_stored_or_run_inline_code(member, client_for):
     client = client_for(member("someone", *Role))
-    for name, address in addresses({*ROLES, *PUBLIC}):
+    for name, address in addresses({*ROLES, *PUBLIC, *BEARER, *DESCRIPTIONS}):
         headers = client.get(address).headers
         assert "no-store" in headers["Cache-Control"], name
         assert "default-src 'self'" in headers["Content-Security-Policy"], name

@@ -36,6 +36,7 @@ ARGUMENTS = {
     "workbench/analyses/": lambda made: {"analysis": made.analysis.pk, "number": 0},
     "worklist/": lambda made: {"key": made.entry.patient.key, "pk": made.decision.pk},
     "results/card/": lambda made: {"number": made.release.number},
+    "integrations/tokens/": lambda made: {"pk": made.token.pk},
     "refresh/": lambda made: {"pk": made.refresh.pk},
 }
 # These number a place in the draft's own analysis, or name a kind of file.

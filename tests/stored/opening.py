@@ -36,7 +36,7 @@ def open_everything():
 
 def every_format():
     root, formats = Path(__file__).parents[2], {}
-    for package in ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care"):
+    for package in ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care", "exchange"):
         for file in (root / package).rglob("*.py"):
             if "= Format(" in file.read_text():
                 module = import_module(".".join(file.relative_to(root).with_suffix("").parts))

@@ -17,7 +17,7 @@ from asthma_portal.process.installation import checkout
 from benchmarks.services import process, wait_for
 from tests.fixtures.installations import Installation
 
-PACKAGES = ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care")
+PACKAGES = ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care", "exchange")
 HOLD = """
 import sys
 from asthma_portal.process import scratch

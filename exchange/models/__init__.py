@@ -1,0 +1,6 @@
+"""Who may call a program from outside, and through which interfaces."""
+
+from exchange.models.callers import Caller, Token
+from exchange.models.switches import Interface, Switch
+
+__all__ = ["Caller", "Interface", "Switch", "Token"]
