@@ -89,7 +89,7 @@ class Card:
         ]
         return [
             Facts(facts),
-            Headlines(overview.headlines(self.evaluation)),
+            Headlines(overview.model_headlines(self.evaluation)),
             Notices([*self.use.alarms, *weaknesses(self.evaluation.audit)]),
         ]
 
@@ -138,7 +138,7 @@ class Card:
             ("Known limits", _lines(*LIMITS)),
             ("The site's cautions", self.use.site.cautions or NOT_STATED),
         ]
-        return [Facts(facts), Notices(overview.notices(self.evaluation))]
+        return [Facts(facts), Notices(overview.model_notices(self.evaluation))]
 
     def _development(self) -> list[Block]:
         data, top = self.evaluation.data, self.evaluation.model.top_features[:FEATURES_NAMED]
@@ -206,13 +206,13 @@ class Card:
     def _performance(self) -> list[Block]:
         evaluation, audit = self.evaluation, self.evaluation.audit
         local = (
-            "On this site's test rows, which the model had not seen, with the top 10% flagged. It "
-            "was then fitted again with those rows included. An AUC is the chance that a patient "
-            "with the outcome ranks above one without: 0.5 is a coin toss, and 1 is perfect."
+            "On this site's test rows, with the top 10% flagged. A model that the portal fits is "
+            "measured before it sees those rows, and then fitted again with them. An AUC is the "
+            "chance that a patient with the outcome ranks above one without: 0.5 is a coin toss."
         )
         facts = [
             ("Local validation", local),
-            ("Subgroups", subgroups.verdict(audit)),
+            ("Subgroups", _lines(subgroups.verdict(audit), *weaknesses(audit))),
             ("Effect on outcomes", self.use.site.evidence or "The site cites no evaluation."),
         ]
         by_subgroup = [subgroups.forest_plot(audit), subgroups.measures_table(audit)]

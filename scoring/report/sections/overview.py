@@ -11,24 +11,29 @@ FEW_TEST_EVENTS = 50
 
 def section(evaluation: Evaluation) -> Section:
     blocks = (
-        Headlines(headlines(evaluation)),
-        Notices(notices(evaluation)),
+        Headlines([*model_headlines(evaluation), *_rule_headlines(evaluation)]),
+        Notices([*model_notices(evaluation), *filter(None, [_unreviewed(evaluation.rules)])]),
         Paragraph(_rows(evaluation.data)),
     )
     return Section("overview", "Overview", blocks)
 
 
-def notices(evaluation: Evaluation) -> list[str]:
-    own = (_few_events(evaluation.data), _unreviewed(evaluation.rules))
-    return [*evaluation.notices, *filter(None, own)]
+def model_notices(evaluation: Evaluation) -> list[str]:
+    """Those that hold whatever a clinician marks later."""
+    return list(filter(None, [*evaluation.notices, _few_events(evaluation.data)]))
 
 
-def headlines(evaluation: Evaluation) -> list[Headline]:
+def model_headlines(evaluation: Evaluation) -> list[Headline]:
     auc, found = evaluation.model.with_all_features.auc, evaluation.model.cutoff.sensitivity
-    explained, claim = evaluation.coverage.flagged_explained, evaluation.claims.overall
-    figures = [
+    return [
         Headline(auc_value(auc), "AUC", f"95% interval {auc_range(auc)}" if auc else ""),
         Headline(percent(found.rate), "Outcomes found", f"{counted(found)}, in the top 10%"),
+    ]
+
+
+def _rule_headlines(evaluation: Evaluation) -> list[Headline]:
+    explained, claim = evaluation.coverage.flagged_explained, evaluation.claims.overall
+    figures = [
         Headline(
             percent(explained.rate),
             "Flagged and explained",

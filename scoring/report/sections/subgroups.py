@@ -47,7 +47,7 @@ def verdict(audit: Audit) -> str:
     if not audit.subgroups:
         return NO_COLUMNS
     weak = len(weaknesses(audit))
-    said = f"It serves, or may serve, {count_of(weak, 'subgroup')} worse." if weak else NONE_WEAK
+    said = f"{count_of(weak, 'subgroup')} may be served worse." if weak else NONE_WEAK
     if unknown := [each.name for each in audit.subgroups if each.test.auc is None]:
         said += f" Too few test rows show how well it serves: {'; '.join(unknown)}."
     return said
