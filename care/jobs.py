@@ -23,8 +23,9 @@ from care.building.entries import groups_of, write_entries
 from care.building.live import delete_unneeded, put_live
 from care.building.news import find_news
 from care.building.reports import observed_outcomes, refresh_report
-from care.models import Enrollment, Event, Refresh, Worklist
+from care.models import Enrollment, Event, Monitoring, Refresh, Worklist
 from care.models.events import event_counts
+from care.monitoring.watching import monitor
 from care.workflow import Status
 from cohorts.models import Cohort
 from curation.models import Release
@@ -74,7 +75,7 @@ def build_worklist(run: Run) -> None:
         source = start.offered(source)
         worklist = _write(run, start.release, source, live)
         news = find_news(worklist, source.ranking, live)
-        with _going_live(run, start):
+        with _going_live(run, start, monitor(worklist, live)):
             put_live(worklist)
             raise_events(worklist=worklist, news=news)
 
@@ -95,7 +96,7 @@ def refresh(run: Run) -> None:
         worklist = _write(run, start.release, source, start.live)
         run.progress("Looking for events", 0.9)
         news = find_news(worklist, source.ranking, start.live)
-        with _going_live(run, start):
+        with _going_live(run, start, monitor(worklist, start.live)):
             put_live(worklist)
             report["events"] = event_counts(raise_events(worklist=worklist, news=news))
             Refresh.objects.filter(pk=request.pk).update(
@@ -110,7 +111,7 @@ def undo_refresh(run: Run) -> None:
         earlier = Refresh.objects.get(pk=run.job.subject_id).require_undoable(start.live)
         source = start.offered(sources.same_patients(start.release, earlier), back_to=earlier)
         worklist = _write(run, start.release, source, earlier)
-        with _going_live(run, start):
+        with _going_live(run, start, monitor(worklist, earlier)):
             Refresh.objects.filter(pk=run.job.subject_id).update(undone_at=timezone.now())
             take_back_events(since=earlier, by=run.job.by)
             put_live(worklist)
@@ -175,9 +176,10 @@ def _write(
 
 
 @contextmanager
-def _going_live(run: Run, start: StartingPoint) -> Iterator[None]:
+def _going_live(run: Run, start: StartingPoint, monitoring: Monitoring) -> Iterator[None]:
     """One transaction for a worklist, its events and the end of the job."""
     with run.finishing():
         if StartingPoint.of(run.job.program.locked()) != start:
             raise StartingPointChanged
+        monitoring.save()
         yield

@@ -1,12 +1,14 @@
 """What happened to patients lately, in one form for every source. A refresh finds what is new."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from asthma_portal.formats import Format
+from asthma_portal.formats import Format, Upgrade
+from cohorts.outcome_history import SPANS, Definition, OutcomeHistory
 from cohorts.patient_table import PatientTable
 
 ED_VISIT, STAY, HOSPITAL_VISIT = "ed_visit", "stay", "hospital_visit"
@@ -37,17 +39,22 @@ class KindsCovered:
     """The kinds of happening that the data would tell of, if there were any."""
 
     kinds: tuple[str, ...]
+    outcomes: Definition = ""
 
 
-HAPPENINGS = Format("happenings", KindsCovered)
+HAPPENINGS = Format("happenings", KindsCovered, (Upgrade(),))
 
 
 @dataclass(frozen=True, eq=False)
 class Happenings:
-    """`rows` follow SCHEMA. `source` stands for the record's own ID, or is 0 if it has none."""
+    """`rows` follow SCHEMA. `source` stands for the record's own ID, or is 0 if it has none.
+
+    Records also give `outcomes`, which are stored as further rows with no `what`.
+    """
 
     kinds: tuple[str, ...]
     rows: pa.Table
+    outcomes: OutcomeHistory = field(default_factory=OutcomeHistory)
 
     @classmethod
     def of_table(cls, table: PatientTable) -> Self:
@@ -62,9 +69,12 @@ class Happenings:
         return cls(tuple(kind for kind, _ in named.values()), pa.concat_tables(parts))
 
     def to_bytes(self) -> bytes:
-        return HAPPENINGS.to_parquet(KindsCovered(self.kinds), self.rows)
+        rows = pa.concat_tables([self.rows, self.outcomes.rows], promote_options="default")
+        return HAPPENINGS.to_parquet(KindsCovered(self.kinds, self.outcomes.definition), rows)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         coverage, rows = HAPPENINGS.from_parquet(data)
-        return cls(coverage.kinds, rows)
+        told = pc.field("what").is_valid()
+        outcomes = rows.filter(~told).select(SPANS.names).replace_schema_metadata()
+        return cls(coverage.kinds, rows.filter(told), OutcomeHistory(coverage.outcomes, outcomes))

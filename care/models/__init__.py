@@ -4,6 +4,7 @@ from care.models.cards import CardText
 from care.models.covers import Cover
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
+from care.models.monitoring import Monitoring
 from care.models.worklists import Entry, Refresh, Worklist
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Entry",
     "Event",
     "LedgerFile",
+    "Monitoring",
     "PlanItem",
     "Refresh",
     "Task",

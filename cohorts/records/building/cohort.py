@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
 from cohorts.records.building import computing, notices, people, recent
 from cohorts.records.building.doubts import doubts_about_outcomes
 from cohorts.records.building.feeds import Feeds
+from cohorts.records.building.outcomes import outcome_history
 from cohorts.records.building.periods import YearSpan
 from cohorts.records.building.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
 from cohorts.records.building.tagging import code_lists, tag_codes
@@ -70,7 +71,7 @@ def build_cohort(
         about_tables = tuple(notices.about_tables(db, read))
         progress(f"Finding the patients with {condition.name}", 0.35)
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
-        span, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
+        span, feeds, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
         rows = db.sql("FROM patient_years ORDER BY row").df()
         measures, details = people.area_measures(read, rows), people.details(db, read, rows)
         events = int(rows["outcome"].sum())
@@ -87,9 +88,9 @@ def build_cohort(
         shown, happenings = details, None
         if for_worklist:
             shown = people.with_header_details(db, details)
-            happenings = recent.happenings(
-                db, condition, options, span.index_date, known_ids
-            ).to_bytes()
+            lately = recent.happenings(db, condition, options, span.index_date, known_ids)
+            outcomes = outcome_history(db, span, feeds, options.outcome_diagnosis)
+            happenings = replace(lately, outcomes=outcomes).to_bytes()
         _keep_only_records(db)
         said += tuple(notices.about_codes(db, read.terms))
         values, records = _features(
@@ -130,7 +131,7 @@ def _read(
 
 def _choose_rows(
     db: DuckDBPyConnection, condition: Condition, terms: SourceTerms, options: BuildOptions
-) -> tuple[YearSpan, Gaps, list[str]]:
+) -> tuple[YearSpan, Feeds, Gaps, list[str]]:
     tag_codes(db, condition)
     db.execute("SET VARIABLE condition = ?", [condition.tag])
     db.execute(script(__file__, "events"))
@@ -149,7 +150,7 @@ def _choose_rows(
         raise PrincipalUnknown(doubt, condition, terms)
     periods = db.sql("SELECT DISTINCT since, index_date FROM patient_years ORDER BY 1").fetchall()
     gaps = {end: (*feeds.gaps(since, end), *_unmarked(marks, since, end)) for since, end in periods}
-    return span, gaps, list(notices.about_gaps(gaps, hidden))
+    return span, feeds, gaps, list(notices.about_gaps(gaps, hidden))
 
 
 def _unmarked(marks: pd.DataFrame, since: date, end: date) -> Iterator[Gap]:

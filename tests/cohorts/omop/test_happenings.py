@@ -96,3 +96,15 @@ def test_the_header_has_a_whole_birth_date_and_the_usual_clinician(extract, buil
     assert list(extract.build().table.details) == []
     extract.add("patient_details", person_id="ana", DOB="March 9, 1980")
     assert list(build().table.details) == ["DOB", "usual_clinician"]
+
+
+@pytest.mark.parametrize(("diagnosis", "days"), [("principal", [1]), ("any", [1, 32, 93])])
+def test_the_dated_outcomes_are_the_models_own(extract, build, diagnosis, days):
+    ana = extract.with_asthma("ana", "2021-02-01").visit("2021-04-30", ED, "J45.901")
+    ana.visit("2021-05-02", ED, "J45.901").visit("2021-05-02", STAY, "J96.01")
+    ana.visit("2021-06-02", ED, "S82.201A", "J45.909").visit("2021-07-01", ED)
+    ana.visit("2021-08-02", STAY).diagnosis("2021-08-02", "J45.902")
+    outcomes = Happenings.from_bytes(build(outcome_diagnosis=diagnosis).happenings).outcomes
+    found = outcomes.follow(["ana", "unknown"], date(2021, 5, 1))
+    assert found.days.tolist() == [(END - date(2021, 5, 1)).days, 0]
+    assert (found.visit_day.tolist(), found.visit_is_stay[0]) == (days, True)

@@ -1,0 +1,1 @@
+"""Following each list forward from its own date, to see whether the model stays sound."""
