@@ -97,7 +97,7 @@ class OutcomeHistory:
     def ids(self) -> pd.Index:
         return self._columns.ids
 
-    def follow(self, ids: Sequence[str] | pd.Index, since: date | Sequence[date]) -> FollowUp:
+    def follow(self, ids: list[str] | pd.Index, since: date | Sequence[date]) -> FollowUp:
         """Follow patients from one date, or each from their own. The unknown get 0 days."""
         return self.follow_places(self.ids.get_indexer(pd.Index(ids, dtype="str")), since)
 
