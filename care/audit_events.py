@@ -7,6 +7,7 @@ class CareEvent(models.TextChoices):
     WORKLIST_VIEWED = "care.worklist_viewed", "Viewed a page of the worklist"
     PATIENT_VIEWED = "care.patient_viewed", "Viewed a patient"
     RECORDS_VIEWED = "care.records_viewed", "Viewed a patient's records"
+    WORK_VIEWED = "care.work_viewed", "Viewed a page of the work on patients"
     EXPORTED = "care.exported", "Exported a list of patients"
     CLAIMED = "care.claim", "Started contacting a patient"
     ENROLLED = "care.enroll", "Enrolled a patient"

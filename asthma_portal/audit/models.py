@@ -1,10 +1,13 @@
 """The audit log's tables."""
 
+from collections.abc import Iterable
+from hashlib import sha256
 from typing import get_args
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
+from pyroaring import BitMap
 
 from asthma_portal.audit import Client, ClientKind
 from asthma_portal.programs.models import Program, User
@@ -75,6 +78,40 @@ class Listing(models.Model):
 
     def __str__(self) -> str:
         return str(self.patient)
+
+
+class RosterManager(models.Manager["Roster"]):
+    def of(self, program: Program, patients: Iterable[int]) -> "Roster":
+        packed = BitMap(patients).serialize()
+        fields = {"program": program, "patients": packed}
+        return self.get_or_create(digest=sha256(packed).hexdigest(), defaults=fields)[0]
+
+    def having(self, program: Program, patient: int) -> list[int]:
+        rosters = self.filter(program=program).values_list("pk", "patients").iterator()
+        return [pk for pk, packed in rosters if patient in BitMap.deserialize(bytes(packed))]
+
+
+class Roster(models.Model):
+    """Many patients, packed into about two bytes each. Lines that show the same ones share it."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    patients = models.BinaryField(help_text="Their primary keys, as a roaring bitmap.")
+
+    objects = RosterManager()
+
+    def __str__(self) -> str:
+        return f"Roster {self.pk}"
+
+
+class RosterLine(models.Model):
+    """A line that showed a roster's patients."""
+
+    event = models.ForeignKey(AuditEvent, models.PROTECT, related_name="+", db_index=False)
+    roster = models.ForeignKey(Roster, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Line {self.event_id}"
 
 
 class MemberLine(models.Model):

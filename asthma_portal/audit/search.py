@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable
 from datetime import date, datetime, time
+from functools import reduce
+from operator import or_
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +15,7 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.timezone import make_aware
 
-from asthma_portal.audit.models import AuditEvent, Listing
+from asthma_portal.audit.models import CLIENT_KINDS, AuditEvent, Listing, Roster, RosterLine
 from asthma_portal.programs.models import Program, User
 
 
@@ -31,7 +33,7 @@ def _day(label: str) -> forms.DateField:
 
 class AuditSearchForm(forms.Form):
     patient = forms.CharField(label="Patient ID", required=False)
-    member = forms.CharField(label="Username", required=False)
+    member = forms.CharField(label="Username or system", required=False)
     words = forms.CharField(
         label="What",
         required=False,
@@ -52,11 +54,16 @@ class AuditSearchForm(forms.Form):
             return UUID(str(patient.key))
         raise forms.ValidationError("No patient has this ID.")
 
-    def clean_member(self) -> User | None:
-        user = User.objects.named(self.cleaned_data["member"])
-        if self.cleaned_data["member"] and user is None:
-            raise forms.ValidationError("No one has this username.")
-        return user
+    def clean_member(self) -> Q:
+        """The lines by or about the user of this name, and those by a client of this name."""
+        if not (name := self.cleaned_data["member"]):
+            return Q()
+        named = reduce(or_, (Q(**{f"details__{kind}": name}) for kind in CLIENT_KINDS))
+        if user := User.objects.named(name):
+            return named | Q(by=user) | Q(details__member=user.username)
+        if not AuditEvent.objects.filter(named, program=self.program).exists():
+            raise forms.ValidationError("No one has this username, and no system has used it.")
+        return named
 
     def events(self) -> QuerySet[AuditEvent]:
         """The matching events, newest first. A search that is not valid finds nothing."""
@@ -67,9 +74,10 @@ class AuditSearchForm(forms.Form):
         if key := asked["patient"]:
             seen = AuditEvent.objects.filter(patient=key).order_by().values("pk")
             listed = Listing.objects.filter(patient=key).values("event")
-            events = events.filter(pk__in=seen.union(listed))
-        if member := asked["member"]:
-            events = events.filter(Q(by=member) | Q(details__member=member.username))
+            rosters = Roster.objects.having(self.program, _patients(self.program).get(key=key).pk)
+            packed = RosterLine.objects.filter(roster__in=rosters).values("event")
+            events = events.filter(pk__in=seen.union(listed, packed))
+        events = events.filter(asked["member"])
         if asked["words"]:
             events = _mentioning(events, asked["words"])
         if asked["since"]:

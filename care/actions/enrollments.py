@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from asthma_portal.audit import Client
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.actions.plans import add_to_plan, remove_from_plan
@@ -73,8 +74,8 @@ def decide(
     return decision
 
 
-def refer(*, entry: Entry, by: User, note: str, seen: str = "") -> Activity:
-    """Ask the care managers, as a clinician, to look at a patient, flagged or not."""
+def refer(*, entry: Entry, by: User | Client, note: str, seen: str = "") -> Activity:
+    """Ask the care managers, as a clinician or a client, to look at a patient, flagged or not."""
     shown = decision_records(entry.worklist, [entry])[0]
     with transaction.atomic():
         enrollment = lock_enrollment(entry, by, Role.CLINICIAN)

@@ -26,13 +26,19 @@ class Refused(InputError):
 
 
 def lock_enrollment(
-    entry: Entry, by: User, role: Role | Collection[Role] = Role.CARE_MANAGER
+    entry: Entry, by: User | audit.Client, role: Role | Collection[Role] = Role.CARE_MANAGER
 ) -> Enrollment:
-    """Check the role, and get or create the enrollment, locked until the commit."""
+    """Check the role, and get or create the enrollment, locked until the commit.
+
+    A client has no role: whoever calls for one has admitted it to the program.
+    """
     program = entry.worklist.program.locked()
-    require_role(by, role, program)
+    if isinstance(by, User):
+        require_role(by, role, program)
     enrollment, is_new = enrollment_of(entry.patient, program, entry.flagged_since)
-    if role == Role.CARE_MANAGER or Role.CARE_MANAGER in by.roles_in(program):
+    if isinstance(by, User) and (
+        role == Role.CARE_MANAGER or Role.CARE_MANAGER in by.roles_in(program)
+    ):
         enrollment.shown_by = entry.worklist_id
     if is_new and (live := Worklist.objects.live(program)) and live != entry.worklist:
         add_unranked_entries(live)
@@ -52,7 +58,7 @@ def enrollment_of(
 def record(
     enrollment: Enrollment,
     kind: Activity.Kind,
-    by: User | None,
+    by: User | audit.Client | None,
     *,
     seen: str = "",
     event: CareEvent | None = None,
@@ -65,7 +71,8 @@ def record(
     """
     before, had_died = enrollment.fingerprint, enrollment.has_died
     refusal = _changed_since(enrollment) if seen and seen != before else ""
-    activity = enrollment.activities.create(kind=kind, by=by, **fields)
+    fields |= {"client": str(by)} if isinstance(by, audit.Client) else {"by": by}
+    activity = enrollment.activities.create(kind=kind, **fields)
     tasks = replay(enrollment, list(enrollment.activities.standing().order_by("id")))
     enrollment.tasks.all().delete()
     Task.objects.bulk_create(tasks)

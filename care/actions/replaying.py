@@ -118,6 +118,7 @@ def _apply_contacts(enrollment: Enrollment, lines: Sequence[Activity]) -> None:
     enrollment.wrong_numbers = sorted(wrong)
     reached = (line.day for line in lines if line.kind == Kind.CALL and line.reason == Call.REACHED)
     enrollment.last_contact = max(reached, default=None)
-    notes = [line.note for line in lines if line.by_id and line.kind not in Activity.AMENDING]
+    written = (line for line in lines if line.by_id or line.client)
+    notes = [line.note for line in written if line.kind not in Activity.AMENDING]
     typed = [value for value in enrollment.contacts.values() if isinstance(value, str)]
     enrollment.search = search_text(filter(None, notes + typed))

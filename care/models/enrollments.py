@@ -129,7 +129,7 @@ class Activity(models.Model):
     """One line of a patient's history. It is never changed: a later line corrects it.
 
     `shown` is the decision record, which stands alone: see `care.patients.decision_records`.
-    `next_step`, `due` and `task_owner` open a task. With no `by`, the portal wrote the line.
+    `next_step`, `due` and `task_owner` open a task. With no `by` or `client`, the portal wrote it.
     """
 
     class Kind(models.TextChoices):
@@ -155,6 +155,7 @@ class Activity(models.Model):
     enrollment = models.ForeignKey(Enrollment, models.PROTECT, related_name="activities")
     kind = models.CharField(max_length=20, choices=Kind)
     by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    client = models.TextField(default="", help_text="Another system, if one wrote the line.")
     at = models.DateTimeField(default=timezone.now)
     status = models.CharField(max_length=20, choices=Status, blank=True)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

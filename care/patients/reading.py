@@ -1,14 +1,17 @@
 """Every read of patients for someone to see. Each writes its own line in the audit log."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
+from uuid import UUID
 
 import pandas as pd
-from django.db.models import F, OuterRef, Subquery
+from django.db import transaction
+from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 
 from asthma_portal import audit
+from asthma_portal.audit.models import AuditEvent
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
 from care.models import Activity, Entry
@@ -19,9 +22,13 @@ from care.worklist.export import ExportRows, export_rows
 from care.worklist.files import EXPORTS, WRITERS
 from care.worklist.listing import WorklistSearch, entries_by_key
 from cohorts.from_records.history import History, history_of
+from cohorts.models import Patient
 from scoring.worklist.explanations import Explanation, Explanations
 
 PAST_RISKS_SHOWN = 5
+LONGEST_UNPACKED = 50
+
+Row = TypeVar("Row", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Reader:
         """Read several patients of one worklist. The unranked have no explanation."""
         if not entries:
             return []
-        self._audit(CareEvent.WORKLIST_VIEWED, listed=[each.patient.key for each in entries])
+        self._audit_list(CareEvent.WORKLIST_VIEWED, {e.patient_id: e.patient.key for e in entries})
         ranks = [each.rank for each in entries if each.rank]
         explained = iter(explain_ranks(entries[0].worklist, ranks))
         return [(each, next(explained) if each.rank else None) for each in entries]
@@ -115,6 +122,26 @@ class Reader:
             self._audit(CareEvent.WORKLIST_VIEWED, listed=[each.patient.key for each in entries])
         return entries
 
+    def lines(self, entries: QuerySet[Entry], *fields: str) -> list[dict[str, Any]]:
+        """Read these fields of many entries."""
+        lines = list(entries.values("patient", "patient__key", *fields))
+        patients = {line["patient"]: line["patient__key"] for line in lines}
+        self._audit_list(CareEvent.WORKLIST_VIEWED, patients)
+        return lines
+
+    def work(self, rows: QuerySet[Row], patient_of: Callable[[Row], Patient]) -> list[Row]:
+        """Read enrollments, tasks or events."""
+        patients = {each.pk: each.key for each in map(patient_of, rows)}
+        self._audit_list(CareEvent.WORK_VIEWED, patients, what=rows.model._meta.verbose_name_plural)
+        return list(rows)
+
+    def changes(self, lines: QuerySet[AuditEvent]) -> list[tuple[AuditEvent, Patient | None]]:
+        """Read whom these lines of the audit log are about."""
+        found = Patient.objects.in_bulk({line.patient for line in lines} - {None}, field_name="key")
+        patients = {each.pk: each.key for each in found.values()}
+        self._audit_list(CareEvent.WORK_VIEWED, patients, what="changes")
+        return [(line, found.get(line.patient)) for line in lines]
+
     def export(
         self, listing: WorklistSearch, keys: list[int], *, view: str, format: str
     ) -> ExportRows:
@@ -132,6 +159,14 @@ class Reader:
         data, patients = WRITERS[format](export), export.patients
         self._audit(CareEvent.EXPORTED, listed=patients, what=what, format=format)
         return data, len(patients)
+
+    def _audit_list(self, event: CareEvent, patients: dict[int, UUID], **details: Any) -> None:
+        """Audit a list of any length. `patients` has their keys, by primary key."""
+        if patients:
+            is_long = len(patients) > LONGEST_UNPACKED
+            shown = {"roster": patients.keys()} if is_long else {"listed": patients.values()}
+            with transaction.atomic():
+                self._audit(event, patients=len(patients), **shown, **details)
 
     def _audit(self, event: CareEvent, **fields: Any) -> None:
         audit.record(event, by=self.who, program=self.program, **fields)

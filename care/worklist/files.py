@@ -135,7 +135,7 @@ def _of_activity(line: Activity) -> tuple[Any, ...]:
         timezone.localtime(line.at).isoformat(timespec="seconds"),
         line.day.isoformat(),
         line.kind,
-        _username(line.by),
+        _username(line.by) or line.client or None,
         line.status or None,
         _username(line.owner),
         line.reason or None,
