@@ -16,6 +16,7 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import Run
 from asthma_portal.programs.models import Program
 from asthma_portal.progress import within
+from care.actions.draws import draw_newly_flagged
 from care.actions.events import raise_events, take_back_events
 from care.actions.refreshes import release_to_refresh
 from care.building import sources
@@ -177,9 +178,10 @@ def _write(
 
 @contextmanager
 def _going_live(run: Run, start: StartingPoint, monitoring: Monitoring) -> Iterator[None]:
-    """One transaction for a worklist, its events and the end of the job."""
+    """One transaction for a worklist, its events, its draw and the end of the job."""
     with run.finishing():
         if StartingPoint.of(run.job.program.locked()) != start:
             raise StartingPointChanged
         monitoring.save()
         yield
+        draw_newly_flagged(program=run.job.program, by=run.job.by)

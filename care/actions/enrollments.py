@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from asthma_portal import audit
 from asthma_portal.audit import Client
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
@@ -25,11 +26,13 @@ from care.actions.recording import (
 )
 from care.actions.tasks import move_task
 from care.audit_events import CareEvent
-from care.models import Activity, Cover, Enrollment, Entry, Task
+from care.models import Activity, Cover, Draw, Enrollment, Entry, Task
+from care.models.draws import Turn
 from care.patients.decision_records import decision_records
-from care.workflow import CLOSED, OPEN, OTHER, REVIEW_REFERRAL, Move, Status
+from care.workflow import CLOSED, OPEN, OTHER, OWNED, REVIEW_REFERRAL, Move, Status
 
 Kind = Activity.Kind
+TAKEN = "Taken while waiting"
 
 
 def decide(
@@ -53,6 +56,8 @@ def decide(
     with transaction.atomic():
         enrollment = lock_enrollment(entry, by)
         _check_move(enrollment, move, by)
+        if target in OWNED and _take_if_waiting(enrollment, by, note):
+            reason = reason or TAKEN
         owner = _other_owner(enrollment, by) or by
         decision = record(
             enrollment,
@@ -106,7 +111,8 @@ def assign(*, entry: Entry, owner: User, by: User, note: str = "", seen: str = "
         raise Refused(f"This patient is “{enrollment.get_status_display()}”. Reopen them first.")
     if enrollment.owner == owner:
         raise Refused(f"This patient is already with {owner}.")
-    return record(enrollment, Kind.ASSIGNMENT, by, seen=seen, owner=owner, note=note)
+    reason = TAKEN if _take_if_waiting(enrollment, by, note) else ""
+    return record(enrollment, Kind.ASSIGNMENT, by, seen=seen, owner=owner, reason=reason, note=note)
 
 
 @transaction.atomic
@@ -191,6 +197,17 @@ def _other_owner(enrollment: Enrollment, user: User) -> User | None:
     if enrollment.status not in OPEN or owner is None or owner == user:
         return None
     return owner if Role.CARE_MANAGER in owner.roles_in(enrollment.program) else None
+
+
+def _take_if_waiting(enrollment: Enrollment, by: User, note: str) -> bool:
+    """Whether the patient waits by the draw. If so, taking them needs a reason, and is audited."""
+    patient = enrollment.patient
+    if Draw.objects.turn_of(patient) != Turn.WAITING:
+        return False
+    if not note.strip():
+        raise Refused("This patient is waiting by the draw. To take them now, say why in the note.")
+    audit.record(CareEvent.WAITING_TAKEN, by=by, program=enrollment.program, patient=patient.key)
+    return True
 
 
 def _check_reason(reasons: Sequence[str], reason: str, note: str) -> None:

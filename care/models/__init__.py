@@ -2,6 +2,7 @@
 
 from care.models.cards import CardText
 from care.models.covers import Cover
+from care.models.draws import Draw, DrawPlan
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
 from care.models.monitoring import Monitoring
@@ -11,6 +12,8 @@ __all__ = [
     "Activity",
     "CardText",
     "Cover",
+    "Draw",
+    "DrawPlan",
     "Enrollment",
     "Entry",
     "Event",

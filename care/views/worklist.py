@@ -135,7 +135,8 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "covering": [each for each in managers if each.pk in listing.owners - {request.user.pk}],
         "attention": counts[View.ATTENTION],
         "happened": [] if query.is_of_events else _open_events(request.program),
-        "views": [(view, counts[view]) for view in View],
+        "views": [(view, counts[view]) for view in View if listing.plan or view != View.WAITING],
+        "waiting": counts[View.WAITING],
         "enrolled": counts[View.ENROLLED],
         "to_hand_over": listing.work.to_hand_over,
         "columns": {

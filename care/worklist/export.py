@@ -16,6 +16,7 @@ AFTER_DETAILS = ("Risk", "Flagged", "First reason")
 WORK = ("Status", "Owner", "Next step", "Due", "Referred")
 SOURCE = ("Data as of", "Release")
 NOTICED = ("Checks", "Needs attention", "Last contact", "Exclusion")
+DRAW = "Draw"
 KEYS_PER_QUERY = 10_000
 
 
@@ -53,9 +54,11 @@ def export_rows(listing: WorklistSearch, keys: list[int]) -> ExportRows:
                 "; ".join(map(str, work.events(line["patient"]))),
                 str(enrollment.last_contact or ""),
                 line["exclusion"],
+                *([standing.draw_label] if listing.plan else []),
             ]
         )
     header = [*BEFORE_DETAILS, *labels, *AFTER_DETAILS, *WORK, *SOURCE, *NOTICED]
+    header += [DRAW] if listing.plan else []
     return ExportRows(header, rows, [line["key"] for line in lines])
 
 

@@ -11,7 +11,8 @@ from django.db.models import Prefetch
 
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.programs.models import User
-from care.models import Cover, Entry, Event, Task, Worklist
+from care.models import Cover, DrawPlan, Entry, Event, Task, Worklist
+from care.models.draws import Turn
 from care.models.names import folded
 from care.workflow import OPEN, Status
 from care.worklist.columns import NEVER, NO_OWNER, EntryColumns, WorkColumns
@@ -22,12 +23,14 @@ NOBODY, EXCLUDED = "nobody", "excluded"
 STATUS_LABELS = {**dict(Status.choices), EXCLUDED: "Excluded", "": ""}
 SHOWN_STATUSES = list(STATUS_LABELS)
 SORTS = ("rank", "name", "status", "owner", "due", "contact", "event")
+MOST_ASKED_BY_KEY = 500
 
 
 class View(models.TextChoices):
     ATTENTION = "attention", "Needs attention"
     FLAGGED = "flagged", "Flagged"
     NEW = "new", "New"
+    WAITING = "waiting", "Waiting"
     MINE = "mine", "Mine"
     DUE = "due", "Due today"
     ENROLLED = "enrolled", "Enrolled"
@@ -67,14 +70,22 @@ class Query:
 
 
 class WorkStatus(NamedTuple):
-    """`status` is blank for a patient who is not on the list, and whom nobody has worked on."""
+    """`status` is blank for a patient who is not on the list, and whom nobody has worked on.
+
+    `draw` is a `Turn`, or blank for a patient who is in no running draw.
+    """
 
     status: str
     checks: list[Check]
+    draw: str = ""
 
     @property
     def label(self) -> str:
         return STATUS_LABELS[self.status]
+
+    @property
+    def draw_label(self) -> str:
+        return self.draw and Turn(self.draw).label
 
 
 class WorklistSearch:
@@ -89,7 +100,8 @@ class WorklistSearch:
     def keys(self, query: Query) -> list[int]:
         """The primary keys of the entries that answer it.
 
-        Ties are in order of rank. A patient whose ID is the whole search comes first.
+        Ties are in order of rank. A patient whose ID is the whole search comes first. Among the
+        flagged by rank, those who wait by the draw come last.
         """
         rows = np.flatnonzero(np.logical_and.reduce(self._filters(query)))
         values, blank = self._sorted_by(query.order.removeprefix("-"))
@@ -97,6 +109,8 @@ class WorklistSearch:
         filled = rows[~blank[rows]]
         filled = filled[np.argsort(direction * values[filled], kind="stable")]
         rows = np.r_[filled, rows[blank[rows]]]
+        if query.view == View.FLAGGED and query.order == "rank" and not query.search:
+            rows = rows[np.argsort(self._waiting[rows], kind="stable")]
         for patient in self._having_id(query.search):
             is_theirs = self.entries.patients.to_numpy()[rows] == patient
             rows = np.r_[rows[is_theirs], rows[~is_theirs]]
@@ -109,8 +123,13 @@ class WorklistSearch:
     def standings(self, keys: list[int]) -> list[WorkStatus]:
         """What the list says of each of these entries, beyond what is stored with it."""
         rows = self.entries.keys.get_indexer(pd.Index(keys, dtype=int)).tolist()
-        checks_of = self.entries.facets.checks_of
-        return [WorkStatus(SHOWN_STATUSES[self.statuses[row]], checks_of(row)) for row in rows]
+        checks_of, patients = self.entries.facets.checks_of, self.entries.patients[rows].tolist()
+        few = patients if len(patients) <= MOST_ASKED_BY_KEY else None
+        turns = self.plan.turns(few) if self.plan else {}
+        return [
+            WorkStatus(SHOWN_STATUSES[self.statuses[row]], checks_of(row), turns.get(patient, ""))
+            for row, patient in zip(rows, patients, strict=True)
+        ]
 
     def _having_id(self, typed: str) -> list[int]:
         """The patients with this ID in either case, and last the one who has it just as typed."""
@@ -126,6 +145,15 @@ class WorklistSearch:
     def owners(self) -> set[int]:
         """The user, and those whom they cover for today."""
         return Cover.objects.owners_for(self.worklist.program_id, self.user)
+
+    @cached_property
+    def plan(self) -> DrawPlan | None:
+        return DrawPlan.objects.running(self.worklist.program_id)
+
+    @cached_property
+    def _waiting(self) -> BoolArray:
+        waiting = self.plan.waiting().values_list("patient", flat=True) if self.plan else ()
+        return self.entries.among(waiting)
 
     @cached_property
     def _offered(self) -> BoolArray:
@@ -152,7 +180,8 @@ class WorklistSearch:
         return {
             View.ATTENTION: work.with_events(),
             View.FLAGGED: self._offered & ~work.having(Status.DIED),
-            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact(),
+            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact() & ~self._waiting,
+            View.WAITING: self._offered & self._waiting,
             View.MINE: mine | work.with_tasks_of(owners),
             View.DUE: work.due_for(owners),
             View.ENROLLED: work.having(Status.ENROLLED),

@@ -1,0 +1,40 @@
+"""Who may be drawn, and whose need or present care keeps them from waiting."""
+
+import math
+
+import pandas as pd
+from django.db.models import Q
+
+from care.models import Draw, Enrollment, Event, Worklist
+from care.workflow import Status
+from care.worklist.columns import EntryColumns
+from cohorts.happenings import HOSPITAL
+
+Cause = Draw.Cause
+
+
+def causes(worklist: Worklist, highest_percent: int) -> dict[int, Cause]:
+    """By patient, why they must not wait. Of several causes, the last below is given."""
+    entries, program = EntryColumns.of(worklist), worklist.program_id
+    enrollments = Enrollment.objects.filter(program=program).values_list("patient", flat=True)
+    visits = Event.objects.open().filter(program=program, kind__in=HOSPITAL)
+    in_hand = ~Q(status=Status.TO_REVIEW, owner=None) | Q(contacts__do_not_contact=True)
+    patients = {
+        Cause.IN_HAND: enrollments.filter(in_hand),
+        Cause.REFERRAL: enrollments.filter(referred=True),
+        Cause.HIGHEST: entries.patients[: math.ceil(worklist.flagged * highest_percent / 100)],
+        Cause.HOSPITAL: [
+            *visits.values_list("patient", flat=True),
+            *enrollments.filter(brought_back=True),
+        ],
+        Cause.URGENT: entries.patients[entries.urgent],
+    }
+    return {int(patient): cause for cause, own in patients.items() for patient in own}
+
+
+def not_yet_drawn(worklist: Worklist) -> pd.Series:
+    """The risks of the flagged who have never been drawn or kept outside, by patient."""
+    patients = EntryColumns.of(worklist).patients[: worklist.flagged]
+    risks = pd.Series(worklist.ranking().risk[: worklist.flagged], patients, float)
+    drawn = Draw.objects.filter(plan__program=worklist.program_id)
+    return risks[~patients.isin(list(drawn.values_list("patient", flat=True)))]

@@ -1,0 +1,101 @@
+"""What effect a draw among this many patients could detect, and in how long."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr
+
+from asthma_portal.arrays import FloatArray
+from scoring.stats.auc import Z_95
+
+ENOUGH_POWER = 0.8
+MOST_YEARS = 10
+TAKEN_WHILE_WAITING = 0.05
+LOST_A_YEAR = 0.1
+YEARS_TO_ENROLL = 1 / 12
+HIGHEST_RISK = 0.9
+STEPS = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """A draw among patients with these risks, each followed for a year from their own draw.
+
+    `places` are free for them, `share` are offered first, and `uptake` of those would accept.
+    `newly_flagged` is how many join each year, as a share of those at the start.
+
+    Visits are taken to be geometric (negative binomial with dispersion 1), so a risk p of any
+    visit means p / (1 - p) visits a year. Care managers take waiting patients in proportion to
+    their true rate of visits. A `reduction` is the share of an enrolled patient's visits avoided.
+    """
+
+    risk: FloatArray
+    places: float
+    share: float
+    uptake: float
+    newly_flagged: float
+
+    @property
+    def enrolled_if_offered(self) -> float:
+        return min(self.uptake, self.places / (self.share * len(self.risk)))
+
+    @property
+    def enrolled_if_waiting(self) -> float:
+        """Places that those offered first leave empty go to those who wait."""
+        spare = (self.places / len(self.risk) - self.share * self.uptake) / (1 - self.share)
+        return min(max(spare, TAKEN_WHILE_WAITING), self.enrolled_if_offered)
+
+    def patients(self, years: float) -> int:
+        return round(len(self.risk) * (1 + self.newly_flagged * years))
+
+    def power(self, reduction: float, years: float) -> float:
+        """The chance that the 95% interval shows fewer visits, `years` after the start."""
+        followed, squared, enrolled = self._follow_up(years)
+        mean, mean_square = self._moments
+        first, waiting = (reduction * each * enrolled / followed for each in self._visits_reached)
+        variance = sum(
+            ((1 - cut) * mean * followed + (1 - cut) ** 2 * mean_square * squared) / share
+            for cut, share in ((first, self.share), (waiting, 1 - self.share))
+        )
+        return float(ndtr((first - waiting) * mean * followed / math.sqrt(variance) - Z_95))
+
+    def smallest_reduction(self, years: float) -> float | None:
+        """The least that has enough power. None if preventing every visit would not."""
+        if self.power(1, years) < ENOUGH_POWER:
+            return None
+        return float(brentq(lambda cut: self.power(cut, years) - ENOUGH_POWER, 0, 1))
+
+    def years_needed(self, reduction: float) -> int | None:
+        """The fewest whole years with enough power. None if it takes over `MOST_YEARS`."""
+        spans = range(1, MOST_YEARS + 1)
+        return next((each for each in spans if self.power(reduction, each) >= ENOUGH_POWER), None)
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        """The mean of the expected visits a year, and of their square."""
+        risk = np.clip(self.risk, 1e-6, HIGHEST_RISK)
+        rate = risk / (1 - risk)
+        return float(rate.mean()), float((rate**2).mean())
+
+    @property
+    def _visits_reached(self) -> tuple[float, float]:
+        """The share of each group's visits that are those of patients who enroll."""
+        mean, mean_square = self._moments
+        taken = min(TAKEN_WHILE_WAITING, self.enrolled_if_waiting)
+        theirs = min(taken * 2 * mean_square / mean**2, 0.5)
+        first, waiting = (
+            theirs + (1 - theirs) * (enrolled - taken) / (1 - taken)
+            for enrolled in (self.enrolled_if_offered, self.enrolled_if_waiting)
+        )
+        return first, waiting
+
+    def _follow_up(self, years: float) -> tuple[float, float, float]:
+        """Summed over patients: years followed, their squares, and years past enrolling."""
+        since_draw = (np.arange(STEPS) + 0.5) / STEPS * (step := min(years, 1))
+        drawn = 1 + self.newly_flagged * (years - since_draw)
+        present = len(self.risk) * drawn * (1 - LOST_A_YEAR) ** since_draw * step / STEPS
+        enrolled = present[since_draw > YEARS_TO_ENROLL]
+        return float(present.sum()), float(2 * since_draw @ present), float(enrolled.sum())
