@@ -1,6 +1,7 @@
 """Turning a draw on, drawing patients as they are flagged, and stopping it."""
 
 from datetime import date
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -23,15 +24,21 @@ IN_THE_LOG = ("approved_by", "ends_on", "sixths_offered", "highest_percent", "vi
 @transaction.atomic
 def start_draw(*, plan: DrawPlan, by: User) -> None:
     """Store a new plan, and draw the patients who are flagged now."""
+    store_plan(plan=plan, by=by)
+    draw_newly_flagged(program=plan.program, by=by)
+
+
+@transaction.atomic
+def store_plan(*, plan: DrawPlan, by: User) -> None:
+    """Store a new plan, with the outcome as the program defines it today."""
     program = plan.program.locked()
     require_role(by, Role.ADMIN, program)
     worklist_to_draw(program)
     plan.started_by, plan.outcome = by, program.outcome_words
     plan.definition = outcome_history(program).definition
     plan.save()
-    terms = {name: str(getattr(plan, name)) for name in IN_THE_LOG}
+    terms: dict[str, Any] = {name: str(getattr(plan, name)) for name in IN_THE_LOG}
     audit.record(CareEvent.DRAW_STARTED, by=by, program=program, subject=plan, **terms)
-    draw_newly_flagged(program=program, by=by)
 
 
 def worklist_to_draw(program: Program) -> Worklist:
@@ -87,7 +94,7 @@ def draw(
     Draw.objects.bulk_create(new, BATCH)
     Draw.objects.bulk_update(ended, ["cause"], BATCH)
     if new or ended:
-        counts = {"drawn": len(inside), "offered_first": int(offered.sum())}
+        counts: dict[str, Any] = {"drawn": len(inside), "offered_first": int(offered.sum())}
         counts |= {"outside": len(new) - len(inside), "waits_ended": len(ended)}
         audit.record(CareEvent.DRAWN, by=by, program=plan.program, subject=plan, **counts)
 

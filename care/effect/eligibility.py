@@ -1,11 +1,15 @@
 """Who may be drawn, and whose need or present care keeps them from waiting."""
 
 import math
+from collections.abc import Iterable
 
 import pandas as pd
 from django.db.models import Q
 
-from care.models import Draw, Enrollment, Event, Worklist
+from asthma_portal.errors import InputError
+from care.effect.lots import BLOCK
+from care.effect.power import Forecast
+from care.models import Draw, DrawPlan, Enrollment, Event, Worklist
 from care.workflow import Status
 from care.worklist.columns import EntryColumns
 from cohorts.happenings import HOSPITAL
@@ -19,7 +23,7 @@ def causes(worklist: Worklist, highest_percent: int) -> dict[int, Cause]:
     enrollments = Enrollment.objects.filter(program=program).values_list("patient", flat=True)
     visits = Event.objects.open().filter(program=program, kind__in=HOSPITAL)
     in_hand = ~Q(status=Status.TO_REVIEW, owner=None) | Q(contacts__do_not_contact=True)
-    patients = {
+    patients: dict[Cause, Iterable[int]] = {
         Cause.IN_HAND: enrollments.filter(in_hand),
         Cause.REFERRAL: enrollments.filter(referred=True),
         Cause.HIGHEST: entries.patients[: math.ceil(worklist.flagged * highest_percent / 100)],
@@ -38,3 +42,22 @@ def not_yet_drawn(worklist: Worklist) -> pd.Series:
     risks = pd.Series(worklist.ranking().risk[: worklist.flagged], patients, float)
     drawn = Draw.objects.filter(plan__program=worklist.program_id)
     return risks[~patients.isin(list(drawn.values_list("patient", flat=True)))]
+
+
+def forecast(
+    plan: DrawPlan, worklist: Worklist, *, uptake: float, newly_flagged: float
+) -> Forecast:
+    """The forecast for a plan that would start on this worklist.
+
+    Places go first to the flagged who are outside the draw and still to be enrolled.
+    """
+    why, risks = causes(worklist, plan.highest_percent), not_yet_drawn(worklist)
+    inside = risks[~risks.index.isin(list(why))]
+    if inside.empty:
+        raise InputError("No flagged patient is left to draw: each is outside it, or was drawn.")
+    enrollments = Enrollment.objects.filter(program=plan.program)
+    decided = enrollments.exclude(status__in=(Status.TO_REVIEW, Status.CONTACTING))
+    ahead = set(risks.index).intersection(why) - set(decided.values_list("patient", flat=True))
+    free = plan.program.capacity - enrollments.filter(status=Status.ENROLLED).count()
+    places, share = max(free - uptake * len(ahead), 0), plan.sixths_offered / BLOCK
+    return Forecast(inside.to_numpy(), places, share, uptake, newly_flagged)

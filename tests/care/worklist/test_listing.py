@@ -65,6 +65,7 @@ def is_in(view, entry):
         "attention": bool(gravities(entry)),
         "flagged": is_offered(entry) and work.status != "died",
         "new": status_of(entry) == "to_review" and not work.contacts.get("do_not_contact"),
+        "waiting": False,  # See tests/care/effect.
         "mine": (str(owner_of(entry)) in MINE and work.status in OPEN)
         or any(str(task.owner) in MINE for task in work.steps),
         "due": bool(due - {"colleague"}),
