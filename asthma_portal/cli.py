@@ -23,7 +23,7 @@ COMMANDS = {
     "site_bundle": ("scoring.commands.site_bundle", "turn a table into a model for other sites"),
     "omop_cohort": ("cohorts.commands.omop_cohort", "turn an OMOP extract into a table"),
     "refresh": ("care.commands.refresh", "score new data with the published release"),
-    "export": ("care.commands.export", "write the worklist or the activity to a file"),
+    "export": ("exchange.commands.export", "write the worklist or the activity to a file"),
     "api_token": ("exchange.commands.api_token", "make a token for the JSON API and FHIR"),
     "backup": ("asthma_portal.commands.backup", "save the whole installation to one file"),
     "restore": ("asthma_portal.commands.restore", "fill an empty installation from a backup"),

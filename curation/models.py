@@ -222,16 +222,22 @@ class FeedbackQuerySet(models.QuerySet["Feedback"]):
 
 
 class Feedback(models.Model):
-    """Someone's verdict on a reason. It names the rule, and never the patient."""
+    """Someone's verdict on a reason. It names the rule, and never the patient.
+
+    From a card in an EHR, it has a `sender` in place of `by`, and no items if the card had no rule.
+    """
 
     class Verdict(models.TextChoices):
         WRONG = "wrong", "Wrong"
         UNHELPFUL = "unhelpful", "Not helpful"
+        DISMISSED = "dismissed", "Dismissed"
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="+")
     stored_items = models.TextField()
     verdict = models.CharField(max_length=10, choices=Verdict)
-    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    sender = models.TextField(blank=True)
+    comment = models.TextField(blank=True, help_text="It may name a patient, so closing erases it.")
     created_at = models.DateTimeField(auto_now_add=True)
     closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     closed_at = models.DateTimeField(null=True)
@@ -240,6 +246,11 @@ class Feedback(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(by=None) ^ models.Q(sender=""), name="feedback_has_one_author"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.get_verdict_display()

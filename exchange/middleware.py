@@ -11,6 +11,7 @@ from django.urls import resolve
 from asthma_portal.files.models import DamagedFile
 from asthma_portal.pages.middleware import Respond
 from exchange.access import Denied
+from exchange.fhir.views import fhir_error
 
 LARGEST_BODY = 2**20
 log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ def plain_error(status: int, message: str) -> HttpResponse:
 # Where machines call, and how an error is written there.
 ROOTS: dict[str, Callable[[int, str], HttpResponse]] = {
     "/api/v1/": plain_error,
-    "/fhir/": plain_error,
+    "/fhir/": fhir_error,
     "/cds-services/": plain_error,
 }
 

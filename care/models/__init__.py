@@ -3,6 +3,7 @@
 from care.models.cards import CardText
 from care.models.covers import Cover
 from care.models.draws import Draw, DrawPlan
+from care.models.ehr import EhrSettings
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
 from care.models.monitoring import Monitoring
@@ -14,6 +15,7 @@ __all__ = [
     "Cover",
     "Draw",
     "DrawPlan",
+    "EhrSettings",
     "Enrollment",
     "Entry",
     "Event",

@@ -1,6 +1,6 @@
 """Every read of patients for someone to see. Each writes its own line in the audit log."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,9 +14,10 @@ from asthma_portal import audit
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
-from care.models import Activity, Entry
+from care.models import Activity, Entry, Worklist
 from care.patients.decision_records import DECISION_RECORD, DecisionRecord
 from care.patients.header import leading
+from care.workflow import Status
 from care.worklist.explaining import explain_ranks
 from care.worklist.export import ExportRows, export_rows
 from care.worklist.files import EXPORTS, WRITERS
@@ -26,9 +27,19 @@ from cohorts.models import Patient
 from scoring.worklist.explanations import Explanation, Explanations
 
 PAST_RISKS_SHOWN = 5
+EXPLAINED_AT_ONCE = 2000
 LONGEST_UNPACKED = 50
 
 Row = TypeVar("Row", bound=Model)
+
+
+def earlier_period(entry: Entry) -> str:
+    """The label of a ranked patient's last period, if the worklist has a later one."""
+    table = entry.worklist.ranking().table
+    if not (entry.rank and table.layout.periods):
+        return ""
+    own = table.layout.periods[table.period[entry.rank - 1]].label
+    return "" if own == entry.worklist.period else own
 
 
 @dataclass(frozen=True)
@@ -51,12 +62,6 @@ class PatientReading:
                 if fact and not pd.isna(value := table.value(row, str(name))):
                     found[fact] = value if isinstance(value, str) else str(int(value))
         return found
-
-    def earlier_period(self) -> str:
-        """The label of a ranked patient's last period, if the worklist has a later one."""
-        table, [row] = self.explanations.ranking.table, self.explanations.rows
-        own = table.layout.periods[table.period[row]].label if table.layout.periods else ""
-        return "" if own == self.entry.worklist.period else own
 
     def past_risks(self) -> list[dict[str, Any]]:
         """The patient's risk in each of the last few cohorts that had them, oldest first."""
@@ -159,6 +164,18 @@ class Reader:
         data, patients = WRITERS[format](export), export.patients
         self._audit(CareEvent.EXPORTED, listed=patients, what=what, format=format)
         return data, len(patients)
+
+    def every_risk(self, worklist: Worklist, *, format: str) -> Iterator[tuple[Entry, Explanation]]:
+        """Read the living, ranked patients for a file, in order, a batch at a time."""
+        ranked = worklist.entries.filter(rank__gt=0).order_by("rank")
+        living = ranked.exclude(patient__enrollment__status=Status.DIED)
+        patients = dict(living.values_list("patient", "patient__key"))
+        self._audit_list(CareEvent.EXPORTED, patients, what="worklist", format=format)
+        for start in range(0, worklist.size, EXPLAINED_AT_ONCE):
+            batch = ranked.filter(rank__gt=start, rank__lte=start + EXPLAINED_AT_ONCE)
+            entries = [e for e in batch.select_related("patient") if e.patient_id in patients]
+            ranks = (each.rank for each in entries if each.rank)
+            yield from zip(entries, explain_ranks(worklist, ranks), strict=True)
 
     def _audit_list(self, event: CareEvent, patients: dict[int, UUID], **details: Any) -> None:
         """Audit a list of any length. `patients` has their keys, by primary key."""

@@ -12,7 +12,7 @@ from asthma_portal.files.models import DamagedFile
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care.models import Activity, Entry
-from care.patients.reading import Reader
+from care.patients.reading import Reader, earlier_period
 from care.views.work import work_context
 from care.views.worklist import last_query
 from cohorts.from_records.history import features_with_records
@@ -36,7 +36,7 @@ def patient(request: ProgramRequest, program: Program, key: UUID) -> HttpRespons
         context |= {
             "reasons": list(zip(reading.explanations.rules[0], explanation.reasons, strict=True)),
             "other_rules": len(reading.explanations.other_rules(0)),
-            "earlier_period": reading.earlier_period(),
+            "earlier_period": earlier_period(entry),
             "snapshot": _snapshot(Reader(program, request.user), entry),
             "recorded": features_with_records(entry.worklist.require_cohort()),
         }

@@ -31,7 +31,11 @@ class ReasonFeedback:
 
     @property
     def people(self) -> list[str]:
-        return list(dict.fromkeys(str(each.by) for each in self.feedback))
+        return list(dict.fromkeys(str(each.by or each.sender) for each in self.feedback))
+
+    @property
+    def comments(self) -> list[Feedback]:
+        return [each for each in self.feedback if each.comment]
 
 
 @at_workbench
@@ -54,6 +58,7 @@ def feedback(request: ProgramRequest, bench: Workbench) -> HttpResponse:
 
 
 def _questioned(bench: Workbench, own: list[Feedback]) -> ReasonFeedback:
-    items = own[0].items
+    if not (items := own[0].items):
+        return ReasonFeedback("Cards in the EHR that gave no rule", own, None)
     now = browsing.lines(bench, browsing.standing_for(bench, items)[:1])
     return ReasonFeedback(bench.words.rule(items), own, next(iter(now), None))

@@ -36,6 +36,7 @@ ARGUMENTS = {
     "workbench/analyses/": lambda made: {"analysis": made.analysis.pk, "number": 0},
     "worklist/": lambda made: {"key": made.entry.patient.key, "pk": made.decision.pk},
     "results/card/": lambda made: {"number": made.release.number},
+    "integrations/ehr/": lambda made: {"pk": made.ehr.pk},
     "integrations/tokens/": lambda made: {"pk": made.token.pk},
     "refresh/": lambda made: {"pk": made.refresh.pk},
 }

@@ -15,10 +15,10 @@ from asthma_portal.spreadsheets import to_excel
 from care.actions.contacts import change_contacts
 from care.actions.enrollments import correct, record_death
 from care.actions.tasks import add_note, record_call
-from care.commands import export as command
 from care.models import Event
 from care.workflow import Call
 from care.worklist.program_work import ProgramWork
+from exchange.commands import export as command
 from scoring.worklist.files import worklist_jsonl, worklist_lines
 
 FORMULA = '=HYPERLINK("x")'

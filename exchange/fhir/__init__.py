@@ -1,0 +1,1 @@
+"""The live worklist as FHIR R4 RiskAssessments."""
