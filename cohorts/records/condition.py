@@ -1,26 +1,31 @@
 """Everything that makes a cohort one condition's, as a value that is handed to the builder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from cohorts.features import Feature
 from cohorts.records.catalog.definitions import Definition
 from cohorts.records.catalog.people import DEMOGRAPHICS
-from cohorts.records.codes.care import MeasurementCode
+from cohorts.records.codes.care import PAYER_CHOICES, VISIT_CHOICES, MeasurementCode
 from cohorts.records.codes.findings import DiagnosisLists
 from cohorts.records.codes.lists import Code, CodeList
+from cohorts.records.codes.mapping import NONE_OF_THESE, Choice, Choices
 from cohorts.records.options import OutcomeDiagnosis
 
 
 @dataclass(frozen=True)
 class DrugLists:
-    """`tags` gives a drug's classes. `product_name` names one that the source only codes."""
+    """`tags` gives a drug's classes. `product_name` names one that the source only codes.
+
+    `choices` are what a site may map a drug to.
+    """
 
     ingredients: tuple[CodeList, ...]
     tags: Callable[[Code], set[str]]
     product_name: Callable[[Code], str] = lambda code: ""
+    choices: dict[str, Choice] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,15 @@ class Condition:
     def outcome_definition(self, diagnosis: OutcomeDiagnosis) -> str:
         which = "its principal diagnosis" if diagnosis == "principal" else "any of its diagnoses"
         return f"An ED visit or a hospital stay in the next year, with {self.name} as {which}."
+
+    @cached_property
+    def choices(self) -> Choices:
+        """What a site may map its codes to."""
+        return {
+            "visit": VISIT_CHOICES | NONE_OF_THESE,
+            "drug": self.drugs.choices | NONE_OF_THESE,
+            "payer": PAYER_CHOICES | NONE_OF_THESE,
+        }
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:

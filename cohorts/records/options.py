@@ -6,6 +6,7 @@ from typing import Literal
 
 from asthma_portal.formats import Format, Upgrade
 from cohorts.columns import DateOrder
+from cohorts.records.codes.mapping import MappedCode
 
 OutcomeDiagnosis = Literal["principal", "any"]
 RUN_OUT_DAYS = 90
@@ -29,6 +30,7 @@ class BuildOptions:
     mrn_system: str | None = None
     time_zone: str | None = None
     run_out_days: int = RUN_OUT_DAYS
+    mapping: tuple[MappedCode, ...] = ()
 
 
 OPTIONS = Format("OMOP options", BuildOptions, (Upgrade(), Upgrade()))

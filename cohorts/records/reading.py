@@ -51,8 +51,8 @@ class ReadResult:
     """`tables` has the rows of each of the source's tables that was found, and `absent` the others.
 
     `details`, such as names and phone numbers, are text by person's `id`. `areas` are numbers by
-    person's `location`, in columns named area_*. `notices` are passed on to the admin: one might
-    say which rule stood in for the principal diagnosis.
+    person's `location`, in columns named area_*. `notices` are passed on to the admin.
+    `principal_rule` says what stood in for the principal diagnosis, if the source marks none.
     """
 
     tables: dict[str, int]
@@ -61,6 +61,7 @@ class ReadResult:
     details: pd.DataFrame | None = None
     areas: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
+    principal_rule: str = ""
 
     def has(self, table: str) -> bool:
         """Whether the source's counterpart to this table of the schema was found."""

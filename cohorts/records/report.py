@@ -5,6 +5,7 @@ from datetime import date
 from typing import Literal
 
 from asthma_portal.plurals import count_of
+from cohorts.records.codes.mapping import Tally
 from cohorts.records.options import BuildOptions
 
 SourceName = Literal["fhir", "claims", "omop", "plain"]
@@ -39,6 +40,8 @@ class Report:
     features: int
     omissions: tuple[Omission, ...]
     notices: tuple[str, ...]
+    recognition: tuple[Tally, ...] = ()
+    principal_rule: str = ""
 
     @property
     def computed(self) -> int:

@@ -35,7 +35,7 @@ WITH concepts AS (
 SELECT key AS code, role, 'concept' AS system, concept::TEXT AS value, name
 FROM concepts LEFT JOIN names USING (concept)
 UNION ALL
-SELECT key, role, 'vocabulary', value, NULL FROM concepts JOIN names USING (concept)
+SELECT key, role, NULL, value, NULL FROM concepts JOIN names USING (concept)
 UNION ALL
 SELECT key, 'broader', 'concept', ancestor::TEXT, NULL
 FROM concept_ancestor SEMI JOIN listed USING (ancestor) JOIN used USING (concept);

@@ -11,7 +11,7 @@ ASTHMA = Condition(
     codes_in_words="ICD-9 493.0, 493.1, 493.8 or 493.9, ICD-10 J45, or their concepts",
     outcome="hospital_visit_next_year",
     diagnoses=codes.DIAGNOSES,
-    drugs=DrugLists(drugs.INGREDIENTS, drugs.drug_tags, drugs.product_name),
+    drugs=DrugLists(drugs.INGREDIENTS, drugs.drug_tags, drugs.product_name, drugs.CHOICES),
     procedures=codes.PROCEDURES,
     readings=codes.READINGS,
     courses=(Course("steroid_course", "Steroid course", "drug systemic_steroid", gap_days=7),),

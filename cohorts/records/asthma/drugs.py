@@ -5,26 +5,33 @@ not in a nasal spray or a cream.
 """
 
 from dataclasses import replace
+from pathlib import Path
 
-from cohorts.records.codes.lists import Code, CodeList, mapped_tags_in, tags_in
+from cohorts.records.codes.care import SEASONAL_FLU_VACCINES
+from cohorts.records.codes.lists import ANY_SYSTEM, Code, CodeList, snomed, tags_in
+from cohorts.records.codes.mapping import Choice
+from cohorts.records.codes.products import Products, is_drug_code
 
 INGREDIENTS = (
     CodeList(
         "saba",
         names=r"(lev)?albuterol|(levo)?salbutamol|terbutaline|pirbuterol|metaproterenol|fenoterol"
-        r"|orciprenaline|bitolterol|isoetharine|proair|ventolin|proventil|xopenex|duoneb|combivent|airsupra",
+        r"|orciprenaline|bitolterol|isoetharine|proair|ventolin|proventil|xopenex|duoneb|combivent"
+        r"|airsupra|accuneb|maxair",
         concepts=(1154343, 1192218, 1236744, 1125449, 1123995),
     ),
     CodeList("sama", names="ipratropium|oxitropium|atrovent|duoneb|combivent", concepts=(1112921,)),
     CodeList(
         "laba",
         names=r"salmeterol|(ar)?formoterol|vilanterol|indacaterol|olodaterol|serevent|brovana"
-        r"|advair|wixela|airduo|symbicort|dulera|breo\b|trelegy",
+        r"|advair|wixela|airduo|symbicort|dulera|breo\b|trelegy|breyna|breztri|anoro|stiolto"
+        r"|bevespi|duaklir|utibron|perforomist|foradil|striverdi|arcapta",
         concepts=(1137529, 1196677, 1111220, 43532539, 40240664, 45775116),
     ),
     CodeList(
         "lama",
-        names="tiotropium|umeclidinium|aclidinium|revefenacin|spiriva|incruse|trelegy",
+        names="tiotropium|umeclidinium|aclidinium|revefenacin|spiriva|incruse|trelegy|breztri|anoro"
+        "|stiolto|bevespi|duaklir|utibron|tudorza|yupelri|lonhala|seebri",
         concepts=(1106776, 44785907, 42873639),
     ),
     CodeList("lama_if_inhaled", names="glycopyrr"),
@@ -32,25 +39,36 @@ INGREDIENTS = (
         "airway_steroid",
         names=r"fluticasone|budesonide|becl\w+asone|mometasone|ciclesonide|flunisolide|triamcinolone"
         r"|flovent|pulmicort|qvar|asmanex|alvesco|arnuity|flonase|nasonex|airsupra"
-        r"|advair|wixela|airduo|symbicort|dulera|breo\b|trelegy",
+        r"|advair|wixela|airduo|symbicort|dulera|breo\b|trelegy|breyna|breztri|armonair|aerospan"
+        r"|nasacort|rhinocort|qnasl|beconase|omnaris|zetonna|xhance|dymista",
         concepts=(1149380, 939259, 1115572, 905233, 902938, 1196514, 903963),
     ),
     CodeList(
         "systemic_steroid",
-        names=r"prednisone|(methyl)?prednisolone|dexamethasone|medrol|decadron|orapred",
+        names=r"prednisone|(methyl)?prednisolone|dexamethasone|medrol|decadron|orapred|deltasone"
+        r"|rayos|prelone|pediapred|millipred|solumedrol",
         concepts=(1551099, 1550557, 1506270, 1518254),
     ),
     CodeList(
         "steroid_if_systemic",
-        names="(hydro)?cortisone|betamethasone|triamcinolone|deflazacort",
+        names="(hydro)?cortisone|betamethasone|triamcinolone|deflazacort|cortef|celestone",
         concepts=(975125, 1507705, 920458, 903963),
     ),
-    CodeList("leukotriene", names=r"\w+lukast|zileuton|singulair", concepts=(1154161, 1111706)),
+    CodeList(
+        "leukotriene",
+        names=r"\w+lukast|zileuton|singulair|accolate|zyflo",
+        concepts=(1154161, 1111706),
+    ),
     CodeList("mast_cell_if_inhaled", names="cromolyn|cromogl|nedocromil", concepts=(1152631,)),
-    CodeList("xanthine", names="(theo|amino|dy)phylline|doxofylline", concepts=(1237049, 1105775)),
+    CodeList(
+        "xanthine",
+        names="(theo|amino|dy)phylline|doxofylline|theo-24|elixophyllin",
+        concepts=(1237049, 1105775),
+    ),
     CodeList(
         "biologic",
-        names="(omaliz|mepoliz|resliz|benraliz|dupil|tezepel)umab|xolair|nucala|fasenra|dupixent",
+        names="(omaliz|mepoliz|resliz|benraliz|dupil|tezepel)umab|xolair|nucala|fasenra|dupixent"
+        "|cinqair|tezspire",
         concepts=(1110942, 35606631, 35603983, 792993, 1593467),
     ),
     CodeList(
@@ -74,53 +92,95 @@ INGREDIENTS = (
         names=r"(oxy|hydro)(codone|morphone)|morphine|codeine|fentanyl|tramadol|methadone",
         concepts=(1124957, 1174888, 1110410, 1103314),
     ),
-    CodeList("flu_vaccine", names=r"(?<!haemophilus )influenza\b", concepts=(40213153, 40213154)),
+    CodeList(
+        "flu_vaccine",
+        names=r"(?<!haemophilus )influenza\b",
+        concepts=(40213153, 40213154),
+        exact=SEASONAL_FLU_VACCINES,
+    ),
 )
 
 # The first that fits wins, as a nasal spray is often recorded as inhaled and an inhaler as oral.
 ROUTES = (
-    CodeList("nasal", "", r"(intra)?nasal|nostril|nose|nas$|flonase|nasonex", (4262914,)),
+    CodeList(
+        "nasal",
+        names=r"(intra)?nasal|nostril|nose|nas$|^nu$|flonase|nasonex|nasacort|rhinocort|qnasl"
+        r"|beconase|omnaris|zetonna|xhance|dymista|ipratropium\D*0\.0[36] ?%",
+        concepts=(4262914,),
+        exact=snomed(46713006),
+    ),
     CodeList(
         "local",
-        names=r"topical|cream|ointment|lotion|gel\b|foam|shampoo|paste|cutaneous|transdermal|tp$"
-        r"|ophthalm|eyes?\b|otic|ears?\b|rectal|enema|suppos|vaginal|intra-?(artic|vitr|lesion)",
+        names=r"topical|cream|crm\b|oint|lotion|gel\b|foam|shampoo|paste|cutaneous|transdermal|tp$"
+        r"|oph?th|eyes?\b|otic|ears?\b|rectal|enema|suppos|vaginal|intra-?(artic|vitr|lesion|ocul)"
+        r"|implant|hexacetonide|zilretta|triesence|xipere|dexycu|^(o[sdu]|pr|top)$",
         concepts=(4263689, 4184451, 4023156, 4290759, 4057765, 4262099, 4006860, 4157758, 4302785),
+        exact=snomed(6064005, 54485002, 10547007, 37161004, 16857009, 12130007),
     ),
     CodeList(
         "inhaled",
-        names=r"inh|neb|respiratory|hfa|diskus|ellipta|ih$|flovent|pulmicort|qvar|asmanex|alvesco",
+        names=r"inh|neb|respiratory|hfa|diskus|ellipta|ih$|flovent|pulmicort|qvar|asmanex|alvesco"
+        r"|mdi\b|\w+haler|respule|arnuity|armonair|aerospan",
         concepts=(40486069, 45956874),
+        exact=snomed(447694001),
     ),
     CodeList(
         "systemic",
         names=r"oral|tab|capsule|syrup|inject|syringe|intra(ven|musc)|subcut|(po|iv|im)\b",
         concepts=(4132161, 4171047, 4302612, 4142048, 4167540, 4132711),
+        exact=snomed(26643006, 47625008, 78421000, 34206005),
     ),
 )
-NEBULIZED = CodeList("nebulized", names=r"neb|duoneb|inhal\w+ (solution|suspension)")
-
-
-def _product(name: str, rxnorm: str, *concepts: int) -> CodeList:
-    return CodeList(name, f"({rxnorm})$", concepts=concepts)
-
-
-# Common US products, for extracts that name no drug.
-PRODUCTS = (
-    _product("albuterol inhaler", "745679|745752|746763|859088|2123111", 1511248, 19131111),
-    _product("albuterol inhalation solution", "245314|35113[67]|630208", 1154380, 19123989),
-    _product("albuterol and ipratropium inhalation solution", "1437702", 43560451),
-    _product("ipratropium inhalation solution", "836358", 1113076),
-    _product("fluticasone inhaler", "89599[469]|89600[146]", 40169216, 40169217, 40169231),
-    _product("fluticasone and salmeterol inhaler", "896209", 40169281),
-    _product("budesonide and formoterol inhaler", "1246288|124630[46]"),
-    _product("budesonide inhalation suspension", "349094|351109"),
-    _product("tiotropium inhaler", "485032", 19121580),
-    _product("fluticasone nasal spray", "1797907"),
-    _product("montelukast tablet", "200224|242438|311759"),
-    _product("prednisone tablet", "19814[58]|31261[57]", 1551170, 1551192),
-    _product("prednisolone oral solution", "283077"),
-    _product("methylprednisolone tablet", "259966|762675"),
+NEBULIZED = CodeList(
+    "nebulized", names=r"neb|duoneb|accuneb|respule|inhal\w+ (solution|suspension)"
 )
+# Where no route is given, only a steroid for the eye, the ear or the skin is named so.
+LOCAL_STEROID = CodeList(
+    "local",
+    names=r"\d+ ?%|drops?\b|\w+(mycin|micin|floxacin)|polymyxin|sulfacetamide|prednisolone acetate",
+)
+PRODUCTS = Products(Path(__file__).with_name("products.tsv"))
+
+# Common US products, for OMOP extracts that have only a drug's concept.
+CONCEPTS = (
+    CodeList("albuterol inhaler", concepts=(1511248, 19131111)),
+    CodeList("albuterol inhalation solution", concepts=(1154380, 19123989)),
+    CodeList("albuterol and ipratropium inhalation solution", concepts=(43560451,)),
+    CodeList("ipratropium inhalation solution", concepts=(1113076,)),
+    CodeList("fluticasone inhaler", concepts=(40169216, 40169217, 40169231)),
+    CodeList("fluticasone and salmeterol inhaler", concepts=(40169281,)),
+    CodeList("tiotropium inhaler", concepts=(19121580,)),
+    CodeList("prednisone tablet", concepts=(1551170, 1551192)),
+)
+
+CHOICES = {
+    key: Choice(label, Code(name=like))
+    for key, label, like in (
+        ("saba", "Rescue inhaler (SABA)", "albuterol inhaler"),
+        ("saba_nebulized", "SABA, nebulized", "albuterol nebulizer"),
+        ("sama", "Ipratropium (SAMA)", "ipratropium inhaler"),
+        ("saba_sama", "SABA with ipratropium", "albuterol ipratropium inhaler"),
+        ("saba_ics", "SABA with an inhaled steroid", "albuterol budesonide inhaler"),
+        ("ics", "Inhaled steroid", "fluticasone inhaler"),
+        ("ics_laba", "Inhaled steroid with a LABA", "fluticasone salmeterol inhaler"),
+        ("ics_laba_lama", "Inhaled steroid with a LABA and a LAMA", "trelegy inhaler"),
+        ("laba", "LABA", "salmeterol inhaler"),
+        ("lama", "LAMA", "tiotropium inhaler"),
+        ("laba_lama", "LABA with a LAMA", "olodaterol tiotropium inhaler"),
+        ("systemic_steroid", "Systemic steroid", "prednisone"),
+        ("leukotriene", "Leukotriene modifier", "montelukast"),
+        ("mast_cell", "Mast cell stabilizer", "cromolyn inhaler"),
+        ("theophylline", "Theophylline", "theophylline"),
+        ("biologic", "Asthma biologic", "omalizumab"),
+        ("nasal_steroid", "Nasal steroid", "fluticasone nasal"),
+        ("antihistamine", "Antihistamine", "cetirizine"),
+        ("antibiotic", "Antibiotic", "amoxicillin"),
+        ("beta_blocker", "Beta blocker", "metoprolol"),
+        ("nsaid", "NSAID", "ibuprofen"),
+        ("opioid", "Opioid", "morphine"),
+        ("flu_vaccine", "Flu vaccine", "influenza vaccine"),
+    )
+}
 
 INHALED = {"saba", "sama", "laba", "lama"}
 CONTROLLERS = {"ics", "laba", "lama", "leukotriene", "mast_cell", "xanthine", "biologic"}
@@ -134,31 +194,54 @@ BY_ROUTE = {
 
 
 def drug_tags(code: Code) -> set[str]:
-    code = replace(code, name=code.name or product_name(code))
+    """A standard code that `PRODUCTS` lacks is `unnamed`: no asthma drug, but maybe any other."""
+    code = replace(code, name=f"{product_name(code)} {code.name}".strip())
     held = tags_in(INGREDIENTS, code)
-    route = _route(code) or ("inhaled" if held & INHALED else "")
+    if not (held or code.name):
+        return {"unnamed" if any(map(is_drug_code, code.spellings)) else "unread"}
+    route = _route(code) or _usual_route(code, held)
+    if route == "systemic" and held & {"laba", "lama"} and "capsule" in code.name:
+        route = "inhaled"  # Their capsules go in an inhaler.
     tags = {each for ingredient in held if (each := _class_of(ingredient, route))}
-    if not tags and (not (held or code.name) or ("airway_steroid" in held and not route)):
+    if not tags and "airway_steroid" in held and not route:
         return {"unread"}
-    if tags & {"ics", *INHALED} and _nebulized(code):
+    if tags & {"ics", *INHALED} and _is(NEBULIZED, code):
         tags.add("nebulized")
     return tags | _groups(tags)
 
 
 def product_name(code: Code) -> str:
-    """The listed product, unless only a source value says so and the concept disagrees."""
-    name = min(mapped_tags_in(PRODUCTS, code), default="")
-    held = tags_in(INGREDIENTS, code.mapped or Code())
-    return name if held <= tags_in(INGREDIENTS, Code(name=name)) else ""
+    """The listed product that its codes stand for, unless its name or concept says otherwise.
+
+    A source may give codes for the product and for each ingredient. The most telling wins.
+    """
+    held = tags_in(INGREDIENTS, code)
+    sure = [each for each in code.spellings if each.system != ANY_SYSTEM or is_drug_code(each)]
+    coded = sure if code.name and not held else code.spellings
+    names = sorted(set(filter(None, map(PRODUCTS.name, coded))))
+    products = [name for name in names if _route(Code(name=name))]
+    found = sorted(products, key=lambda name: -len(_held_by(name))) or [" / ".join(names)]
+    by_concept = tags_in(CONCEPTS, code)
+    needed = held.union(*map(_held_by, by_concept))
+    return next((name for name in (*found, *by_concept) if name and needed <= _held_by(name)), "")
+
+
+def _held_by(name: str) -> set[str]:
+    return tags_in(INGREDIENTS, Code(name=name))
 
 
 def _route(code: Code) -> str | None:
-    given = Code(frozenset([code.qualifier]), name=code.qualifier_name)
-    return next((each.tag for each in ROUTES if each.has(code) or each.has(given)), None)
+    return next((each.tag for each in ROUTES if _is(each, code)), None)
 
 
-def _nebulized(code: Code) -> bool:
-    return NEBULIZED.has(code) or NEBULIZED.has(Code(name=code.qualifier_name))
+def _usual_route(code: Code, held: set[str]) -> str:
+    if held & INHALED:
+        return "inhaled"
+    return "local" if any("steroid" in each for each in held) and LOCAL_STEROID.has(code) else ""
+
+
+def _is(given: CodeList, code: Code) -> bool:
+    return given.has(code) or given.has(code.qualifier_code)
 
 
 def _class_of(ingredient: str, route: str) -> str | None:

@@ -21,6 +21,7 @@ from cohorts.records.building.feeds import Feeds
 from cohorts.records.building.outcomes import outcome_history
 from cohorts.records.building.periods import YearSpan
 from cohorts.records.building.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
+from cohorts.records.building.recognition import naming_unknown_visits
 from cohorts.records.building.tagging import code_lists, tag_codes
 from cohorts.records.catalog.gaps import NO_RECORD, Gap, gaps_in
 from cohorts.records.condition import Condition
@@ -71,15 +72,20 @@ def build_cohort(
         about_tables = tuple(notices.about_tables(db, read))
         progress(f"Finding the patients with {condition.name}", 0.35)
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
-        span, feeds, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
+        recognition = tag_codes(db, condition, options.mapping)
+        with naming_unknown_visits(recognition):
+            span, feeds, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
+            events = _count(db, "patient_years WHERE outcome")
+            doubts = doubts_about_outcomes(
+                db, condition, read.terms, events, options.accept_unclear
+            )
         rows = db.sql("FROM patient_years ORDER BY row").df()
         measures, details = people.area_measures(read, rows), people.details(db, read, rows)
-        events = int(rows["outcome"].sum())
         said = (
             *read.notices,
             *span.notices(db, options),
             *notices.about_outcomes(rows["outcome"]),
-            *doubts_about_outcomes(db, condition, read.terms, events, options.accept_unclear),
+            *doubts,
             *about_gaps,
             *about_tables,
             *notices.about_records(db),
@@ -101,6 +107,7 @@ def build_cohort(
         layout = _layout(condition, options, values, details, span, years, said)
         table = PatientTable(layout, _keys(rows), values, shown)
         report = _report(db, condition, table, read, span, gaps, options)
+        report = replace(report, recognition=recognition, principal_rule=read.principal_rule)
         return Built(table, report, records, happenings)
 
 
@@ -132,7 +139,6 @@ def _read(
 def _choose_rows(
     db: DuckDBPyConnection, condition: Condition, terms: SourceTerms, options: BuildOptions
 ) -> tuple[YearSpan, Feeds, Gaps, list[str]]:
-    tag_codes(db, condition)
     db.execute("SET VARIABLE condition = ?", [condition.tag])
     db.execute(script(__file__, "events"))
     span = YearSpan.of(db, options, terms)

@@ -54,9 +54,9 @@ def compute(catalog: tuple[Definition, ...], table: pa.Table, rows: int) -> pd.D
     for definition in catalog:
         values[definition.name] = found = definition.values(records, rows)
         kind, *tags = definition.of.split()
-        if tags and isinstance(found, np.ndarray) and unread(kind).any():
+        if tags and isinstance(found, np.ndarray) and unread(kind, definition.hidden_by).any():
             chosen = COUNT.compute(records[["row"]][definition.chosen(records)], rows)
-            found[unread(kind) & (np.asarray(chosen) == 0)] = np.nan
+            found[unread(kind, definition.hidden_by) & (np.asarray(chosen) == 0)] = np.nan
     return pd.DataFrame(values, copy=False)
 
 

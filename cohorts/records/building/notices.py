@@ -104,6 +104,20 @@ def about_codes(db: DuckDBPyConnection, terms: SourceTerms) -> Iterator[str]:
             f"{' '.join(found)} Where such records are most of a patient's, what they could hide "
             f"is left blank. {terms.about_unread}"
         )
+    yield from _about_unnamed_drugs(db)
+
+
+def _about_unnamed_drugs(db: DuckDBPyConnection) -> Iterator[str]:
+    [(unnamed,)] = db.sql(
+        "SELECT count() FROM records SEMI JOIN (FROM kinds WHERE has(tags, 'unnamed')) "
+        "USING (kind) WHERE in_year"
+    ).fetchall()
+    if unnamed:
+        yield (
+            f"Drug records with no name, and an unlisted NDC or RxNorm code: {unnamed:,}. "
+            "They count toward no class, so map any that is a newer product. Where they are most "
+            "of a patient's, classes that are known only by name are left blank."
+        )
 
 
 def about_outcomes(outcome: pd.Series) -> Iterator[str]:

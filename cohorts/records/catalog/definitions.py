@@ -34,6 +34,7 @@ class Definition:
     """Chooses the records that have every tag in `of`, the first of which is the kind of record.
 
     It looks back 12 months, unless it is cut to the last `days` or `ever` lifts the limit.
+    A record that is unread, or has the tag `hidden_by`, may be one of its own.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Definition:
     days: int | None = None
     ever: bool = False
     direction: Direction | None = None
+    hidden_by: str = "unread"
 
     @property
     def feature(self) -> Feature:

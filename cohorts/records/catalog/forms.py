@@ -32,6 +32,11 @@ def only_shown(definition: Definition) -> Definition:
     return replace(definition, direction=Direction("neither"))
 
 
+def needs_names(*definitions: Definition) -> tuple[Definition, ...]:
+    """Declare that these features' drugs are not known by code, so an unnamed one may be one."""
+    return tuple(replace(each, hidden_by="unnamed") for each in definitions)
+
+
 def count(
     name: str, things: str, of: str, measure: Measure = COUNT, days: int | None = None
 ) -> Definition:

@@ -78,12 +78,13 @@ def holds_despite(definition: Definition, gap: Gap) -> bool:
     )
 
 
-def mostly_unread(records: pd.DataFrame, kind: str, rows: int) -> BoolArray:
+def mostly_unread(records: pd.DataFrame, kind: str, hidden_by: str, rows: int) -> BoolArray:
     """The rows in which most of the year's records of this kind have codes that nothing explains.
 
     There, to find no inhaler is not to know that there was none.
     """
     of_kind = tagged(records, kind) & records["in_year"].to_numpy()
     row = records["row"].to_numpy()
-    unread = np.bincount(row[of_kind & tagged(records, "unread")], minlength=rows)
+    hiding = tagged(records, "unread") | tagged(records, hidden_by)
+    unread = np.bincount(row[of_kind & hiding], minlength=rows)
     return 2 * unread > np.bincount(row[of_kind], minlength=rows)

@@ -1,9 +1,22 @@
 """Visits, payers, procedures and measurements."""
 
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from cohorts.records.codes.lists import Code, CodeList, mapped_tags_in, tags_in
+from cohorts.records.codes.lists import (
+    ANY_SYSTEM,
+    LOCAL,
+    Code,
+    CodeList,
+    Spelling,
+    mapped_tags_in,
+    tags_in,
+)
+from cohorts.records.codes.mapping import Choice
+
+# A site's own letters for a visit are taken as they read. Its numbers are on no list.
+SETTINGS = ("ActCode", LOCAL)
+BILLED = ("CPT", "ICDPROC")
 
 HOSPITAL = (
     CodeList(
@@ -11,12 +24,15 @@ HOSPITAL = (
         r"(ER|ED|ERIP|EI|EMER|A&E)$",
         r"(?<!non-)(?<!non )emergency|(ed|er) (visit|encounter)|a ?& ?e\b",
         (9203, 8870, 581381, 262),
+        systems=SETTINGS,
     ),
     CodeList(
         "stay",
         r"(IP|IMP|ERIP|EI)$",
         "in-?patient|(intensive|critical) care|hospitali[sz]ation|hospital (admission|stay)",
         (9201, 8717, 581379, 581383, 32037, 262),
+        systems=SETTINGS,
+        exact="ActCode (ACUTE|NONAC)",
     ),
 )
 OUTPATIENT = (
@@ -25,20 +41,38 @@ OUTPATIENT = (
         "(OP|AV|AMB)$",
         "out-?patient|ambulatory|office|clinic|health center|observation",
         (9202, 8756, 581477, 38004207, 8883, 8940, 8716, 8761, 8966, 5084, 581385),
+        systems=SETTINGS,
+        exact="ActCode (OBSENC|SS)",
     ),
     CodeList("urgent", "", "urgent care", (8782, 38004265)),
-    CodeList("telehealth", "", "tele(health|medicine|phone)", (5083, 722455)),
+    CodeList(
+        "telehealth",
+        "",
+        "tele(health|medicine|phone)|virtual|video visit",
+        (5083, 722455),
+        exact="ActCode VR",
+    ),
 )
 # Home, pharmacy, laboratory, ambulance and long-term care: known, and none of the above.
 ELSEWHERE = CodeList(
     "elsewhere",
     names="ambulance|transport|non-hospital",
     concepts=(581476, 581458, 32036, 581478, 42898160, 8863, 8676, 8546),
+    exact="ActCode (HH|FLD|PRENC)",
 )
 # These names settle a visit only if nothing else does. Any other name may be a hospital's.
 ELSEWHERE_BY_NAME = CodeList(
     "elsewhere", names="home|pharmacy|laboratory|nursing|hospice|long.term care|case management"
 )
+
+VISIT_CHOICES = {
+    "ed": Choice("ED visit", Code(name="emergency")),
+    "stay": Choice("Hospital stay", Code(name="inpatient")),
+    "ed_and_stay": Choice("ED visit that became a stay", Code(name="emergency inpatient")),
+    "outpatient": Choice("Outpatient visit", Code(name="outpatient")),
+    "urgent": Choice("Urgent care", Code(name="urgent care")),
+    "telehealth": Choice("Telehealth", Code(name="telehealth")),
+}
 
 # The first that fits wins, as insurers also run public plans. A payer that fits none is not known.
 PAYERS = (
@@ -46,6 +80,7 @@ PAYERS = (
         "self_paid",
         names=r"self.?pa|private.?pay\b|no.(insurance|charge|payment)|uninsured|charity|free care"
         r"|^(self|none)$",
+        exact=r"SOPT 8\d*",
     ),
     CodeList(
         "public",
@@ -54,19 +89,29 @@ PAYERS = (
         r"|corrections|masshealth|(tenn|badger|sooner|peach|maine|kan)care|ahcccs|apple health"
         r"|husky|oregon health plan|nhs\b",
         concepts=(280, 289),
+        exact=r"SOPT [1-4]\d*",
     ),
     CodeList(
         "private",
         names=r"private|commercial|employer|blue ?(cross|shield)|bcbs|aetna|anthem|cigna|humana"
         r"|kaiser|united ?health",
         concepts=(327,),
+        exact=r"SOPT [56]\d*",
     ),
 )
+PAYER_CHOICES = {
+    "private": Choice("Private", Code(name="private")),
+    "public": Choice("Public", Code(name="public")),
+    "self_paid": Choice("Self-paid or charity", Code(name="charity")),
+}
 
+SEASONAL_FLU_VACCINES = "CVX (15|16|88|111|135|14[0149]|15[01358]|16[168]|171|18[56]|197|205)"
 FLU_SHOT = CodeList(
     "flu_vaccine",
     r"(9065[3-8]|9066[0-2]|9067[2-4]|9068[25-9]|90694|90756|G0008)$",
     "influenza (virus )?(vaccin|immuni)",
+    systems=BILLED,
+    exact=SEASONAL_FLU_VACCINES,
 )
 
 # A unit's text is matched in lower case, without spaces, and with u for micro.
@@ -111,7 +156,7 @@ class MeasurementCode:
 
 
 def loinc(tag: str, codes: str, *concepts: int) -> CodeList:
-    return CodeList(tag, f"({codes})$", concepts=concepts)
+    return CodeList(tag, f"({codes})$", concepts=concepts, systems=("LOINC",))
 
 
 def percent(title: str, codes: CodeList, lowest: float, highest: float) -> MeasurementCode:
@@ -121,13 +166,16 @@ def percent(title: str, codes: CodeList, lowest: float, highest: float) -> Measu
 def unit_of(concept: int, text: str) -> str | None:
     """The tag of one of `UNITS`. The concept outranks the text."""
     plain = unicodedata.normalize("NFKC", text).lower().replace("μ", "u").replace(" ", "")
-    code = Code(spellings=(plain,), mapped=Code(frozenset([concept])))
+    code = Code(spellings=(Spelling(plain),), mapped=Code(frozenset([concept])))
     return min(mapped_tags_in(UNITS, code), default=None)
 
 
 def visit_tags(code: Code) -> set[str]:
-    """Concepts decide. Names and source values speak only for a concept that no list has."""
+    """A standard class or concept decides. Names and source values speak only if no list has it."""
     mapped = code.mapped or Code()
+    classes = tuple(each for each in mapped.spellings if each.system == "ActCode")
+    if settled := _setting(Code(spellings=classes)):
+        return settled | (tags_in(OUTPATIENT, mapped) if "outpatient" in settled else set())
     in_order = (Code(mapped.concepts), mapped, Code(code.concepts), code)
     found = next(filter(None, map(_setting, in_order)), None)
     return found or tags_in([ELSEWHERE_BY_NAME], code) or {"unread"}
@@ -141,14 +189,18 @@ def _setting(code: Code) -> set[str]:
 
 
 def payer_tags(code: Code) -> set[str]:
-    mapped = Code(code.mapped.concepts if code.mapped else frozenset())
-    named = replace(code, name=f"{code.name} {code.qualifier_name}".strip())
+    mapped, plan = Code((code.mapped or Code()).concepts), code.qualifier_code
+    named = Code(code.concepts, code.spellings + plan.spellings, f"{code.name} {plan.name}".strip())
     fits = (payer.tag for each in (mapped, named) for payer in PAYERS if payer.has(each))
     return {next(fits, "unread")}
 
 
 def procedure_tags(lists: tuple[CodeList, ...], code: Code) -> set[str]:
-    billed = any(len(each) == 5 for each in code.spellings)  # The length of CPT and HCPCS codes.
+    billed = any(
+        system in BILLED
+        or (system == ANY_SYSTEM and len(value) == 5)  # As CPT and HCPCS codes are.
+        for value, system in code.spellings
+    )
     return mapped_tags_in(lists, code) or {"other" if code.name or billed else "unread"}
 
 

@@ -4,7 +4,15 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cohorts.records.codes.lists import NOTHING, Code, CodeList, tags_in, union
+from cohorts.records.codes.lists import (
+    ANY_SYSTEM,
+    NOTHING,
+    Code,
+    CodeList,
+    snomed,
+    tags_in,
+    union,
+)
 
 # Sites keep these among diagnoses or among observations.
 CIRCUMSTANCES = (
@@ -16,8 +24,10 @@ CIRCUMSTANCES = (
     CodeList(
         "housing_problem",
         r"V60[01]$|Z59([01]|81)",
-        "homeless|inadequate housing|housing (instability|insecurity|problem)|unstable housing",
+        "homeless|inadequate housing|housing (instability|insecurity|problem|unsatisfactory)"
+        "|unstable housing",
         (4022661, 4139934),
+        exact=snomed(105531004),
     ),
     CodeList("financial_strain", r"V602$|Z59([4-7]|86)", "food insecurity|low income|poverty"),
     CodeList(
@@ -32,6 +42,7 @@ SMOKING = (
         "never_smoker",
         names=r"never (smok|used tobacco)|non-?smoker|tobacco non-?user|does not smoke",
         concepts=(45879404, 4144272, 4222303),
+        exact=snomed(266919005),
     ),
     CodeList(
         "former_smoker",
@@ -39,6 +50,7 @@ SMOKING = (
         r"(ex|former)[ -]([\w-]+ ){0,3}(smoker|tobacco user)|^(stopped|quit) smoking"
         r"|history of (nicotine|tobacco) (dependence|use)|(nicotine|tobacco) dependence.*remission",
         (45883458, 4310250),
+        exact=snomed(8517006),
     ),
     CodeList(
         "current_smoker",
@@ -47,6 +59,9 @@ SMOKING = (
         r"|(cigarette|cigar|pipe|tobacco|light|moderate|heavy|occasional|daily|chain) smoker"
         r"|(nicotine|tobacco) dependence",
         (45881517, 45884037, 42709996, 4298794, 437264, 4209423),
+        exact=snomed(
+            449868002, 428041000124106, 428071000124103, 428061000124105, 77176002, 65568007
+        ),
     ),
 )
 
@@ -63,7 +78,9 @@ SOMEONE_ELSE = CodeList(
     names="family (history|member)|mother|father|parent|[mp]aternal|partner|spouse",
     concepts=(4167217, 4210989),
 )
-SMOKING_STATUS = CodeList("status", "72166-2$", "(smoking|tobacco use) status", (43054909,))
+SMOKING_STATUS = CodeList(
+    "status", "72166-2$", "(smoking|tobacco use) status", (43054909,), systems=("LOINC",)
+)
 SHORT_ANSWERS = (
     CodeList("never_smoker", names="^never"),
     CodeList("former_smoker", names=r"^(former|quit|ex\b|past|previous)"),
@@ -74,7 +91,7 @@ NOT_A_DIAGNOSIS = re.compile(
     r"family history|history of(?! (nicotine|tobacco))|screening|suspected|at risk"
     r"|^no\b"
 )
-ICD = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{3,5}$")
+ICD = CodeList("icd", r"[A-Z]\d[\dA-Z]{1,5}$|\d{3,5}$")
 ICD_OUTSIDE = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{6,}$")
 
 
@@ -113,7 +130,7 @@ def diagnosis_tags(lists: DiagnosisLists, code: Code) -> set[str]:
         tags = (tags & lists.own_tags) | (mapped - lists.own_tags)
     elif mapped and mapped.isdisjoint(_findings(lists, Code(spellings=code.spellings[:1]))):
         tags = mapped
-    read = tags or code.name or any(map(ICD.match, code.spellings))
+    read = tags or code.name or ICD.has(code)
     return {"diagnosis", *tags} if read else {"diagnosis", "unread"}
 
 
@@ -132,7 +149,11 @@ def stray_finding_tags(lists: DiagnosisLists, code: Code) -> set[str]:
 
     There, a code of digits alone is more often a site's own or a procedure's than ICD-9's.
     """
-    lettered = tuple(each for each in code.spellings if ICD_OUTSIDE.match(each))
+    lettered = tuple(
+        each
+        for each in code.spellings
+        if each.system != ANY_SYSTEM or ICD_OUTSIDE.match(each.value)
+    )
     tags = diagnosis_tags(lists, replace(code.nameless(), spellings=lettered))
     return tags if tags - {"diagnosis", "unread"} else set()
 
@@ -144,7 +165,7 @@ def observation_tags(lists: DiagnosisLists, code: Code) -> set[str]:
     """
     if SOMEONE_ELSE.has(code):
         return tags_in(CIRCUMSTANCES, code) & {"secondhand_smoke"}
-    answer = Code(frozenset([code.qualifier]) - {0}, name=code.qualifier_name)
+    answer = code.qualifier_code
     asked = stray_finding_tags(lists, code) or _circumstances(_affirmed(lists, code))
     if answer == Code() or (asked and YES.has(answer)):
         return asked

@@ -64,7 +64,10 @@ class History:
         kind, *tags = definition.of.split()
         gaps = gaps_in(definition, self.gaps, self.index_date)
         none_found = tags and not definition.chosen(self.records).any()
-        if none_found and mostly_unread(self.records.assign(row=0), kind, 1)[0]:
+        if (
+            none_found
+            and mostly_unread(self.records.assign(row=0), kind, definition.hidden_by, 1)[0]
+        ):
             gaps.append(Gap(kind, date.min, self.index_date, MOSTLY_UNREAD, is_whole=True))
         return gaps
 

@@ -71,6 +71,8 @@ CREATE TABLE codes (code UBIGINT, domain TEXT, text TEXT, qualifier TEXT);
 --   standard   what the source, or a site's own mapping, maps it to; this outranks the others
 --   broader    a class that it belongs to
 --   qualifier  the qualifier's code
--- The `system` 'concept' has OHDSI's concept IDs. A `value` of any other system, such as ICD, CPT,
--- LOINC or RxNorm, is matched by its spelling.
+-- A `value` is matched only with the lists of its `system`: concept (OHDSI's IDs), ICD9, ICD10, ICD
+-- (either), ICDPROC, SNOMED, CPT (with HCPCS), LOINC, NDC, RxNorm, CVX, UCUM, ActCode (HL7's classes
+-- of encounter) or SOPT (kinds of payer). A site's own is 'local'. With NULL, its shape tells.
+-- Beside a given value with a system, the code's `text` is read only as words.
 CREATE TABLE codings (code UBIGINT, role TEXT, system TEXT, value TEXT, name TEXT);

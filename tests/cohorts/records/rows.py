@@ -38,7 +38,7 @@ class Rows:
         visit = {"person": person, "day": day, "visit": f"{person} {day}"}
         self.add("encounters", code=self.code("encounters", setting), **visit)
         for at, icd in enumerate(diagnoses):
-            code = self.code("diagnoses", system="ICD-10-CM", value=icd)
+            code = self.code("diagnoses", system="ICD10", value=icd)
             self.add("diagnoses", code=code, principal=at == 0, **visit)
 
     def read(self, request):

@@ -58,7 +58,7 @@ def test_codes_and_names_are_enough_for_a_cohort_and_its_records():
     file = RecordFile(cohort.records)
     history = History(ASTHMA, file.of("ana", "2020"), date(2020, 12, 31), file.about.units, ())
     assert [line.title for line in history.behind("saba_orders").lines] == [
-        "Albuterol inhaler (code 745679)"
+        "Albuterol 0.09 mg/actuat metered dose inhaler (code 745679)"
     ]
 
 

@@ -1,7 +1,14 @@
 """Medications. Each record counts as an order, be it written, filled or given."""
 
 from cohorts.records.catalog.definitions import distinct, share, total
-from cohorts.records.catalog.forms import amount, count, days_since, on_record, only_shown
+from cohorts.records.catalog.forms import (
+    amount,
+    count,
+    days_since,
+    needs_names,
+    on_record,
+    only_shown,
+)
 
 ASTHMA = "drug asthma_drug"
 STEROID = "drug systemic_steroid"
@@ -47,12 +54,14 @@ MEDICATIONS = (
     count("theophylline_orders", "theophylline orders", "drug xanthine"),
     count("biologic_orders", "asthma biologic orders", "drug biologic"),
     count("nasal_steroid_orders", "nasal steroid orders", "drug nasal_steroid"),
-    count("antihistamine_orders", "antihistamine orders", "drug antihistamine"),
-    count("antibiotic_orders", "antibiotic orders", "drug antibiotic"),
-    count("beta_blocker_orders", "beta blocker orders", "drug beta_blocker"),
-    count("nsaid_orders", "NSAID orders", "drug nsaid"),
-    count("opioid_orders", "opioid orders", "drug opioid"),
-    on_record("flu_vaccine", "a flu vaccine", "drug flu_vaccine", ever=False),
+    *needs_names(
+        count("antihistamine_orders", "antihistamine orders", "drug antihistamine"),
+        count("antibiotic_orders", "antibiotic orders", "drug antibiotic"),
+        count("beta_blocker_orders", "beta blocker orders", "drug beta_blocker"),
+        count("nsaid_orders", "NSAID orders", "drug nsaid"),
+        count("opioid_orders", "opioid orders", "drug opioid"),
+        on_record("flu_vaccine", "a flu vaccine", "drug flu_vaccine", ever=False),
+    ),
     count("distinct_medications", "different medications of any kind", "drug", PRODUCTS),
     count("prescribers", "different prescribers of any medication", "drug", PRESCRIBERS),
 )

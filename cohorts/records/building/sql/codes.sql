@@ -3,7 +3,8 @@
 WITH typed AS (
     SELECT code, role, nullif(name, '') AS name,
         CASE WHEN system = 'concept' THEN value::BIGINT END AS concept,
-        CASE WHEN system IS DISTINCT FROM 'concept' THEN nullif(value, '') END AS spelled
+        CASE WHEN system IS DISTINCT FROM 'concept' AND value != '' THEN (value, coalesce(system, ''))
+        END AS spelled
     FROM source.codings
 ), gathered AS (
     SELECT
@@ -13,10 +14,11 @@ WITH typed AS (
         min(concept) FILTER (role = 'qualifier') AS qualifier_concept,
         list(concept) FILTER (role = 'broader' AND concept IS NOT NULL) AS broader,
         min(name) FILTER (role = 'standard') AS name,
-        min(name) FILTER (role = 'given') AS given_name,
+        list_sort(list(DISTINCT name) FILTER (role = 'given' AND name IS NOT NULL)) AS given_names,
         min(name) FILTER (role = 'qualifier') AS qualifier_name,
         list_sort(list(spelled) FILTER (role = 'standard' AND spelled IS NOT NULL)) AS standard,
-        list_sort(list(spelled) FILTER (role = 'given' AND spelled IS NOT NULL)) AS given
+        list_sort(list(spelled) FILTER (role = 'given' AND spelled IS NOT NULL)) AS given,
+        list_sort(list(spelled) FILTER (role = 'qualifier' AND spelled IS NOT NULL)) AS qualifiers
     FROM typed GROUP BY code
 )
 SELECT
@@ -27,6 +29,6 @@ SELECT
     ),
     domain, coalesce(text, ''), coalesce(qualifier, ''),
     concept, coalesce(given_concept, 0), coalesce(qualifier_concept, 0), coalesce(broader, []),
-    coalesce(name, ''), coalesce(given_name, ''), coalesce(qualifier_name, ''),
-    coalesce(standard, []), coalesce(given, [])
+    coalesce(name, ''), coalesce(given_names, []), coalesce(qualifier_name, ''),
+    coalesce(standard, []), coalesce(given, []), coalesce(qualifiers, [])
 FROM source.codes LEFT JOIN gathered USING (code);
