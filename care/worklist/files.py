@@ -19,7 +19,7 @@ from care.worklist.program_work import ProgramWork
 from scoring.worklist.files import WorklistLine, worklist_lines, worklist_rows
 
 Table = tuple[list[str], list[list[Cell]]]
-WORK = ("status", "owner", "tasks", "plan", "events")
+WORK = ("status", "owner", "tasks", "plan", "events", "draw")
 ACTIVITY = (
     *("id", "line", "at", "date", "kind", "by", "status", "owner", "reason", "note", "task"),
     *("due", "task_owner", "minutes", "score", "contacts", "release", "about", "corrects"),
@@ -87,6 +87,7 @@ class WorklistExport:
                 "status": standing.status or None,
                 **_in_hand(self._work.enrollment(entry["patient"])),
                 "events": [event.to_json() for event in self._work.events(entry["patient"])],
+                "draw": standing.draw or None,
             }
             for entry, standing in zip(self._entries, self._standings, strict=True)
         ]

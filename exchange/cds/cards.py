@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from asthma_portal.programs.models import Role
-from care.models import Entry
+from care.models import Draw, Entry
+from care.models.draws import Turn
 from care.patients.reading import Reader, earlier_period
 from care.patients.risk_words import one_in
 from care.workflow import OPEN, Status
@@ -108,6 +109,8 @@ def _no_risk(entry: Entry) -> str:
 def _care(entry: Entry) -> str:
     """The status, and the owner of open work, if they are still a care manager."""
     enrollment, owner = entry.enrollment, entry.enrollment.owner
+    if Draw.objects.turn_of(entry.patient) == Turn.WAITING:
+        return "Waiting for a place, by the program's draw. A referral ends the wait."
     roles = owner.roles_in(entry.worklist.program) if owner and enrollment.status in OPEN else ()
     manager = f"Care manager: {owner}" if Role.CARE_MANAGER in roles else "No care manager"
     return f"{enrollment}. {manager}."

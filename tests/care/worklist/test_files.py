@@ -22,7 +22,7 @@ from exchange.commands import export as command
 from scoring.worklist.files import worklist_jsonl, worklist_lines
 
 FORMULA = '=HYPERLINK("x")'
-WORK = ("status", "owner", "tasks", "plan", "events")
+WORK = ("status", "owner", "tasks", "plan", "events", "draw")
 
 
 @pytest.fixture
