@@ -131,7 +131,7 @@ AUDIT_PATIENT_MODEL = "cohorts.Patient"
 JOB_KINDS = {
     "cohorts.preview": ("Preview a table", "cohorts.uploads.jobs.preview_table", "short"),
     "cohorts.import": ("Import a table", "cohorts.uploads.jobs.import_table", "short"),
-    "cohorts.omop": ("Build a cohort from OMOP", "cohorts.from_records.jobs.build", "long"),
+    "cohorts.omop": ("Build a cohort from records", "cohorts.from_records.jobs.build", "long"),
     "scoring.analyze": ("Run an analysis", "scoring.jobs.analyses.analyze", "long"),
     "scoring.make_bundle": ("Make a site bundle", "scoring.jobs.bundles.make_bundle", "long"),
     "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.analyses.mine_shard", "long"),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import is_zipfile
 
 from django.db import transaction
 
@@ -16,10 +17,15 @@ from care.actions.refreshes import accept_refresh, release_to_refresh, start_ref
 from care.jobs import HELD_BACK
 from care.models import Refresh, Worklist
 from cohorts.actions import import_like
+from cohorts.commands.build_options import flag
 from cohorts.from_records.actions import import_extract, options_like
 from cohorts.happenings import IN_A_TABLE
 from cohorts.models import Cohort
 from cohorts.patient_table import Layout
+from cohorts.records.options import BuildOptions
+from cohorts.records.source_kinds import SourceKind
+from cohorts.sources import OtherKind, recognize, require_no_records
+from cohorts.tables.files.opening import read_file
 
 Choice = TypeVar("Choice")
 ADVICE = 'Mend the feed. If the data is right, accept it under Refresh or with --accept "REASON".'
@@ -37,30 +43,39 @@ def admin_named(username: str | None, program: Program) -> User:
 
 def import_for_refresh(
     source: Path,
-    omop: bool,
+    asked: SourceKind | None,
     as_of: date | None,
     program: Program,
     by: User,
     progress: Progress,
     dates: Mapping[str, str] | None = None,
+    options: Mapping[str, Any] | None = None,
 ) -> Cohort:
     """Reads the new data in the way that the published release's own data was read.
 
-    `dates` names a table's columns of event dates, by role. Otherwise they are the live data's.
+    The source is records of the kind `asked`, or else a table. `dates` names a table's columns of
+    event dates, by role, and `options` are for records. Otherwise they are the live data's.
     """
     like = release_to_refresh(program).analysis.cohort
     name = source.resolve().name
-    if omop and dates:
-        raise InputError("An OMOP extract has its own deaths and visits. Name no column for them.")
-    if omop:
-        options = options_like(like, as_of)
+    if asked and dates:
+        raise InputError("Records have their own deaths and visits. Name no column for them.")
+    kind = _kind_of(source, asked)
+    if kind:
+        chosen = _options(like, kind, {**(options or {}), "index_date": as_of})
         return import_extract(
-            source=source, options=options, name=name, program=program, by=by, progress=progress
+            source=source,
+            kind=kind,
+            options=chosen,
+            name=name,
+            progress=progress,
+            program=program,
+            by=by,
         )
-    if source.is_dir():
-        raise InputError(f"{source} is a folder. For an OMOP extract, add --omop.")
+    if options:
+        raise InputError(f"{flag(min(options))} is for records, not for a table.")
     progress("Reading the table", 0)
-    data = source.read_bytes()
+    data = read_file(source)
     layout = _with_event_dates(like.layout, program, dates or {})
     return import_like(
         data=data,
@@ -71,6 +86,37 @@ def import_for_refresh(
         as_of=as_of,
         needs=(dates or {}).values(),
     )
+
+
+def _kind_of(source: Path, asked: SourceKind | None) -> SourceKind | None:
+    """Refuses records that were given as a table, or as another kind."""
+    try:
+        if asked:
+            return recognize(source, asked)
+        if source.is_dir() or is_zipfile(source):
+            require_no_records(source)
+    except OtherKind as error:
+        raise InputError(f"{error} Refresh with --{error.found.name}.") from error
+    return None
+
+
+def _options(trained: Cohort, kind: SourceKind, given: Mapping[str, Any]) -> BuildOptions:
+    """Those that were given, or else the live data's, or else the analysis's.
+
+    The outcome and any leave to go on past unclear records are the analysis's, if it has options.
+    """
+    if foreign := [option for option in given if not kind.takes(option)]:
+        raise InputError(f"{flag(foreign[0])} is not an option for {kind.words}.")
+    live = Worklist.objects.live(trained.program)
+    latest = options_like([live.require_cohort(), trained] if live else [trained], kind)
+    learned = trained.report.options if trained.report else replace(latest, accept_unclear=False)
+    usual = replace(
+        latest,
+        outcome_diagnosis=learned.outcome_diagnosis,
+        first_year=learned.first_year,
+        accept_unclear=learned.accept_unclear,
+    )
+    return replace(usual, **given).checked()
 
 
 def _with_event_dates(layout: Layout, program: Program, dates: Mapping[str, str]) -> Layout:
@@ -112,8 +158,8 @@ def _run_here(start: Callable[[], Refresh], progress: Progress) -> Refresh:
         keep_from_workers(refresh.job)
     try:
         run_until_done(refresh.job, progress)
-    except InputError as error:
-        if str(error) != HELD_BACK:
+    except InputError:
+        if not Refresh.objects.get(pk=refresh.pk).is_held:
             raise
     return Refresh.objects.get(pk=refresh.pk)
 

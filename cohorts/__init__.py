@@ -1,1 +1,1 @@
-"""Tables and OMOP extracts in, typed patient tables out."""
+"""Tables and clinical records in, typed patient tables out."""

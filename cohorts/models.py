@@ -15,6 +15,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
+from cohorts.records.source_kinds import KINDS, OMOP, SourceKind
 
 if TYPE_CHECKING:
     from cohorts.happenings import Happenings
@@ -165,8 +166,13 @@ class Upload(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        page = "cohorts:extract" if self.options_json else "cohorts:preview"
+        page = "cohorts:extract" if self.kind else "cohorts:preview"
         return reverse(page, args=[self.program.slug, self.pk])
+
+    @property
+    def kind(self) -> SourceKind | None:
+        """Its kind of records; None for a table. An older upload with options is OMOP."""
+        return KINDS.get(self.source, OMOP if self.options_json else None)
 
     @property
     def expires_at(self) -> datetime:

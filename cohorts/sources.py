@@ -1,14 +1,43 @@
 """Where an extract meets its reader, and the condition whose cohort is built from it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, silent
+from cohorts.claims.reader import read_claims
+from cohorts.extracts.layout import ExtractLayout
+from cohorts.extracts.members import Member, members_of
+from cohorts.fhir.files import may_be_fhir
+from cohorts.fhir.reader import read_fhir
+from cohorts.omop import tables as omop
 from cohorts.omop.reader import read_omop
+from cohorts.plain import tables as plain
+from cohorts.plain.reader import read_plain
 from cohorts.records.asthma import ASTHMA
 from cohorts.records.building.cohort import Built, build_cohort
 from cohorts.records.options import BuildOptions
+from cohorts.records.source_kinds import CLAIMS, FHIR, OMOP, PLAIN, SourceKind
+
+READERS = {FHIR: read_fhir, CLAIMS: read_claims, OMOP: read_omop, PLAIN: read_plain}
+_NEEDED = ("eligibility", "medical_claim")
+_CLAIMS = ExtractLayout(tables={name: {} for name in _NEEDED}, required=_NEEDED, command="")
+LAYOUTS = {CLAIMS: _CLAIMS, OMOP: omop.LAYOUT, PLAIN: plain.LAYOUT}
+WHOLE = 1
+NO_RECORDS = (
+    "No records were found. FHIR comes as .ndjson or .json files. Any other table is a file named "
+    "after it: medical_claim.csv in claims, person.csv in OMOP, or patients.csv among plain files."
+)
+
+
+class OtherKind(InputError):
+    """The source is of a kind that was not asked for. A command adds how to ask for it."""
+
+    def __init__(self, found: SourceKind, asked: str) -> None:
+        super().__init__(f"This holds {found.words}, not {asked}.")
+        self.found = found
 
 
 def build_from_extract(
@@ -16,14 +45,15 @@ def build_from_extract(
     options: BuildOptions,
     progress: Progress = silent,
     *,
+    kind: SourceKind | None = None,
     with_records: bool = True,
     for_worklist: bool = False,
     known_ids: Collection[str] = (),
 ) -> Built:
-    """`build_cohort` for a folder, a zip, or the bytes of a zip."""
-    reader = partial(read_omop, source)
-    return build_cohort(
-        reader,
+    """`build_cohort` for a folder, a zip, or the bytes of a zip, of this kind or of any."""
+    kind = kind or recognize(source)
+    built = build_cohort(
+        partial(READERS[kind], source),
         ASTHMA,
         options,
         progress,
@@ -31,3 +61,48 @@ def build_from_extract(
         for_worklist=for_worklist,
         known_ids=known_ids,
     )
+    return replace(built, report=replace(built.report, source=kind.name))
+
+
+def recognize(source: Path | bytes, asked: SourceKind | None = None) -> SourceKind:
+    """The source's kind, by the names of its files. Its reader will say if any are lacking.
+
+    With `asked`, it must be a kind that the same command reads.
+    """
+    likeness = _likeness(source)
+    best = [kind for kind, like in likeness.items() if like and like == max(likeness.values())]
+    if asked:
+        fitting = [kind for kind in best if kind.command == asked.command]
+        if best and not fitting:
+            raise OtherKind(best[0], asked.words)
+        return asked if asked in fitting or not fitting else fitting[0]
+    if len(best) > 1:
+        raise InputError(f"This holds both {best[0].words} and {best[1].words}. Keep one.")
+    if not best:
+        raise InputError(NO_RECORDS)
+    return best[0]
+
+
+def require_no_records(source: Path) -> None:
+    """Refuses a folder or a zip that was given as one table, and holds a whole extract."""
+    likeness = _likeness(source)
+    found = max(likeness, key=likeness.__getitem__)
+    if likeness[found] == WHOLE:
+        raise OtherKind(found, "one table")
+
+
+def _likeness(source: Path | bytes) -> dict[SourceKind, float]:
+    """For each kind, the share of its needed tables that are there, up to WHOLE."""
+    with members_of(source) as members:
+        likeness = {FHIR: max(map(_likeness_to_fhir, members), default=0)}
+        for kind, layout in LAYOUTS.items():
+            found = {layout.table_of(member.name) for member in members}
+            likeness[kind] = len(found.intersection(layout.required)) / len(layout.required)
+    return likeness
+
+
+def _likeness_to_fhir(member: Member) -> float:
+    """A .json file may be a Bundle, but beside any table it is more likely a note about that."""
+    if not may_be_fhir(member):
+        return 0
+    return WHOLE if ".ndjson" in member.name.name.lower() else WHOLE / 10

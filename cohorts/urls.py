@@ -3,7 +3,7 @@
 from django.urls import path
 
 from cohorts import views
-from cohorts.from_records import views as omop
+from cohorts.from_records import views as records
 from cohorts.uploads import views as uploads
 
 app_name = "cohorts"
@@ -13,8 +13,9 @@ urlpatterns = [
     path("cohorts/<int:pk>/columns.json", views.columns_file, name="columns"),
     path("cohorts/sample.csv", views.sample_table, name="sample"),
     path("cohorts/sample-dictionary.csv", views.sample_dictionary, name="sample_dictionary"),
-    path("cohorts/extracts/new/", omop.new_extract, name="omop"),
-    path("cohorts/extracts/<int:pk>/", omop.extract, name="extract"),
+    path("cohorts/sample-records.zip", views.sample_records, name="sample_records"),
+    path("cohorts/extracts/new/", records.new_extract, name="records"),
+    path("cohorts/extracts/<int:pk>/", records.extract, name="extract"),
     path("cohorts/uploads/new/", uploads.new_upload, name="upload"),
     path("cohorts/uploads/<int:pk>/", uploads.preview, name="preview"),
     path("cohorts/uploads/<int:pk>/outcome/", uploads.outcome_values, name="outcome_values"),

@@ -57,5 +57,12 @@ def sample_dictionary(request: ProgramRequest, program: Program) -> FileResponse
     return _download("sample-dictionary.csv", sample.dictionary())
 
 
+@for_roles(Role.ADMIN)
+def sample_records(request: ProgramRequest, program: Program) -> FileResponse:
+    from cohorts.plain.sample import sample_zip
+
+    return _download("synthetic-records.zip", sample_zip())
+
+
 def _download(name: str, data: bytes) -> FileResponse:
     return FileResponse(io.BytesIO(data), as_attachment=True, filename=name)

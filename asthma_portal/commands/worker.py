@@ -10,7 +10,7 @@ NICENESS = {"short": 5, "long": 15}  # On a shared machine, pages come first.
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("queue", choices=NICENESS, help="long for analyses and OMOP, short for the rest")
+    add("queue", choices=NICENESS, help="long for analyses and records, short for the rest")
     add("--supervised", action="store_true", help=SUPPRESS)
 
 

@@ -60,9 +60,19 @@ def lost_dates(before: PatientTable, now: PatientTable) -> Iterator[str]:
             yield f"“{getattr(before.layout.columns, role)}” is absent, so events would be missed."
 
 
+def other_source(learned: Report | None, now: Report | None) -> str | None:
+    """Say if the data is known to be of another kind than the model learned from."""
+    if learned is None or now is None or learned.source == now.source:
+        return None
+    return (
+        f"The model learned from {learned.kind.words}, and this data is from {now.kind.words}. "
+        "Each sees other visits and drugs, so risks may be wrong until it is analyzed anew."
+    )
+
+
 def lost_tables(before: Report | None, now: Report | None) -> Iterator[str]:
     """Name the source tables that are absent, empty or cut short. A plain table has none."""
-    if before is None or now is None:
+    if before is None or now is None or before.source != now.source:
         return
     for name, rows in before.tables.items():
         left = now.tables.get(name, 0)

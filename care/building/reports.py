@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from care.building.losses import lost_dates, lost_details, lost_patients, lost_tables
+from care.building.losses import lost_dates, lost_details, lost_patients, lost_tables, other_source
 from care.building.sources import RankedCohort
 from care.models import Worklist
 from care.results.observed import compare
@@ -13,6 +13,11 @@ from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of
 from scoring.drift.shifts import notable_shifts
 from scoring.worklist.ranking import Ranking
+
+UNKNOWN_SOURCE = (
+    "Of this data and the model's own, one was built from records and one came as a table. "
+    "Risks are right only if both are from the same source."
+)
 
 
 def refresh_report(
@@ -27,6 +32,7 @@ def refresh_report(
     (now, flagged), (then, flagged_then) = _patients(ranking), _patients(earlier)
     days = (source.cohort.as_of - (date_of(reference.table) or release.analysis.cohort.as_of)).days
     shifts = notable_shifts(comparisons(reference.table, ranking.table, days))
+    faults, notices = _about_source(release, source.cohort, before)
     return {
         "patients": len(now),
         "new": len(now - then),
@@ -38,9 +44,10 @@ def refresh_report(
         "reference_risk": float(reference.risk.mean()),
         "features": len(reference.table.layout.features),
         "shifts": list(map(asdict, shifts)),
-        "faults": [*_losses(release, source, before), *source.faults],
+        "faults": [*faults, *_losses(release, source, before), *source.faults],
         "notices": [
             *filter(None, [source.warning]),
+            *notices,
             *ranking.table.layout.notices,
             *ranking.notices,
             *_going_back(source, before),
@@ -84,6 +91,23 @@ def _patients(ranking: Ranking | None) -> tuple[set[str], set[str]]:
         return set(), set()
     ids = ranking.table.ids
     return set(ids), set(ids[: ranking.flagged])
+
+
+def _about_source(
+    release: Release, cohort: Cohort, before: Worklist | None
+) -> tuple[list[str], list[str]]:
+    """Faults and notices. Another kind of source is a fault until such data has been let in."""
+    learned, now = release.analysis.cohort.report, cohort.report
+    if (learned is None) != (now is None):
+        return [], [UNKNOWN_SOURCE]
+    other = other_source(learned, now)
+    if other is None:
+        return [], []
+    if before and before.release.analysis == release.analysis:
+        live = before.require_cohort().report
+        if live and not other_source(live, now):
+            return [], [other]
+    return [other], []
 
 
 def _losses(release: Release, source: RankedCohort, before: Worklist | None) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from asthma_portal.errors import InputError
+from care.building.losses import other_source
 from care.models import Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Release
@@ -60,16 +61,18 @@ def for_publication(release: Release, live: Worklist | None) -> RankedCohort:
     Data that looks broken to the release's model is passed over, unless an admin has accepted it.
     """
     own = _from_analysis(release)
-    choices = [(own.cohort, lambda: _with_faults(release, own))]
-    if live:
-        stays = live.cohort == own.cohort or _is_fresher(live, release, own)
-        choices.insert(
-            0 if stays else 1, (live.require_cohort(), lambda: _from_live(release, live))
-        )
+    choices: list[Worklist | None]  # None stands for the analysis's own patients.
+    if live is None:
+        choices = [None]
+    elif live.cohort == own.cohort or _is_fresher(live, release, own):
+        choices = [live, None]
+    else:
+        choices = [None, live]
     passed_over: list[str] = []
-    for cohort, make in choices:
+    for worklist in choices:
+        cohort = worklist.require_cohort() if worklist else own.cohort
         try:
-            source = make()
+            source = _from_live(release, worklist) if worklist else _with_faults(release, own)
             if not source.faults:
                 return replace(source, warning=" ".join([*passed_over, source.warning]).strip())
             why = " ".join(source.faults)
@@ -105,7 +108,11 @@ def rank_cohort(release: Release, cohort: Cohort, refresh: Refresh | None) -> Ra
 def _from_live(release: Release, live: Worklist) -> RankedCohort:
     """Rank the live patients again. Data that this model or an admin has passed is not judged."""
     source = same_patients(release, live)
-    if live.release.analysis == release.analysis or (live.refresh and live.refresh.accepted_by_id):
+    if live.release.analysis == release.analysis:
+        return replace(source, faults=())
+    if other := other_source(release.analysis.cohort.report, source.cohort.report):
+        return replace(source, faults=(other,))
+    if live.refresh and live.refresh.accepted_by_id:
         return replace(source, faults=())
     return _with_faults(release, source) if source.is_stored else source
 

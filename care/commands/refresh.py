@@ -11,16 +11,22 @@ from pathlib import Path
 from asthma_portal.process import installation
 from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
+from cohorts.commands.build_options import FLAGS, add_options, flag, options_given
 from cohorts.commands.column_options import EVENT_DATES
+from cohorts.records.source_kinds import KINDS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, metavar="TABLE", help="a table; with --omop, a folder or a zip")
-    add("--omop", action="store_true", help="build current patients from an OMOP extract")
+    add("source", type=Path, metavar="TABLE", help="a table, or a folder or zip of records")
+    kinds = parser.add_mutually_exclusive_group()
+    for name, kind in KINDS.items():
+        text = f"build current patients from {kind.words}"
+        kinds.add_argument(f"--{name}", dest="kind", action="store_const", const=kind, help=text)
     add("--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the date of the data")
     for role, text in EVENT_DATES.items():
-        add(f"--{role.replace('_', '-')}", metavar="COL", help=f"{text}; it is remembered")
+        add(flag(role), metavar="COL", help=f"{text}; it is remembered")
+    add_options(parser, (option for option in FLAGS if option != "index_date"))
     add("--accept", metavar="REASON", help="put the data live even if it looks broken, and why")
     add("--program", metavar="SLUG", help="needed if there are several programs")
     add("--user", metavar="NAME", help="the admin whom the audit log names; needed if several")
@@ -45,6 +51,8 @@ def run(args: Namespace) -> None:
     dates = {role: name for role in EVENT_DATES if (name := getattr(args, role))}
     with progress_bar() as progress:
         reading = within(progress, 0, 0.5)
-        cohort = import_for_refresh(args.source, args.omop, args.as_of, program, by, reading, dates)
+        cohort = import_for_refresh(
+            args.source, args.kind, args.as_of, program, by, reading, dates, options_given(args)
+        )
         refresh = refresh_now(cohort, by, within(progress, 0.5, 1), accept=args.accept)
     print(summary(refresh))

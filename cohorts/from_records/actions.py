@@ -1,7 +1,7 @@
 """Storing a cohort that was built from an extract."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,8 @@ from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
 from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort, Patient
-from cohorts.records.options import BuildOptions
+from cohorts.records.options import BuildOptions, site_options
+from cohorts.records.source_kinds import SourceKind
 from cohorts.report_format import REPORT
 
 if TYPE_CHECKING:
@@ -25,28 +26,36 @@ def import_extract(
     program: Program,
     by: User,
     progress: Progress = silent,
+    kind: SourceKind | None = None,
 ) -> Cohort:
     """Builds the cohort of a folder or a zip at once, and stores it with its records."""
     require_role(by, Role.ADMIN, program)
-    built = build_for(program, source, options, progress)
+    built = build_for(program, source, options, progress, kind)
     cohort = Cohort(program=program, created_by=by, name=name)
     return save_cohort(cohort, pack_built(cohort, built), built.records, built.happenings)
 
 
 def build_for(
-    program: Program, source: Path | bytes, options: BuildOptions, progress: Progress
+    program: Program,
+    source: Path | bytes,
+    options: BuildOptions,
+    progress: Progress,
+    kind: SourceKind | None,
 ) -> "Built":
     """Builds a cohort for a worklist, with what happened to anyone whom the program knows."""
     from cohorts.sources import build_from_extract
 
     known = list(Patient.objects.keys(program))
-    return build_from_extract(source, options, progress, for_worklist=True, known_ids=known)
+    return build_from_extract(
+        source, options, progress, kind=kind, for_worklist=True, known_ids=known
+    )
 
 
-def options_like(cohort: Cohort, index_date: date | None = None) -> BuildOptions:
-    """For a later extract from the same site: it is read as `cohort`'s was."""
-    options = cohort.report.options if cohort.report else BuildOptions()
-    return replace(options, index_date=index_date, extract_end=None)
+def options_like(cohorts: Iterable[Cohort], kind: SourceKind) -> BuildOptions:
+    """For a later extract: it is read as the first of these that is of its kind, but for dates."""
+    alike = (each.report for each in cohorts if each.report and each.report.kind == kind)
+    options = next((report.options for report in alike), site_options())
+    return replace(options, index_date=None, extract_end=None)
 
 
 def pack_built(cohort: Cohort, built: "Built") -> bytes:

@@ -1,17 +1,23 @@
 """The forms for an extract and for the choices that its cohort is built with."""
 
-from dataclasses import fields
+from dataclasses import asdict
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
 
-from cohorts.records.options import BuildOptions
+from asthma_portal.errors import InputError
+from cohorts.records.options import LONGEST_RUN_OUT, BuildOptions
+from cohorts.records.source_kinds import SourceKind
 from cohorts.tables.cells.limits import FILE_MB, Limit
 from cohorts.uploads.forms import PastDateField, TableField
 
-ZIP_MB = Limit(FILE_MB.most, "MB", "Leave out the tables that are not read, or use omop_cohort.")
+ZIP_MB = Limit(FILE_MB.most, "MB", "Leave out the files that are not read, or use a command.")
 
 
 class OptionsForm(forms.Form):
+    """Only the options that bear on one kind of source."""
+
     outcome_diagnosis = forms.ChoiceField(
         label="A poor outcome is an ED visit or a hospital stay next year",
         widget=forms.RadioSelect,
@@ -49,17 +55,59 @@ class OptionsForm(forms.Form):
         required=False,
         help_text="Visits and diagnoses that the extract does not settle are then not outcomes.",
     )
+    mrn_system = forms.CharField(
+        label="System of the record number (optional)",
+        required=False,
+        empty_value=None,
+        max_length=200,
+        help_text="The identifier that staff know patients by. By default, the one of type MR.",
+    )
+    time_zone = forms.CharField(
+        label="Time zone (optional)",
+        required=False,
+        empty_value=None,
+        max_length=200,
+        help_text="Such as America/Denver. Without one, a time's day is taken as it is written.",
+    )
+    run_out_days = forms.IntegerField(
+        label="Days that claims take to come in",
+        min_value=0,
+        max_value=LONGEST_RUN_OUT,
+        help_text="Unless you give its end, the extract ends this long before its latest claim.",
+    )
+
+    def __init__(self, data: QueryDict | None, kind: SourceKind, initial: BuildOptions) -> None:
+        super().__init__(data, initial=asdict(initial))
+        self.fields = {name: each for name, each in self.fields.items() if kind.takes(name)}
+
+    def clean_time_zone(self) -> str | None:
+        try:
+            return BuildOptions(time_zone=self.cleaned_data["time_zone"]).checked().time_zone
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
 
     def options(self) -> BuildOptions:
-        names = (each.name for each in fields(BuildOptions) if each.name in self.fields)
-        return BuildOptions(**{name: self.cleaned_data[name] for name in names})
+        return BuildOptions(**self.cleaned_data)
 
 
-class ExtractForm(OptionsForm):
-    file = TableField(ZIP_MB, label="Extract", help_text="A zip of CSV or Parquet files.")
+class ExtractForm(forms.Form):
+    """Once it is valid, `kind` is what the zip holds, and `contents` its bytes."""
+
+    file = TableField(ZIP_MB, label="Extract", help_text="A zip of any of the four kinds.")
     name = forms.CharField(
         label="Name (optional)",
         required=False,
         max_length=200,
         help_text="If you leave it blank, the cohort takes the file's name.",
     )
+
+    def clean_file(self) -> UploadedFile:
+        from cohorts.sources import recognize
+
+        file: UploadedFile = self.cleaned_data["file"]
+        self.contents = file.read()
+        try:
+            self.kind = recognize(self.contents)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        return file

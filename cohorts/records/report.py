@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
 from asthma_portal.plurals import count_of
 from cohorts.records.codes.mapping import Tally
 from cohorts.records.options import BuildOptions
-
-SourceName = Literal["fhir", "claims", "omop", "plain"]
+from cohorts.records.source_kinds import KINDS, SourceKind, SourceName
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,10 @@ class Report:
     principal_rule: str = ""
 
     @property
+    def kind(self) -> SourceKind:
+        return KINDS[self.source]
+
+    @property
     def computed(self) -> int:
         return self.features - sum(len(each.features) for each in self.omissions)
 
@@ -54,6 +56,7 @@ class Report:
         diagnosed = f"{self.with_condition:,} with {self.condition}"
         outcome = f"with {diagnosis} diagnosis of {self.condition}"
         return [
+            ("Source", self.kind.words[0].upper() + self.kind.words[1:]),
             ("Persons", f"{self.persons:,}, of whom {diagnosed} at some time"),
             (
                 "Cohort",

@@ -15,6 +15,7 @@ from asthma_portal.programs.models import Program, Role, User
 from cohorts.columns import Columns
 from cohorts.models import UPLOAD_HOURS, Upload
 from cohorts.records.options import OPTIONS, BuildOptions
+from cohorts.records.source_kinds import SourceKind
 from cohorts.tables.previewing.preview import PREVIEW, Preview
 
 
@@ -36,11 +37,11 @@ def upload_table(
     by: User,
     as_of: date | None = None,
     dictionary: bytes | None = None,
-    options: BuildOptions | None = None,
+    kind: SourceKind | None = None,
 ) -> Upload:
     """Stores a file and queues its preview.
 
-    With `options`, the file is a zip of OMOP tables, and its cohort is built at once.
+    With a `kind`, the file is a zip of records, and waits for `start_build`.
 
     The upload's row comes first, so that `discard_abandoned` finds whatever a fault leaves.
     """
@@ -54,9 +55,10 @@ def upload_table(
         _delete(upload)
         raise
     with transaction.atomic():
-        kind = "cohorts.omop" if options else "cohorts.preview"
-        upload.options_json = OPTIONS.to_json(options).decode() if options else ""
-        upload.job = enqueue(kind, program=program, by=by, subject_id=upload.pk)
+        if kind:
+            upload.source = kind.name
+        else:
+            upload.job = enqueue("cohorts.preview", program=program, by=by, subject_id=upload.pk)
         upload.save()
         audit.record(UploadEvent.UPLOADED, by=by, program=program, subject=upload, bytes=len(data))
     return upload
@@ -84,8 +86,8 @@ def choose_sheet(*, upload: Upload, sheet: str, by: User) -> None:
 
 
 @transaction.atomic
-def build_again(*, upload: Upload, options: BuildOptions, by: User) -> None:
-    """Queues a refused extract again, with new options. A double click does nothing."""
+def start_build(*, upload: Upload, options: BuildOptions, by: User) -> None:
+    """Queues the build of an extract's cohort. A double click does nothing."""
     upload = _locked(upload, by)
     if upload.file and not upload.is_busy:
         upload.options_json, upload.refusal = OPTIONS.to_json(options).decode(), ""

@@ -1,6 +1,6 @@
 from asthma_portal.programs.models import Role
 
 NAMES = ["list", "cohort", "columns", "sample", "sample_dictionary"]
-NAMES += ["upload", "preview", "outcome_values", "discard", "omop", "extract"]
-NAMES += ["sheet", "problems"]
+NAMES += ["upload", "preview", "outcome_values", "discard", "records", "extract"]
+NAMES += ["sheet", "problems", "sample_records"]
 ROLES = {f"cohorts:{name}": {Role.ADMIN} for name in NAMES}

@@ -23,9 +23,10 @@ def fill(scratch):
     from cohorts.actions import store_cohort
     from cohorts.from_records.actions import import_extract
     from cohorts.records.options import BuildOptions
+    from cohorts.records.source_kinds import OMOP
     from cohorts.synthetic import write_extract
     from cohorts.tables import from_frame
-    from cohorts.uploads.actions import upload_table
+    from cohorts.uploads.actions import start_build, upload_table
     from curation.actions import edit_draft, give_feedback, publish
     from rules.knowledge import with_suggestions
     from scoring.actions.analyses import start_analysis
@@ -73,7 +74,8 @@ def fill(scratch):
     write_extract(scratch / "extract", 30)
     import_extract(source=scratch / "extract", options=BuildOptions(), name="Extract", **who)
     upload_table(data=site_frame(30, 0).to_csv(index=False).encode(), name="Waiting", **who)
-    upload_table(data=b"No extract", name="Refused", options=BuildOptions(), **who)
+    refused = upload_table(data=b"No extract", name="Refused", kind=OMOP, **who)
+    start_build(upload=refused, options=BuildOptions(), by=who["by"])
     run_waiting_jobs()
 
 

@@ -1,4 +1,4 @@
-"""What stands for a missing value, in tables and OMOP extracts alike.
+"""What stands for a missing value, in tables and extracts alike.
 
 Each pattern is for a whole cell, in its own letter case, once PADDING is trimmed. Arrow and DuckDB
 both read them with RE2.

@@ -35,7 +35,7 @@ DAMAGE = (
 DAMAGED = "This file is damaged, cut short or locked with a password. Export it again."
 NOT_ONE_TABLE = (
     "This zip or folder is not one table, the parts of one, or an Excel (.xlsx) workbook. "
-    "Give the table's own file. An OMOP extract has its own import."
+    "Give the table's own file. FHIR, claims and other records have their own import."
 )
 
 

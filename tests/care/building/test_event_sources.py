@@ -16,6 +16,7 @@ from care.models import Enrollment, Event, Refresh, Worklist
 from care.scheduled_refresh import import_for_refresh, refresh_now
 from care.workflow import HOSPITAL_CALL, Status
 from cohorts.actions import store_cohort
+from cohorts.records.source_kinds import OMOP
 from cohorts.tables import from_frame
 from curation.actions import move_draft, publish
 from tests.examples import COLUMNS, example_frame
@@ -31,10 +32,10 @@ def shown():
 
 
 def test_a_tables_columns_are_named_once_and_then_needed(worklist, program, admin, tmp_path):
-    def refresh_from(roles=None, omop=False, **dates):
+    def refresh_from(roles=None, kind=None, **dates):
         frame = dated(example_frame().query("year == 2024"), **dates)
         frame.to_csv(file := tmp_path / "today.csv", index=False)
-        cohort = import_for_refresh(file, omop, date(2025, 3, 1), program, admin, silent, roles)
+        cohort = import_for_refresh(file, kind, date(2025, 3, 1), program, admin, silent, roles)
         return refresh_now(cohort, admin)
 
     roles = {"last_hospital_visit": "visit"}
@@ -91,7 +92,7 @@ def test_rows_added_to_the_demos_extract_come_even_after_data_that_told_of_no_ev
     visit = {"visit_occurrence_id": 10**8, "visit_concept_id": 9201, "visit_start_date": late}
     append("visit_occurrence", person_id=int(ids[0]), **visit)
     append("death", person_id=int(ids[1]), death_date=today)
-    refresh_now(import_for_refresh(tmp_path, True, None, program, admin, silent), admin)
+    refresh_now(import_for_refresh(tmp_path, OMOP, None, program, admin, silent), admin)
     assert shown() == at_first | {(ids[0], "stay", str(late)), (ids[1], "death", str(today))}
     assert HOSPITAL_CALL in {task.name for task in admitted.tasks.all()}
     assert Enrollment.objects.get(pk=dead.pk).has_died

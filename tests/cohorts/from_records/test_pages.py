@@ -33,7 +33,8 @@ def zipped(day="2021-12-31", marked=True):
 def send(client_for, admin, run_jobs):
     def post(data, **fields):
         client, file = client_for(admin), SimpleUploadedFile("extract.zip", data)
-        url = client.post(NEW, {"file": file, "outcome_diagnosis": "principal"} | fields).url
+        url = client.post(NEW, {"file": file}).url
+        client.post(url, {"outcome_diagnosis": "principal"} | fields)
         run_jobs()
         return client.get(url, follow=True)
 
@@ -62,11 +63,13 @@ def test_a_refusal_quotes_the_cell_on_the_page_and_not_in_the_job(send):
 def test_an_admin_settles_the_outcome_without_uploading_again(page_for, admin, run_jobs, check_axe):
     page = page_for(admin)
     page.goto("/asthma/cohorts/")
-    page.get_by_role("link", name="Build from OMOP").click()
+    page.get_by_role("link", name="Build from records").click()
     check_axe(page)
     file = {"name": "extract.zip", "mimeType": "application/zip", "buffer": zipped(marked=False)}
     page.get_by_label("Extract", exact=True).set_input_files(file)
-    page.get_by_role("button", name="Upload and build").click()
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_text("This zip holds an OMOP extract.")).to_be_visible()
+    page.get_by_role("button", name="Build the cohort").click()
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     run_jobs()
 
@@ -81,4 +84,6 @@ def test_an_admin_settles_the_outcome_without_uploading_again(page_for, admin, r
     expect(page.get_by_text("There are no drug records.")).to_be_visible()
     check_axe(page)
     page.goto(NEW)
+    page.get_by_label("Extract", exact=True).set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
     expect(page.get_by_label("With any diagnosis of asthma")).to_be_checked()

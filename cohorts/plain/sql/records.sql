@@ -1,0 +1,69 @@
+-- The four files as the tables of records/sql/schema.sql.
+
+CREATE MACRO named(name) AS CASE WHEN name != '' THEN hash(name) END;
+
+-- A year alone would otherwise pass for a spreadsheet's count of days.
+CREATE VIEW persons AS
+SELECT person, id, sex, race, ethnicity,
+    coalesce(only_year, year(born)) AS birth_year,
+    CASE WHEN only_year IS NULL THEN month(born) END AS birth_month,
+    CASE WHEN only_year IS NULL THEN day(born) END AS birth_day
+FROM (
+    SELECT *, try_cast(regexp_extract(born_as_written, '^((19|20)\d\d)([.,]0)?$', 1) AS BIGINT)
+        AS only_year
+    FROM given_patients
+);
+
+-- Warehouses write their first or last date for a patient who is alive.
+CREATE VIEW deaths AS
+SELECT person, died AS day FROM given_patients WHERE year(died) BETWEEN 1901 AND 2998;
+
+CREATE VIEW encounters AS
+SELECT person, visit, coalesce(day, ended) AS day, ended, hash('encounters', setting) AS code,
+    named(clinician) AS provider, named(facility) AS site
+FROM given_visits;
+
+CREATE VIEW diagnoses AS
+SELECT person, visit, day, hash('diagnoses', code) AS code,
+    principal IN (FROM principal_words) AS principal
+FROM given_diagnoses;
+
+CREATE VIEW medications AS
+SELECT person, day, hash('medications', drug, route, ndc, rxnorm) AS code, value, supply, refills,
+    named(prescriber) AS provider
+FROM given_medications;
+
+CREATE VIEW providers AS
+SELECT named(name) AS provider, name
+FROM (SELECT clinician AS name FROM given_visits UNION SELECT prescriber FROM given_medications);
+
+CREATE VIEW sites AS SELECT DISTINCT named(facility) AS site, facility AS name FROM given_visits;
+
+CREATE TABLE drugs AS
+SELECT DISTINCT hash('medications', drug, route, ndc, rxnorm) AS code, drug, route, ndc, rxnorm
+FROM given_medications;
+
+CREATE TABLE codes AS
+SELECT DISTINCT
+    hash('encounters', setting) AS code, 'encounters' AS domain, setting AS text, '' AS qualifier
+FROM given_visits
+UNION ALL
+SELECT DISTINCT hash('diagnoses', code), 'diagnoses', code, '' FROM given_diagnoses
+UNION ALL
+SELECT code, 'medications', drug, route FROM drugs;
+
+-- Single letters are HL7's patient classes.
+CREATE TABLE codings AS
+SELECT code, 'given' AS role, 'ndc' AS system, ndc AS value, NULL::TEXT AS name
+FROM drugs WHERE ndc != ''
+UNION ALL
+SELECT code, 'given', 'rxnorm', rxnorm, NULL FROM drugs WHERE rxnorm != ''
+UNION ALL
+SELECT code, 'given', 'setting', NULL, name
+FROM codes JOIN (
+    VALUES ('E', 'Emergency'), ('I', 'Inpatient'), ('INPT', 'Inpatient'), ('ADMISSION', 'Inpatient'),
+        ('ADMITTED', 'Inpatient'), ('ICU', 'Intensive care'), ('O', 'Outpatient'),
+        ('OUTPT', 'Outpatient'), ('OBS', 'Observation'), ('UC', 'Urgent care'),
+        ('PRIMARY CARE', 'Office visit'), ('VIDEO', 'Telehealth'), ('VIRTUAL', 'Telehealth'),
+        ('PHONE', 'Telehealth')
+) AS words (word, name) ON domain = 'encounters' AND upper(text) = word;
