@@ -192,7 +192,10 @@ class PatientTable:
             part.columns = [name.removeprefix(prefix) for name in names]
             return part if names else pd.DataFrame(index=pd.RangeIndex(len(table)), columns=[])
 
-        return cls(layout, *map(frame, ("keys/", "values/", "details/", "bounds/")))
+        keys, values, details, bounds = map(frame, ("keys/", "values/", "details/", "bounds/"))
+        for name in values.select_dtypes(object):  # Parquet keeps no type for an empty category.
+            values[name] = values[name].astype("str").astype("category")
+        return cls(layout, keys, values, details, bounds)
 
     def to_bytes(self) -> bytes:
         return COHORT.to_parquet(self.layout, self.to_arrow())

@@ -36,7 +36,7 @@ def tells_nothing(text: str) -> bool:
 
 
 def is_principal(text: str) -> bool | None:
-    """Yes, a word for it, or a rank of 1. None for a text that says neither this nor the reverse."""
+    """Yes, a word for it, or a rank of 1. None for a text that says neither yes nor no."""
     key = answer_key(text)
     if key == YES or re.fullmatch(PRINCIPAL, key):
         return True

@@ -40,7 +40,7 @@ def rows_of(built, *features):
 
 def test_the_specification_names_each_column_and_those_that_are_needed():
     for name, (needed, others) in columns_by_file().items():
-        first_cells = "".join(re.findall(r"^\| (.*?) \|", SECTIONS[name], re.M))
+        first_cells = " ".join(re.findall(r"^\| (.*?) \|", SECTIONS[name], re.M))
         assert set(re.findall(r"\*\*`(\w+)`", first_cells)) == set(needed)
         assert set(re.findall(r"`(\w+)`", first_cells)) == {*needed, *others}
 
