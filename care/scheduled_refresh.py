@@ -23,7 +23,7 @@ from cohorts.happenings import IN_A_TABLE
 from cohorts.models import Cohort
 from cohorts.patient_table import Layout
 from cohorts.records.options import BuildOptions
-from cohorts.records.source_kinds import SourceKind
+from cohorts.source_kinds import SourceKind
 from cohorts.sources import OtherKind, recognize, require_no_records
 from cohorts.tables.files.opening import read_file
 

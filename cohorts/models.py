@@ -15,7 +15,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
-from cohorts.records.source_kinds import KINDS, OMOP, SourceKind
+from cohorts.source_kinds import KINDS, OMOP, SourceKind
 
 if TYPE_CHECKING:
     from cohorts.happenings import Happenings
@@ -89,6 +89,11 @@ class Cohort(models.Model):
         from cohorts.report_format import REPORT
 
         return REPORT.from_json(self.report_json.encode()) if self.report_json else None
+
+    @property
+    def kind(self) -> SourceKind | None:
+        """The kind of records that it was built from; None for a table."""
+        return KINDS[self.report.source] if self.report else None
 
     def record_file(self) -> "RecordFile | None":
         """The records behind the features. Only a cohort built from records has them."""

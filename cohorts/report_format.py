@@ -11,4 +11,8 @@ def _name_the_condition(report: dict[str, Any]) -> dict[str, Any]:
     return report | {"condition": "asthma"}
 
 
-REPORT = Format("OMOP report", Report, (Upgrade(_name_the_condition), Upgrade()))
+def _name_the_source(report: dict[str, Any]) -> dict[str, Any]:
+    return report | {"source": "omop"}
+
+
+REPORT = Format("OMOP report", Report, (Upgrade(_name_the_condition), Upgrade(_name_the_source)))

@@ -19,7 +19,7 @@ from cohorts.plain.reader import read_plain
 from cohorts.records.asthma import ASTHMA
 from cohorts.records.building.cohort import Built, build_cohort
 from cohorts.records.options import BuildOptions
-from cohorts.records.source_kinds import CLAIMS, FHIR, OMOP, PLAIN, SourceKind
+from cohorts.source_kinds import CLAIMS, FHIR, OMOP, PLAIN, SourceKind
 
 READERS = {FHIR: read_fhir, CLAIMS: read_claims, OMOP: read_omop, PLAIN: read_plain}
 _NEEDED = ("eligibility", "medical_claim")

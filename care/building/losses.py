@@ -10,6 +10,7 @@ from asthma_portal.arrays import BoolArray
 from cohorts.happenings import IN_A_TABLE
 from cohorts.patient_table import PatientTable
 from cohorts.records.report import Report
+from cohorts.source_kinds import KINDS
 from cohorts.tables.cells.names import Names
 from scoring.drift.signs import gone_blank, has_dwindled
 
@@ -65,8 +66,8 @@ def other_source(learned: Report | None, now: Report | None) -> str | None:
     if learned is None or now is None or learned.source == now.source:
         return None
     return (
-        f"The model learned from {learned.kind.words}, and this data is from {now.kind.words}. "
-        "Each sees other visits and drugs, so risks may be wrong until it is analyzed anew."
+        f"The model learned from {KINDS[learned.source].words}, and this data is from "
+        f"{KINDS[now.source].words}. Each sees other visits and drugs, so risks may be wrong."
     )
 
 

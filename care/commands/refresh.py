@@ -13,7 +13,7 @@ from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
 from cohorts.commands.build_options import FLAGS, add_options, flag, options_given
 from cohorts.commands.column_options import EVENT_DATES
-from cohorts.records.source_kinds import KINDS
+from cohorts.source_kinds import KINDS
 
 
 def add_arguments(parser: ArgumentParser) -> None:

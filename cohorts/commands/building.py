@@ -11,7 +11,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.process.terminal import progress_bar
 from asthma_portal.progress import within
 from cohorts.commands.build_options import FLAGS, add_options, options_given
-from cohorts.records.source_kinds import OMOP, SourceKind
+from cohorts.source_kinds import KINDS, OMOP, SourceKind
 
 if TYPE_CHECKING:
     from cohorts.records.report import Report
@@ -61,7 +61,9 @@ def _require_room(out: Path, source: Path, kind: SourceKind) -> None:
 
 
 def _lines(report: "Report") -> Iterator[str]:
-    yield "Read: " + ", ".join(f"{table} ({rows:,})" for table, rows in report.tables.items())
+    yield f"Read {KINDS[report.source].words}: " + ", ".join(
+        f"{table} ({rows:,})" for table, rows in report.tables.items()
+    )
     if report.absent:
         yield f"Not in the extract: {', '.join(report.absent)}"
     yield from (f"{name}: {fact}" for name, fact in report.facts)

@@ -6,7 +6,7 @@ The files are named eligibility, medical_claim and pharmacy_claim.
 from functools import partial
 
 from cohorts.commands import building
-from cohorts.records.source_kinds import CLAIMS
+from cohorts.source_kinds import CLAIMS
 
 add_arguments = partial(building.add_arguments, CLAIMS)
 run = partial(building.run, CLAIMS)

@@ -6,7 +6,7 @@ The export is Bulk Data NDJSON, which may be gzipped, or Bundles.
 from functools import partial
 
 from cohorts.commands import building
-from cohorts.records.source_kinds import FHIR
+from cohorts.source_kinds import FHIR
 
 add_arguments = partial(building.add_arguments, FHIR)
 run = partial(building.run, FHIR)

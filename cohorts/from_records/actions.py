@@ -11,8 +11,8 @@ from asthma_portal.progress import Progress, silent
 from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort, Patient
 from cohorts.records.options import BuildOptions, site_options
-from cohorts.records.source_kinds import SourceKind
 from cohorts.report_format import REPORT
+from cohorts.source_kinds import SourceKind
 
 if TYPE_CHECKING:
     from cohorts.records.building.cohort import Built
@@ -40,7 +40,7 @@ def build_for(
     source: Path | bytes,
     options: BuildOptions,
     progress: Progress,
-    kind: SourceKind | None,
+    kind: SourceKind | None = None,
 ) -> "Built":
     """Builds a cohort for a worklist, with what happened to anyone whom the program knows."""
     from cohorts.sources import build_from_extract
@@ -53,7 +53,7 @@ def build_for(
 
 def options_like(cohorts: Iterable[Cohort], kind: SourceKind) -> BuildOptions:
     """For a later extract: it is read as the first of these that is of its kind, but for dates."""
-    alike = (each.report for each in cohorts if each.report and each.report.kind == kind)
+    alike = (each.report for each in cohorts if each.report and each.kind == kind)
     options = next((report.options for report in alike), site_options())
     return replace(options, index_date=None, extract_end=None)
 

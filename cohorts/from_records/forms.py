@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from asthma_portal.errors import InputError
 from cohorts.records.options import LONGEST_RUN_OUT, BuildOptions
-from cohorts.records.source_kinds import SourceKind
+from cohorts.source_kinds import SourceKind
 from cohorts.tables.cells.limits import FILE_MB, Limit
 from cohorts.uploads.forms import PastDateField, TableField
 

@@ -13,7 +13,7 @@ from cohorts.from_records.forms import ZIP_MB, ExtractForm, OptionsForm
 from cohorts.models import UPLOAD_HOURS, Cohort
 from cohorts.plain.tables import columns_by_file
 from cohorts.records.options import BuildOptions
-from cohorts.records.source_kinds import SourceKind
+from cohorts.source_kinds import SourceKind
 from cohorts.uploads import actions
 from cohorts.uploads.views import upload_in
 

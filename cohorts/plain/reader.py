@@ -54,7 +54,9 @@ def _refuse_lists_of_codes(db: DuckDBPyConnection) -> None:
     query = "SELECT min(code) FROM (SELECT DISTINCT code FROM given_diagnoses) WHERE code ~ ?"
     [(several,)] = db.execute(query, [SEVERAL_CODES]).fetchall()
     if several:
-        raise InputError(f"In diagnoses, {quoted(several)} is several codes. Give each its own row.")
+        raise InputError(
+            f"In diagnoses, {quoted(several)} is several codes. Give each its own row."
+        )
 
 
 def _read_principal(db: DuckDBPyConnection) -> None:
@@ -69,7 +71,10 @@ def _read_principal(db: DuckDBPyConnection) -> None:
 def _read_groups(db: DuckDBPyConnection, column: str) -> Iterator[str]:
     """Writes each patient's group over their own words for it, and names any that fit none."""
     meant = {text: words.group_of(column, text) for text in _texts(db, "patients", column)}
-    db.execute(f"UPDATE given_patients SET {column} = MAP(?::TEXT[], ?::TEXT[])[{column}]", [list(meant), list(meant.values())])
+    db.execute(
+        f"UPDATE given_patients SET {column} = MAP(?::TEXT[], ?::TEXT[])[{column}]",
+        [list(meant), list(meant.values())],
+    )
     if unknown := [text for text in meant if not (meant[text] or words.tells_nothing(text))]:
         yield f"In patients, a {column} of {listed(unknown)} counts as unknown."
 

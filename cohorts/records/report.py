@@ -6,7 +6,6 @@ from datetime import date
 from asthma_portal.plurals import count_of
 from cohorts.records.codes.mapping import Tally
 from cohorts.records.options import BuildOptions
-from cohorts.records.source_kinds import KINDS, SourceKind, SourceName
 
 
 @dataclass(frozen=True)
@@ -19,9 +18,12 @@ class Omission:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """`tables` has the rows of each table that was found, and `absent` the others."""
+    """`tables` has the rows of each table that was found, and `absent` the others.
 
-    source: SourceName = "omop"
+    `source` is the name of its kind.
+    """
+
+    source: str = ""
     tables: dict[str, int]
     absent: tuple[str, ...]
     persons: int
@@ -42,10 +44,6 @@ class Report:
     principal_rule: str = ""
 
     @property
-    def kind(self) -> SourceKind:
-        return KINDS[self.source]
-
-    @property
     def computed(self) -> int:
         return self.features - sum(len(each.features) for each in self.omissions)
 
@@ -56,7 +54,6 @@ class Report:
         diagnosed = f"{self.with_condition:,} with {self.condition}"
         outcome = f"with {diagnosis} diagnosis of {self.condition}"
         return [
-            ("Source", self.kind.words[0].upper() + self.kind.words[1:]),
             ("Persons", f"{self.persons:,}, of whom {diagnosed} at some time"),
             (
                 "Cohort",

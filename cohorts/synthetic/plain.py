@@ -33,7 +33,11 @@ def plain_files(records: Records) -> dict[str, str]:
     )
     people = cdm["person"].merge(cdm["death"], "left").merge(cdm[DETAILS])
     born = {part: people[f"{part}_of_birth"] for part in ("year", "month", "day")}
-    visits, found, drugs = cdm["visit_occurrence"], cdm["condition_occurrence"], cdm["drug_exposure"]
+    visits, found, drugs = (
+        cdm["visit_occurrence"],
+        cdm["condition_occurrence"],
+        cdm["drug_exposure"],
+    )
     principal = found.condition_status_concept_id == vocabulary.PRINCIPAL
     files = {
         "patients": {

@@ -15,7 +15,7 @@ from asthma_portal.programs.models import Program, Role, User
 from cohorts.columns import Columns
 from cohorts.models import UPLOAD_HOURS, Upload
 from cohorts.records.options import OPTIONS, BuildOptions
-from cohorts.records.source_kinds import SourceKind
+from cohorts.source_kinds import SourceKind
 from cohorts.tables.previewing.preview import PREVIEW, Preview
 
 

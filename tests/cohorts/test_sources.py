@@ -8,7 +8,7 @@ from asthma_portal import cli
 from asthma_portal.errors import InputError
 from cohorts.commands import building
 from cohorts.records.options import site_options
-from cohorts.records.source_kinds import CLAIMS, FHIR, OMOP, PLAIN
+from cohorts.source_kinds import CLAIMS, FHIR, OMOP, PLAIN
 from cohorts.sources import recognize, require_no_records
 
 FILES = {

@@ -23,7 +23,7 @@ def fill(scratch):
     from cohorts.actions import store_cohort
     from cohorts.from_records.actions import import_extract
     from cohorts.records.options import BuildOptions
-    from cohorts.records.source_kinds import OMOP
+    from cohorts.source_kinds import OMOP
     from cohorts.synthetic import write_extract
     from cohorts.tables import from_frame
     from cohorts.uploads.actions import start_build, upload_table

@@ -16,7 +16,7 @@ from care.models import Enrollment, Event, Refresh, Worklist
 from care.scheduled_refresh import import_for_refresh, refresh_now
 from care.workflow import HOSPITAL_CALL, Status
 from cohorts.actions import store_cohort
-from cohorts.records.source_kinds import OMOP
+from cohorts.source_kinds import OMOP
 from cohorts.tables import from_frame
 from curation.actions import move_draft, publish
 from tests.examples import COLUMNS, example_frame

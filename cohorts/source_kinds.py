@@ -1,9 +1,6 @@
 """The kinds of source that a cohort is built from, as pages and commands speak of them."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-SourceName = Literal["fhir", "claims", "omop", "plain"]
 
 
 @dataclass(frozen=True)
@@ -13,7 +10,7 @@ class SourceKind:
     `refresh` takes it with a flag of its name.
     """
 
-    name: SourceName
+    name: str
     words: str
     command: str
     options: tuple[str, ...]
@@ -26,4 +23,4 @@ FHIR = SourceKind("fhir", "a FHIR export", "fhir_cohort", ("mrn_system", "time_z
 CLAIMS = SourceKind("claims", "claims", "claims_cohort", ("date_order", "run_out_days"))
 OMOP = SourceKind("omop", "an OMOP extract", "omop_cohort", ("date_order",))
 PLAIN = SourceKind("plain", "plain files", "omop_cohort", ("date_order",))
-KINDS: dict[str, SourceKind] = {each.name: each for each in (FHIR, CLAIMS, OMOP, PLAIN)}
+KINDS = {each.name: each for each in (FHIR, CLAIMS, OMOP, PLAIN)}
