@@ -61,9 +61,8 @@ def _require_room(out: Path, source: Path, kind: SourceKind) -> None:
 
 
 def _lines(report: "Report") -> Iterator[str]:
-    yield f"Read {KINDS[report.source].words}: " + ", ".join(
-        f"{table} ({rows:,})" for table, rows in report.tables.items()
-    )
+    yield f"Source: {KINDS[report.source].words}"
+    yield "Read: " + ", ".join(f"{table} ({rows:,})" for table, rows in report.tables.items())
     if report.absent:
         yield f"Not in the extract: {', '.join(report.absent)}"
     yield from (f"{name}: {fact}" for name, fact in report.facts)
