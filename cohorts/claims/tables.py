@@ -19,7 +19,7 @@ CLAIM = {
 
 def _numbered(stem: str, first: int = 1) -> Field:
     columns = (f"{stem}_{at}" for at in range(first, POSITIONS + 1))
-    return Field(" ".join(columns), FieldType.TEXT)
+    return Field(" ".join(columns), FieldType.JOINED)
 
 
 def _texts(*columns: str) -> dict[str, Field]:

@@ -73,7 +73,16 @@ def _parts(table: str, members: list[Member]) -> list[Member]:
     for other in others:
         if pattern(other.name) != pattern(first.name):
             raise InputError(f"{first.name} and {other.name} are both the {table} table. Keep one.")
+    _refuse_missing_part(table, members)
     return members
+
+
+def _refuse_missing_part(table: str, members: list[Member]) -> None:
+    """Parts that are counted from 0 or 1 skip no number. Spark's own do, where a part is empty."""
+    found = (re.search(rf"{table}\D*(\d{{1,3}})\.", each.name.name.lower()) for each in members)
+    numbers = {int(each[1]) for each in found if each}
+    if numbers & {0, 1} and (missing := set(range(1, max(numbers))) - numbers):
+        raise InputError(f"The export is partial: the {table} table has no part {min(missing)}.")
 
 
 class _Unpacker:

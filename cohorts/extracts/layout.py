@@ -19,6 +19,7 @@ class FieldType(Enum):
     WHOLE = auto()
     NUMBER = auto()
     DATE = auto()
+    JOINED = auto()  # The cells of all its columns, as written, with | between them.
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ def _texts(source: FileView, types: dict[str, FieldType]) -> str:
     """SQL for the columns' cells as text, without padding, and NULL where they are blank."""
     texts = (f"{source.columns[name]} AS {name}" for name in types)
     cells = (
-        f"filled({name}, {'blank' if kind is FieldType.TEXT else 'no_number'}()) AS {name}"
+        name
+        if kind is FieldType.JOINED
+        else f"filled({name}, {'blank' if kind is FieldType.TEXT else 'no_number'}()) AS {name}"
         for name, kind in types.items()
     )
     return f"(SELECT {', '.join(cells)} FROM (SELECT {', '.join(texts)} FROM {source.view}))"
@@ -128,6 +130,10 @@ class _Typed:
         return [column for column in field.columns.split() if column in self._source.columns]
 
     def _field(self, field: Field) -> str:
+        if field.type is FieldType.JOINED:
+            cells = [each if each in self._types else "NULL" for each in field.columns.split()]
+            joined = ", '|', ".join(cells)
+            return f"CASE WHEN coalesce({', '.join(cells)}) IS NOT NULL THEN concat({joined}) END"
         choices = [
             f"WHEN cells.{column} IS NOT NULL THEN coalesce("
             f"{self._read(column, field.type)}, error('{UnreadableCell.MARK} {column}'))"

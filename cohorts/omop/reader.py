@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from cohorts.extracts.finding import find_tables
 from cohorts.extracts.loading import read_tables
 from cohorts.extracts.side_tables import AREAS, DETAILS, read_areas, read_details
+from cohorts.omop.periods import read_periods
 from cohorts.omop.tables import LAYOUT
 from cohorts.records.database import script
 from cohorts.records.reading import ReadRequest, ReadResult, SourceTerms
@@ -42,11 +43,13 @@ def read_omop(source: Path | bytes, request: ReadRequest) -> ReadResult:
     db.from_arrow(pa.table({"ancestor": pa.array(request.concepts, pa.int64())})).create("listed")
     for name in ("repairs", "records", "codes"):
         db.execute(script(__file__, name))
+    about_periods = read_periods(db)
     areas, details = files.get(AREAS), files.get(DETAILS)
     return ReadResult(
         tables=tables,
         absent=tuple(name for name in LAYOUT.tables if name not in tables),
         terms=TERMS,
+        notices=about_periods,
         areas=read_areas(areas[0], _places(db)) if areas else None,
         details=read_details(details[0], "person_id", request.reserved) if details else None,
     )

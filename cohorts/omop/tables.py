@@ -91,6 +91,12 @@ TABLES = {
         "qualifier_text": Field("plan_source_value", FieldType.TEXT),
         "ended": _dated("payer_plan_period_end", needed=False),
     },
+    "observation_period": {
+        "person": PERSON,
+        "day": _dated("observation_period_start", needed=False),
+        "ended": _dated("observation_period_end", needed=False),
+        "type": Field("period_type_concept_id", FieldType.WHOLE),
+    },
     "death": {"person": PERSON, "day": _dated("death")},
     "location": {
         "location_id": Field("location_id", FieldType.ID, needed=True),

@@ -80,6 +80,23 @@ CODES = {
     "fev1_fvc": ("19926-5", "FEV1/FVC"),
     "control_test": ("82668-5", "Asthma Control Test score"),
 }
+# From the FDA's directory. Claims give any other drug a code that no product has.
+NDCS = {
+    "albuterol": "00085113201",
+    "albuterol_nebulized": "00378699152",
+    "ipratropium": "00378797052",
+    "fluticasone": "00173071820",
+    "combination": "00186037020",
+    "salmeterol": "00173052000",
+    "tiotropium": "00597016061",
+    "montelukast": "00006911731",
+    "cromolyn": "00172640649",
+    "theophylline": "00378048601",
+    "mepolizumab": "00173088101",
+    "prednisone": "00054001825",
+    "prednisolone": "00121075908",
+    "nasal_spray": "00054327099",
+}
 FIRST_CONCEPT = 2_000_000_000
 CONCEPT = {name: FIRST_CONCEPT + at for at, name in enumerate(CODES)}
 SOURCE_CODES = pa.array([code for code, _ in CODES.values()])

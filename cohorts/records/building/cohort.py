@@ -18,6 +18,7 @@ from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
 from cohorts.records.building import computing, notices, people, recent
 from cohorts.records.building.doubts import doubts_about_outcomes
 from cohorts.records.building.feeds import Feeds
+from cohorts.records.building.leavers import about_leavers
 from cohorts.records.building.outcomes import outcome_history
 from cohorts.records.building.periods import YearSpan
 from cohorts.records.building.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
@@ -84,6 +85,7 @@ def build_cohort(
         said = (
             *read.notices,
             *span.notices(db, options),
+            *about_leavers(db),
             *notices.about_outcomes(rows["outcome"]),
             *doubts,
             *about_gaps,
@@ -146,6 +148,7 @@ def _choose_rows(
     hidden = span.create_periods(db, feeds)
     db.execute("SET VARIABLE index_date = ?", [span.index_date])
     db.execute("SET VARIABLE alive_on = ?", [options.index_date or date.max])
+    db.execute("SET VARIABLE known_on = ?", [options.index_date or span.latest_visit])
     db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
     db.execute(script(__file__, "patient_years"))
     if not _count(db, "patient_years"):
@@ -187,6 +190,8 @@ def _refuse_repeated_persons(db: DuckDBPyConnection, terms: SourceTerms) -> None
 
 
 def _nobody(db: DuckDBPyConnection, condition: Condition, span: YearSpan) -> InputError:
+    if left := list(about_leavers(db)):
+        return InputError(" ".join([f"No patient with {condition.name} is still a member.", *left]))
     dead = _count(db, "(SELECT DISTINCT person FROM candidates)")
     return InputError(
         f"No living person in the extract has {condition.a_diagnosis} from {span.first_year} to "

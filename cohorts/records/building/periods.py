@@ -8,6 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
+from asthma_portal.plurals import count_of
 from cohorts.records.building.feeds import Feeds
 from cohorts.records.catalog.gaps import Gap
 from cohorts.records.database import script
@@ -24,22 +25,27 @@ ENOUGH_VISITS = 1000
 @dataclass(frozen=True)
 class YearSpan:
     """Follow-up runs to `extract_end`. A patient's last record is no guide: to stop there
-    would leave out everyone who then stayed well."""
+    would leave out everyone who then stayed well.
+
+    `received` is the day on which the latest record arrived, in a source whose records come late.
+    """
 
     first_year: int
     extract_end: date
     index_date: date
+    latest_visit: date
+    received: date | None
 
     @classmethod
     def of(cls, db: DuckDBPyConnection, options: BuildOptions, terms: SourceTerms) -> "YearSpan":
-        limits = {"today": date.today(), "gap": QUARTER_DAYS, "share": STRAY_SHARE}
-        [(latest_visit,)] = db.sql(script(__file__, "latest_visit"), params=limits).fetchall()
+        latest_visit, received = _latest(db, received=False), _latest(db, received=True)
         if latest_visit is None:
             raise InputError(
                 f"No visit in the extract has both a date and a known {terms.person_id}."
             )
-        end = options.extract_end or latest_visit
-        span = cls(options.first_year or EARLIEST_YEAR, end, options.index_date or end)
+        end = options.extract_end or min(latest_visit, _run_out(received, options))
+        first_year = options.first_year or EARLIEST_YEAR
+        span = cls(first_year, end, options.index_date or end, latest_visit, received)
         if not EARLIEST_YEAR <= span.first_year <= span.index_date.year:
             raise InputError(
                 f"The first year must be from {EARLIEST_YEAR} to that of the index date, "
@@ -87,7 +93,9 @@ class YearSpan:
                 "visits. If the extract really ends earlier, set its end date; otherwise time "
                 "with no data counts as time with no hospital visit."
             )
-        if options.extract_end or options.index_date:
+        if self.received:
+            yield self._about_run_out(db, options)
+        if options.extract_end or options.index_date or end < self.latest_visit:
             return
         if later:
             yield (
@@ -99,6 +107,42 @@ class YearSpan:
                 f"The latest visit is on {end}, so the outcomes of {end.year} are not complete. "
                 f"If the extract covers the whole year, set its end date to {end.year}-12-31."
             )
+
+    def _about_run_out(self, db: DuckDBPyConnection, options: BuildOptions) -> str:
+        complete = _run_out(self.received, options)
+        said = (
+            f"Claims come late, and the latest is of {self.received}. With a run-out of "
+            f"{count_of(options.run_out_days, 'day')}, they are complete up to {complete}."
+        )
+        if (chosen := max(self.extract_end, self.index_date)) > complete:
+            return (
+                f"{said} The date that was set, {chosen}, is later, so counts that reach past "
+                f"{complete} may be too low."
+            )
+        if self.index_date != complete or complete >= self.latest_visit:
+            return said
+        [(newer,)] = db.execute(
+            "SELECT count() FROM (SELECT person FROM diagnoses WHERE of_condition AND day > ? "
+            "EXCEPT SELECT person FROM candidates WHERE index_date = ?)",
+            [complete, complete],
+        ).fetchall()
+        return (
+            f"{said} So outcomes are followed to that day, and current patients are described by "
+            f"the 12 months up to it. Patients who were diagnosed since, and have no current row: "
+            f"{newer:,}. If later claims are complete too, set the extract's end date."
+        )
+
+
+def _latest(db: DuckDBPyConnection, *, received: bool) -> date | None:
+    limits = {"today": date.today(), "gap": QUARTER_DAYS, "share": STRAY_SHARE}
+    found = db.sql(script(__file__, "latest_visit"), params=limits | {"received": received})
+    day: date | None = found.fetchall()[0][0]
+    return day
+
+
+def _run_out(received: date | None, options: BuildOptions) -> date:
+    """The last day whose records have had time to arrive."""
+    return received - timedelta(options.run_out_days) if received else date.max
 
 
 def year_before(day: date) -> date:

@@ -21,8 +21,12 @@ CREATE TABLE deaths (person UBIGINT, day DATE);
 
 -- The code tells the setting. `day` is the start, or failing that the end. An ED visit and the
 -- stay that follows it may be two rows, and so may transfers: they are joined into one episode.
+-- `discharged` says that a stay ended with no transfer, so that the next stay is another episode.
+-- `received` is when the last of its records arrived. A source gives it if they come late, as claims
+-- do. Then the extract is complete only up to a run-out before the latest.
 CREATE TABLE encounters (
-    person UBIGINT, day DATE, code UBIGINT, visit UBIGINT, ended DATE, provider UBIGINT, site UBIGINT
+    person UBIGINT, day DATE, code UBIGINT, visit UBIGINT, ended DATE, provider UBIGINT, site UBIGINT,
+    discharged BOOLEAN, received DATE
 );
 
 -- A part of an encounter with a setting of its own, such as its time in the ED.

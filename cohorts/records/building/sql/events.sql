@@ -20,7 +20,7 @@ CREATE VIEW visit_rows AS
 SELECT
     person, coalesce(visit, hash(day, meaning)) AS visit, day,
     CASE WHEN ended >= day THEN ended END AS ended, meaning,
-    provider, site,
+    provider, site, discharged, received,
     has(tags, 'ed') OR parts.ed IS TRUE AS ed, has(tags, 'stay') OR parts.stay IS TRUE AS stay
 FROM understood('source.encounters') LEFT JOIN hospital_details AS parts USING (person, visit, day);
 
@@ -39,15 +39,17 @@ WHERE NOT (ed OR stay) OR NOT is_part AND year(care.day) != year(encounters.day)
 DROP VIEW visit_rows;
 
 -- A stay continues the hospital visit that it begins in: the ED visit before it, or a transfer.
--- So does a second record of the same day, and a stay from the day after a stay, as its next bill.
+-- So does a second record of the same day, and a stay from the day after a stay, as its next bill,
+-- unless the source knows that the patient was discharged.
 -- An ED visit is taken to last two days at most, and a stay 90, lest a wrong end hide later ones.
 CREATE TABLE episodes AS
 WITH reaching AS (
-    SELECT *, least(coalesce(ended, day), day + CASE WHEN stay THEN 90 ELSE 2 END) AS reach
+    SELECT *, least(coalesce(ended, day), day + CASE WHEN stay THEN 90 ELSE 2 END) AS reach,
+        CASE WHEN discharged THEN -1 WHEN stay THEN 1 ELSE 0 END AS grace
     FROM encounters WHERE ed OR stay
 ), compared AS (
     SELECT *, coalesce(
-        day = max(day) OVER earlier OR stay AND day <= max(reach + stay::INTEGER) OVER earlier, false
+        day = max(day) OVER earlier OR stay AND day <= max(reach + grace) OVER earlier, false
     ) AS continues
     FROM reaching
     WINDOW earlier AS (

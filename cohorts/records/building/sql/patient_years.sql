@@ -43,13 +43,29 @@ CREATE MACRO is_unseen(who, first_day, last_day) AS EXISTS (FROM members) AND NO
     FROM members WHERE members.person = who AND joined <= first_day AND ended >= last_day
 );
 
-UPDATE candidates SET followed = false
-WHERE is_unseen(
+-- A leaver's outcome is unknown even if it was poor. To keep only those would raise the rate.
+CREATE TABLE lost AS
+SELECT person, year FROM candidates
+WHERE followed AND coalesce(died > index_date, true) AND is_unseen(
     candidates.person, make_date(year + 1, 1, 1), least(make_date(year + 1, 12, 31), died)
 );
-DELETE FROM candidates
-WHERE index_date = getvariable('index_date') AND died IS NULL
-    AND is_unseen(candidates.person, index_date, index_date);
+UPDATE candidates SET followed = false WHERE (person, year) IN (SELECT (person, year) FROM lost);
+
+-- Whoever has left since the index date is not current either, unless someone chose that date.
+-- A day on which nearly everyone's membership ends is only the day that the file was cut.
+SET VARIABLE member_on = (
+    SELECT greatest(getvariable('index_date'), least(getvariable('known_on'), min(ended)))
+    FROM (
+        SELECT ended, count() AS ending, sum(count()) OVER (ORDER BY ended DESC) AS remaining
+        FROM members GROUP BY ended
+    )
+    WHERE ending = remaining OR ending >= greatest(20, 0.9 * remaining)
+);
+CREATE TABLE leavers AS
+SELECT person, year FROM candidates
+WHERE index_date = getvariable('index_date') AND coalesce(died > getvariable('alive_on'), true)
+    AND is_unseen(candidates.person, getvariable('member_on'), getvariable('member_on'));
+DELETE FROM candidates WHERE (person, year) IN (SELECT (person, year) FROM leavers);
 
 -- Within a year, last year's rows have no outcome yet. They must not pass for current patients.
 DELETE FROM candidates
