@@ -7,8 +7,8 @@ from pathlib import Path
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, silent
+from cohorts.claims import tables as claims
 from cohorts.claims.reader import read_claims
-from cohorts.extracts.layout import ExtractLayout
 from cohorts.extracts.members import Member, members_of
 from cohorts.fhir.files import may_be_fhir
 from cohorts.fhir.reader import read_fhir
@@ -22,9 +22,7 @@ from cohorts.records.options import BuildOptions
 from cohorts.source_kinds import CLAIMS, FHIR, OMOP, PLAIN, SourceKind
 
 READERS = {FHIR: read_fhir, CLAIMS: read_claims, OMOP: read_omop, PLAIN: read_plain}
-_NEEDED = ("eligibility", "medical_claim")
-_CLAIMS = ExtractLayout(tables={name: {} for name in _NEEDED}, required=_NEEDED, command="")
-LAYOUTS = {CLAIMS: _CLAIMS, OMOP: omop.LAYOUT, PLAIN: plain.LAYOUT}
+LAYOUTS = {CLAIMS: claims.LAYOUT, OMOP: omop.LAYOUT, PLAIN: plain.LAYOUT}
 WHOLE = 1
 NO_RECORDS = (
     "No records were found. FHIR comes as .ndjson or .json files. Any other table is a file named "
