@@ -54,12 +54,12 @@ SELECT code, 'medications', drug, route FROM drugs;
 
 -- Single letters are HL7's patient classes.
 CREATE TABLE codings AS
-SELECT code, 'given' AS role, 'ndc' AS system, ndc AS value, NULL::TEXT AS name
+SELECT code, 'given' AS role, 'NDC' AS system, ndc AS value, NULL::TEXT AS name
 FROM drugs WHERE ndc != ''
 UNION ALL
-SELECT code, 'given', 'rxnorm', rxnorm, NULL FROM drugs WHERE rxnorm != ''
+SELECT code, 'given', 'RxNorm', rxnorm, NULL FROM drugs WHERE rxnorm != ''
 UNION ALL
-SELECT code, 'given', 'setting', NULL, name
+SELECT code, 'given', NULL, NULL, name
 FROM codes JOIN (
     VALUES ('E', 'Emergency'), ('I', 'Inpatient'), ('INPT', 'Inpatient'), ('ADMISSION', 'Inpatient'),
         ('ADMITTED', 'Inpatient'), ('ICU', 'Intensive care'), ('O', 'Outpatient'),

@@ -12,21 +12,29 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from cohorts.actions import delete_cohort
 from cohorts.models import Cohort, Upload
+from cohorts.source_kinds import PLAIN
+from cohorts.sources import recognize
 from tests.cohorts.omop.extracts import ED, Extract
 
 NEW = "/asthma/cohorts/extracts/new/"
+
+
+def zip_of(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 def zipped(day="2021-12-31", marked=True):
     extract = Extract()
     extract.with_asthma(1).visit(day, ED, "J45.901")
     extract.with_asthma(2)
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for table, frame in extract.frames().items():
-            unmarked = frame.drop(columns="condition_status_concept_id", errors="ignore")
-            archive.writestr(f"{table}.csv", (frame if marked else unmarked).to_csv(index=False))
-    return data.getvalue()
+    left_out = [] if marked else ["condition_status_concept_id"]
+    frames = extract.frames().items()
+    kept = {table: frame.drop(columns=left_out, errors="ignore") for table, frame in frames}
+    return zip_of({f"{table}.csv": frame.to_csv(index=False) for table, frame in kept.items()})
 
 
 @pytest.fixture
@@ -58,6 +66,43 @@ def test_a_refusal_quotes_the_cell_on_the_page_and_not_in_the_job(send):
     assert "secret" not in job.message
     assert not Cohort.objects.exists()
     assert list(StoredFile.objects.all()) == [Upload.objects.get().file]
+
+
+@pytest.mark.parametrize(
+    ("names", "words", "own"),
+    [
+        ("Patient.ndjson", "a FHIR export", {"mrn_system", "time_zone"}),
+        ("eligibility.csv medical_claim.csv", "claims", {"date_order", "run_out_days"}),
+        ("patients.csv visits.csv diagnoses.csv", "plain files", {"date_order"}),
+    ],
+)
+def test_the_page_names_the_kind_and_asks_only_its_options(client_for, admin, names, words, own):
+    file = SimpleUploadedFile("a.zip", zip_of(dict.fromkeys(names.split(), "not read yet")))
+    page = client_for(admin).post(NEW, {"file": file}, follow=True)
+    assert f"This zip holds <strong>{words}</strong>" in page.text
+    shared = {"outcome_diagnosis", "extract_end", "index_date", "first_year", "accept_unclear"}
+    assert set(page.context["form"].fields) == shared | own
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(zip_of({"notes.txt": "a"}), "No records were found"), (b"a,b", "not a folder or a readable")],
+    ids=["no records", "no zip"],
+)
+def test_a_file_of_no_kind_is_refused_at_once(client_for, admin, data, cause):
+    assert cause in client_for(admin).post(NEW, {"file": SimpleUploadedFile("a.zip", data)}).text
+    assert not StoredFile.objects.exists()
+
+
+def test_a_time_zone_must_exist(send):
+    page = send(zip_of({"Patient.ndjson": "{}"}), time_zone="Denver")
+    assert "Build the cohort" in page.text
+    assert not Job.objects.exists()
+
+
+def test_the_sample_is_plain_files(client_for, admin):
+    data = b"".join(client_for(admin).get("/asthma/cohorts/sample-records.zip"))
+    assert recognize(data) == PLAIN
 
 
 def test_an_admin_settles_the_outcome_without_uploading_again(page_for, admin, run_jobs, check_axe):

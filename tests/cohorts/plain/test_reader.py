@@ -72,6 +72,15 @@ def test_a_year_of_birth_a_letter_for_a_setting_and_a_rank_are_understood(build)
     assert 'In patients, a sex of "2" counts as unknown.' in built.report.notices
 
 
+def test_a_drug_is_known_by_its_name_or_by_either_code(build):
+    coded = (
+        "patient_id,date,drug,ndc,rxnorm\n007,2023-03-14,,00173-0682-20,\n007,2023-04-14,,,745679\n"
+    )
+    named = "008,2023-03-14,Ventolin HFA,,\n"
+    built = build(medications=(EXAMPLE["medications"], coded + named))
+    assert rows_of(built, "saba_orders")[:2] == [["007", 1, 2], ["008", 0, 1]]
+
+
 def test_the_dead_are_not_current_and_a_fhir_id_is_no_feature(build):
     old = EXAMPLE["patients"]
     new = old.replace("phone", "FHIR ID").replace("Hispanic,,Test Patient 1", "H,2024-03-01,A")
