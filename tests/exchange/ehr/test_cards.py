@@ -211,7 +211,7 @@ def test_the_page_the_api_fhir_and_the_card_agree_across_a_release(
     explanations = explain_ranks(current, [1])
     first = explanations.explainer.rule_set[explanations.rules[0][0]].items
     everyone = Check(HOSTILE.partition("\n")[0], (Item("age", above=0),))
-    change = partial(replace, checks=(everyone,), blocked=(Block(first),))
+    change = partial(replace, checks=(everyone,), blocked=(Block(first, "Not a cause"),))
     edit_draft(program=current.program, change=change, summary="Blocked", by=clinician)
     publish(program=current.program, note="Without that reason.", by=clinician)
     run_jobs()
