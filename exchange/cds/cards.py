@@ -13,11 +13,11 @@ from care.models.draws import Turn
 from care.patients.reading import Reader, earlier_period
 from care.patients.risk_words import one_in
 from care.workflow import OPEN, Status
-from care.worklist.explaining import explain_ranks
 from curation.models import Feedback
 from exchange.ehr import wording
 from exchange.ehr.addresses import public_address
 from exchange.ehr.markdown import escaped
+from rules.advice import advisor_for
 from rules.items import Item
 from rules.sentences import capitalized
 from scoring.worklist.explanations import Explanation
@@ -45,8 +45,10 @@ def gets_a_card(entry: Entry) -> bool:
         return False
     if enrollment.status == Status.ENROLLED or entry.rank is None:
         return enrollment.status == Status.ENROLLED
-    checks = explain_ranks(worklist, []).advisor.checks(entry.rank - 1)
-    return entry.rank <= worklist.flagged or any(check.urgent for check in checks)
+    if entry.rank <= worklist.flagged:
+        return True
+    advisor = advisor_for(worklist.release.explainer(), worklist.ranking().table)
+    return any(check.urgent for check in advisor.checks(entry.rank - 1))
 
 
 def read_card(request: HttpRequest, reader: Reader, entry: Entry) -> PatientCard:
@@ -90,15 +92,16 @@ def _headlines(entry: Entry, explanation: Explanation | None, is_urgent: bool) -
 
 def _risk(entry: Entry, explanation: Explanation) -> list[str]:
     risk = f"{wording.chance(explanation)}, against {one_in(explanation.base_rate)} overall."
-    why = "Why flagged" if explanation.flagged else "What fits"
+    why, first = "Why flagged" if explanation.flagged else "What fits", explanation.reasons[:1]
     return [
         _labelled(
             f"Risk of {entry.worklist.program.outcome_words}",
             f"{risk} {wording.standing(entry, explanation)}",
         ),
-        *(_labelled(why, wording.reason_in_words(each)) for each in explanation.reasons[:1]),
-        escaped(wording.unexplained(explanation)),
         "\n".join(f"- {escaped(wording.check_in_words(each))}" for each in explanation.checks),
+        *(_labelled(why, wording.reason_in_words(each)) for each in first),
+        *(_labelled("This patient", wording.own_values(each.heaviest_first)) for each in first),
+        escaped(wording.unexplained(explanation)),
     ]
 
 

@@ -1,16 +1,19 @@
 """The patient page's statements, as plain sentences for an EHR."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from asthma_portal.pages.templatetags.portal import percent
 from care.models import Entry
 from care.patients.risk_words import one_in
 from rules.advice import MetCheck
-from rules.reasons import Reason
+from rules.reasons import Reason, WordedItem
 from rules.sentences import capitalized
+from scoring.worklist.contributions import Contribution
 from scoring.worklist.explanations import Explanation
 
 CAUTION = "This supports your decision and does not make it. Rules are patterns, not causes."
+UNREVIEWED = "model-written, not reviewed by a clinician"
 TEST_ROW, STALE, EARLIER = "test-row", "stale-data", "earlier-period"
 
 
@@ -48,12 +51,15 @@ def standing(entry: Entry, explanation: Explanation) -> str:
 
 
 def reason_in_words(reason: Reason) -> str:
-    """The rule, how often it comes true, and the patient's own values."""
+    """The rule, and how often it comes true."""
     low, high = map(percent, reason.likely_rates)
     rate = f"{one_in(reason.expected_rate)} (likely {low} to {high})"
     rate = f"roughly {low} to {high}" if reason.is_rough else rate
-    values = "; ".join(f"{each.label}: {each.value}" for each in reason.heaviest_first)
-    return f"{reason.sentence} {capitalized(rate)} among patients who fit. This patient: {values}."
+    return f"{reason.sentence} {capitalized(rate)} among patients who fit."
+
+
+def own_values(values: Iterable[WordedItem | Contribution]) -> str:
+    return "; ".join(f"{each.label}: {each.value}" for each in values)
 
 
 def unexplained(explanation: Explanation) -> str:
@@ -61,14 +67,14 @@ def unexplained(explanation: Explanation) -> str:
     if explanation.explained:
         return ""
     gap = "accounts for a risk this high" if explanation.reasons else "fits this patient"
-    if values := "; ".join(f"{each.label}: {each.value}" for each in explanation.contributions):
+    if values := own_values(explanation.contributions):
         unsigned = "These values raise the risk most in the model, and no clinician has signed them"
         return f"No rule {gap}. {unsigned}: {values}."
     return f"No rule {gap}."
 
 
 def check_in_words(check: MetCheck) -> str:
-    unreviewed = " (model-written, not reviewed by a clinician)" if check.model_written else ""
+    unreviewed = f" ({UNREVIEWED})" if check.model_written else ""
     return f"{'Urgent check' if check.urgent else 'Check'}: {check.name}{unreviewed}"
 
 

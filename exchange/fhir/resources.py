@@ -39,11 +39,18 @@ class Assessor:
         """Its ID is the patient's opaque key, so each refresh or release replaces it."""
         worklist, release = self._worklist, self._worklist.release
         caveats = wording.caveats(entry, earlier_period(entry))
+        interventions = explanation.interventions
+        unreviewed = "; ".join(name for name in interventions if name in release.unreviewed)
         notes = [
             *(each.sentence for each in caveats),
             *map(wording.check_in_words, explanation.checks),
-            *(f"Reason: {wording.reason_in_words(each)}" for each in explanation.reasons),
+            *(
+                f"Reason: {wording.reason_in_words(each)} "
+                f"This patient: {wording.own_values(each.heaviest_first)}"
+                for each in explanation.reasons
+            ),
             wording.unexplained(explanation),
+            unreviewed and f"These interventions are {wording.UNREVIEWED}: {unreviewed}",
             f"{wording.source(entry)} {wording.CAUTION}",
         ]
         return _filled(
@@ -58,7 +65,7 @@ class Assessor:
             subject=self._subject(entry.patient),
             occurrenceDateTime=worklist.dated.isoformat(),
             prediction=[self._prediction(entry, explanation, caveats)],
-            mitigation="\n".join(explanation.interventions),
+            mitigation="\n".join(interventions),
             note=[{"text": escaped(note)} for note in notes if note],
         )
 

@@ -123,6 +123,7 @@ def test_the_export_has_the_servers_resources(
     assert lines[1]["subject"] == {"type": "Patient", "identifier": identifier}
     flags = [each["prediction"][0]["qualitativeRisk"]["coding"][0]["code"] for each in lines]
     assert flags == ["flagged"] * 99 + ["not-flagged"] * 900
+    assert "These interventions are model-written" in str(lines[0]["note"])
     period = lines[0]["prediction"][0]["whenPeriod"]
     assert period["start"] == str(current.dated)
     assert period["end"][:7] == f"{current.dated.year + 1}-{current.dated:%m}"
