@@ -15,7 +15,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
-from cohorts.source_kinds import KINDS, OMOP, SourceKind
+from cohorts.source_kinds import CLAIMS, KINDS, OMOP, SourceKind
 
 if TYPE_CHECKING:
     from cohorts.happenings import Happenings
@@ -94,6 +94,10 @@ class Cohort(models.Model):
     def kind(self) -> SourceKind | None:
         """The kind of records that it was built from; None for a table."""
         return KINDS[self.report.source] if self.report else None
+
+    @property
+    def run_out_days(self) -> int:
+        return self.report.options.run_out_days if self.report and self.kind == CLAIMS else 0
 
     def record_file(self) -> "RecordFile | None":
         """The records behind the features. Only a cohort built from records has them."""

@@ -91,8 +91,14 @@ class Worklist(models.Model):
 
     @property
     def is_stale(self) -> bool:
-        """Whether a weekly refresh has been missed, allowing a week for the data to arrive."""
-        return not self.from_test_rows and timezone.localdate() - self.dated > FRESH_FOR
+        """Whether a weekly refresh has been missed, allowing a week for the data to arrive.
+
+        Claims are dated at the start of their run-out, so they are that much older when new.
+        """
+        late = timezone.localdate() - self.dated - FRESH_FOR
+        if self.from_test_rows or late.days <= 0:
+            return False
+        return self.cohort is None or late.days > self.cohort.run_out_days
 
     def require_cohort(self) -> Cohort:
         if self.cohort is None:

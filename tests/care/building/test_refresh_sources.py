@@ -1,12 +1,19 @@
 """What `refresh` reads, what it does with another kind of source, and whose FHIR ID is whose."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from asthma_portal.errors import InputError
 from care.actions.refreshes import start_undo
 from care.building.sources import for_publication
 from care.models import Refresh, Worklist
-from cohorts.models import Patient
+from cohorts.models import Cohort, Patient
+from cohorts.records.options import BuildOptions
+from cohorts.report_format import REPORT
+from cohorts.sources import build_from_extract
+from cohorts.synthetic.claims import write_claims
 from cohorts.synthetic.drawing import draw_records
 from cohorts.synthetic.plain import plain_files
 from cohorts.tables import from_frame
@@ -79,3 +86,12 @@ def test_another_kind_of_source_is_held_back_until_it_is_accepted(full_program, 
 
     live.release.analysis.pk = 0  # As for the release of a later analysis.
     assert other in for_publication(made.release, live).warning
+
+
+def test_claims_are_stale_only_after_their_run_out(tmp_path):
+    write_claims(tmp_path, draw_records(30, years=2))
+    report = build_from_extract(tmp_path, BuildOptions(run_out_days=60)).report
+    cohort = Cohort(report_json=REPORT.to_json(report).decode())
+    for days, is_stale in ((74, False), (75, True)):
+        dated = timezone.localdate() - timedelta(days)
+        assert Worklist(cohort=cohort, dated=dated, from_test_rows=False).is_stale is is_stale
