@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from care.views import card, cover, patient, questions, refresh, results, work, worklist
+from care.views import card, cover, effect, patient, questions, refresh, results, work, worklist
 
 app_name = "care"
 urlpatterns = [
@@ -29,4 +29,7 @@ urlpatterns = [
     path("refresh/<int:pk>/accept/", refresh.accept, name="accept"),
     path("refresh/<int:pk>/undo/", refresh.undo, name="undo"),
     path("results/", results.results, name="results"),
+    path("results/effect/", effect.effect, name="effect"),
+    path("results/effect/plan/", effect.plan_draw, name="plan_draw"),
+    path("results/effect/stop/", effect.stop_draw, name="stop_draw"),
 ]

@@ -15,7 +15,8 @@ ENOUGH_POWER = 0.8
 MOST_YEARS = 10
 TAKEN_WHILE_WAITING = 0.05
 LOST_A_YEAR = 0.1
-YEARS_TO_ENROLL = 1 / 12
+YEARS_TO_ENROLL = np.array([1, 2]) / 12
+"""For those offered first, and for those who are taken while they wait."""
 HIGHEST_RISK = 0.9
 STEPS = 48
 
@@ -55,7 +56,7 @@ class Forecast:
         """The chance that the 95% interval shows fewer visits, `years` after the start."""
         followed, squared, enrolled = self._follow_up(years)
         mean, mean_square = self._moments
-        first, waiting = (reduction * each * enrolled / followed for each in self._visits_reached)
+        first, waiting = reduction * self._visits_reached * enrolled / followed
         variance = sum(
             ((1 - cut) * mean * followed + (1 - cut) ** 2 * mean_square * squared) / share
             for cut, share in ((first, self.share), (waiting, 1 - self.share))
@@ -81,21 +82,19 @@ class Forecast:
         return float(rate.mean()), float((rate**2).mean())
 
     @property
-    def _visits_reached(self) -> tuple[float, float]:
+    def _visits_reached(self) -> FloatArray:
         """The share of each group's visits that are those of patients who enroll."""
         mean, mean_square = self._moments
         taken = min(TAKEN_WHILE_WAITING, self.enrolled_if_waiting)
         theirs = min(taken * 2 * mean_square / mean**2, 0.5)
-        first, waiting = (
-            theirs + (1 - theirs) * (enrolled - taken) / (1 - taken)
-            for enrolled in (self.enrolled_if_offered, self.enrolled_if_waiting)
-        )
-        return first, waiting
+        enrolled = np.array([self.enrolled_if_offered, self.enrolled_if_waiting])
+        return theirs + (1 - theirs) * (enrolled - taken) / (1 - taken)
 
-    def _follow_up(self, years: float) -> tuple[float, float, float]:
-        """Summed over patients: years followed, their squares, and years past enrolling."""
-        since_draw = (np.arange(STEPS) + 0.5) / STEPS * (step := min(years, 1))
-        drawn = 1 + self.newly_flagged * (years - since_draw)
-        present = len(self.risk) * drawn * (1 - LOST_A_YEAR) ** since_draw * step / STEPS
-        enrolled = present[since_draw > YEARS_TO_ENROLL]
-        return float(present.sum()), float(2 * since_draw @ present), float(enrolled.sum())
+    def _follow_up(self, years: float) -> tuple[float, float, FloatArray]:
+        """Summed over patients: years followed, their squares, and each group's past enrolling."""
+        step = min(years, 1) / STEPS
+        since_draw = (np.arange(STEPS) + 0.5) * step
+        drawn = len(self.risk) * (1 + self.newly_flagged * (years - since_draw))
+        present = drawn * (1 - LOST_A_YEAR) ** since_draw * step
+        enrolled = (since_draw > YEARS_TO_ENROLL[:, None]) @ present
+        return float(present.sum()), float(2 * since_draw @ present), enrolled

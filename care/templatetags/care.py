@@ -42,6 +42,18 @@ def tone(status: Status) -> str:
 
 
 @register.filter
+def signed(number: float) -> str:
+    return f"{round(number, 1) + 0.0:,.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+@register.filter
+def dollars(amount: float, digits: int = 15) -> str:
+    """Whole dollars, to so many significant digits."""
+    whole = round(float(f"{amount:.{digits}g}"))
+    return ("\N{MINUS SIGN}" if whole < 0 else "") + f"${abs(whole):,}"
+
+
+@register.filter
 def described_in(name: str, descriptions: dict[str, str]) -> str:
     return descriptions.get(name, "") if descriptions else ""
 

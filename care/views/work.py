@@ -22,7 +22,8 @@ from care import forms as care_forms
 from care.actions import enrollments, plans, questions, tasks
 from care.actions.contacts import change_contacts
 from care.actions.events import mark_seen
-from care.models import Activity, Enrollment, Entry, PlanItem, Task
+from care.models import Activity, Draw, Enrollment, Entry, PlanItem, Task
+from care.models.draws import Turn
 from care.patients.header import header
 from care.patients.reading import PatientReading, Reader
 from care.workflow import CONTROL_TESTS, OPEN, OWNED, TRANSITIONS, Call, Status, moves_from
@@ -124,8 +125,11 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
     plan = list(found.plan.all()) if found else []
     contacts = enrollment.contacts_given(entry.details)
     route = "care:act" if Role.CARE_MANAGER in request.roles else "care:advise"
+    turn = Draw.objects.turn_of(entry.patient)
     return {
         "entry": entry,
+        "turn": turn,
+        "is_waiting": turn == Turn.WAITING,
         "explanation": explanation,
         "enrollment": enrollment,
         "events": list(entry.patient.events.open()),

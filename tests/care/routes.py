@@ -26,5 +26,8 @@ ROLES = {
     "care:refresh": {Role.ADMIN},
     "care:accept": {Role.ADMIN},
     "care:undo": {Role.ADMIN},
+    "care:effect": set(Role),
+    "care:plan_draw": {Role.ADMIN},
+    "care:stop_draw": {Role.ADMIN},
     "care:results": set(Role),
 }

@@ -1,0 +1,81 @@
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import pandas as pd
+import pytest
+from django.utils import timezone
+
+from care.actions.draws import start_draw
+from care.models import DrawPlan, Entry
+from cohorts.actions import pack, save_cohort
+from cohorts.models import Cohort
+from cohorts.tables import from_frame
+from tests.examples import COLUMNS, example_frame
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """wait(7) moves Django's clock on by a week."""
+
+    class Shifted(datetime):
+        days = 0
+
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + timedelta(cls.days)
+
+    monkeypatch.setattr(timezone, "datetime", Shifted)
+    return lambda days: setattr(Shifted, "days", Shifted.days + days)
+
+
+@pytest.fixture
+def feed(worklist, program, admin, refresh_with):
+    """Refresh with today's table, in which the `visiting` IDs were in hospital yesterday."""
+
+    def feed(visiting=(), change=lambda frame: frame):
+        frame, today = example_frame(), timezone.localdate()
+        frame = change(frame[frame["year"] == 2024])
+        days = [today - timedelta(1 if id in visiting else 900) for id in frame["patient_id"]]
+        columns = replace(COLUMNS, last_hospital_visit="visit")
+        table = from_frame(frame.assign(visit=pd.to_datetime(days)), columns)
+        cohort = Cohort(program=program, created_by=admin, name="Weekly")
+        done = refresh_with(save_cohort(cohort, pack(cohort, table, today)))
+        assert done.applied_at, done.faults
+        return done
+
+    return feed
+
+
+@pytest.fixture
+def start(worklist, program, admin):
+    def start(days=730):
+        plan = DrawPlan(
+            program=program,
+            approved_by="The ethics committee",
+            ends_on=timezone.localdate() + timedelta(days),
+            sixths_offered=3,
+            highest_percent=10,
+            visit_cost=2_000,
+            reduction_percent=30,
+            power=0.1,
+        )
+        start_draw(plan=plan, by=admin)
+        return plan
+
+    return start
+
+
+@pytest.fixture
+def drawn(program):
+    """drawn("waiting") has the live entries of that group, by rank."""
+
+    def entries(group):
+        patients = DrawPlan.objects.first().draws.filter(group=group).values("patient")
+        own = Entry.objects.filter(worklist__is_live=True, patient__in=patients)
+        return list(own.in_full().order_by("rank"))
+
+    return entries
+
+
+def ids(entries):
+    return [each.patient.record_number for each in entries]
