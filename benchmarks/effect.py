@@ -78,7 +78,7 @@ def simulate(site: Site, reduction: float, rng: np.random.Generator) -> Simulate
 
 
 def _draws(site: Site, rng: np.random.Generator) -> tuple[FloatArray, BoolArray, FloatArray]:
-    """Each patient's risk, group and year of draw: the first list, then each refresh's newcomers."""
+    """Each patient's risk, group and year of draw: the first list, then the newcomers."""
     sizes = [
         site.flagged,
         *rng.poisson(site.flagged * NEWLY_FLAGGED * YEARS / REFRESHES, REFRESHES),

@@ -15,10 +15,10 @@ from tests.examples import COLUMNS, example_frame
 
 @pytest.fixture
 def wait(monkeypatch):
-    """wait(7) moves Django's clock on by a week."""
+    """wait(7) moves Django's clock on by a week. It starts in the past: name this fixture first."""
 
     class Shifted(datetime):
-        days = 0
+        days = -400
 
         @classmethod
         def now(cls, tz=None):

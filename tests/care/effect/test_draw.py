@@ -93,7 +93,7 @@ def test_a_waiting_patient_is_taken_by_any_route_but_only_with_a_reason(
 
 
 def test_no_refresh_undo_or_release_redraws_and_need_ends_a_wait_at_once(
-    start, drawn, feed, listed, entry_at, program, admin, manager, clinician, run_jobs, wait
+    wait, start, drawn, feed, listed, entry_at, program, admin, manager, clinician, run_jobs
 ):
     feed()
     start()
@@ -141,7 +141,7 @@ def test_no_refresh_undo_or_release_redraws_and_need_ends_a_wait_at_once(
 
 
 def test_stopping_ends_every_wait_and_keeps_what_was_drawn(
-    start, drawn, move, listed, program, admin, manager, wait
+    wait, start, drawn, move, listed, program, admin, manager
 ):
     plan = start()
     before, waiting = groups(), drawn("waiting")

@@ -56,7 +56,7 @@ def test_planning_refuses_what_cannot_work_and_stores_what_was_forecast(
 
 
 def test_visits_in_refreshes_are_counted_in_the_group_as_drawn(
-    start, drawn, feed, move, wait, read
+    wait, start, drawn, feed, move, read
 ):
     feed()
     start(days=120)
@@ -80,7 +80,7 @@ def test_visits_in_refreshes_are_counted_in_the_group_as_drawn(
 
 
 def test_each_is_followed_for_a_year_and_the_verdict_follows_the_interval(
-    start, drawn, move, wait, read, worklist, monkeypatch
+    wait, start, drawn, move, read, worklist, monkeypatch
 ):
     plan, day = start(), (timezone.localdate() - ZERO).days
     first, waiting = drawn("first"), drawn("waiting")
