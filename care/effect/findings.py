@@ -64,18 +64,14 @@ class Findings:
         return self.is_due and is_covered and not self.has_another_outcome
 
     @property
-    def in_all(self) -> Estimate | None:
-        """The visits avoided among all who were offered first, while they were followed."""
-        return self.avoided and _times(self.avoided.per_offered, self.groups[0].years / 100)
-
-    @property
     def rows(self) -> list[tuple[str, Estimate | None, Estimate | None]]:
         """Each measure in visits and in dollars."""
         assert self.avoided
+        hundreds = self.groups[0].years / 100
         measures = {
             "Per 100 offered first, a year": self.avoided.per_offered,
             "Per 100 enrolled, a year": self.avoided.per_enrolled,
-            "In all, among those offered first": self.in_all,
+            "In all, among those offered first": _times(self.avoided.per_offered, hundreds),
         }
         cost = self.plan.visit_cost
         return [(name, each, each and _times(each, cost)) for name, each in measures.items()]

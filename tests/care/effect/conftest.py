@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pandas as pd
 import pytest
@@ -11,6 +11,8 @@ from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort
 from cohorts.tables import from_frame
 from tests.examples import COLUMNS, example_frame
+
+LONG_AGO = date(2020, 1, 1)
 
 
 @pytest.fixture
@@ -35,7 +37,7 @@ def feed(worklist, program, admin, refresh_with):
     def feed(visiting=(), change=lambda frame: frame):
         frame, today = example_frame(), timezone.localdate()
         frame = change(frame[frame["year"] == 2024])
-        days = [today - timedelta(1 if id in visiting else 900) for id in frame["patient_id"]]
+        days = [today - timedelta(1) if id in visiting else LONG_AGO for id in frame["patient_id"]]
         columns = replace(COLUMNS, last_hospital_visit="visit")
         table = from_frame(frame.assign(visit=pd.to_datetime(days)), columns)
         cohort = Cohort(program=program, created_by=admin, name="Weekly")

@@ -54,9 +54,9 @@ def test_the_list_offers_the_drawn_first_and_those_in_need_or_in_care_stay_outsi
     said = {row["Patient ID"]: row["Draw"] for row in csv.DictReader(io.StringIO(text))}
     expected = dict.fromkeys(ids(first), "Offered first") | dict.fromkeys(ids(waiting), "Waiting")
     assert {id: label for id, label in said.items() if label} == expected
+    again = Draw.objects.first()
+    again.pk = None
     with pytest.raises(IntegrityError), transaction.atomic():
-        again = Draw.objects.first()
-        again.pk = None
         again.save()
 
 
