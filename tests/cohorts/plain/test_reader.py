@@ -74,7 +74,7 @@ def test_a_year_of_birth_a_letter_for_a_setting_and_a_rank_are_understood(build)
 
 def test_a_drug_is_known_by_its_name_or_by_either_code(build):
     coded = (
-        "patient_id,date,drug,ndc,rxnorm\n007,2023-03-14,,00173-0682-20,\n007,@@
+        "patient_id,date,drug,ndc,rxnorm\n007,2023-03-14,,00173-0682-20,\n007,2023-04-14,,,745679\n"
     )
     named = "008,2023-03-14,Ventolin HFA,,\n"
     built = build(medications=(EXAMPLE["medications"], coded + named))
