@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +16,7 @@ from typing import IO, cast
 from asthma_portal.errors import InputError
 from cohorts.tables.cells.limits import Limit
 
-FILES = Limit(100_000, "files", "Keep only the extract in its folder.")
+FILES = Limit(250_000, "files", "Keep only the extract in its folder.")
 UNPACKED_MB = 50_000
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError)
 
@@ -69,9 +70,11 @@ def _listed(members: Iterable[Member]) -> list[Member]:
 
 def _in_folder(folder: Path) -> Iterable[Member]:
     for path in folder.rglob("*"):
+        name = PurePosixPath(path.relative_to(folder))
         if path.is_file():
-            name = PurePosixPath(path.relative_to(folder))
             yield Member(name, path.stat().st_size, partial(_open, path), path.resolve())
+        elif not path.exists():  # A link that leads nowhere. A reader that opens it will say so.
+            yield Member(name, 0, partial(_open, path))
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -81,4 +84,5 @@ def _open(path: Path) -> IO[bytes]:
 def _in_archive(archive: zipfile.ZipFile) -> Iterable[Member]:
     for info in archive.infolist():
         name = PurePosixPath(info.filename.replace("\\", "/"))
-        yield Member(name, info.file_size, partial(archive.open, info))
+        if not stat.S_ISLNK(info.external_attr >> 16):
+            yield Member(name, info.file_size, partial(archive.open, info))

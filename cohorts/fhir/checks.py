@@ -1,0 +1,123 @@
+"""What the resources show only together: whether the export is whole, and what stood in for what."""
+
+from collections.abc import Iterator
+
+from duckdb import DuckDBPyConnection
+
+from asthma_portal.errors import InputError
+from asthma_portal.plurals import count_of
+from cohorts.fhir.days import Days
+from cohorts.fhir.encounters import RULES
+from cohorts.fhir.exports import ExportFile, PartialExport
+from cohorts.records.database import script
+from cohorts.tables.cells.problems import listed, quoted
+
+FEWEST_DANGLING, SHARE_DANGLING = 10, 0.05
+MOST_WITHOUT_CONDITIONS = 100
+
+
+def require_types(counts: dict[str, int]) -> None:
+    """A few Encounters may have only reasons. Many with no Condition have lost a file."""
+    needed = ["Patient", "Encounter"]
+    needed += ["Condition"] * (counts.get("Encounter", 0) > MOST_WITHOUT_CONDITIONS)
+    if absent := [kind for kind in needed if kind not in counts]:
+        raise PartialExport(
+            f"It has no {' and no '.join(absent)} resources.",
+            "Export at least Patient, Encounter and Condition, as NDJSON or in Bundles.",
+        )
+
+
+def refuse_shared_ids(db: DuckDBPyConnection, files: list[ExportFile]) -> None:
+    """Either would give one person's records to another."""
+    clashes = {
+        "have the same resource ID for different patients. Give each resource an ID of its own.": (
+            "FROM (SELECT * REPLACE (survivor_of(person) AS person) "
+            "FROM (SELECT * REPLACE (followed(person) AS person) FROM repeated)) "
+            "GROUP BY key, age HAVING min(person) != max(person)"
+        ),
+        "are Patients with the same record number, and no link between them. Merge them, or name "
+        "another identifier (--mrn-system).": (
+            "FROM people WHERE id IS NOT NULL GROUP BY id HAVING count() > 1"
+        ),
+    }
+    for fault, rows in clashes.items():
+        query = f"SELECT min((file, line)), max((file, line)) {rows} ORDER BY ALL LIMIT 1"
+        for pair in db.sql(query).fetchall():
+            places = (f"{files[file].member.name}, line {line:,}" for file, line in pair)
+            raise InputError(f"{', and '.join(places)}, {fault}")
+
+
+def about_references(db: DuckDBPyConnection) -> Iterator[str]:
+    """Refuses an export in which many lead to nothing. The builder counts those to Patients."""
+    for kind, target, dangling, references in db.sql(script(__file__, "dangling")).fetchall():
+        said = (
+            f"Of {count_of(references, f'{kind} record')} with a reference to {target}, "
+            f"{dangling:,} {'leads' if dangling == 1 else 'lead'} to none in the export."
+        )
+        if dangling >= max(FEWEST_DANGLING, SHARE_DANGLING * references):
+            raise PartialExport(said, f"Add the missing {target} files.")
+        if dangling and target != "Patient":
+            yield said
+
+
+def about_record_numbers(db: DuckDBPyConnection, asked: str | None) -> Iterator[str]:
+    [(patients, numbered, chosen)] = db.sql(
+        "SELECT count(), count(texts['mrn']), count(DISTINCT texts['mrn_system']) FROM people"
+    ).fetchall()
+    if numbered == patients and (asked or chosen <= 1):
+        return
+    systems = db.sql(
+        "SELECT system FROM (SELECT unnest(split(texts['systems'], chr(10))) AS system FROM people) "
+        "GROUP BY system ORDER BY count() DESC, system"
+    ).fetchall()
+    advice = (
+        f" Name the identifier that staff use (--mrn-system): {listed(each for (each,) in systems)}."
+        if systems
+        else ""
+    )
+    if asked and not numbered:
+        raise InputError(
+            f"No Patient has an identifier of the system or type {quoted(asked)}.{advice}"
+        )
+    if numbered == patients:
+        yield f"Record numbers come from {chosen:,} systems.{advice}"
+    else:
+        yield (
+            f"Patients with no record number, who go by their FHIR ID: {patients - numbered:,} of "
+            f"{patients:,}.{advice}"
+        )
+
+
+def about_principal(db: DuckDBPyConnection) -> Iterator[str]:
+    visits = dict(
+        db.sql(
+            "SELECT rule, count() FROM (SELECT key AS visit, min(rule) AS rule "
+            "FROM (FROM fhir_encounters ANTI JOIN parts USING (key) "
+            "WHERE ed OR stay OR coalesce(setting, '') = '') "
+            "LEFT JOIN fhir_diagnoses ON visit = key GROUP BY key) GROUP BY rule"
+        ).fetchall()
+    )
+    if used := [f"{words}, in {visits[rule]:,}" for rule, words in RULES.items() if rule in visits]:
+        yield (
+            f"FHIR marks no principal diagnosis. Of {count_of(sum(visits.values()), 'visit')} that "
+            f"may be to an ED or for a stay, this stood in: {'; '.join(used)}."
+            + (f" Nothing did in {visits[None]:,}." if None in visits else "")
+        )
+
+
+def about_dates(db: DuckDBPyConnection, days: Days) -> Iterator[str]:
+    if days.in_utc > days.times / 2:
+        yield (
+            "Times are in UTC, so care in the evening may be dated a day late. Name the site's "
+            "time zone (--time-zone)."
+        )
+    if days.vague:
+        yield f"Dates with only a year or a month, which are taken at its end: {days.vague:,}."
+    [(undated,)] = db.sql(
+        "SELECT count() FROM fhir_conditions WHERE is_problem AND day IS NULL AND encounter IS NULL"
+    ).fetchall()
+    if undated:
+        yield (
+            f"Listed problems with no recordedDate and no encounter: {undated:,}. An onset shows no "
+            "care in its year, so they count only at visits that list them."
+        )
