@@ -88,21 +88,16 @@ def about_record_numbers(db: DuckDBPyConnection, asked: str | None) -> Iterator[
         )
 
 
-def about_principal(db: DuckDBPyConnection) -> Iterator[str]:
-    visits = dict(
-        db.sql(
-            "SELECT rule, count() FROM (SELECT key AS visit, min(rule) AS rule "
-            "FROM (FROM fhir_encounters ANTI JOIN parts USING (key) "
-            "WHERE ed OR stay OR coalesce(setting, '') = '') "
-            "LEFT JOIN fhir_diagnoses ON visit = key GROUP BY key) GROUP BY rule"
-        ).fetchall()
+def principal_rule(db: DuckDBPyConnection) -> str:
+    """How often each rule stood in, among the visits that may have been in hospital."""
+    visits = dict(db.sql(script(__file__, "rules")).fetchall())
+    used = [f"{words}, in {visits[rule]:,}" for rule, words in RULES.items() if rule in visits]
+    if not used:
+        return "No hospital Encounter has a diagnosis of rank 1 or a coded reason to stand in."
+    return (
+        "FHIR marks no principal diagnosis. In ED visits and stays, this stood in: "
+        f"{'; '.join(used)}{f'; nothing, in {visits[None]:,}' if None in visits else ''}."
     )
-    if used := [f"{words}, in {visits[rule]:,}" for rule, words in RULES.items() if rule in visits]:
-        yield (
-            f"FHIR marks no principal diagnosis. Of {count_of(sum(visits.values()), 'visit')} that "
-            f"may be to an ED or for a stay, this stood in: {'; '.join(used)}."
-            + (f" Nothing did in {visits[None]:,}." if None in visits else "")
-        )
 
 
 def about_dates(db: DuckDBPyConnection, days: Days) -> Iterator[str]:

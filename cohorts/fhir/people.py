@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import date
+from typing import TypeVar
 
 from cohorts.fhir.concepts import words_of
 from cohorts.fhir.resources import Address, ContactPoint, FhirPatient, HumanName, Identifier
 
+T = TypeVar("T", Identifier, HumanName, ContactPoint, Address)
 DETAILS = ("name", "phone", "email", "address", "language")
 # US Core's categories, by their codes in the CDC's Race and Ethnicity system.
 CATEGORIES = {
@@ -67,7 +69,7 @@ def _record_number(patient: FhirPatient, system: str | None) -> Identifier:
     return next(iter(_in_use(fits, "usual", "official")), Identifier())
 
 
-def _in_use[T: (Identifier, HumanName, ContactPoint, Address)](
+def _in_use(
     choices: Iterable[T], *preferred: str
 ) -> list[T]:
     """Those that have not ended, with the `preferred` uses first."""

@@ -66,7 +66,6 @@ def read_fhir(source: Path | bytes, request: ReadRequest) -> ReadResult:
     notices = [
         *checks.about_references(db),
         *checks.about_record_numbers(db, request.options.mrn_system),
-        *checks.about_principal(db),
         *checks.about_dates(db, flattener.days),
         *_about_unread(db, found, loader),
     ]
@@ -77,6 +76,7 @@ def read_fhir(source: Path | bytes, request: ReadRequest) -> ReadResult:
         details=_details(db),
         areas=read_areas(areas[0], _places(db)) if areas else None,
         notices=tuple(notices),
+        principal_rule=checks.principal_rule(db),
     )
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from cohorts.extracts.side_tables import AREAS
 from cohorts.records.database import script
 from cohorts.synthetic.drawing import Records
-from cohorts.synthetic.vocabulary import CODES, CONCEPT
+from cohorts.synthetic.vocabulary import CODES, CONCEPT, NDCS
 
 TYPES = (
     *("Patient", "Encounter", "Condition", "MedicationRequest", "Observation", "Procedure"),
@@ -21,7 +21,7 @@ def write_fhir(folder: Path, records: Records) -> int:
     """Writes a file for each type, a manifest and the area measures; counts resources."""
     folder.mkdir(parents=True, exist_ok=True)
     codes = [
-        {"concept": CONCEPT[key], "key": key, "code": code, "name": name}
+        {"concept": CONCEPT[key], "key": key, "code": code or NDCS.get(key), "name": name}
         for key, (code, name) in CODES.items()
     ]
     with duckdb.connect(config={"preserve_insertion_order": False}) as db:

@@ -82,6 +82,7 @@ SELECT concat(
     ',"status":"completed","intent":"order","category":[',
     hl7('medicationrequest-category', 'community'), ']',
     ',"medicationCodeableConcept":{"coding":[', coding('https://fhir.example/drugs', concept, name),
+    if(code IS NULL, '', ',' || coding('http://hl7.org/fhir/sid/ndc', code, NULL)),
     '],"text":"', name, '"}', subject(person_id),
     ',"authoredOn":', noon(drug_exposure_start_date),
     ',"requester":', reference('Practitioner', provider_id),
