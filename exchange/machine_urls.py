@@ -1,12 +1,13 @@
 """The addresses that machines call. Each is under one of `exchange.middleware.ROOTS`."""
 
-from django.urls import URLPattern, URLResolver, path, re_path
+from django.urls import include, path, re_path
 
 from exchange.cds import views as cds
 from exchange.fhir import views as fhir
 
 app_name = "machines"
-urlpatterns: list[URLPattern | URLResolver] = [
+urlpatterns = [
+    path("api/v1/", include("exchange.api.urls")),
     path("fhir/metadata", fhir.metadata, name="fhir_metadata"),
     re_path(r"^fhir/RiskAssessment/?$", fhir.search, name="fhir_search"),
     path("fhir/RiskAssessment/_search", fhir.post_search, name="fhir_post_search"),

@@ -36,6 +36,11 @@ class WorklistManager(models.Manager["Worklist"]):
     def live(self, program: Program) -> "Worklist | None":
         return self.select_related("release").filter(program=program, is_live=True).first()
 
+    def kept_whole(self, program_id: int) -> models.QuerySet["Worklist"]:
+        """The live worklist and the one before, which pages that are still open may show."""
+        past = self.filter(program=program_id, went_live_at__isnull=False)
+        return past.order_by("-went_live_at")[:2]
+
     def history(self, program: Program) -> models.QuerySet["Worklist"]:
         return self.filter(program=program, in_history=True).order_by("dated", "pk")
 

@@ -17,6 +17,7 @@ from care.audit_events import CareEvent
 from care.models import Activity, Entry, Worklist
 from care.patients.decision_records import DECISION_RECORD, DecisionRecord
 from care.patients.header import leading
+from care.patients.listed import ListedPatient
 from care.workflow import Status
 from care.worklist.explaining import explain_ranks
 from care.worklist.export import ExportRows, export_rows
@@ -127,11 +128,10 @@ class Reader:
             self._audit(CareEvent.WORKLIST_VIEWED, listed=[each.patient.key for each in entries])
         return entries
 
-    def lines(self, entries: QuerySet[Entry], *fields: str) -> list[dict[str, Any]]:
-        """Read these fields of many entries."""
-        lines = list(entries.values("patient", "patient__key", *fields))
-        patients = {line["patient"]: line["patient__key"] for line in lines}
-        self._audit_list(CareEvent.WORKLIST_VIEWED, patients)
+    def lines(self, entries: QuerySet[Entry]) -> list[ListedPatient]:
+        """Read many entries, without their explanations."""
+        lines = ListedPatient.each_of(entries)
+        self._audit_list(CareEvent.WORKLIST_VIEWED, {line.patient: line.key for line in lines})
         return lines
 
     def work(self, rows: QuerySet[Row], patient_of: Callable[[Row], Patient]) -> list[Row]:

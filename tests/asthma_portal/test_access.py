@@ -37,10 +37,11 @@ def routes(patterns=None, namespace="", converters=None):
 
 def addresses(names):
     """Addresses in the program `asthma` of things that do not exist."""
-    made_up = {IntConverter: 987654, UUIDConverter: uuid4()}
+    made_up = {IntConverter.regex: 987654, UUIDConverter.regex: uuid4()}
     for name, converters in routes():
         if name in names:
-            arguments = {key: made_up.get(type(kind), "asthma") for key, kind in converters.items()}
+            patterns = {key: kind and kind.regex for key, kind in converters.items()}
+            arguments = {key: made_up.get(each, "asthma") for key, each in patterns.items()}
             yield name, reverse(name, kwargs=arguments)
 
 

@@ -13,8 +13,13 @@ ROLES = {
 
 # Machines' routes. These answer 401 without a bearer token, whoever is signed in.
 BEARER = {
+    *(f"machines:api:{name}" for name in ("worklist", "find_patient", "patient", "refer")),
+    *(f"machines:api:{name}" for name in ("enrollments", "tasks", "events", "changes")),
     *("machines:fhir_search", "machines:fhir_post_search", "machines:fhir_read"),
     *("machines:cds_discovery", "machines:cds_patient_view", "machines:cds_feedback"),
 }
 # These describe an interface, and hold nothing about any program.
-DESCRIPTIONS = {"machines:fhir_metadata"}
+DESCRIPTIONS = {
+    *("machines:reference", "machines:docs", "machines:spec", "machines:api:api-root"),
+    "machines:fhir_metadata",
+}
