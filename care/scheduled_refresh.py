@@ -170,7 +170,10 @@ def summary(refresh: Refresh) -> str:
     accepted = [f"Accepted: {fault}" for fault in refresh.faults]
     shifts = ["Drift in {label}: {before}, now {now}.".format(**each) for each in report["shifts"]]
     events = f"New events: {', '.join(report['events']) or 'none'}."
-    return "\n".join([_changes(refresh, "now has"), events, *accepted, *report["notices"], *shifts])
+    built = refresh.cohort.report if refresh.cohort else None
+    codes = [f"{name}: {fact}" for name, fact in built.codes_in_words] if built else []
+    said = [*accepted, *report["notices"], *shifts, *codes]
+    return "\n".join([_changes(refresh, "now has"), events, *said])
 
 
 def _changes(refresh: Refresh, has: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
+from itertools import starmap
 from threading import Lock
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -15,6 +16,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
+from cohorts.records.codes.mapping import LONGEST_CODE, MappedCode, Tally, changed_codes
 from cohorts.source_kinds import CLAIMS, KINDS, OMOP, SourceKind
 
 if TYPE_CHECKING:
@@ -98,6 +100,12 @@ class Cohort(models.Model):
     @property
     def run_out_days(self) -> int:
         return self.report.options.run_out_days if self.report and self.kind == CLAIMS else 0
+
+    @property
+    def remapped_codes(self) -> list[str]:
+        """The codes whose mapping has changed since it was built from records."""
+        now = CodeMapping.objects.of(self.program)
+        return changed_codes(self.report.options.mapping, now) if self.report else []
 
     def record_file(self) -> "RecordFile | None":
         """The records behind the features. Only a cohort built from records has them."""
@@ -202,6 +210,53 @@ class Upload(models.Model):
         from cohorts.records.options import OPTIONS
 
         return OPTIONS.from_json(self.options_json.encode())
+
+
+class CodeMappingManager(models.Manager["CodeMapping"]):
+    def of(self, program: Program) -> tuple[MappedCode, ...]:
+        rows = self.filter(program=program).values_list("kind", "code", "meaning")
+        return tuple(sorted(starmap(MappedCode, rows)))
+
+    def meanings(self, program: Program, kind: str) -> dict[str, str]:
+        return {each.code: each.meaning for each in self.of(program) if each.kind == kind}
+
+
+class CodeMapping(models.Model):
+    """What one of a site's own codes means, in every later build."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
+    kind = models.CharField(max_length=20)
+    code = models.CharField(max_length=LONGEST_CODE)
+    meaning = models.CharField(max_length=40)
+
+    objects = CodeMappingManager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["program", "kind", "code"], name="each_code_mapped_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class RefusedTally(models.Model):
+    """One kind's codes in the latest build, which was refused and so left no cohort."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    tally_json = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.tally.title
+
+    @property
+    def tally(self) -> Tally:
+        from cohorts.report_format import TALLY
+
+        return TALLY.from_json(self.tally_json.encode())
 
 
 class PatientManager(models.Manager["Patient"]):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from asthma_portal.formats import Format, Upgrade
+from cohorts.records.codes.mapping import Tally
 from cohorts.records.report import Report
 
 
@@ -16,3 +17,4 @@ def _name_the_source(report: dict[str, Any]) -> dict[str, Any]:
 
 
 REPORT = Format("OMOP report", Report, (Upgrade(_name_the_condition), Upgrade(_name_the_source)))
+TALLY = Format("code tally", Tally)

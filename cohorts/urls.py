@@ -4,6 +4,7 @@ from django.urls import path
 
 from cohorts import views
 from cohorts.from_records import views as records
+from cohorts.mapping import views as mapping
 from cohorts.uploads import views as uploads
 
 app_name = "cohorts"
@@ -16,6 +17,8 @@ urlpatterns = [
     path("cohorts/sample-records.zip", views.sample_records, name="sample_records"),
     path("cohorts/extracts/new/", records.new_extract, name="records"),
     path("cohorts/extracts/<int:pk>/", records.extract, name="extract"),
+    path("cohorts/mapping/", mapping.mapping_page, name="mapping"),
+    path("cohorts/mapping.csv", mapping.mapping_file, name="mapping_file"),
     path("cohorts/uploads/new/", uploads.new_upload, name="upload"),
     path("cohorts/uploads/<int:pk>/", uploads.preview, name="preview"),
     path("cohorts/uploads/<int:pk>/outcome/", uploads.outcome_values, name="outcome_values"),

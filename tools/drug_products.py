@@ -27,6 +27,7 @@ LATER = {
     ),
     "albuterol inhalation solution": ("606870395", "762040010"),
 }
+ALBUTEROL = "435"  # The ingredient, which the sources lack.
 # The first that fits wins. Labelers call some inhalers oral, and list many routes for one vial.
 FDA_ROUTES = {
     "RESPIRATORY|BRONCHIAL|ORAL .*(AEROSOL|INHALANT|POWDER)": "inhalation",
@@ -41,6 +42,7 @@ def derive(folder: Path) -> str:
     codes: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
     for row in _rows(folder, "rxnorm*.csv"):
         codes[_rxnorm_name(row["name"])][0].add(row["rxcui"])
+    codes["albuterol"][0].add(ALBUTEROL)
     # A kit's directory entry does not say how its steroid is given.
     fda = [row for row in _rows(folder, "ndc_fda*.csv") if row["form"] != "KIT"]
     names = {product: name for name, products in LATER.items() for product in products}

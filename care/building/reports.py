@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from care.building.losses import lost_dates, lost_details, lost_patients, lost_tables, other_source
+from care.building.remapping import about_mapping
 from care.building.sources import RankedCohort
 from care.models import Worklist
 from care.results.observed import compare
@@ -48,6 +49,7 @@ def refresh_report(
         "notices": [
             *filter(None, [source.warning]),
             *notices,
+            *about_mapping(release.analysis.cohort, source.cohort),
             *ranking.table.layout.notices,
             *ranking.notices,
             *_going_back(source, before),

@@ -23,15 +23,21 @@ def add_arguments(kind: SourceKind, parser: ArgumentParser) -> None:
     add("source", type=Path, metavar="FOLDER_OR_ZIP", help="the records")
     add("--out", metavar="TABLE", type=Path, required=True, help=".csv, .tsv, .csv.gz or .parquet")
     add_options(parser, (each for each in FLAGS if kind.takes(each) or OMOP.takes(each)))
+    add("--mapping", type=Path, metavar="FILE", help="your own codes, from the Code mapping page")
     parser.epilog = "Beside the table goes a .columns.json file, with each column's role."
 
 
 def run(asked: SourceKind, args: Namespace) -> None:
+    from cohorts.records.asthma import ASTHMA
+    from cohorts.records.codes.mapping_file import read_mapping
     from cohorts.records.options import site_options
     from cohorts.sources import OtherKind, build_from_extract, recognize
+    from cohorts.tables.files.opening import read_file
     from cohorts.tables.files.writing import columns_path, write_table
 
     options = replace(site_options(), **options_given(args)).checked()
+    if args.mapping:
+        options = replace(options, mapping=read_mapping(read_file(args.mapping), ASTHMA.choices))
     try:
         kind = recognize(args.source, asked)
     except OtherKind as error:

@@ -9,6 +9,7 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
 from cohorts.actions import pack, save_cohort
+from cohorts.mapping.actions import program_mapping
 from cohorts.models import Cohort, Patient
 from cohorts.records.options import BuildOptions, site_options
 from cohorts.report_format import REPORT
@@ -46,9 +47,10 @@ def build_for(
     from cohorts.sources import build_from_extract
 
     known = list(Patient.objects.keys(program))
-    return build_from_extract(
-        source, options, progress, kind=kind, for_worklist=True, known_ids=known
-    )
+    with program_mapping(program, options) as mapped:
+        return build_from_extract(
+            source, mapped, progress, kind=kind, for_worklist=True, known_ids=known
+        )
 
 
 def options_like(cohorts: Iterable[Cohort], kind: SourceKind) -> BuildOptions:

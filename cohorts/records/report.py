@@ -66,4 +66,17 @@ class Report:
             ("Extract ends", self.extract_end.isoformat()),
             ("Index date", self.index_date.isoformat()),
             ("Features", f"{self.computed} of {self.features} computed"),
+            *self.codes_in_words,
         ]
+
+    @property
+    def codes_in_words(self) -> list[tuple[str, str]]:
+        """Nothing for a cohort that was built before codes were counted."""
+        counts = [(each.title, each.in_words) for each in self.recognition]
+        return [("Principal diagnosis", self.principal_in_words), *counts] if counts else []
+
+    @property
+    def principal_in_words(self) -> str:
+        if self.principal_rule or self.options.outcome_diagnosis == "principal":
+            return self.principal_rule or "As the extract marks it."
+        return "Any diagnosis stands in for it in the outcome, as you chose."

@@ -141,7 +141,7 @@ LOCAL_STEROID = CodeList(
 )
 PRODUCTS = Products(Path(__file__).with_name("products.tsv"))
 
-# Common US products, for OMOP extracts that have only a drug's concept.
+# Common US products, for extracts that have only a drug's concept.
 CONCEPTS = (
     CodeList("albuterol inhaler", concepts=(1511248, 19131111)),
     CodeList("albuterol inhalation solution", concepts=(1154380, 19123989)),

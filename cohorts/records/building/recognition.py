@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
-from cohorts.records.codes.mapping import KINDS, Kind, SeenCode, Tally
+from cohorts.records.codes.mapping import KINDS, Kind, RefusedWithUnknownVisits, SeenCode, Tally
 
 KIND_OF: dict[str, Kind] = {
     "encounters": "visit",
@@ -16,29 +16,18 @@ KIND_OF: dict[str, Kind] = {
     "medications": "drug",
     "coverage": "payer",
 }
-UNKNOWN_SHOWN, KNOWN_SHOWN = 50, 25
+UNKNOWN_SHOWN, UNREAD_SHOWN, KNOWN_SHOWN = 50, 15, 25
 
 
 @dataclass(frozen=True)
 class Taken:
-    """How a code was taken. One that `is_unread` may be anything, so it most needs a mapping."""
+    """How a code was taken. One that `is_unread` may be anything, so it is listed even if rare."""
 
     kind: Kind
     code: str
     name: str
     taken_for: str
     is_unread: bool
-
-
-class RefusedWithUnknownVisits(InputError):
-    """A refusal that a mapping may cure."""
-
-    def __init__(self, cause: InputError, visits: Tally, recognition: tuple[Tally, ...]) -> None:
-        super().__init__(
-            f"{cause}\nVisit types that are not recognized: {visits.commonest_unknown()}. "
-            "Map them on the program's Code mapping page (--mapping)."
-        )
-        self.recognition = recognition
 
 
 @contextmanager
@@ -68,9 +57,8 @@ def _tally(kind: Kind, counts: Counter[Taken]) -> Tally:
     seen = _by_code(counts)
     unread = {each.code for each in counts if each.is_unread}
     known = [each for each in seen if each.taken_for]
-    unknown = sorted(
-        (each for each in seen if not each.taken_for), key=lambda each: each.code not in unread
-    )
+    unknown = [each for each in seen if not each.taken_for]
+    rarer = [each for each in unknown[UNKNOWN_SHOWN:] if each.code in unread]
     recognized: Counter[str] = Counter()
     for each in known:
         recognized[each.taken_for] += each.records
@@ -80,7 +68,7 @@ def _tally(kind: Kind, counts: Counter[Taken]) -> Tally:
         known=tuple(known[:KNOWN_SHOWN]),
         unknown_records=sum(each.records for each in unknown),
         unknown_codes=len(unknown),
-        unknown=tuple(unknown[:UNKNOWN_SHOWN]),
+        unknown=(*unknown[:UNKNOWN_SHOWN], *rarer[:UNREAD_SHOWN]),
     )
 
 

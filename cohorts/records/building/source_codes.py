@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from cohorts.records.codes.lists import ANY_SYSTEM, LOCAL, Code, Spelling, spelling, spellings
 from cohorts.records.codes.mapping import as_shown
-from cohorts.records.codes.products import BARE_NUMBER, NDC_OR_RXNORM
+from cohorts.records.codes.products import BARE_NUMBER, NDC_OR_RXNORM, is_drug_code
 from cohorts.records.database import script
 
 VISITS = ("encounters", "encounter_parts")
@@ -64,6 +64,11 @@ class SourceCode:
     @property
     def values(self) -> list[str]:
         return [value for value, _ in (*self.given, *self.standard)]
+
+    @property
+    def is_named_in_a_standard(self) -> bool:
+        """Whether a drug is known to be what its name says, even if that is on no list."""
+        return bool(self.name or (self.code.name and any(map(is_drug_code, self.code.spellings))))
 
     @property
     def label(self) -> str:

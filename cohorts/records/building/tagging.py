@@ -158,7 +158,9 @@ class _Tagging:
         So to map a payer that is not known does not remap its plans that are.
         """
         kind = KIND_OF[found.domain]
-        listed = kind == "drug" and (product or self._ingredients.has(found.code))
+        listed = kind == "drug" and (
+            product or found.is_named_in_a_standard or self._ingredients.has(found.code)
+        )
         is_known = bool(tags or listed) and tags.isdisjoint(UNKNOWN)
         shown = found.full_label if is_known or kind == "payer" else found.label
         labels = (shown,) if is_known else (shown, found.label)

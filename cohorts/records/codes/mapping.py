@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from asthma_portal.errors import InputError
 from cohorts.records.codes.lists import Code
 
 Kind = Literal["visit", "drug", "payer"]
 KINDS: dict[Kind, str] = {"visit": "Visit types", "drug": "Drugs", "payer": "Payers"}
 LONGEST_CODE = 200
+CODES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,33 @@ class Tally:
     def records(self) -> int:
         return self.known_records + self.unknown_records
 
-    def commonest_unknown(self, most: int = 5) -> str:
-        return "; ".join(f"{each.code} ({each.records:,})" for each in self.unknown[:most])
+    @property
+    def commonest_unknown(self) -> str:
+        return "; ".join(f"{each.code} ({each.records:,})" for each in self.unknown[:CODES_NAMED])
+
+    @property
+    def in_words(self) -> str:
+        known = f"{self.known_records:,} of {self.records:,} records recognized"
+        return f"{known}. Not recognized: {self.commonest_unknown}" if self.unknown else known
+
+
+class RefusedWithUnknownVisits(InputError):
+    """A refusal that a mapping may cure."""
+
+    def __init__(self, cause: InputError, visits: Tally, recognition: tuple[Tally, ...]) -> None:
+        super().__init__(
+            f"{cause}\nVisit types that are not recognized: {visits.commonest_unknown}. "
+            "They can be mapped under Cohorts, Code mapping (--mapping)."
+        )
+        self.recognition = recognition
 
 
 def as_shown(code: str) -> str:
-    return " ".join(code.split())[:LONGEST_CODE].strip()
+    """On one line, so that it comes back unchanged from a form or a file."""
+    printable = "".join(each if each.isprintable() else " " for each in code)
+    return " ".join(printable.split())[:LONGEST_CODE].strip()
 
 
-def changed_codes(
-    before: Collection[MappedCode], after: Collection[MappedCode]
-) -> set[tuple[Kind, str]]:
-    return {(each.kind, each.code) for each in set(before) ^ set(after)}
+def changed_codes(before: Collection[MappedCode], after: Collection[MappedCode]) -> list[str]:
+    changed = {(each.kind, each.code) for each in set(before) ^ set(after)}
+    return sorted(code for _, code in changed)

@@ -9,6 +9,7 @@ from asthma_portal.errors import InputError
 from care.actions.refreshes import start_undo
 from care.building.sources import for_publication
 from care.models import Refresh, Worklist
+from cohorts.mapping.actions import map_codes
 from cohorts.models import Cohort, Patient
 from cohorts.records.options import BuildOptions
 from cohorts.report_format import REPORT
@@ -79,8 +80,12 @@ def test_another_kind_of_source_is_held_back_until_it_is_accepted(full_program, 
     other = "The model learned from an OMOP extract, and this data is from plain files."
     with pytest.raises(InputError, match=other):
         run_refresh(tmp_path, "--omop", "--accept-unclear")
+    map_codes(program=made.program, kind="visit", meanings={"Ward 9": "stay"}, by=made.user)
     run_refresh(tmp_path, "--plain", "--accept", "We have left OMOP.")
-    assert f"Accepted: {other}" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert f"Accepted: {other}" in printed
+    assert "differ in the mapping of 1 code: Ward 9." in printed
+    assert "Visit types: " in printed
     live = Worklist.objects.live(made.program)
     assert not live.cohort.report.options.accept_unclear
 

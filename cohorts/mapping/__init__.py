@@ -1,0 +1,1 @@
+"""The page on which a site sees which of its codes were recognized, and maps the others."""
