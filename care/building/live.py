@@ -71,17 +71,15 @@ def _join_groups(worklist: Worklist, entries: list[Entry]) -> None:
 
 
 def delete_unneeded(program: Program) -> None:
-    """Delete unfinished worklists that no job is writing, and lines that no page can show.
-
-    The worklist before the live one stays whole, for decisions on pages that are still open.
-    """
+    """Delete unfinished worklists that no job is writing, and lines that no page can show."""
     worklists = Worklist.objects.filter(program=program).select_related("program")
     unfinished = worklists.filter(went_live_at__isnull=True)
     for worklist in unfinished.exclude(job__status=Job.Status.RUNNING):
         discard(worklist)
-    past = worklists.filter(went_live_at__isnull=False).order_by("-went_live_at")
+    shown = worklists.filter(went_live_at__isnull=False)
+    past = shown.exclude(pk__in=Worklist.objects.kept_whole(program.pk))
     has_lines = Exists(Entry.objects.filter(worklist=OuterRef("pk")))
-    for worklist in past.annotate(has_lines=has_lines)[2:]:
+    for worklist in past.annotate(has_lines=has_lines):
         if not worklist.in_history and (worklist.has_lines or worklist.ranking_file_id):
             _delete_contents(worklist)
 
