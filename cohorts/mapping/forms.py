@@ -33,7 +33,7 @@ class MappingForm(SharedForm, forms.Form):
         label="Code",
         required=False,
         max_length=LONGEST_CODE,
-        help_text="Exactly as the extract has it.",
+        help_text="Exactly as it would be listed above.",
     )
 
     def __init__(
