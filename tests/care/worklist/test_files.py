@@ -63,6 +63,7 @@ def test_a_line_is_that_of_analyze_and_the_work(checked, entry_at, move, export)
         "tasks": [{"name": "Check in", "due": due, "owner": "manager"}],
         "plan": [{"intervention": FORMULA, "done": False}],
         "events": [{"kind": "stay", "date": str(today), "what": "Hospital stay"}],
+        "draw": None,
     }
     urgent = [n for n, line in enumerate(lines) if "Very high BMI" in str(line["checks"])]
     assert [n for n, own in enumerate(work) if own["status"]] == sorted({*range(100), *urgent})
@@ -75,6 +76,7 @@ def test_a_line_is_that_of_analyze_and_the_work(checked, entry_at, move, export)
         assert [row[key] for key in WORK] == [
             *("enrolled", "manager", f"Check in ({due}, manager)", plan),
             f"Hospital stay ({today})",
+            "",
         ]
 
 
