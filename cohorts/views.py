@@ -12,6 +12,7 @@ from asthma_portal.programs.models import Program, Role
 from cohorts import actions, sample
 from cohorts.columns import COLUMNS
 from cohorts.models import Cohort, Upload
+from cohorts.records.options import without_flags
 
 COHORTS_PER_PAGE = 25
 
@@ -31,11 +32,13 @@ def cohort_list(request: ProgramRequest, program: Program) -> HttpResponse:
 @for_roles(Role.ADMIN)
 def cohort_page(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
     cohort = get_object_or_404(Cohort, program=program, pk=pk)
+    notices = cohort.layout.notices
     context = {
         "cohort": cohort,
         "columns": cohort.layout.columns,
         "declared": cohort.layout.columns.missing.items(),
         "features": [(each, *cohort.ranges[each.name]) for each in cohort.layout.features],
+        "notices": list(map(without_flags, notices)) if cohort.report else notices,
         "uses": actions.uses_of(cohort),
     }
     return render(request, "cohorts/cohort.html", context)

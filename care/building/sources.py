@@ -16,6 +16,10 @@ ALL_KNOWN = (
     "Every row of this data already has an outcome, so the worklist shows its latest rows. "
     "Leave the outcome blank for current patients."
 )
+NOBODY_CURRENT = (
+    "These records have no current patient: all have died, have left the plan, or have no "
+    "diagnosis in the 12 months up to the index date."
+)
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,8 @@ def same_patients(release: Release, worklist: Worklist) -> RankedCohort:
 
 def rank_cohort(release: Release, cohort: Cohort, refresh: Refresh | None) -> RankedCohort:
     """Rank a cohort's current rows with the release's model."""
+    if cohort.report and not cohort.current:
+        raise InputError(NOBODY_CURRENT)
     analysis = release.analysis
     table = cohort.table_like(analysis.cohort)
     ranking, faults = checked_ranking(

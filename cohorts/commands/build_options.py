@@ -16,7 +16,10 @@ FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
         "which asthma diagnosis makes a hospital visit a poor outcome (default: principal)",
         {"choices": ["principal", "any"]},
     ),
-    "extract_end": ("the last day with complete data (default: the latest visit)", DAY),
+    "extract_end": (
+        "the last day with complete data (default: the latest visit, less run-out)",
+        DAY,
+    ),
     "index_date": (
         "describe patients by the 12 months to this day (default: the end)",
         DAY,

@@ -29,7 +29,7 @@ class OptionsForm(forms.Form):
     )
     extract_end = PastDateField(
         label="End of the extract (optional)",
-        help_text="The last day with complete data. By default, the day of the latest visit.",
+        help_text="The last day with complete data. By default, the latest visit, less any run-out.",
     )
     index_date = PastDateField(
         label="Index date (optional)",
@@ -93,7 +93,9 @@ class OptionsForm(forms.Form):
 class ExtractForm(forms.Form):
     """Once it is valid, `kind` is what the zip holds, and `contents` its bytes."""
 
-    file = TableField(ZIP_MB, label="Extract", help_text="A zip of any of the four kinds.")
+    file = TableField(
+        ZIP_MB, label="Extract", help_text="A zip of FHIR, claims, OMOP or four plain files."
+    )
     name = forms.CharField(
         label="Name (optional)",
         required=False,

@@ -1,7 +1,5 @@
 """The job that builds the cohort of an uploaded extract."""
 
-import re
-
 from django.db import transaction
 
 from asthma_portal.errors import InputError
@@ -10,10 +8,9 @@ from asthma_portal.progress import within
 from cohorts.actions import save_cohort
 from cohorts.from_records.actions import build_for, pack_built
 from cohorts.models import Cohort
+from cohorts.records.options import without_flags
 from cohorts.uploads.actions import drop_files
 from cohorts.uploads.jobs import GONE, upload_of
-
-COMMAND_OPTION = re.compile(r" \(--[a-z -]+\)")
 
 
 def build(run: Run) -> None:
@@ -39,6 +36,6 @@ def build(run: Run) -> None:
 def _refused(run: Run, error: InputError) -> InputError:
     """The cause may quote a cell, so it is kept on the upload and not on the job."""
     upload = upload_of(run)
-    upload.refusal = COMMAND_OPTION.sub("", str(error))
+    upload.refusal = without_flags(str(error))
     upload.save()
     return InputError("No cohort could be built from the extract. Its page says why.")

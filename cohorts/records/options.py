@@ -1,5 +1,6 @@
 """The choices for building a cohort from records, on the page and in commands alike."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, Self
@@ -43,6 +44,11 @@ class BuildOptions:
         if not 0 <= self.run_out_days <= LONGEST_RUN_OUT:
             raise InputError(f"The run-out of claims must be from 0 to {LONGEST_RUN_OUT} days.")
         return self
+
+
+def without_flags(message: str) -> str:
+    """A message for a page. In a terminal it names an option in brackets."""
+    return re.sub(r" \(--[a-z -]+\)", "", message)
 
 
 def site_options() -> BuildOptions:

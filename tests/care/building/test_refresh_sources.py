@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from asthma_portal.errors import InputError
 from care.actions.refreshes import start_undo
-from care.building.sources import for_publication
+from care.building.reports import refresh_report
+from care.building.sources import for_publication, rank_cohort
 from care.models import Refresh, Worklist
 from cohorts.mapping.actions import map_codes
 from cohorts.models import Cohort, Patient
@@ -88,7 +89,14 @@ def test_another_kind_of_source_is_held_back_until_it_is_accepted(full_program, 
     assert "Visit types: " in printed
     live = Worklist.objects.live(made.program)
     assert not live.cohort.report.options.accept_unclear
+    again = refresh_report(made.release, rank_cohort(made.release, live.cohort, None), live)
+    assert other in again["notices"][0]
+    assert other not in "".join(again["faults"])
+    live.cohort.labelled = live.cohort.rows
+    with pytest.raises(InputError, match="no current patient"):
+        rank_cohort(made.release, live.cohort, None)
 
+    live = Worklist.objects.live(made.program)
     live.release.analysis.pk = 0  # As for the release of a later analysis.
     assert other in for_publication(made.release, live).warning
 

@@ -11,6 +11,7 @@ from cohorts.synthetic.drawing import draw_records
 from cohorts.synthetic.fhir import write_fhir
 from curation.actions import edit_draft, publish
 from rules.knowledge import with_suggestions
+from tests.care.building.test_held_refresh import run_refresh
 from tests.fixtures.analyses import finished_analysis
 
 
@@ -38,6 +39,8 @@ def test_a_value_opens_to_its_records(page_for, member, program, run_jobs, check
     edit_draft(change=lambda draft: with_suggestions(draft, binning), summary="Accepted", **who)
     publish(note="The first review.", **who)
     run_jobs()
+    run_refresh(tmp_path / "export", "--fhir", "--time-zone", "America/Denver")
+    assert Worklist.objects.live(program).cohort.report.options.time_zone == "America/Denver"
     entry = Worklist.objects.live(program).entries.get(rank=1)
     assert entry.patient.fhir_id
     page.goto("/asthma/worklist/")
