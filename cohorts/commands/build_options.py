@@ -17,7 +17,7 @@ FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
         {"choices": ["principal", "any"]},
     ),
     "extract_end": (
-        "the last day with complete data (default: the latest visit, less run-out)",
+        "the last day with complete data (default: by the latest visit)",
         DAY,
     ),
     "index_date": (

@@ -29,7 +29,7 @@ class OptionsForm(forms.Form):
     )
     extract_end = PastDateField(
         label="End of the extract (optional)",
-        help_text="The last day with complete data. By default, the latest visit, less any run-out.",
+        help_text="The last day with complete data. By default, the latest visit less any run-out.",
     )
     index_date = PastDateField(
         label="Index date (optional)",
