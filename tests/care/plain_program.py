@@ -311,6 +311,7 @@ class PlainProgram:
             | self.those(lambda chart: chart.owner == user and chart.status not in CLOSED),
             "due": self.those(lambda chart: self._is_due(chart, user=user)),
             "enrolled": self.those(lambda chart: chart.status == "enrolled"),
+            "waiting": set(),
             "everyone": self.live.patients | self.those(lambda chart: chart.history),
         }
 
