@@ -3,13 +3,16 @@
 The first post claims a row, and a duplicate waits there for the same answer. A browser stays on a
 form's page until the redirect has loaded, so a redirect is kept a little longer for late ones.
 A post is no duplicate if it comes after the answer, after another post, or from a new page.
+An answer may hold a secret that is shown once, so it is kept under a key that only the post gives.
 """
 
 import time
+from base64 import urlsafe_b64encode
 from dataclasses import dataclass
 from datetime import timedelta
 
 import msgspec
+from cryptography.fernet import Fernet
 from django.conf import settings
 from django.contrib.messages.storage.session import SessionStorage
 from django.contrib.sessions.backends.db import SessionStore
@@ -66,29 +69,34 @@ def act_once(get_response: Respond) -> Respond:
     """
 
     def respond(request: HttpRequest) -> HttpResponse:
-        if not (fingerprint := _fingerprint(request)):
+        if not (sent := _sent(request)):
             return get_response(request)
+        fingerprint, cipher = ":".join(map(_digest, sent)), _cipher(sent)
         while earlier := _claim(fingerprint):
             if earlier.answer:
-                return msgspec.msgpack.decode(earlier.answer, type=Answer).repeat(request)
+                answer = cipher.decrypt(bytes(earlier.answer))
+                return msgspec.msgpack.decode(answer, type=Answer).repeat(request)
             time.sleep(SECONDS_BETWEEN_LOOKS)
         response = get_response(request)
-        _finish(fingerprint, request, response)
+        _finish(fingerprint, cipher, request, response)
         return response
 
     return respond
 
 
-def _fingerprint(request: HttpRequest) -> str | None:
-    """Who sent it, a colon, and what they sent from which page."""
+def _sent(request: HttpRequest) -> tuple[str, object] | None:
+    """Who sent a post, and what they sent from which page."""
     token = request.POST.get("csrfmiddlewaretoken") or request.headers.get("X-CSRFToken")
     if request.method != "POST" or not token:
         return None
     sender = request.COOKIES.get(settings.SESSION_COOKIE_NAME, token)
     headers = [request.headers.get(name) for name in ("HX-Request", "X-Answers-Seen")]
     files = [(file.name, file.size) for _, files in request.FILES.lists() for file in files]
-    sent = [token, headers, request.get_full_path(), list(request.POST.lists()), files]
-    return f"{_digest(sender)}:{_digest(sent)}"
+    return sender, [token, headers, request.get_full_path(), list(request.POST.lists()), files]
+
+
+def _cipher(sent: object) -> Fernet:
+    return Fernet(urlsafe_b64encode(salted_hmac("answer", repr(sent), algorithm="sha256").digest()))
 
 
 def _digest(value: object) -> str:
@@ -115,12 +123,12 @@ def _claim(fingerprint: str) -> Submission | None:
     return submission
 
 
-def _finish(fingerprint: str, request: HttpRequest, response: HttpResponse) -> None:
+def _finish(fingerprint: str, cipher: Fernet, request: HttpRequest, response: HttpResponse) -> None:
     """Store the answer if a duplicate may want it. After a failure, it tries for itself."""
     own = Submission.objects.filter(pk=fingerprint)
     leaves_page = response.status_code == 302 and "HX-Request" not in request.headers
     if response.streaming or response.status_code >= 400:
         own.delete()
     elif leaves_page or not own.filter(awaited=False).delete()[0]:
-        answer = msgspec.msgpack.encode(Answer.of(request, response))
+        answer = cipher.encrypt(msgspec.msgpack.encode(Answer.of(request, response)))
         own.update(answer=answer, expires_at=timezone.now() + ANSWER_KEPT)

@@ -1,8 +1,10 @@
 """Making tokens, and who is let in with one."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -10,6 +12,8 @@ from playwright.sync_api import expect
 from asthma_portal import cli
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.errors import InputError
+from asthma_portal.pages import submissions
+from asthma_portal.pages.models import Submission
 from asthma_portal.process import installation
 from exchange.actions import make_token, revoke_token
 from exchange.commands import api_token
@@ -72,6 +76,22 @@ def test_the_commands_last_word_is_the_token(admin, monkeypatch, capsys):
         with pytest.raises(InputError, match=bad[-1].partition("=")[0]):
             run(*bad)
     assert Token.objects.count() == 1
+
+
+def test_a_double_post_shows_one_token_and_stores_it_nowhere(admin, client_for, monkeypatch):
+    def claim_as_if_a_duplicate_waited(fingerprint, claim=submissions._claim):
+        earlier = claim(fingerprint)
+        Submission.objects.update(awaited=True)
+        return earlier
+
+    monkeypatch.setattr(submissions, "_claim", claim_as_if_a_duplicate_waited)
+    client, form = client_for(admin), {"name": "R", "days": 30, "csrfmiddlewaretoken": "one"}
+    [secret], again = (re.findall(A_SECRET, client.post(f"{PAGE}tokens/", form).text) for _ in "12")
+    assert again == [secret]
+    assert Token.objects.count() == Submission.objects.count() == 1
+    stored = "".join(connection.connection.iterdump()).lower()
+    assert secret not in stored
+    assert secret.encode().hex() not in stored
 
 
 def test_an_admin_makes_and_revokes_a_token(admin, page_for, check_axe):
