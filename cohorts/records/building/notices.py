@@ -115,8 +115,8 @@ def _about_unnamed_drugs(db: DuckDBPyConnection) -> Iterator[str]:
     if unnamed:
         yield (
             f"Drug records with no name, and an unlisted NDC or RxNorm code: {unnamed:,}. "
-            "They count toward no class, so map any that is a newer product. Where they are most "
-            "of a patient's, classes that are known only by name are left blank."
+            "They count toward no class, so map any that is a newer product. Where a patient has "
+            "one, classes that are known only by name are blank rather than 0."
         )
 
 

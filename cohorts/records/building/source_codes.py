@@ -68,7 +68,8 @@ class SourceCode:
     @property
     def is_named_in_a_standard(self) -> bool:
         """Whether a drug is known to be what its name says, even if that is on no list."""
-        return bool(self.name or (self.code.name and any(map(is_drug_code, self.code.spellings))))
+        coded = any(is_drug_code(each) or each.system == "CVX" for each in self.code.spellings)
+        return bool(self.name or (coded and self.code.name))
 
     @property
     def label(self) -> str:

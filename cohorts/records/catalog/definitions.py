@@ -34,7 +34,7 @@ class Definition:
     """Chooses the records that have every tag in `of`, the first of which is the kind of record.
 
     It looks back 12 months, unless it is cut to the last `days` or `ever` lifts the limit.
-    A record that is unread, or has the tag `hidden_by`, may be one of its own.
+    Any record with the tag `hidden_by` may be one of its own, so beside one it is never 0.
     """
 
     name: str
@@ -44,7 +44,7 @@ class Definition:
     days: int | None = None
     ever: bool = False
     direction: Direction | None = None
-    hidden_by: str = "unread"
+    hidden_by: str | None = None
 
     @property
     def feature(self) -> Feature:

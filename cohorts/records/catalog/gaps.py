@@ -14,7 +14,7 @@ from cohorts.records.catalog.people import CIRCUMSTANCES
 from cohorts.records.codes.care import ELSEWHERE, OUTPATIENT
 
 NO_RECORD = "No patient has a record of it that could be recognized."
-MOSTLY_UNREAD = "Most of the patient's records of this kind have codes that are not recognized."
+MOSTLY_UNREAD = "The patient has records of this kind whose codes are not recognized."
 
 
 @dataclass(frozen=True)
@@ -78,13 +78,18 @@ def holds_despite(definition: Definition, gap: Gap) -> bool:
     )
 
 
-def mostly_unread(records: pd.DataFrame, kind: str, hidden_by: str, rows: int) -> BoolArray:
+def mostly_unread(records: pd.DataFrame, kind: str, hidden_by: str | None, rows: int) -> BoolArray:
     """The rows in which most of the year's records of this kind have codes that nothing explains.
 
-    There, to find no inhaler is not to know that there was none.
+    There, to find no inhaler is not to know that there was none. Nor is it in a row that has even
+    one record with the tag `hidden_by`.
     """
     of_kind = tagged(records, kind) & records["in_year"].to_numpy()
-    row = records["row"].to_numpy()
-    hiding = tagged(records, "unread") | tagged(records, hidden_by)
-    unread = np.bincount(row[of_kind & hiding], minlength=rows)
-    return 2 * unread > np.bincount(row[of_kind], minlength=rows)
+
+    def count(tag: str) -> np.ndarray:
+        return np.bincount(
+            records["row"].to_numpy()[of_kind & tagged(records, tag)], minlength=rows
+        )
+
+    mostly = 2 * count("unread") > count(kind)
+    return mostly | (count(hidden_by) > 0) if hidden_by else mostly

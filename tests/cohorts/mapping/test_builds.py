@@ -28,12 +28,15 @@ def with_drugs(**drugs):
 def test_bare_ndcs_are_counted_and_named_and_hide_only_what_needs_a_name():
     statin = "00071015523"
     cohort = with_drugs(
-        ana=["0173-0682-20", "00173068224", *[statin] * 3], bo=["amoxicillin"]
+        ana=["0173-0682-20", "00173068224", *[statin] * 3],
+        bo=["amoxicillin"],
+        cy=["albuterol", "albuterol", statin],
     ).build()
     features = ("saba_orders", "distinct_asthma_medications", "ics_orders", "antibiotic_orders")
     assert values(cohort, "ana", 2020, *features) == (2, 1, 0, None)
     assert values(cohort, "bo", 2020, *features) == (0, 0, 0, 1)
-    assert any("unlisted NDC or RxNorm code: 3." in each for each in cohort.report.notices)
+    assert values(cohort, "cy", 2020, *features) == (2, 1, 0, None)
+    assert any("unlisted NDC or RxNorm code: 4." in each for each in cohort.report.notices)
     file = RecordFile(cohort.records)
     history = History(ASTHMA, file.of("ana", "2020"), date(2020, 12, 31), file.about.units, ())
     assert history.behind("saba_orders").lines[0].title.startswith("Albuterol")
