@@ -1,4 +1,4 @@
-"""What the resources show only together: whether the export is whole, and what stood in for what."""
+"""What the resources show only together: if the export is whole, and what stood in for what."""
 
 from collections.abc import Iterator
 
@@ -33,11 +33,11 @@ def refuse_shared_ids(db: DuckDBPyConnection, files: list[ExportFile]) -> None:
         "have the same resource ID for different patients. Give each resource an ID of its own.": (
             "FROM (SELECT * REPLACE (survivor_of(person) AS person) "
             "FROM (SELECT * REPLACE (followed(person) AS person) FROM repeated)) "
-            "GROUP BY key, age HAVING min(person) != max(person)"
+            "GROUP BY key, age HAVING min(person) != max(person) OR min(who) != max(who)"
         ),
         "are Patients with the same record number, and no link between them. Merge them, or name "
         "another identifier (--mrn-system).": (
-            "FROM people WHERE id IS NOT NULL GROUP BY id HAVING count() > 1"
+            "FROM people GROUP BY id HAVING count() > 1"
         ),
     }
     for fault, rows in clashes.items():
@@ -66,19 +66,14 @@ def about_record_numbers(db: DuckDBPyConnection, asked: str | None) -> Iterator[
     ).fetchall()
     if numbered == patients and (asked or chosen <= 1):
         return
-    systems = db.sql(
-        "SELECT system FROM (SELECT unnest(split(texts['systems'], chr(10))) AS system FROM people) "
+    found = db.sql(
+        "SELECT system FROM people, unnest(split(texts['systems'], chr(10))) AS known (system) "
         "GROUP BY system ORDER BY count() DESC, system"
-    ).fetchall()
-    advice = (
-        f" Name the identifier that staff use (--mrn-system): {listed(each for (each,) in systems)}."
-        if systems
-        else ""
     )
+    systems = listed(each for (each,) in found.fetchall())
+    advice = systems and f" Name the identifier that staff use (--mrn-system): {systems}."
     if asked and not numbered:
-        raise InputError(
-            f"No Patient has an identifier of the system or type {quoted(asked)}.{advice}"
-        )
+        raise InputError(f"No Patient has an identifier of system or type {quoted(asked)}.{advice}")
     if numbered == patients:
         yield f"Record numbers come from {chosen:,} systems.{advice}"
     else:
@@ -86,6 +81,12 @@ def about_record_numbers(db: DuckDBPyConnection, asked: str | None) -> Iterator[
             f"Patients with no record number, who go by their FHIR ID: {patients - numbered:,} of "
             f"{patients:,}.{advice}"
         )
+
+
+def only_system(db: DuckDBPyConnection) -> str | None:
+    """The system of the record numbers, if every patient has one in the same."""
+    found = db.sql("SELECT DISTINCT texts['mrn_system'] FROM people LIMIT 2").fetchall()
+    return found[0][0] if len(found) == 1 else None
 
 
 def principal_rule(db: DuckDBPyConnection) -> str:
@@ -113,6 +114,6 @@ def about_dates(db: DuckDBPyConnection, days: Days) -> Iterator[str]:
     ).fetchall()
     if undated:
         yield (
-            f"Listed problems with no recordedDate and no encounter: {undated:,}. An onset shows no "
-            "care in its year, so they count only at visits that list them."
+            f"Listed problems with no recordedDate and no encounter: {undated:,}. An onset shows "
+            "no care in its year, so they count only at visits that list them."
         )

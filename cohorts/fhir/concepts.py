@@ -27,7 +27,9 @@ SYSTEMS = {
 }
 DIAGNOSIS_SYSTEMS = ("ICD10", "ICD9", "SNOMED")
 DOTTED_ICD10 = re.compile(r"[A-Z]\d[\dA]\.\w{1,4}")
-CONCEPT = pa.schema({"concept": pa.int32(), "text": pa.string(), "setting": pa.string()})
+CONCEPT = pa.schema(
+    {"concept": pa.int32(), "text": pa.string(), "has_words": pa.bool_(), "setting": pa.string()}
+)
 CODING = pa.schema(
     {"concept": pa.int32(), **dict.fromkeys(["role", "system", "value", "name"], pa.string())}
 )
@@ -79,7 +81,7 @@ class Concepts:
             standard = [each for each in coded if system_of(each) != LOCAL]
             local = (f"{LOCAL}:{each.code}" for each in coded if not standard)
             words = words_of(concept)
-            concepts.append((number, words or next(local, ""), setting))
+            concepts.append((number, words or next(local, ""), bool(words), setting))
             # Beside a standard coding, a site's own name for its code adds nothing that is sure.
             codings += [
                 (number, "given", system_of(each), each.code, _name(each, bool(standard)))

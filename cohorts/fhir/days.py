@@ -12,7 +12,7 @@ DAY_LENGTH = len("2020-01-31")
 
 
 def is_vague(text: str) -> bool:
-    return 0 < len(text) < DAY_LENGTH
+    return len(text) in (len("2020"), len("2020-01"))
 
 
 class Days:
@@ -25,13 +25,15 @@ class Days:
     def of(self, text: str, element: str) -> date | None:
         """A year or a month is taken at its end, so that nothing is known before it happened."""
         try:
-            if len(text) > DAY_LENGTH:
-                return self._of_time(text)
-            if found := PARTIAL.fullmatch(text):
-                self.vague += 1
-                year, month = int(found[1]), int(found[2] or 12)
-                return date(year, month, monthrange(year, month)[1])
-            return date.fromisoformat(text) if text else None
+            if not text:
+                return None
+            if text[7:8] == "-":
+                return self._of_time(text) if len(text) > DAY_LENGTH else date.fromisoformat(text)
+            if not (found := PARTIAL.fullmatch(text)):
+                raise ValueError
+            self.vague += 1
+            year, month = int(found[1]), int(found[2] or 12)
+            return date(year, month, monthrange(year, month)[1])
         except (ValueError, OverflowError) as error:
             raise Malformed(f"{element} is not a date such as 2024-01-31.") from error
 

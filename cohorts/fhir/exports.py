@@ -30,14 +30,14 @@ class FetchNotes(Element, frozen=True):
 
     kind: str = ""
     complete: bool = False
-    filters: dict[str, frozenset[str]] = {}  # noqa: RUF012 - msgspec copies it
+    filters: dict[str, frozenset[str]] = {}
     since_resources: frozenset[str] = frozenset()
 
     def replaces(self, earlier: "FetchNotes", name: str) -> bool:
         if name not in self.filters or name in self.since_resources:
             return False
         asked, before = self.filters[name], earlier.filters[name]
-        return not asked or bool(before) and before <= asked
+        return not asked or (bool(before) and before <= asked)
 
 
 class ListedFile(Element, frozen=True):
@@ -52,6 +52,7 @@ class LogDetail(Element, frozen=True):
     resource_count: int | None = None
     total_output_file_count: int | None = None
     total_error_file_count: int | None = None
+    error_file_count: int | None = None
 
 
 class Sidecar(Element, frozen=True):
@@ -85,12 +86,11 @@ def current_files(members: list[Member]) -> list[ExportFile]:
             )
     notes = {each.name.parent: _notes(each) for each in members if each.name.name == ".metadata"}
     replaced = {folder: _replaced(folder, notes) for folder in notes}
-    obsolete = {folder for folder, own in notes.items() if own.filters.keys() == replaced[folder]}
-    obsolete &= {folder for folder in notes if replaced[folder]}
+    obsolete = {at for at, kinds in replaced.items() if kinds and kinds == set(notes[at].filters)}
     for folder, own in notes.items():
         if own.kind == "output" and not own.complete and folder not in obsolete:
             raise PartialExport(f"smart-fetch did not finish {_named(folder)}.", "Run it again.")
-    by_age = sorted(filter(may_be_fhir, members), key=lambda each: _export_of(each.name))
+    by_age = sorted(filter(may_be_fhir, members), key=lambda each: _age(each.name))
     return [
         ExportFile(each, _export_of(each.name), replaced.get(each.name.parent, frozenset()))
         for each in {each.path or each.name: each for each in by_age}.values()
@@ -120,6 +120,11 @@ def _export_of(name: PurePosixPath) -> int:
     """smart-fetch numbers its folders, as in `002.2025-06-01`."""
     numbers = (NUMBERED.fullmatch(folder.name) for folder in name.parents)
     return next((int(each[1]) for each in numbers if each), 0)
+
+
+def _age(name: PurePosixPath) -> tuple[int, int]:
+    """Of a file's several names, the one within its export comes last."""
+    return _export_of(name), len(name.parts)
 
 
 def _named(folder: PurePosixPath) -> str:
@@ -162,12 +167,11 @@ class Inventory:
             self._check_listed(name, listed)
             if SINCE.search(request):
                 increments.append(name)
-        if increments:
-            everywhere = self._resources[PurePosixPath(), "Encounter"]
-            within = {name.parent for name in increments}
-            if everywhere <= sum(self._resources[folder, "Encounter"] for folder in within):
-                if len(increments) == len(self._sidecars):
-                    raise _only_changes(f"By {increments[0]}, it")
+        folders = {name.parent for name in increments}
+        changed = sum(self._resources[folder, "Encounter"] for folder in folders)
+        is_all = changed >= self._resources[PurePosixPath(), "Encounter"]
+        if increments and is_all and len(increments) == len(self._sidecars):
+            raise _only_changes(f"By {increments[0]}, it")
 
     def _logged(self, name: PurePosixPath, log: list[Sidecar]) -> tuple[str, list[ListedFile]]:
         """The request and the files of a log's last export. A download may fail and be retried."""
@@ -186,6 +190,8 @@ class Inventory:
             for each in events["manifest_complete"][-1:]:
                 self._check_files(name, "", each.total_output_file_count or 0)
                 self._check_files(name, ERRORS, each.total_error_file_count or 0)
+            for each in events["status_complete"][-1:]:  # Where older clients log them.
+                self._check_files(name, ERRORS, each.error_file_count or 0)
         return "".join(each.export_url or "" for each in events["kickoff"]), listed
 
     def _check_listed(self, name: PurePosixPath, listed: list[ListedFile]) -> None:

@@ -24,7 +24,7 @@ SHORT_ANSWER = re.compile(r"\D{1,60}")
 
 
 def is_withdrawn(resource: r4.Resource) -> bool:
-    """Past visits may be left `in-progress` or `unknown`, and given drugs `stopped`: all are kept."""
+    """Visits may be left `in-progress` or `unknown`, and given drugs `stopped`. Those are kept."""
     if resource.status in WITHDRAWN:
         has_ended = isinstance(resource, r4.FhirCoverage) and resource.period.end
         return not (has_ended and resource.status == "cancelled")

@@ -1,5 +1,6 @@
 """Streaming an export's files into rows, one resource at a time."""
 
+import re
 from collections import Counter
 from itertools import count
 
@@ -16,35 +17,37 @@ from cohorts.fhir.rows import FlatRow, RowFiles
 from cohorts.tables.cells.limits import MB
 
 DEEPEST = 3
-REPORT_EVERY = 20 * MB
+BATCH_BYTES = 32 * MB
 GZIP_RATIO = 10  # About; it serves only to show progress.
+TYPE_NAME = re.compile("[A-Z][A-Za-z]{1,40}")
+NO_TYPE = "this is not a FHIR resource: it has no valid resourceType."
 
 
 class Loader:
-    """Afterward `unread` counts other types of resource, and `ignored` names JSON that is not FHIR."""
+    """Afterward `unread` has the other types of resource, and `ignored` JSON that is not FHIR."""
 
     def __init__(self, flattener: Flattener, rows: RowFiles, progress: Progress) -> None:
-        self.unread: Counter[str] = Counter()
-        self.ignored: list[str] = []
+        self.unread: set[str] = set()
+        self.ignored: set[str] = set()
         self._flattener, self._rows, self._progress = flattener, rows, progress
         self._inventory, self._serials = Inventory(), count(1)
         self._searches: dict[str, bool] = {}  # By type, whether a last page was seen.
-        self._entries: list[int] = []
+        self._entries: list[int] = []  # The place within a Bundle, and within each one inside it.
 
     def load(self, files: list[ExportFile]) -> None:
         sizes = [each.member.size * (GZIP_RATIO if each.member.gzipped else 1) for each in files]
-        limit, unpacked, done, unreported = unpacked_limit("fhir_cohort"), 0, 0, 0
+        limit, whole = unpacked_limit("fhir_cohort"), sum(sizes)
+        done = unpacked = batch = 0
         for number, (file, size) in enumerate(zip(files, sizes, strict=True)):
-            self._file, self._number, self._types = file, number, Counter[str]()
-            read = 0
-            for self._line, text in documents(file.member):
-                self._document(text)
-                read += len(text)
-                if (unreported := unreported + len(text)) > REPORT_EVERY:
-                    unpacked += 0 if file.member.path else unreported
+            self._file, self._number, self._types, read = file, number, Counter[str](), 0
+            for line, text in documents(file.member):
+                self._document(line, text)
+                read, batch = read + len(text), batch + len(text)
+                if batch > BATCH_BYTES:
+                    unpacked, batch = unpacked + (0 if file.member.path else batch), 0
                     limit.check(unpacked / MB)
-                    unreported = 0
-                    self._progress("Reading the export", (done + min(read, size)) / sum(sizes))
+                    self._rows.send()
+                    self._progress("Reading the export", (done + min(read, size)) / whole)
             done += size
             self._inventory.add_file(file.member.name, self._types)
         self._inventory.check()
@@ -52,27 +55,39 @@ class Loader:
             raise PartialExport(f"Every Bundle of the search for {unfinished[0]} has a next page.")
         self._rows.finish()
 
-    def _document(self, text: bytes) -> None:
-        member = self._file.member
+    def _document(self, line: int, text: bytes) -> None:
+        member, self._line = self._file.member, line
         try:
             found = parse(text)
             if not isinstance(found, Unread) or found.resource_type:
-                self._types[self._resource(found)] += 1
+                self._resource(found)
             elif not self._inventory.add_sidecar(member.name, text):
-                if self._types or not is_document(member):
-                    raise Malformed("this is not a FHIR resource: it has no resourceType.")
-                self.ignored.append(str(member.name))
+                if self._types or not (is_document(member) or member.name.stem == "log"):
+                    raise Malformed(NO_TYPE)
+                self.ignored.add(str(member.name))
         except (Malformed, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             entry = "".join(f", entry {each:,}" for each in self._entries)
-            raise refusal(member, self._line, text, error, entry) from None
+            raise refusal(member, line, text, error, entry) from None
 
     def _resource(self, found: Resource | Unread, url: str = "") -> str:
         """Takes in a resource, and gives its type. `url` is its `fullUrl` in a Bundle."""
-        if isinstance(found, Unread):
-            if not found.resource_type:
-                raise Malformed("this is not a FHIR resource: it has no resourceType.")
-            self.unread[found.resource_type] += 1
-            return found.resource_type
+        kind = TYPE_NAMES.get(type(found)) or self._other(found)
+        self._types[kind] += 1
+        if isinstance(found, Unread) or type(found) not in TYPE_NAMES or kind in self._file.replaced:
+            return kind
+        row = self._flattener.row(found)
+        row.kind, row.updated = row.kind or kind, found.meta.last_updated
+        key = f"{kind}/{found.id}" if found.id else None
+        if url and (alias := key_in(url, kind)) and alias != key:
+            key, row.aliases = key or alias, [*(row.aliases or ()), alias]
+        if kind == "Patient" and row.texts is not None:
+            if not (key or "mrn" in row.texts):
+                raise Malformed("this Patient has neither an id nor a record number.")
+            row.texts["id"] = row.texts.get("mrn") or str(key).partition("/")[2]
+        self._add(row, key)
+        return kind
+
+    def _other(self, found: Resource | Unread) -> str:
         if isinstance(found, FhirBundle):
             self._bundle(found)
             return DELETIONS
@@ -81,18 +96,10 @@ class Loader:
                 place = f"{self._file.member.name}, line {self._line:,}"
                 raise PartialExport(f"The server reported an error in {place}.")
             return ERRORS
-        kind = TYPE_NAMES[type(found)]
-        if kind not in self._file.replaced:
-            row = self._flattener.row(found)
-            row.kind, row.updated = row.kind or kind, found.meta.last_updated
-            key = f"{kind}/{found.id}" if found.id else None
-            if url and (alias := key_in(url, kind)) and alias != key:
-                key, row.aliases = key or alias, [*(row.aliases or ()), alias]
-            if kind == "Patient" and row.texts is not None:
-                row.texts["fhir_id"] = found.id
-                row.texts["own_id"] = (key or "").partition("/")[2]
-            self._add(row, key)
-        return kind
+        if not (isinstance(found, Unread) and TYPE_NAME.fullmatch(found.resource_type)):
+            raise Malformed(NO_TYPE)
+        self.unread.add(found.resource_type)
+        return found.resource_type
 
     def _bundle(self, bundle: FhirBundle) -> None:
         if len(self._entries) == DEEPEST:
@@ -116,4 +123,4 @@ class Loader:
         row.serial = next(self._serials)
         row.key = key or str(row.serial)
         row.export, row.file, row.line = self._file.export, self._number, self._line
-        self._rows.add(row)
+        self._rows.waiting.append(row)

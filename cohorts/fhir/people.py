@@ -30,6 +30,7 @@ def texts_of(patient: FhirPatient, mrn_system: str | None) -> dict[str, str]:
     spoken = sorted(patient.communication, key=lambda each: not each.preferred)
     systems = (each.system or each.type.text for each in patient.identifier)
     texts = {
+        "fhir_id": patient.id,
         "mrn": number.value,
         "mrn_system": number.system,
         "systems": "\n".join(filter(None, systems)),
@@ -104,4 +105,5 @@ def _contact(patient: FhirPatient, system: str) -> str:
 
 def _address(address: Address) -> str:
     region = f"{address.state} {address.postal_code}".strip()
-    return ", ".join(filter(None, [*address.line, address.city, region])) or address.text
+    place = [each for each in (*address.line, address.city) if each]
+    return ", ".join(filter(None, [*place, region])) if place else address.text

@@ -77,6 +77,7 @@ def read_fhir(source: Path | bytes, request: ReadRequest) -> ReadResult:
         areas=read_areas(areas[0], _places(db)) if areas else None,
         notices=tuple(notices),
         principal_rule=checks.principal_rule(db),
+        mrn_system=checks.only_system(db),
     )
 
 
@@ -99,12 +100,12 @@ def _about_unread(db: DuckDBPyConnection, found: dict[str, int], loader: Loader)
     if loader.unread:
         yield f"Types of resource that are not read: {listed(sorted(loader.unread))}."
     if loader.ignored:
-        yield f"Files that hold no FHIR, and are not read: {listed(dict.fromkeys(loader.ignored))}."
+        yield f"Files that hold no FHIR, and are not read: {listed(sorted(loader.ignored))}."
 
 
 def _details(db: DuckDBPyConnection) -> pd.DataFrame:
     columns = ", ".join(f"texts['{name}'] AS {name}" for name in DETAILS)
-    found = db.sql(f"SELECT id, {columns} FROM people WHERE id IS NOT NULL").to_arrow_table()
+    found = db.sql(f"SELECT id, {columns} FROM people").to_arrow_table()
     return found.to_pandas().set_index("id").dropna(axis="columns", how="all")
 
 

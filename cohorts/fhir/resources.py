@@ -333,7 +333,7 @@ READ: tuple[type[Resource], ...] = (
     *(MedicationAdministration, Medication, Immunization, Observation, Procedure, FhirCoverage),
     *(Practitioner, Organization),
 )
-TYPE_NAMES = {each: str(each.__struct_config__.tag) for each in READ}
+TYPE_NAMES: dict[type, str] = {each: str(each.__struct_config__.tag) for each in READ}
 _DECODED = (*READ, FhirBundle, OperationOutcome)
 _decode = msgspec.json.Decoder(reduce(or_, _DECODED)).decode
 _decode_type = msgspec.json.Decoder(Unread).decode

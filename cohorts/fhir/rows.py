@@ -9,8 +9,6 @@ from duckdb import DuckDBPyConnection
 
 from cohorts.records.database import script
 
-BATCH = 50_000
-
 
 class Inner(msgspec.Struct, omit_defaults=True, gc=False):
     """One of several things within a resource: a diagnosis, a reading, an earlier class, a link."""
@@ -31,7 +29,7 @@ class FlatRow(msgspec.Struct, omit_defaults=True, gc=False):
     `key` and all references are as `references.key_of` spells them, and `aliases` are other keys
     that it may be referred to by. `concept`, `qualifier` and `unit` are numbers of `Concepts`.
     `target` is a Medication, a payer or a wider Encounter, and `request` the order behind a dose.
-    `flag` says that a Patient is active, a Condition a listed problem, or an Encounter's date vague.
+    `flag` marks an active Patient, a listed problem, or an Encounter with a vague date.
     """
 
     kind: str = ""
@@ -66,27 +64,22 @@ class RowFiles:
     def __init__(self, db: DuckDBPyConnection, folder: Path, thread: ThreadPoolExecutor) -> None:
         folder.mkdir()
         self._db, self._folder, self._thread = db, folder, thread
-        self._rows: list[FlatRow] = []
+        self.waiting: list[FlatRow] = []
         self._writing: Future[None] | None = None
         self._batches = 0
 
-    def add(self, row: FlatRow) -> None:
-        self._rows.append(row)
-        if len(self._rows) >= BATCH:
-            self._send()
-
     def finish(self) -> None:
         """Makes the view `versions`."""
-        self._send()
+        self.send()
         self._wait()
         files = [str(self._folder / f"{at}.parquet") for at in range(self._batches)]
         self._db.read_parquet(files).create_view("versions")
 
-    def _send(self) -> None:
-        lines = msgspec.json.Encoder().encode_lines(self._rows)
+    def send(self) -> None:
+        lines = msgspec.json.Encoder().encode_lines(self.waiting)
         self._wait()
         self._writing = self._thread.submit(self._write, lines, self._batches)
-        self._rows, self._batches = [], self._batches + 1
+        self.waiting, self._batches = [], self._batches + 1
 
     def _wait(self) -> None:
         if self._writing:
@@ -97,4 +90,5 @@ class RowFiles:
         path.write_bytes(lines)
         with self._db.cursor() as db:
             db.execute("SET VARIABLE batch = ?", [str(path)])
+            db.execute("SET VARIABLE bytes = ?", [len(lines) + 1])
             db.sql(script(__file__, "batch")).write_parquet(str(self._folder / f"{batch}.parquet"))

@@ -29,8 +29,7 @@ def write_fhir(folder: Path, records: Records) -> int:
             db.register(name, table)
         db.execute(script(__file__, "fhir"))
         output = [_write(db, folder, kind) for kind in TYPES]
-        areas = f"SELECT zip, area.* EXCLUDE (location_id) FROM {AREAS} AS area JOIN location USING (location_id)"
-        db.sql(areas).write_csv(str(folder / f"{AREAS}.csv"))
+        db.table("areas").write_csv(str(folder / f"{AREAS}.csv"))
     manifest = {"request": "https://fhir.example/Group/demo/$export", "output": output, "error": []}
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
     return sum(int(each["count"]) for each in output)

@@ -13,7 +13,7 @@ SELECT * REPLACE (
     flag IS TRUE AS flag,
     [struct_update(one, target := nullif(hash(one.target), hash(NULL))) FOR one IN items] AS items
 )
-FROM read_ndjson(getvariable('batch'), columns = {
+FROM read_ndjson(getvariable('batch'), maximum_object_size = getvariable('bytes'), columns = {
     kind: 'TEXT', key: 'TEXT', aliases: 'TEXT[]', serial: 'BIGINT', export: 'INTEGER',
     file: 'INTEGER', line: 'BIGINT', updated: 'TEXT', person: 'TEXT', visit: 'TEXT', target: 'TEXT',
     request: 'TEXT', provider: 'TEXT', site: 'TEXT', day: 'DATE', ended: 'DATE', concept: 'INTEGER',

@@ -1,11 +1,11 @@
 -- The resources as the tables of records/sql/schema.sql.
 
-CREATE MACRO code_key(domain, concept) AS hash(domain, concept::INTEGER, NULL::INTEGER),
-    (domain, concept, qualifier) AS hash(domain, concept::INTEGER, qualifier::INTEGER);
+-- `display` is what a reference calls a Medication, which may have no words of its own.
+CREATE MACRO code_key(domain, concept, qualifier := NULL, display := NULL) AS
+    hash(domain, concept::INTEGER, qualifier::INTEGER, display::INTEGER);
 
 CREATE VIEW people AS
-SELECT *, coalesce(texts['mrn'], nullif(texts['own_id'], '')) AS id
-FROM fhir_patients WHERE key NOT IN (SELECT old FROM merges);
+SELECT *, texts['id'] AS id FROM fhir_patients WHERE key NOT IN (SELECT old FROM merges);
 
 CREATE TABLE persons AS
 SELECT
@@ -14,7 +14,7 @@ SELECT
     try_cast(texts['born'][6:7] AS BIGINT) AS birth_month,
     try_cast(texts['born'][9:10] AS BIGINT) AS birth_day,
     texts['sex'] AS sex, texts['race'] AS race, texts['ethnicity'] AS ethnicity
-FROM people WHERE id IS NOT NULL;
+FROM people;
 
 CREATE TABLE deaths AS
 SELECT person, day
@@ -66,22 +66,28 @@ SELECT key, concept, qualifier FROM latest WHERE kind IN ('Medication', 'Organiz
 -- An order stands for the doses given under it and for its first fill. Later fills count as well.
 CREATE TABLE fhir_drugs AS
 WITH orders AS (
-    SELECT key FROM latest WHERE kind = 'MedicationRequest'
+    SELECT key FROM dated WHERE kind = 'MedicationRequest' AND day IS NOT NULL
 ), under_orders AS (
     SELECT serial FROM dated WHERE request IS NOT NULL AND request IN (FROM orders)
     QUALIFY kind = 'MedicationAdministration'
         OR row_number() OVER (PARTITION BY request, kind ORDER BY day, key) = 1
 )
 SELECT person, day, value, supply, refills, provider,
-    coalesce(named.concept, drug.concept) AS concept,
+    coalesce(named.concept, drug.concept) AS concept, drug.concept AS display,
     coalesce(drug.qualifier, named.qualifier) AS qualifier,
     drug.target IS NOT NULL AND named.key IS NULL AND drug.concept IS NULL AS is_dangling
 FROM dated AS drug
 ANTI JOIN under_orders USING (serial)
 LEFT JOIN named ON named.key = drug.target
-WHERE kind IN ('MedicationRequest', 'MedicationDispense', 'MedicationAdministration', 'Immunization');
+WHERE kind IN ('MedicationRequest', 'MedicationDispense', 'MedicationAdministration');
+
+-- Vaccines alone would pass for a record of drugs, in which nobody took any other.
+INSERT INTO fhir_drugs BY NAME
+SELECT person, day, concept FROM dated WHERE kind = 'Immunization' AND EXISTS (FROM fhir_drugs);
+
 CREATE VIEW medications AS
-SELECT person, day, code_key('medications', concept, qualifier) AS code, value, supply, refills, provider
+SELECT person, day, code_key('medications', concept, qualifier, display) AS code,
+    value, supply, refills, provider
 FROM fhir_drugs;
 
 CREATE TABLE fhir_procedures AS
@@ -107,22 +113,24 @@ CREATE VIEW coverage AS
 SELECT person, day, code_key('coverage', concept, qualifier) AS code, ended FROM fhir_coverage;
 
 CREATE TABLE used AS
-SELECT code_key(domain, concept, qualifier) AS code, *
+SELECT code_key(domain, concept, qualifier, display) AS code, *
 FROM (
     SELECT 'encounters' AS domain, concept, NULL::INTEGER AS qualifier FROM fhir_encounters
     UNION SELECT 'encounter_parts', concept, NULL FROM fhir_parts
     UNION SELECT 'diagnoses', concept, NULL FROM fhir_diagnoses
-    UNION SELECT 'medications', concept, qualifier FROM fhir_drugs
     UNION SELECT 'procedures', concept, NULL FROM fhir_procedures
     UNION SELECT if(value IS NULL, 'observations', 'measurements'), concept, qualifier FROM fhir_readings
     UNION SELECT 'units', unit, NULL FROM fhir_readings WHERE unit IS NOT NULL
     UNION SELECT 'coverage', concept, qualifier FROM fhir_coverage
+    UNION BY NAME SELECT 'medications' AS domain, concept, qualifier, display FROM fhir_drugs
 );
 
 CREATE VIEW codes AS
-SELECT code, domain, own.text, other.text AS qualifier
+SELECT code, domain, if(own.has_words, own.text, coalesce(shown.text, own.text)) AS text,
+    other.text AS qualifier
 FROM used
 LEFT JOIN concepts AS own USING (concept)
+LEFT JOIN concepts AS shown ON shown.concept = display
 LEFT JOIN concepts AS other ON other.concept = used.qualifier;
 
 CREATE VIEW codings AS

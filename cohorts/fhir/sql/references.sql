@@ -2,7 +2,7 @@
 
 -- A later export wins; within one, a deletion; then the later update; then the later line.
 CREATE TABLE repeated AS
-SELECT key, serial, person, file, line, (
+SELECT key, serial, person, texts['id'] || coalesce(texts['born'], '') AS who, file, line, (
     export, kind = 'deleted', coalesce(try_cast(updated AS TIMESTAMPTZ), '-infinity')
 ) AS age, serial = arg_max(serial, (age, serial)) OVER (PARTITION BY key) AS is_latest
 FROM versions WHERE key IN (SELECT key FROM versions GROUP BY key HAVING count() > 1);

@@ -53,8 +53,8 @@ SELECT key AS encounter, target, concept, rule FROM encounter_items AS item
 ANTI JOIN gone ON gone.key = item.target
 WHERE role = 'diagnosis';
 
--- A diagnosis is dated within its encounter, however late it was coded. A listed problem that only
--- names an encounter keeps the day on which it was recorded.
+-- A diagnosis is dated within its encounter, however late it was coded. A listed problem counts on
+-- the day that it was recorded, and at each encounter that lists it.
 CREATE TABLE fhir_diagnoses AS
 WITH found AS (
     SELECT person, listed.encounter, coalesce(own.concept, listed.concept) AS concept, rule,
@@ -63,8 +63,12 @@ WITH found AS (
     UNION ALL
     SELECT person, encounter, concept, NULL, day, is_problem
     FROM fhir_conditions AS own
-    ANTI JOIN listed ON target = own.key AND listed.encounter = coalesce(own.encounter, listed.encounter)
-    WHERE is_problem OR encounter IS NULL OR encounter NOT IN (FROM gone)
+    ANTI JOIN (FROM listed JOIN placed ON placed.key = encounter) AS listing
+        ON target = own.key AND NOT is_problem AND coalesce(
+            listing.encounter = own.encounter, listing.day <= own.day, true
+        )
+    WHERE CASE WHEN is_problem THEN day IS NOT NULL OR encounter IN (SELECT key FROM placed)
+        ELSE encounter IS NULL OR encounter NOT IN (FROM gone) END
 )
 SELECT
     coalesce(found.person, placed.person) AS person, concept, coalesce(visit, encounter) AS visit,

@@ -131,3 +131,6 @@ FROM provider;
 CREATE VIEW fhir_Organization AS
 SELECT head('Organization', care_site_id, 'organization') || ',"active":true,"name":"' || care_site_name || '"}'
 FROM care_site;
+
+CREATE VIEW areas AS
+SELECT zip, area.* EXCLUDE (location_id) FROM area_measures AS area JOIN location USING (location_id);
