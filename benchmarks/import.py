@@ -1,6 +1,7 @@
-"""Importing a table of the paper's size, and building a cohort from a large OMOP extract."""
+"""Importing a table of the paper's size, and building large cohorts from OMOP, FHIR and claims."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -22,12 +23,29 @@ GENERATE = (
     "import sys, pathlib; from cohorts.synthetic import write_extract; "
     "print(write_extract(pathlib.Path(sys.argv[1]), int(sys.argv[2]), csv=True))"
 )
+PATIENTS = 100_000
+WRITE = (
+    "import sys, pathlib; from cohorts.synthetic import drawing, {kind}; "
+    "{kind}.write_{kind}(pathlib.Path(sys.argv[1]), drawing.draw_records(int(sys.argv[2])))"
+)
+COPY = """
+import sys, pathlib, time, duckdb
+duckdb.execute("SET enable_progress_bar = false")
+start = time.perf_counter()
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    if path.suffix in (".csv", ".ndjson"):
+        read = duckdb.read_csv if path.suffix == ".csv" else duckdb.read_json
+        read(str(path)).write_parquet(sys.argv[2])
+print(time.perf_counter() - start)
+"""
 
 
 def measure() -> Iterator[Figure]:
     with TemporaryDirectory() as folder:
         # A child's peak memory starts from its parent's, so the parent stays small until later.
         yield from _extracts(Path(folder))
+        yield from _source(Path(folder), "fhir")
+        yield from _source(Path(folder), "claims")
         yield from _table(Path(folder))
 
 
@@ -45,17 +63,38 @@ def _extracts(folder: Path) -> Iterator[Figure]:
 def _built(extract: Path, persons: int) -> tuple[int, float, float, float]:
     """A new extract's records, and its cohort's seconds, processor seconds and gigabytes."""
     records = int(subprocess.check_output([sys.executable, "-c", GENERATE, extract, str(persons)]))
-    command = [sys.executable, "-m", "asthma_portal", "omop_cohort", extract]
+    return records, *_cohort("omop_cohort", extract)
+
+
+def _source(folder: Path, kind: str, patients: int = PATIENTS) -> Iterator[Figure]:
+    """`kind` is fhir or claims. The whole command is timed, and of the copy only the copying."""
+    source, command = folder / kind, f"{kind}_cohort"
+    write = [sys.executable, "-c", WRITE.format(kind=kind), str(source), str(patients)]
+    subprocess.run(write, check=True)
+    size = sum(each.stat().st_size for each in source.iterdir())
+    copy = [sys.executable, "-c", COPY, str(source), str(folder / "copy.parquet")]
+    plain = float(subprocess.check_output(copy))
+    taken, busy, peak = _cohort(command, source)
+    shutil.rmtree(source)
+    yield Figure(f"Files of {patients:,} patients for {command}", size / 1e9, "GB")
+    yield Figure(f"DuckDB's copy of the files for {command} to Parquet", plain, "s")
+    yield Figure(command, taken, "s")
+    yield Figure(f"{command}, processor time on all cores", busy, "s")
+    yield Figure(f"{command}, over DuckDB's copy", taken / plain, "x", at_most=6)
+    yield Figure(f"{command}, peak memory", peak, "GB", at_most=3)
+
+
+def _cohort(command: str, source: Path) -> tuple[float, float, float]:
+    """A command's seconds, processor seconds and gigabytes."""
+    words = [sys.executable, "-m", "asthma_portal", command, str(source), "--out", f"{source}.csv"]
     start = time.perf_counter()
-    with subprocess.Popen(
-        [*command, "--out", f"{extract}.csv"], stdout=subprocess.DEVNULL
-    ) as child:
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as child:
         _, status, usage = os.wait4(child.pid, 0)
     if status:
-        raise RuntimeError("omop_cohort failed.")
+        raise RuntimeError(f"{command} failed.")
     unit = 1 if sys.platform == "darwin" else 1024
     taken, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return records, taken, busy, usage.ru_maxrss * unit / 1e9
+    return taken, busy, usage.ru_maxrss * unit / 1e9
 
 
 def _table(folder: Path) -> Iterator[Figure]:

@@ -36,9 +36,7 @@ def refuse_shared_ids(db: DuckDBPyConnection, files: list[ExportFile]) -> None:
             "GROUP BY key, age HAVING min(person) != max(person) OR min(who) != max(who)"
         ),
         "are Patients with the same record number, and no link between them. Merge them, or name "
-        "another identifier (--mrn-system).": (
-            "FROM people GROUP BY id HAVING count() > 1"
-        ),
+        "another identifier (--mrn-system).": ("FROM people GROUP BY id HAVING count() > 1"),
     }
     for fault, rows in clashes.items():
         query = f"SELECT min((file, line)), max((file, line)) {rows} ORDER BY ALL LIMIT 1"

@@ -177,8 +177,8 @@ class Inventory:
         """The request and the files of a log's last export. A download may fail and be retried."""
         start = max((at for at, each in enumerate(log) if each.event_id == "kickoff"), default=0)
         events = defaultdict(list)
-        for each in log[start:]:
-            events[each.event_id].append(each.event_detail or LogDetail())
+        for line in log[start:]:
+            events[line.event_id].append(line.event_detail or LogDetail())
         counts = {each.file_url: each.resource_count for each in events["download_complete"]}
         types = {each.file_url: each.resource_type or "" for each in events["download_request"]}
         if failed := {*types, *(each.file_url for each in events["download_error"])} - set(counts):
@@ -216,7 +216,7 @@ class Inventory:
 
 
 def _manifest(pages: Iterable[Sidecar]) -> tuple[str, list[ListedFile]]:
-    request, listed = "", []
+    request, listed = "", list[ListedFile]()
     for page in pages:
         request += page.request
         listed += page.output or ()

@@ -16,6 +16,7 @@ from cohorts.tables.files.parts import is_bookkeeping
 
 ENDING = re.compile(r"\.(ndjson|jsonl|json)(\.gz)?$", re.IGNORECASE)
 LONGEST_MB = 200
+MOST_BLANK = 1_000
 
 
 class Malformed(Exception):
@@ -34,28 +35,30 @@ def is_document(member: Member) -> bool:
 
 def documents(member: Member) -> Iterator[tuple[int, bytes]]:
     """Each with the line that it begins on. One is held at a time."""
-    most = LONGEST_MB * MB
     try:
         with member.unpacked() as unpacked:
-            stream = BufferedReader(cast("RawIOBase", unpacked), 2**16)
-            may_go_on = is_document(member)
-            for line, read in enumerate(iter(partial(stream.readline, most + 1), b""), start=1):
-                text = read.removeprefix(BOM_UTF8)
-                if len(read) <= most and (not text or text.isspace()):
-                    continue
-                if may_go_on and not _is_whole(text):
-                    text += stream.read(max(0, most + 1 - len(text)))
-                may_go_on = False
-                if len(text) > most or len(read) > most:
-                    raise InputError(
-                        f"{member.name}, line {line:,}: a line or a Bundle is past the limit of "
-                        f"{LONGEST_MB} MB. Export NDJSON, or a Bundle for each patient."
-                    )
-                yield line, text
+            yield from _documents(member, BufferedReader(cast("RawIOBase", unpacked), 2**16))
     except DAMAGE as error:
         raise InputError(
             f"{member.name} is cut short, damaged or locked with a password. Fetch it again."
         ) from error
+
+
+def _documents(member: Member, stream: BufferedReader) -> Iterator[tuple[int, bytes]]:
+    most, may_go_on, blanks = LONGEST_MB * MB, is_document(member), 0
+    for line, text in enumerate(iter(partial(stream.readline, most + 1), b""), start=1):
+        if may_go_on and text.strip() and not _is_whole(text.removeprefix(BOM_UTF8)):
+            text += stream.read(most + 1 - len(text))
+        if len(text) > most:
+            raise InputError(
+                f"{member.name}, line {line:,}: a line or a Bundle is past the limit of "
+                f"{LONGEST_MB} MB. Export NDJSON, or a Bundle for each patient."
+            )
+        if (text := text.removeprefix(BOM_UTF8)) and not text.isspace():
+            may_go_on, blanks = False, 0
+            yield line, text
+        elif (blanks := blanks + 1) > MOST_BLANK:
+            raise InputError(f"{member.name} has over {MOST_BLANK:,} blank lines in a row.")
 
 
 def refusal(member: Member, line: int, text: bytes, error: Exception, entry: str) -> InputError:
@@ -66,7 +69,7 @@ def refusal(member: Member, line: int, text: bytes, error: Exception, entry: str
         cause = f"this is not a FHIR R4 resource. {error}."
     elif isinstance(error, RecursionError):
         cause = "the JSON is nested too deeply."
-    elif isinstance(error, UnicodeError) or b"\0" in text[:4]:
+    elif b"\0" in text[:4] or text.decode(errors="ignore").encode() != text:
         cause = "this is not UTF-8 text."
     elif at := re.search(r"\(byte (\d+)\)", str(error)):
         line, cause = line + text.rstrip().count(b"\n", 0, int(at[1])), "this is not valid JSON."

@@ -37,6 +37,7 @@ class Loader:
     def load(self, files: list[ExportFile]) -> None:
         sizes = [each.member.size * (GZIP_RATIO if each.member.gzipped else 1) for each in files]
         limit, whole = unpacked_limit("fhir_cohort"), sum(sizes)
+        limit.check(sum(each.member.size for each in files if not each.member.path) / MB)
         done = unpacked = batch = 0
         for number, (file, size) in enumerate(zip(files, sizes, strict=True)):
             self._file, self._number, self._types, read = file, number, Counter[str](), 0
@@ -73,7 +74,11 @@ class Loader:
         """Takes in a resource, and gives its type. `url` is its `fullUrl` in a Bundle."""
         kind = TYPE_NAMES.get(type(found)) or self._other(found)
         self._types[kind] += 1
-        if isinstance(found, Unread) or type(found) not in TYPE_NAMES or kind in self._file.replaced:
+        if (
+            isinstance(found, Unread)
+            or type(found) not in TYPE_NAMES
+            or kind in self._file.replaced
+        ):
             return kind
         row = self._flattener.row(found)
         row.kind, row.updated = row.kind or kind, found.meta.last_updated

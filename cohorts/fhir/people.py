@@ -70,9 +70,7 @@ def _record_number(patient: FhirPatient, system: str | None) -> Identifier:
     return next(iter(_in_use(fits, "usual", "official")), Identifier())
 
 
-def _in_use(
-    choices: Iterable[T], *preferred: str
-) -> list[T]:
+def _in_use(choices: Iterable[T], *preferred: str) -> list[T]:
     """Those that have not ended, with the `preferred` uses first."""
     today = date.today().isoformat()
     current = [

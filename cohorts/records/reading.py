@@ -53,6 +53,7 @@ class ReadResult:
     `details`, such as names and phone numbers, are text by person's `id`. `areas` are numbers by
     person's `location`, in columns named area_*. `notices` are passed on to the admin.
     `principal_rule` says what stood in for the principal diagnosis, if the source marks none.
+    `mrn_system` is the system of every person's `id`, if the source tells it.
     """
 
     tables: dict[str, int]
@@ -62,6 +63,7 @@ class ReadResult:
     areas: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
     principal_rule: str = ""
+    mrn_system: str | None = None
 
     def has(self, table: str) -> bool:
         """Whether the source's counterpart to this table of the schema was found."""

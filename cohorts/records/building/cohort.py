@@ -285,7 +285,7 @@ def _report(
         left_out_for_death=_count(db, "candidates") - len(table),
         extract_end=span.extract_end,
         index_date=span.index_date,
-        options=options,
+        options=replace(options, mrn_system=read.mrn_system or options.mrn_system),
         features=len(table.layout.features),
         omissions=tuple(Omission(reason, tuple(labels)) for reason, labels in omitted.items()),
         notices=table.layout.notices,
