@@ -144,7 +144,7 @@ class Flattener:
         elif isinstance(within, r4.FhirCondition) and not is_withdrawn(within):
             yield Inner("diagnosis", concept=self.concepts.number(within.code), rule=rule)
 
-    def _event(self, event: r4.CareEvent, code: Concept, when: str, element: str) -> FlatRow:
+    def _event(self, event: r4.ClinicalEvent, code: Concept, when: str, element: str) -> FlatRow:
         return FlatRow(
             person=key_of(event.subject, "Patient"),
             visit=key_of(event.encounter, "Encounter"),

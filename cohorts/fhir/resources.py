@@ -175,12 +175,12 @@ class Encounter(Resource, frozen=True):
     part_of: Reference = NO_REFERENCE
 
 
-class CareEvent(Resource, frozen=True):
+class ClinicalEvent(Resource, frozen=True):
     subject: Reference = NO_REFERENCE
     encounter: Reference = NO_REFERENCE
 
 
-class FhirCondition(CareEvent, frozen=True, tag="Condition"):
+class FhirCondition(ClinicalEvent, frozen=True, tag="Condition"):
     code: Concept = NO_CONCEPT
     category: tuple[Concept, ...] = ()
     verification_status: Concept = NO_CONCEPT
@@ -189,7 +189,7 @@ class FhirCondition(CareEvent, frozen=True, tag="Condition"):
     onset_period: Interval = Interval()
 
 
-class Procedure(CareEvent, frozen=True):
+class Procedure(ClinicalEvent, frozen=True):
     code: Concept = NO_CONCEPT
     performed_date_time: str = ""
     performed_period: Interval = Interval()
@@ -205,7 +205,7 @@ class Component(Element, frozen=True):
     data_absent_reason: Concept | None = None
 
 
-class Observation(CareEvent, frozen=True):
+class Observation(ClinicalEvent, frozen=True):
     code: Concept = NO_CONCEPT
     effective_date_time: str = ""
     effective_instant: str = ""
@@ -242,7 +242,7 @@ class Dosage(Element, frozen=True):
     route: Concept = NO_CONCEPT
 
 
-class DrugEvent(CareEvent, frozen=True):
+class DrugEvent(ClinicalEvent, frozen=True):
     medication_codeable_concept: Concept = NO_CONCEPT
     medication_reference: Reference = NO_REFERENCE
     dosage_instruction: tuple[Dosage, ...] = ()
