@@ -9,6 +9,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.formats import Format
@@ -97,9 +98,14 @@ class OutcomeHistory:
     def ids(self) -> pd.Index:
         return self._columns.ids
 
+    @cached_property
+    def with_visits(self) -> IntArray:
+        """The places in `ids` of those who have ever had a visit."""
+        return np.unique(self._columns.visits // STRIDE)
+
     def follow(self, ids: list[str] | pd.Index, since: date | Sequence[date]) -> FollowUp:
         """Follow patients from one date, or each from their own. The unknown get 0 days."""
-        return self.follow_places(self.ids.get_indexer(pd.Index(ids, dtype="str")), since)
+        return self.follow_places(places_of(ids, self.ids), since)
 
     def follow_places(self, patient: IntArray, since: date | Sequence[date]) -> FollowUp:
         """As `follow`, for patients by their place in `ids`, or -1."""
@@ -217,6 +223,12 @@ class _Columns:
     @cached_property
     def _watched(self) -> tuple[IntArray, IntArray]:
         return self.spans(self.watched)
+
+
+def places_of(ids: list[str] | pd.Index, among: list[str] | pd.Index) -> IntArray:
+    """Each ID's place among others, or -1."""
+    wanted, known = (pa.array(each, pa.large_string()) for each in (ids, among))
+    return np.asarray(pc.index_in(wanted, known).fill_null(-1))
 
 
 def _packed(patient: IntArray, day: IntArray) -> IntArray:

@@ -1,0 +1,1 @@
+"""Lists followed forward from their own dates, and what has slipped. No Django."""
