@@ -90,6 +90,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "asthma_portal.pages.navigation.navigation",
+                "care.views.results.slips",
             ],
         },
     }

@@ -60,7 +60,7 @@ class SimulatedProgram:
         enrolls = np.full(patients, np.inf)
         enrolls[enrolled] = rng.integers(0, YEAR, len(enrolled))
         days = {str(each): _dated(enrolls[each]).item() for each in enrolled}
-        self.outreach = Outreach(days, days)
+        self.outreach = Outreach(list(days), days)
 
         usual = rate * frailty
         changed = usual * (1 - change.shuffled) + rng.permutation(usual) * change.shuffled

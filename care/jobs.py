@@ -23,10 +23,10 @@ from care.building import sources
 from care.building.entries import groups_of, write_entries
 from care.building.live import delete_unneeded, put_live
 from care.building.news import find_news
-from care.building.reports import observed_outcomes, refresh_report
+from care.building.reports import refresh_report
 from care.models import Enrollment, Event, Monitoring, Refresh, Worklist
 from care.models.events import event_counts
-from care.monitoring.watching import monitor
+from care.monitoring.watching import forget_unneeded, monitor
 from care.workflow import Status
 from cohorts.models import Cohort
 from curation.models import Release
@@ -97,7 +97,10 @@ def refresh(run: Run) -> None:
         worklist = _write(run, start.release, source, start.live)
         run.progress("Looking for events", 0.9)
         news = find_news(worklist, source.ranking, start.live)
-        with _going_live(run, start, monitor(worklist, start.live)):
+        run.progress("Following the earlier lists", 0.95)
+        monitoring = monitor(worklist, start.live)
+        report["notices"] += [f"The model has slipped. {each}" for each in monitoring[-1].slips]
+        with _going_live(run, start, monitoring):
             put_live(worklist)
             report["events"] = event_counts(raise_events(worklist=worklist, news=news))
             Refresh.objects.filter(pk=request.pk).update(
@@ -129,6 +132,7 @@ def _until_live(run: Run, attempt: Callable[[StartingPoint], None]) -> None:
             break
     run.finish()
     delete_unneeded(run.job.program)
+    forget_unneeded(run.job.program)
 
 
 def _hold_back(request: Refresh, report: dict[str, Any]) -> NoReturn:
@@ -166,7 +170,6 @@ def _write(
         warning=source.warning,
         flagging=source.flagging.to_json(),
         groups=groups_of(ranking.table),
-        observed=observed_outcomes(source.cohort, after),
     )
     if not source.is_stored:
         worklist.ranking_file = StoredFile.objects.store(program, "worklist", ranking.to_bytes())
@@ -177,11 +180,11 @@ def _write(
 
 
 @contextmanager
-def _going_live(run: Run, start: StartingPoint, monitoring: Monitoring) -> Iterator[None]:
+def _going_live(run: Run, start: StartingPoint, monitoring: list[Monitoring]) -> Iterator[None]:
     """One transaction for a worklist, its events, its draw and the end of the job."""
     with run.finishing():
         if StartingPoint.of(run.job.program.locked()) != start:
             raise StartingPointChanged
-        monitoring.save()
+        Monitoring.objects.bulk_create(monitoring)
         yield
         draw_newly_flagged(program=run.job.program, by=run.job.by)

@@ -6,7 +6,10 @@ from datetime import datetime
 from django.utils import dateformat, timezone
 
 from care.models import CardText, Worklist
+from care.monitoring.history import findings_of
 from curation.models import Release
+from scoring.monitoring.slips import slips_in
+from scoring.report import monitoring
 from scoring.report.card import Card, Deployment, SiteText
 from scoring.worklist.flagging import Flagging
 
@@ -20,11 +23,14 @@ def card_of(release: Release) -> Card:
     ]
     if text:
         facts.append(("The site's text", f"Last changed by {text.by} on {_day(text.changed_at)}."))
+    findings = findings_of(release.program).of_analysis(analysis.pk)
     use = Deployment(
         release=facts,
         outcome_words=release.program.outcome_words,
         flagging=_flagging(release),
         site=SiteText(**{each.name: getattr(text, each.name, "") for each in fields(SiteText)}),
+        alarms=[str(each) for each in slips_in(findings)],
+        monitoring=monitoring.for_card(findings),
     )
     return Card(analysis.evaluation(), analysis.cohort.layout, use)
 

@@ -32,4 +32,5 @@ urlpatterns = [
     path("results/effect/", effect.effect, name="effect"),
     path("results/effect/plan/", effect.plan_draw, name="plan_draw"),
     path("results/effect/stop/", effect.stop_draw, name="stop_draw"),
+    path("results/monitoring/", results.monitoring, name="monitoring"),
 ]

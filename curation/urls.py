@@ -39,9 +39,11 @@ pages: list[URLPattern | URLResolver] = [
     path("feedback/", feedback.feedback, name="feedback"),
     path("publish/", releases.publish, name="publish"),
     path("publish/patients/", releases.patients, name="patients"),
+    path("publish/models/", releases.models, name="models"),
     path("releases/", releases.releases, name="releases"),
     path("releases/<int:number>/", releases.release, name="release"),
     path("releases/<int:number>/patients/", releases.patients, name="release_patients"),
+    path("releases/<int:number>/models/", releases.models, name="models"),
     path("releases/<int:number>/reset/", releases.reset, name="reset"),
     path("releases/<int:number>/rules.csv", files.release_rules, name="release_rules"),
 ]

@@ -1,4 +1,4 @@
-"""What a build finds out along the way: drift, who came and went, and outcomes that arrived."""
+"""What a build finds out along the way: drift, and who came and went."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,8 +8,6 @@ from care.building.losses import lost_dates, lost_details, lost_patients, lost_t
 from care.building.remapping import about_mapping
 from care.building.sources import RankedCohort
 from care.models import Worklist
-from care.results.observed import compare
-from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of
 from scoring.drift.shifts import notable_shifts
@@ -55,36 +53,6 @@ def refresh_report(
             *_going_back(source, before),
         ],
     }
-
-
-def observed_outcomes(cohort: Cohort, after: Worklist | None) -> list[dict[str, Any]]:
-    """For each period that had a worklist, predicted against observed as far as it is known.
-
-    Data that knows fewer of a period's outcomes than earlier data did leaves the period as it was.
-    """
-    if after is None:
-        return []
-    found = {each["period"]: each for each in after.observed}
-    past = Worklist.objects.history(after.program).filter(from_test_rows=False)
-    last_of_period = {each.period: each for each in past.exclude(cohort=cohort)}
-    if cohort != after.cohort and last_of_period:
-        table = cohort.table()
-        periods = table.layout.periods
-        known = {periods[n].label if periods else "" for n in set(table.period[table.labelled])}
-        for period, worklist in last_of_period.items():
-            bands = list(map(asdict, compare(worklist.ranking(), table))) if period in known else []
-            if bands and _known(bands) >= _known(found.get(period, {}).get("bands", [])):
-                found[period] = {
-                    "period": period,
-                    "as_of": worklist.as_of,
-                    "release": worklist.release.number,
-                    "bands": bands,
-                }
-    return list(found.values())
-
-
-def _known(bands: list[dict[str, Any]]) -> int:
-    return sum(band["known"] for band in bands)
 
 
 def _patients(ranking: Ranking | None) -> tuple[set[str], set[str]]:

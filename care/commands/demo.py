@@ -91,6 +91,7 @@ def _welcome(address: str, password: str, folder: Path) -> str:
             f"\nThe demo is at {address}  (Ctrl-C stops it)\n",
             *(f"  {login:<11}{does}" for login, does in LOGINS.items()),
             f"\nPassword for all three: {password}",
+            f"\nThe card that an EHR would show: {address}demo/integrations/ehr/card/",
             "\nTo try a refresh, change a copy of the demo's OMOP extract, or use it as it is:",
             f"  DATA_DIR={data} ./run refresh --omop {extract}\n",
             f"Every patient is synthetic. To start over, delete {folder}",

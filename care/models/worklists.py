@@ -68,7 +68,7 @@ class Worklist(models.Model):
     flagging = models.JSONField(default=dict, help_text="The program's, when it was built.")
     warning = models.TextField(blank=True)
     groups = models.JSONField(help_text="Each detail that can be filtered by, with its values.")
-    observed = models.JSONField(help_text="Earlier worklists against the outcomes known now.")
+    observed = models.JSONField(default=list, help_text="Only from before there was monitoring.")
     is_live = models.BooleanField(default=False)
     in_history = models.BooleanField(default=False)
     has_details = models.BooleanField(default=True, help_text="Until its cohort is deleted.")

@@ -1,4 +1,4 @@
-"""A program's dated outcomes, gathered from each cohort that has gone live."""
+"""What is known of a program's outcomes and lists. Undone refreshes have no part in it."""
 
 from django.db.models import QuerySet
 
@@ -6,11 +6,17 @@ from asthma_portal.programs.models import Program
 from care.models import Monitoring, Worklist
 from cohorts.models import Cohort
 from cohorts.outcome_history import Definition, OutcomeHistory
+from scoring.monitoring.findings import FINDINGS, Findings
 
 
 def outcome_history(program: Program) -> OutcomeHistory:
-    """What is known as of the live worklist. Undone refreshes have no part in it."""
-    return _latest(_standing(program))
+    """The dated outcomes, as of the live worklist."""
+    return _history(standing(program))
+
+
+def findings_of(program: Program) -> Findings:
+    """How each followed list has fared, as of the live worklist."""
+    return latest_findings(standing(program))
 
 
 def history_with(worklist: Worklist, after: Worklist | None) -> OutcomeHistory:
@@ -19,13 +25,11 @@ def history_with(worklist: Worklist, after: Worklist | None) -> OutcomeHistory:
     Records whose visits count by another diagnosis than the model's add nothing.
     """
     cohort, wanted = worklist.require_cohort(), definition_of(worklist.release.analysis.cohort)
-    earlier = _latest(_standing(worklist.program).filter(worklist__lte=after.pk if after else 0))
-    if cohort.report and wanted not in ("", definition_of(cohort)):
-        return earlier
-    own = cohort.happenings().outcomes
-    return earlier.updated(
-        own if cohort.report else OutcomeHistory.of(cohort.table(), cohort.as_of)
-    )
+    earlier = _history(standing_as_of(after))
+    if cohort.report is None:
+        return earlier.updated(OutcomeHistory.of(cohort.table(), cohort.as_of))
+    is_comparable = wanted in ("", definition_of(cohort))
+    return earlier.updated(cohort.happenings().outcomes) if is_comparable else earlier
 
 
 def definition_of(cohort: Cohort) -> Definition:
@@ -33,11 +37,24 @@ def definition_of(cohort: Cohort) -> Definition:
     return cohort.report.options.outcome_diagnosis if cohort.report else ""
 
 
-def _standing(program: Program) -> QuerySet[Monitoring]:
-    return Monitoring.objects.filter(worklist__program=program, worklist__refresh__undone_at=None)
+def standing(program: Program) -> QuerySet[Monitoring]:
+    """The program's rows, oldest first."""
+    own = Monitoring.objects.filter(worklist__program=program, worklist__refresh__undone_at=None)
+    return own.defer("findings_json").order_by("worklist")
 
 
-def _latest(rows: QuerySet[Monitoring]) -> OutcomeHistory:
-    row = rows.exclude(outcomes=None).select_related("outcomes").order_by("worklist").last()
+def standing_as_of(worklist: Worklist | None) -> QuerySet[Monitoring]:
+    if worklist is None:
+        return Monitoring.objects.none()
+    return standing(worklist.program).filter(worklist__lte=worklist.pk)
+
+
+def latest_findings(rows: QuerySet[Monitoring]) -> Findings:
+    stored = rows.exclude(findings_json="").values_list("findings_json", flat=True).last()
+    return FINDINGS.from_json(stored.encode()) if stored else Findings()
+
+
+def _history(rows: QuerySet[Monitoring]) -> OutcomeHistory:
+    row = rows.exclude(outcomes=None).select_related("outcomes").last()
     file = row and row.outcomes
     return OutcomeHistory.from_bytes(file.read()) if file else OutcomeHistory()

@@ -1,12 +1,142 @@
 """The part of each worklist's job that follows the earlier lists."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
 from asthma_portal.files.models import StoredFile
-from care.models import Monitoring, Worklist
-from care.monitoring.history import history_with
+from asthma_portal.programs.models import Program
+from care.models import Activity, Monitoring, Worklist
+from care.monitoring import history as known
+from care.workflow import Call, Status
+from cohorts.outcome_history import OutcomeHistory
+from scoring.monitoring.findings import (
+    FINDINGS,
+    Findings,
+    Follower,
+    ListFindings,
+    Outreach,
+    outcomes_in,
+)
+from scoring.monitoring.lists import FollowedList
+from scoring.monitoring.seasons import YEAR
+from scoring.monitoring.slips import slips_in
+
+UNDOS_KEPT = 5
 
 
-def monitor(worklist: Worklist, after: Worklist | None) -> Monitoring:
-    """The row to save as a written worklist goes live. It carries on from `after`."""
-    history = history_with(worklist, after)
-    file = StoredFile.objects.store(worklist.program, "outcomes", history.to_bytes())
-    return Monitoring(worklist=worklist, outcomes=file)
+def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
+    """The rows to save as a written worklist goes live, its own last. It carries on from `after`."""
+    history, rows = known.history_with(worklist, after), known.standing_as_of(after)
+    earlier, outreach = known.latest_findings(rows), _outreach(worklist.program)
+    followed = list(rows.exclude(patients=None).select_related("patients", "worklist__release"))
+    # A list from before there was monitoring has no row, and is followed too.
+    unseen = _past(after).exclude(pk__in=rows.values("worklist"))
+    new = [Monitoring(worklist=each) for each in (*unseen, worklist)]
+    followed += _begin_following(new, {_month(row.worklist) for row in followed})
+    followed.sort(key=lambda row: (row.worklist.dated, row.worklist.pk))
+
+    found = {each.worklist: each for each in earlier.lists}
+    if history.definition != earlier.definition:
+        found = {key: replace(each, seen_until=date.min) for key, each in found.items()}
+    for row, successor in zip(followed, [*followed[1:], None], strict=False):
+        own = found.get(row.worklist.pk) or _blank(row.worklist)
+        is_old = own.reach and not history.until and (worklist.dated - own.dated).days > YEAR
+        if row.patients and not own.is_settled(12) and not is_old:
+            follower = Follower(own, FollowedList.from_bytes(row.patients.read()), outreach)
+            usable = history if _predicts(row.worklist, history) else OutcomeHistory()
+            found[own.worklist] = follower.through(usable, successor and successor.worklist.dated)
+    if after and after.cohort != worklist.cohort and history.definition in ("", "listed"):
+        found |= dict(_against_the_table(worklist, after, found, outreach))
+
+    lists = sorted(found.values(), key=lambda each: (each.dated, each.worklist))
+    findings, own_row = Findings(history.definition, history.until, tuple(lists)), new[-1]
+    own_row.outcomes = StoredFile.objects.store(worklist.program, "outcomes", history.to_bytes())
+    own_row.findings_json = FINDINGS.to_json(findings).decode()
+    own_row.slips = list(map(str, slips_in(findings.of_analysis(worklist.release.analysis_id))))
+    return new
+
+
+@transaction.atomic
+def forget_unneeded(program: Program) -> None:
+    """Keep the followed lists, and of the rest only what the next few undos would go back to."""
+    standing = known.standing(program.locked())
+    own = Monitoring.objects.filter(worklist__program=program).defer("findings_json")
+    undone = own.exclude(pk__in=standing.values("pk"))
+    old = list(standing.exclude(outcomes=None).reverse()[UNDOS_KEPT + 1 :])
+    files = [row.outcomes for row in (*old, *undone)] + [row.patients for row in undone]
+    own.filter(pk__in=[row.pk for row in old]).update(outcomes=None, findings_json="", slips=[])
+    undone.delete()
+    for file in filter(None, files):
+        file.discard()
+
+
+def _past(after: Worklist | None) -> QuerySet[Worklist]:
+    if after is None:
+        return Worklist.objects.none()
+    return Worklist.objects.history(after.program).filter(from_test_rows=False, pk__lte=after.pk)
+
+
+def _month(worklist: Worklist) -> tuple[int, int, int]:
+    return worklist.release.analysis_id, worklist.dated.year, worklist.dated.month
+
+
+def _begin_following(rows: list[Monitoring], taken: set[tuple[int, int, int]]) -> list[Monitoring]:
+    """Weekly lists share nearly all their patients, so only an analysis's first in a month counts."""
+    for row in rows:
+        if _month(row.worklist) not in taken and _is_a_forecast(row.worklist):
+            taken.add(_month(row.worklist))
+            patients = FollowedList.of(row.worklist.ranking()).to_bytes()
+            row.patients = StoredFile.objects.store(row.worklist.program, "followed", patients)
+    return [row for row in rows if row.patients]
+
+
+def _is_a_forecast(worklist: Worklist) -> bool:
+    """Not if its outcomes were known, or the model has learned from records after its date."""
+    learned_from = worklist.release.analysis.cohort
+    if learned_from.report and worklist.dated < learned_from.as_of:
+        return False
+    return worklist.size > 0 and not worklist.ranking().table.labelled.any()
+
+
+def _predicts(worklist: Worklist, history: OutcomeHistory) -> bool:
+    """Whether the list's risks are of these visits, in 12 months."""
+    analysis = worklist.release.analysis
+    definitions = {known.definition_of(analysis.cohort), history.definition} - {"", "listed"}
+    return len(definitions) < 2 and analysis.settings.model.outcome_months == 12
+
+
+def _blank(worklist: Worklist) -> ListFindings:
+    release = worklist.release
+    return ListFindings(worklist.pk, worklist.dated, release.number, release.analysis_id)
+
+
+def _against_the_table(
+    worklist: Worklist, after: Worklist, found: dict[int, ListFindings], outreach: Outreach
+) -> Iterator[tuple[int, ListFindings]]:
+    """Each period's last list, against the outcomes that the new table has for that period."""
+    table = worklist.require_cohort().table()
+    labels = [period.label for period in table.layout.periods] or [""]
+    arrived = [labels[each] for each in set(table.period[table.labelled])]
+    past = _past(after).exclude(cohort=worklist.cohort).filter(period__in=arrived)
+    for last in filter(_is_a_forecast, {each.period: each for each in past}.values()):
+        own, ranking = found.get(last.pk) or _blank(last), last.ranking()
+        now = Follower(own, FollowedList.of(ranking), outreach).against(outcomes_in(table, ranking))
+        if now is not own:
+            yield last.pk, now
+
+
+def _outreach(program: Program) -> Outreach:
+    """A corrected line does not count. Whoever is enrolled has been reached."""
+    reaching = Q(status=Status.ENROLLED) | Q(kind=Activity.Kind.CALL, reason=Call.REACHED)
+    lines = Activity.objects.standing().filter(reaching, enrollment__program=program)
+    reached, enrolled = set(), {}
+    for id, status, at in lines.values_list("enrollment__patient__record_number", "status", "at"):
+        reached.add(id)
+        if status == Status.ENROLLED:
+            enrolled[id] = timezone.localdate(at)  # The lines come newest first.
+    return Outreach(list(reached), enrolled)

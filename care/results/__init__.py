@@ -1,1 +1,1 @@
-"""The program's results: the work that was done, and predictions against outcomes."""
+"""The program's results: the work that was done, and the hospital visits."""

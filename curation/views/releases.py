@@ -15,6 +15,7 @@ from asthma_portal.programs.access import ProgramRequest
 from asthma_portal.programs.models import Program
 from cohorts.models import Patient
 from curation import actions
+from curation.changeover import models_compared, turnover
 from curation.check_counts import listed_by_urgent
 from curation.differences import PatientChanges, differences, reasons_by_patient
 from curation.events import CurationEvent
@@ -31,6 +32,7 @@ from rules.knowledge import Knowledge, as_applied
 RELEASES_PER_PAGE = 25
 CHANGES_PER_PAGE = 25
 PATIENTS_PER_PAGE = 5
+MOVES_PER_PAGE = 10
 
 
 @at_workbench
@@ -78,10 +80,7 @@ def reset(request: ProgramRequest, bench: Workbench, number: int) -> HttpRespons
 @at_workbench
 def patients(request: ProgramRequest, bench: Workbench, number: int | None = None) -> HttpResponse:
     """Show whose reasons the draft, or a release, changes. Pages load this after the rest."""
-    found = None if number is None else _release(bench.program, number)
-    before = _baseline(found) if found else bench.live
-    if before is None:
-        raise Http404
+    before, found = _pair(bench, number)
     both = _side(bench, before), _side(bench, found)
     changes = PatientChanges.between(*(reasons_by_patient(own, live) for own, _, live in both))
     listed = page_of(request, changes.changed, PATIENTS_PER_PAGE)
@@ -89,6 +88,35 @@ def patients(request: ProgramRequest, bench: Workbench, number: int | None = Non
     audit.record(CurationEvent.COMPARED, by=request.user, program=bench.program, listed=keys)
     sides = {"before": before, "after": "The draft" if number is None else f"Release {number}"}
     return page(request, bench, "_patients", changes=changes, page=listed, **sides)
+
+
+@at_workbench
+def models(request: ProgramRequest, bench: Workbench, number: int | None = None) -> HttpResponse:
+    """Set the draft's model, or a release's, beside the other. Pages load this after the rest."""
+    before, found = _pair(bench, number)
+    (*_, then), (*_, now) = _side(bench, before), _side(bench, found)
+    changes, subgroups = turnover(then.ranking, now.ranking)
+    listed = page_of(request, changes.coming + changes.going, MOVES_PER_PAGE)
+    keys = _keys(bench.program, list(listed))
+    audit.record(CurationEvent.COMPARED, by=request.user, program=bench.program, listed=keys)
+    context = {
+        "comparison": models_compared(then.analysis, now.analysis),
+        "turnover": changes,
+        "subgroups": subgroups,
+        "moves": changes.moves(list(listed)),
+        "before": then.analysis,
+        "after": now.analysis,
+    }
+    return page(request, bench, "_models", page=listed, **context)
+
+
+def _pair(bench: Workbench, number: int | None) -> tuple[Release, Release | None]:
+    """Get the release to compare with, and the numbered one. The draft is None."""
+    found = None if number is None else _release(bench.program, number)
+    before = _baseline(found) if found else bench.live
+    if before is None:
+        raise Http404
+    return before, found
 
 
 def _keys(program: Program, ids: list[str]) -> list[UUID]:

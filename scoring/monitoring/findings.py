@@ -25,7 +25,7 @@ LEAST_KNOWN = 0.1
 
 @dataclass(frozen=True)
 class Reach:
-    """A group's flagged patients, and those of them reached and enrolled within a year."""
+    """A group's flagged patients, and those of them who have been reached and enrolled."""
 
     flagged: Share
     reached: Share
@@ -83,9 +83,9 @@ FINDINGS = Format("monitoring findings", Findings)
 
 @dataclass(frozen=True, eq=False)
 class Outreach:
-    """The day on which each patient, by ID, was first reached and first enrolled."""
+    """The IDs of those who have been reached, and the day on which each first enrolled."""
 
-    reached: dict[str, date]
+    reached: list[str]
     enrolled: dict[str, date]
 
 
@@ -104,7 +104,10 @@ class Follower:
             return found
         followed, looks = history.follow(self.listed.ids, dated), dict(found.looks)
         # As in the model's own outcome, someone who dies without a visit has had none.
-        days, first = np.where(followed.died, followed.possible, followed.days), followed.first_visit()
+        days, first = (
+            np.where(followed.died, followed.possible, followed.days),
+            followed.first_visit(),
+        )
         seasons, hazard = Seasons.before(dated, history), yearly_hazard(self.listed.risk)
         share = seasons.hazard_share(self.listed.risk)
         for months in MONTHS:
@@ -138,13 +141,14 @@ class Follower:
         return replace(self.found, reach=self._reach(), looks=looks)
 
     def _reach(self) -> dict[str, Reach]:
-        reached, enrolled = self._days_until(self.outreach.reached), self._enrolled_on
+        reached = places_of(self.listed.ids, self.outreach.reached) >= 0
+        enrolled = self._enrolled_on < NEVER
         groups = {EVERYONE: np.arange(len(reached))} | self.listed.subgroups
 
         def of(rows: IntArray) -> Reach:
             flagged = rows[self.listed.flagged[rows]]
-            within_a_year = (Share.among(days[flagged] <= YEAR) for days in (reached, enrolled))
-            return Reach(Share(len(flagged), len(rows)), *within_a_year)
+            shares = Share.among(reached[flagged]), Share.among(enrolled[flagged])
+            return Reach(Share(len(flagged), len(rows)), *shares)
 
         return {name: of(rows) for name, rows in groups.items()}
 
@@ -171,9 +175,7 @@ class Follower:
 
     @cached_property
     def _enrolled_on(self) -> IntArray:
-        return self._days_until(self.outreach.enrolled)
-
-    def _days_until(self, dates: dict[str, date]) -> IntArray:
+        dates = self.outreach.enrolled
         days = np.array([*((day - self.found.dated).days for day in dates.values()), NEVER])
         return np.asarray(days[places_of(self.listed.ids, list(dates))])
 

@@ -70,7 +70,10 @@ def months_of(look: Look) -> str:
 
 
 def _slips(own: ListFindings, look: Look, is_listed: bool) -> Iterator[Slip]:
-    """Half of the false alarms go to the whole list, and half to its subgroups; half a measure."""
+    """The whole list and its subgroups share the false alarms equally, as do the two measures.
+
+    Enrolling the sickest lowers the others' visits and AUC, so a fall must show in everyone too.
+    """
     level, whole = FALSE_ALARMS_A_YEAR / LOOKS_A_YEAR / 4, look.not_enrolled
     seasons = UNKNOWN_SEASONS if look.season_error is None else look.season_error
     spread = math.hypot(ORDINARY_SPREAD[look.months], seasons)
@@ -79,9 +82,11 @@ def _slips(own: ListFindings, look: Look, is_listed: bool) -> Iterator[Slip]:
         limit = level / len(look.subgroups) if name else level
         span = f"{span_of(own, look)}{f', in the subgroup “{name}”' if name else ''},"
         after = [IN_A_SUBGROUP] if name else []
-        p = count_p(group.observed, group.expected, spread) if group.expected else 1
-        if name and p < limit:
+        p = _calibration_p(group, spread)
+        if name:
             p = max(p, _against_the_rest(group, whole, ORDINARY_SPREAD[look.months]))
+        elif group.observed < group.expected:
+            p = max(p, _calibration_p(look.everyone, spread))
         if p < limit:
             finding = (
                 f"{span} {group.observed:,} of those not enrolled had the outcome, where the "
@@ -89,7 +94,8 @@ def _slips(own: ListFindings, look: Look, is_listed: bool) -> Iterator[Slip]:
             )
             advice = TOO_MANY if group.observed > group.expected else TOO_FEW
             yield Slip(name, "calibration", p, finding, " ".join([*caveat, advice, *after]))
-        if group.auc and (p := _auc_p(group)) < limit:
+        p = max(_auc_p(group), _auc_p(group, _fall(whole)) if name else _auc_p(look.everyone))
+        if group.auc and p < limit:
             finding = (
                 f"{span} the model ranked patients worse than its risks promise: an AUC of "
                 f"{group.auc.value:.2f}, against {group.expected_auc:.2f}."
@@ -97,10 +103,14 @@ def _slips(own: ListFindings, look: Look, is_listed: bool) -> Iterator[Slip]:
             yield Slip(name, "AUC", p, finding, " ".join([*caveat, RANKS_WORSE, *after]))
 
 
+def _calibration_p(group: GroupFigures, spread: float) -> float:
+    return count_p(group.observed, group.expected, spread) if group.expected > 0 else 1
+
+
 def _against_the_rest(group: GroupFigures, whole: GroupFigures, spread: float) -> float:
     """A subgroup that is only as far out as everyone else has not slipped by itself."""
     observed, expected = whole.observed - group.observed, whole.expected - group.expected
-    if not observed or expected <= 0:
+    if not observed or min(expected, group.expected) <= 0:
         return 1
     alike = group.expected * observed / expected
     if (group.observed > alike) != (group.observed > group.expected):
@@ -108,9 +118,13 @@ def _against_the_rest(group: GroupFigures, whole: GroupFigures, spread: float) -
     return count_p(group.observed, alike, math.hypot(spread, observed**-0.5))
 
 
-def _auc_p(group: GroupFigures) -> float:
-    """One-sided: only a fall matters."""
-    assert group.auc is not None and group.expected_auc is not None
+def _fall(group: GroupFigures) -> float:
+    return group.expected_auc - group.auc.value if group.auc and group.expected_auc else 0
+
+
+def _auc_p(group: GroupFigures, shared: float = 0) -> float:
+    """One-sided: the P of a fall beyond the one that is `shared` with the whole list."""
+    if group.auc is None:
+        return 1
     error = max(group.auc.high - group.auc.value, group.auc.value - group.auc.low) / Z_95
-    fall = group.auc.value - group.expected_auc
-    return float(ndtr(fall / math.hypot(error, ORDINARY_AUC_SPREAD)))
+    return float(ndtr((shared - _fall(group)) / math.hypot(error, ORDINARY_AUC_SPREAD)))

@@ -29,5 +29,6 @@ ROLES = {
     "care:effect": set(Role),
     "care:plan_draw": {Role.ADMIN},
     "care:stop_draw": {Role.ADMIN},
+    "care:monitoring": set(Role),
     "care:results": set(Role),
 }

@@ -12,6 +12,6 @@ NAMES = [
     "item",
 ]
 NAMES += ["checks", "check", "library", "intervention", "rules", "rule", "blocks", "feedback"]
-NAMES += ["publish", "patients", "releases", "release", "release_patients", "reset"]
+NAMES += ["publish", "models", "patients", "releases", "release", "release_patients", "reset"]
 NAMES += ["file", "export", "release_export", "release_rules"]
 ROLES = {f"curation:{name}": {Role.CLINICIAN} for name in NAMES}
