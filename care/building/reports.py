@@ -8,6 +8,7 @@ from care.building.losses import lost_dates, lost_details, lost_patients, lost_t
 from care.building.remapping import about_mapping
 from care.building.sources import RankedCohort
 from care.models import Worklist
+from cohorts.models import Cohort
 from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of
 from scoring.drift.shifts import notable_shifts

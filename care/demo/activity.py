@@ -14,6 +14,7 @@ from care.actions.questions import ask
 from care.actions.replaying import replay
 from care.actions.tasks import add_note, add_task, record_call, record_score
 from care.models import Activity, Enrollment, Entry, Event, PlanItem, Worklist
+from care.models.draws import DrawPlan
 from care.patients.decision_records import DECISION_RECORD, decision_records
 from care.workflow import MOVES, Call, Status
 
@@ -39,14 +40,16 @@ def work_the_list(worklist: Worklist, managers: list[User], clinician: User) -> 
     earlier = Event.objects.open().filter(program=worklist.program)
     earlier.update(closed_at=timezone.now(), closed_by=managers[0])
     ranked = worklist.entries.in_full().order_by("rank")
-    entries = list(ranked[: worklist.flagged // 6])
+    waiting = DrawPlan.objects.get(program=worklist.program).waiting().values("patient")
+    untouched = ranked.filter(patient__enrollment=None).exclude(patient__in=waiting)
+    entries = list(untouched[: worklist.flagged // 6])
     for entry, shown in zip(entries, decision_records(worklist, entries), strict=True):
         ending = rng.choices(list(ENDINGS), list(ENDINGS.values()))[0]
         if ending != "untouched":
             _tell(ending, entry, shown, rng.choice(managers), rng)
             _backdate(entry, rng)
     note = "Uses the rescue inhaler daily, which the pharmacy data does not show."
-    refer(entry=ranked[worklist.flagged * 2], by=clinician, note=note)
+    refer(entry=untouched[worklist.flagged * 2], by=clinician, note=note)
     enrolled = ranked.filter(patient__enrollment__status=Status.ENROLLED)
     if asked_about := enrolled.filter(patient__enrollment__owner=managers[0]).last():
         ask(entry=asked_about, by=managers[0], note="Coughs most nights. Should the dose go up?")

@@ -1,4 +1,4 @@
-"""The demo's past year: a few patients enrolled from each list, and discharged before the next."""
+"""The demo's past year: a few patients enrolled from a list, and later discharged."""
 
 import random
 from datetime import date, datetime, time, timedelta
@@ -10,7 +10,7 @@ from asthma_portal.programs.models import User
 from care.actions.enrollments import decide
 from care.actions.tasks import record_call
 from care.models import Activity, Enrollment, Worklist
-from care.models.draws import DrawPlan, Turn
+from care.models.draws import Draw
 from care.patients.decision_records import decision_records
 from care.workflow import MOVES, Call
 
@@ -21,8 +21,8 @@ DAYS_ENROLLED = 70
 @transaction.atomic
 def enroll_some(worklist: Worklist, managers: list[User]) -> None:
     """Of those offered a place first, at random. No outcome has a say in it."""
-    rng, plan = random.Random(worklist.pk), DrawPlan.objects.get(program=worklist.program)
-    offered = [patient for patient, turn in plan.turns().items() if turn == Turn.FIRST]
+    rng = random.Random(worklist.pk)
+    offered = Draw.objects.filter(group=Draw.Group.FIRST).values("patient")
     untouched = worklist.entries.in_full().filter(patient__in=offered, patient__enrollment=None)
     flagged = untouched.filter(rank__lte=worklist.flagged).order_by("rank")
     entries = [entry for entry in flagged if rng.random() < SHARE_ENROLLED]

@@ -9,7 +9,7 @@ from care.models.worklists import Worklist
 class Monitoring(models.Model):
     """What was known of outcomes when a worklist went live, and its own patients to follow."""
 
-    worklist = models.OneToOneField(Worklist, models.PROTECT, primary_key=True, related_name="+")
+    worklist = models.OneToOneField(Worklist, models.CASCADE, primary_key=True, related_name="+")
     outcomes = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     patients = models.OneToOneField(
         StoredFile, models.PROTECT, null=True, related_name="+", help_text="If it is followed."

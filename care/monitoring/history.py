@@ -26,10 +26,10 @@ def history_with(worklist: Worklist, after: Worklist | None) -> OutcomeHistory:
     """
     cohort, wanted = worklist.require_cohort(), definition_of(worklist.release.analysis.cohort)
     earlier = _history(standing_as_of(after))
-    if cohort.report is None:
+    if cohort.happenings_file is None:
         return earlier.updated(OutcomeHistory.of(cohort.table(), cohort.as_of))
-    is_comparable = wanted in ("", definition_of(cohort))
-    return earlier.updated(cohort.happenings().outcomes) if is_comparable else earlier
+    own = cohort.happenings().outcomes
+    return earlier.updated(own) if wanted in ("", own.definition) else earlier
 
 
 def definition_of(cohort: Cohort) -> Definition:

@@ -30,7 +30,7 @@ UNDOS_KEPT = 5
 
 
 def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
-    """The rows to save as a written worklist goes live, its own last. It carries on from `after`."""
+    """The rows to save as a worklist goes live, its own last. It carries on from `after`."""
     history, rows = known.history_with(worklist, after), known.standing_as_of(after)
     earlier, outreach = known.latest_findings(rows), _outreach(worklist.program)
     followed = list(rows.exclude(patients=None).select_related("patients", "worklist__release"))
@@ -43,13 +43,14 @@ def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
     found = {each.worklist: each for each in earlier.lists}
     if history.definition != earlier.definition:
         found = {key: replace(each, seen_until=date.min) for key, each in found.items()}
-    for row, successor in zip(followed, [*followed[1:], None], strict=False):
+    next_dates = [*(row.worklist.dated for row in followed[1:]), None]
+    for row, next_date in zip(followed, next_dates, strict=False):
         own = found.get(row.worklist.pk) or _blank(row.worklist)
         is_old = own.reach and not history.until and (worklist.dated - own.dated).days > YEAR
         if row.patients and not own.is_settled(12) and not is_old:
             follower = Follower(own, FollowedList.from_bytes(row.patients.read()), outreach)
             usable = history if _predicts(row.worklist, history) else OutcomeHistory()
-            found[own.worklist] = follower.through(usable, successor and successor.worklist.dated)
+            found[own.worklist] = follower.through(usable, next_date)
     if after and after.cohort != worklist.cohort and history.definition in ("", "listed"):
         found |= dict(_against_the_table(worklist, after, found, outreach))
 
@@ -86,7 +87,7 @@ def _month(worklist: Worklist) -> tuple[int, int, int]:
 
 
 def _begin_following(rows: list[Monitoring], taken: set[tuple[int, int, int]]) -> list[Monitoring]:
-    """Weekly lists share nearly all their patients, so only an analysis's first in a month counts."""
+    """Weekly lists share their patients, so only an analysis's first in a month is followed."""
     for row in rows:
         if _month(row.worklist) not in taken and _is_a_forecast(row.worklist):
             taken.add(_month(row.worklist))

@@ -1,6 +1,6 @@
 """A new model beside the live one: on rows that neither has seen, and on today's patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -112,10 +112,12 @@ def _unseen_risk(fit: Fit, own: PatientTable, table: PatientTable, rows: BoolArr
     if table is own:
         return np.where(fit.test, fit.unseen_risk, np.nan)[rows]
     wanted = table.take(rows)
+    risk = np.full(len(wanted), np.nan)
     try:
-        risk = fit.model.risk(conformed(wanted, own))
+        scored = conformed(replace(wanted, keys=wanted.keys.reset_index(names="row")), own)
+        risk[scored.keys["row"]] = fit.model.risk(scored)
     except InputError:
-        return np.full(len(wanted), np.nan)
+        return risk
     by_period = bool(own.layout.periods and table.layout.periods)
     is_dated = all(each.end for each in (*own.layout.periods, *table.layout.periods))
 

@@ -57,7 +57,7 @@ def slips_in(findings: Findings) -> list[Slip]:
         for slip in _slips(own, look, findings.definition == "listed")
     )
     clearest = {(s.subgroup, s.measure): s for s in sorted(found, key=lambda slip: -slip.p)}
-    return [clearest[key] for key in sorted(clearest)]
+    return sorted(clearest.values(), key=lambda slip: (bool(slip.subgroup), slip.p))
 
 
 def span_of(own: ListFindings, look: Look) -> str:

@@ -132,7 +132,7 @@ def _over_time(findings: Findings, months: int, group: str) -> Iterator[Figure]:
     aucs = [charts.ChartRow(day_of(own.dated), each.auc) for own, each in rows]
     yield Figure(
         title,
-        "Lists share most of their patients and overlap in time, so they are not separate evidence.",
+        "Lists share most of their patients, so they are not separate evidence.",
         Table(["List of", *MEASURES], [[_named(own), *_measures(each)] for own, each in rows]),
         _forest(ratios, "Observed ÷ predicted", ("As predicted", 1), 2)
         + _forest(aucs, "AUC", ("Chance", 0.5), 1),

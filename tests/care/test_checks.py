@@ -28,7 +28,7 @@ NEVER_FOR = {
 
 
 def test_in_the_demo_grave_facts_are_said_and_advice_fits(db, tmp_path):
-    worklist = Worklist.objects.live(create_program(tmp_path, persons=2_000))
+    worklist = Worklist.objects.live(create_program(tmp_path, persons=2_000, quarters=0))
     values = worklist.ranking().table.values.iloc[: worklist.flagged]
     shown = list(explain_ranks(worklist, range(1, worklist.flagged + 1)))
     for name, query in GROUPS.items():

@@ -71,8 +71,14 @@ def test_the_demo_as_a_care_manager_sees_it(page_for, check_axe, screenshot, tmp
     assert sheets(page) == {1}
 
     page.get_by_role("link", name="Results").click()
-    expect(page.get_by_role("row", name="Top 3%")).to_be_visible()
+    expect(page.get_by_role("row", name="Since enrolling")).to_be_visible()
     check("results", full_page=True)
+    page.get_by_role("link", name="Monitoring", exact=True).click()
+    page.get_by_label("Followed for").select_option("12 months")
+    page.get_by_role("button", name="Show").click()
+    expect(page.get_by_text("In the 12 months after the list of Dec 31")).to_be_visible()
+    page.goto("/demo/results/monitoring/")
+    check("monitoring")
 
 
 def span(page, first, last):

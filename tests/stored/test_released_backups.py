@@ -7,7 +7,9 @@ from tests.fixtures.installations import Installation
 
 OPEN = "from tests.stored.opening import open_everything; open_everything()"
 NEVER_INSIDE = ["backup", "columns"]  # The zip itself, and a download that a cohort also holds.
-UNRELEASED = ["code tally", "happenings", "ledger"]  # The next release's backup must hold them.
+# The next release's backup must hold these.
+UNRELEASED = ["code tally", "happenings", "ledger"]
+UNRELEASED += ["followed list", "monitoring findings", "outcome history"]
 
 
 def test_what_each_release_stored_still_opens_and_covers_every_format(tmp_path):

@@ -78,7 +78,10 @@ def test_rows_added_to_the_demos_extract_come_even_after_data_that_told_of_no_ev
         rows = pq.read_table(file := tmp_path / f"{table}.parquet")
         pq.write_table(pa.concat_tables([rows, pa.Table.from_pylist([cells], rows.schema)]), file)
 
-    program, admin = create_program(tmp_path, persons=2_000), User.objects.get(username="admin")
+    program, admin = (
+        create_program(tmp_path, persons=2_000, quarters=0),
+        User.objects.get(username="admin"),
+    )
     assert not Worklist.objects.live(program).is_stale
     at_first = shown()
     assert {"ed_visit", "steroid_course"} <= {kind for _, kind, _ in at_first}

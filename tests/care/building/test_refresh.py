@@ -16,8 +16,8 @@ from care.building import live as building
 from care.building.live import delete_unneeded
 from care.commands import refresh as command
 from care.models import Activity, Enrollment, Entry, Worklist
+from care.monitoring.history import findings_of
 from care.patients.decision_records import DECISION_RECORD
-from care.results.observed import compare
 from care.worklist.listing import Query, WorklistSearch
 from cohorts.actions import delete_cohort
 from cohorts.models import Cohort
@@ -27,12 +27,18 @@ from rules.knowledge import Knowledge, Mark
 from rules.sentences import at_a_glance
 from scoring.actions.analyses import delete_analysis
 from scoring.models import Analysis
+from scoring.monitoring.findings import outcomes_in
 from scoring.worklist.ranking import Ranking
 from tests.examples import COLUMNS, example_frame
 
 
 def live(program):
     return Worklist.objects.live(program)
+
+
+def observed(program):
+    """Each list's look at a table's own outcomes, by its year."""
+    return {own.dated.year: own.looks[0] for own in findings_of(program).lists if own.looks}
 
 
 def risks(worklist):
@@ -70,7 +76,7 @@ def test_a_refresh_and_its_undoing_lose_no_work(
     assert live(program).flagged_since() == flagged_since
     assert (list(Enrollment.objects.values()), list(Activity.objects.values())) == work
     assert list(Worklist.objects.history(program)) == [live(program)]
-    assert live(program).observed == []
+    assert observed(program) == {}
     with pytest.raises(InputError, match="Only the refresh that the worklist shows now"):
         start_undo(refresh=refresh, by=admin)
 
@@ -196,7 +202,7 @@ def test_deleting_a_past_cohort_leaves_only_its_ranks_and_risks(
     late = {"entries": on_screen.pk, "action": "claim:"}
     assert "no longer on" in client_for(manager).post("/asthma/worklist/several/", late).text
     refresh_with(next_year(two_years_on))
-    assert [each["period"] for each in live(program).observed] == ["2024", "2025"]
+    assert list(observed(program)) == [2024, 2025]
 
 
 def test_without_periods_an_earlier_outcome_is_not_taken_for_one_that_arrived():
@@ -206,9 +212,9 @@ def test_without_periods_an_earlier_outcome_is_not_taken_for_one_that_arrived():
     frame = example_frame(400)
     table = without_periods(frame)
     ranking = Ranking.of(table.take(~table.labelled), np.full(100, 0.1))
-    assert compare(ranking, table) == []
+    assert set(outcomes_in(table, ranking)) == {-1}
     arrived = without_periods(frame.fillna({"hospital_visit": 1}))
-    assert sum(band.with_outcome for band in compare(ranking, arrived)) == 100
+    assert outcomes_in(arrived, ranking).sum() == 100
 
 
 def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_year, refresh_with):
@@ -221,15 +227,10 @@ def test_outcomes_that_arrive_are_set_beside_the_risks(program, worklist, next_y
         return frame[~(in_2024 & (frame["patient_id"] == top[-1].patient.record_number))]
 
     refresh_with(next_year(with_outcomes))
-    [past] = live(program).observed
-    band, *others = past["bands"]
-    assert (band["patients"], band["known"], band["with_outcome"]) == (30, 29, 6)
-    assert band["predicted"] == pytest.approx(sum(entry.risk for entry in top[:-1]) / 29)
-    assert [(each["known"], each["with_outcome"]) for each in others] == [
-        (70, 0),
-        (200, 0),
-        (700, 0),
-    ]
+    bands = list(observed(program)[2024].bands.values())
+    assert bands[0].expected == pytest.approx(sum(entry.risk for entry in top[:-1]))
+    wanted = [(29, 6), (70, 0), (200, 0), (700, 0)]
+    assert [(each.known, each.observed) for each in bands] == wanted
 
 
 def test_data_that_lacks_some_patients_takes_no_outcome_or_clinic_away(
@@ -239,11 +240,11 @@ def test_data_that_lacks_some_patients_takes_no_outcome_or_clinic_away(
         return frame.assign(clinic=frame["clinic"].mask(frame.index < 200, "Annex"))
 
     refresh_with(next_year(with_annex))
-    observed, leaver = live(program).observed, live(program).entries.get(name__endswith=" 00007")
+    before, leaver = observed(program), live(program).entries.get(name__endswith=" 00007")
     move(entry_at(leaver.rank), "claim")
     refresh_with(next_year(lambda frame: frame[frame.index >= 200]))
     assert live(program).size == 950
-    assert live(program).observed[0] == observed[0]
+    assert observed(program)[2024] == before[2024]
     annex = live(program).group_tokens()["Clinic", "Annex"].strip("|")
     found = WorklistSearch(live(program), manager).keys(Query("everyone", groups=[annex]))
     assert [Entry.objects.get(pk=key).patient for key in found] == [leaver.patient]

@@ -7,11 +7,12 @@ import pytest
 
 from asthma_portal.audit.models import AuditEvent
 from care.models import Worklist
+from care.monitoring.history import findings_of
 from care.patients.reading import Reader
-from care.results.observed import compare
 from curation.actions import edit_draft, publish
 from rules.items import Item
 from rules.knowledge import Knowledge
+from scoring.monitoring.lists import FollowedList
 from scoring.worklist.flagging import Exclusion, Flagging
 from scoring.worklist.ranking import Ranking
 from tests.examples import example_frame, example_table
@@ -51,7 +52,10 @@ def test_a_new_share_reaches_the_list_the_page_and_the_file_and_lasts(
     assert AuditEvent.objects.get(event="care.share_set").details == {"percent": "12.5"}
 
     assert refresh_with(next_year()).report["flagged"] == 125
-    bands = {band["name"]: band["patients"] for band in live().observed[0]["bands"]}
+    bands = {
+        name: band.known
+        for name, band in findings_of(worklist.program).lists[-2].looks[0].bands.items()
+    }
     assert bands == {"Top 3%": 30, "Rest of the flagged": 95, "Next 20%": 200, "Lowest 68%": 675}
     edit_draft(program=worklist.program, change=lambda _: Knowledge(), summary="", by=clinician)
     publish(program=worklist.program, note="Again.", by=clinician)
@@ -137,7 +141,7 @@ def test_bands_end_where_the_flags_do(percent, above, expected):
     table = example_table()
     flagging = Flagging(percent, (Exclusion("Old", (Item("age", above=above),)),))
     ranking = flagging.applied_to(Ranking.of(table, np.random.default_rng(0).random(len(table))))
-    assert {band.name: band.patients for band in compare(ranking, table)} == expected
+    assert {name: len(rows) for name, rows in FollowedList.of(ranking).bands.items()} == expected
 
 
 def test_an_exclusion_is_added_in_the_browser(worklist, admin, page_for, check_axe, slow_link):
