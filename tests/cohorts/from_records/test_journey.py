@@ -16,7 +16,7 @@ from tests.fixtures.analyses import finished_analysis
 
 
 def test_a_value_opens_to_its_records(page_for, member, program, run_jobs, check_axe, tmp_path):
-    records = draw_records(600, years=3)
+    records = draw_records(1_000, years=3, last_year=2025)
     write_fhir(tmp_path / "export", records)
     user = member("all", "admin", "clinician", "care_manager")
     page = page_for(user)
