@@ -21,11 +21,8 @@ from cohorts.records.codes.lists import Code
 
 # Generics that are newer than the sources' albuterol, by labeler and product. Model-labelled.
 LATER = {
-    "albuterol inhaler": (
-        *("000540742", "000933174", "002541007", "007817296", "458020088", "669930019"),
-        *("681800963", "690970142"),
-    ),
-    "albuterol inhalation solution": ("606870395", "762040010"),
+    "albuterol inhaler": ("000540742", "007817296", "458020088", "681800963", "690970142"),
+    "albuterol inhalation solution": ("762040010",),
 }
 ALBUTEROL = "435"  # The ingredient, which the sources lack.
 # The first that fits wins. Labelers call some inhalers oral, and list many routes for one vial.

@@ -165,7 +165,7 @@ COMORBIDITIES = (
         r"3000\d$|3004$|296[23]\d$|311$|F3[23]|F341|F4[01]",
         "anxiety|depressive|major depression|panic disorder|dysthymi",
         (440383, 441542, 442077, 4152280, 4282096),
-        exact=snomed(35489007, 370143000, 197480006, 21897009, 80583007),
+        exact=snomed(35489007, 370143000, 21897009, 80583007),
     ),
     CodeList(
         "substance_use",
