@@ -29,7 +29,7 @@ LEAVING_A_YEAR = 0.15
 
 @dataclass(frozen=True)
 class Change:
-    """From the second year's first day, visits are multiplied, or dealt out with no regard to risk."""
+    """In the second year, visits are multiplied, or a share is dealt out whatever the risks."""
 
     everyone: float = 1
     subgroup: float = 1
@@ -78,7 +78,7 @@ class SimulatedProgram:
         self.who, self.day = who[happens], day[happens]
 
     def months(self) -> Iterator[Findings]:
-        """The findings at each monthly refresh of the second year, when all horizons are in play."""
+        """The findings at each monthly refresh of the second year, with every horizon in play."""
         lists = [ListFindings(n, months_after(START, n), 1, 1) for n in range(24)]
         for month in range(13, 25):
             history = self.history(months_after(START, month))
