@@ -41,8 +41,8 @@ def test_a_tables_columns_are_named_once_and_then_needed(worklist, program, admi
     roles = {"last_hospital_visit": "visit"}
     with pytest.raises(InputError, match="visit"):
         refresh_from(roles)
-    with pytest.raises(InputError, match="has its own deaths"):
-        refresh_from(roles, omop=True)
+    with pytest.raises(InputError, match="their own deaths"):
+        refresh_from(roles, kind=OMOP)
     refresh_from(roles, visit={"00001": "20/12/2024"})
     with pytest.raises(InputError, match="“visit” is absent"):
         refresh_from()
