@@ -19,7 +19,8 @@ class Columns:
     each column's own stand-ins for a blank, `keep_na` the columns in which `NA` is a value, and
     `wording` is the data dictionary. With a blank `id`, row numbers serve as IDs. `directions` has
     the numbers that may move a risk one way only. `population` and `outcome_definition` say in
-    sentences who is in the table and what counts as the outcome, for the model card.
+    sentences who is in the table and what counts as the outcome, for the model card. With
+    `last_period_is_current`, an earlier row with no outcome is of a patient who was lost to view.
     """
 
     id: str
@@ -46,6 +47,7 @@ class Columns:
     directions: dict[str, Direction] = field(default_factory=dict)
     population: str = ""
     outcome_definition: str = ""
+    last_period_is_current: bool = False
 
 
 COLUMNS = Format("columns", Columns, upgrades=(Upgrade(), Upgrade()))

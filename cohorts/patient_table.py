@@ -129,7 +129,8 @@ class PatientTable:
 
     def current(self) -> BoolArray:
         """The rows that a refresh ranks: those with no outcome yet, or else the last period's."""
-        return self.period == self.period.max() if self.labelled.all() else ~self.labelled
+        by_period = self.labelled.all() or self.layout.columns.last_period_is_current
+        return self.period == self.period.max() if by_period else ~self.labelled
 
     def featureless(self, names: Iterable[str], among: BoolArray) -> BoolArray:
         """Those of the rows that are blank in all of these features, and have no given risk."""

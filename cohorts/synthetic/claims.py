@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from cohorts.extracts.side_tables import AREAS
 from cohorts.records.database import scratch_database, script
 from cohorts.synthetic.drawing import Records
 from cohorts.synthetic.vocabulary import CONCEPT, NDCS
@@ -41,6 +42,8 @@ def write_claims(folder: Path, records: Records) -> int:
         db.execute("SET VARIABLE today = ?", [date.today()])
         db.execute("SET VARIABLE flu_shot = ?", [CONCEPT["flu_shot"]])
         db.execute(script(__file__, "claims"))
+        areas = db.sql(f"FROM {AREAS} JOIN location USING (location_id)")
+        areas.select("* EXCLUDE (location_id)").write_csv(str(folder / f"{AREAS}.csv"))
         copies = (
             db.execute(
                 f"COPY (SELECT {', '.join(columns)} FROM {name}) TO ? (FORMAT csv)",

@@ -32,10 +32,14 @@ def draw_records(
     chart = Chart(rng, population)
     write_histories(chart)
     tables = registry_tables(rng, population) | chart.tables()
-    return {name: _up_to(until, table) for name, table in tables.items()} if until else tables
+    return up_to(until, tables) if until else tables
 
 
-def _up_to(day: date, table: pa.Table) -> pa.Table:
-    """A table's first date is the day on which its record begins."""
-    dates = [name for name in table.column_names if name.endswith("_date")]
-    return table.filter(pc.field(dates[0]) <= day) if dates else table
+def up_to(day: date, records: Records) -> Records:
+    """The records that began by that day. A table's first date is that on which its own begin."""
+
+    def begun(table: pa.Table) -> pa.Table:
+        dates = [name for name in table.column_names if name.endswith("_date")]
+        return table.filter(pc.field(dates[0]) <= day) if dates else table
+
+    return {name: begun(table) for name, table in records.items()}

@@ -69,7 +69,8 @@ SELECT person, visit, served AS day, padded(upper(hcpcs), 5) AS text, 'CPT' AS s
 FROM placed WHERE hcpcs IS NOT NULL
 UNION
 SELECT
-    person, visit, coalesce(dated(as_date(filled(dated_on, no_number()), getvariable('date_order'))), last),
+    person, visit,
+    coalesce(CASE WHEN dated_on != '' THEN dated(as_date(dated_on, getvariable('date_order'))) END, last),
     upper(filled(cell, blank())) AS text, 'ICDPROC'
 FROM (
     SELECT person, visit, last,

@@ -251,6 +251,7 @@ def _layout(
         wording={feature.name: feature.wording for feature in features},
         directions={each.name: each.direction for each in condition.catalog if each.direction},
         population=condition.population,
+        last_period_is_current=True,
         outcome_definition=condition.outcome_definition(options.outcome_diagnosis),
     )
     periods = tuple(Period(str(year), span.index_date_in(year)) for year in years)
