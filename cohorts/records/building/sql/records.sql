@@ -40,11 +40,15 @@ SELECT
         min(meaning), bool_or(ed), bool_or(stay), coalesce(min(diagnosed_on) <= index_date, false),
         coalesce(min(principal_on) <= index_date, false)
     ) AS kind,
-    min(provider) AS provider, coalesce(min(site) FILTER (ed), min(site)) AS site,
+    -- Of an episode's several, the first. Names break a tie, as keys differ from source to source.
+    arg_min(provider, (day, provider_name, provider)) AS provider,
+    arg_min(site, (NOT ed, day, site_name, site)) AS site,
     -- A stay that is still under way counts up to the index date.
     (max(least(ended, index_date)) FILTER (stay AND ended IS NOT NULL) - min(day) FILTER (stay))
         ::DOUBLE AS value
 FROM visits JOIN patient_years USING (person)
+LEFT JOIN provider_names AS providers (named_provider) ON named_provider = (provider >> 11)::DOUBLE
+LEFT JOIN site_names AS sites (named_site) ON named_site = (site >> 11)::DOUBLE
 WHERE began > since AND day <= index_date
 GROUP BY row, index_date, began, CASE WHEN NOT (ed OR stay) THEN visit END
 UNION ALL BY NAME
