@@ -197,6 +197,7 @@ def _nobody(db: DuckDBPyConnection, condition: Condition, span: YearSpan) -> Inp
         f"No living person in the extract has {condition.a_diagnosis} from {span.first_year} to "
         f"{span.index_date}: {condition.codes_in_words}."
         + (f" {dead:,} with a diagnosis {'has' if dead == 1 else 'have'} died." if dead else "")
+        + (" The latest claims do not count yet (--run-out-days)." if span.received else "")
     )
 
 

@@ -125,8 +125,11 @@ def test_a_day_on_which_nearly_all_spans_end_is_where_the_file_was_cut():
     assert sum(year == 2021 for _, year in outcomes(export.build())) == 21
 
 
-def test_an_empty_cohort_says_if_leaving_is_why():
+@pytest.mark.parametrize(
+    ("end", "why"), [(date(2020, 12, 31), "is still a member"), (None, "do not count yet")]
+)
+def test_an_empty_cohort_says_if_leaving_or_lag_is_why(end, why):
     export = Export()
     export.with_asthma("ana", ("2019-01-01", "2020-03-31"))
-    with pytest.raises(InputError, match="No patient with asthma is still a member"):
-        export.build(extract_end=date(2020, 12, 31))
+    with pytest.raises(InputError, match=why):
+        export.build(extract_end=end)
