@@ -158,7 +158,7 @@ def test_a_folder_of_parts_is_one_table_with_its_partition_as_a_column(ending, t
 def test_a_folder_of_different_tables_is_refused(tmp_path):
     for name in ("person.csv", "death.csv"):
         (tmp_path / name).write_text("person_id,year\n1,2020\n")
-    with pytest.raises(InputError, match="An OMOP extract has its own import"):
+    with pytest.raises(InputError, match="other records have their own import"):
         read_file(tmp_path)
 
 
