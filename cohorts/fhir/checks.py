@@ -100,10 +100,10 @@ def principal_rule(db: DuckDBPyConnection) -> str:
 
 
 def about_dates(db: DuckDBPyConnection, days: Days) -> Iterator[str]:
-    if days.in_utc > days.times / 2:
+    if days.in_utc:
         yield (
-            "Times are in UTC, so care in the evening may be dated a day late. Name the site's "
-            "time zone (--time-zone)."
+            f"Times in UTC: {days.in_utc:,}. Care near midnight may be dated a day off, unless you "
+            "name the site's time zone (--time-zone)."
         )
     if days.vague:
         yield f"Dates with only a year or a month, which are taken at its end: {days.vague:,}."

@@ -1,7 +1,7 @@
 """Each distinct CodeableConcept once, with its codings in the systems of the schema of records."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
@@ -47,6 +47,7 @@ def system_of(coding: Coding) -> str:
     return _system_at(coding.system.strip().rstrip("/"))
 
 
+@lru_cache(maxsize=10_000)
 def is_diagnosis(concept: Concept) -> bool:
     return any(system_of(each) in DIAGNOSIS_SYSTEMS for each in concept.coding)
 
@@ -64,14 +65,12 @@ class Concepts:
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[Concept, str], int] = {}
+        self.named = cache(lambda text: self.number(Concept(text=text)))
 
     def number(self, concept: Concept, setting: str = "") -> int | None:
         if not (concept.coding or concept.text or setting):
             return None
         return self._numbers.setdefault((concept, setting), len(self._numbers))
-
-    def named(self, text: str) -> int | None:
-        return self.number(Concept(text=text))
 
     def create(self, db: DuckDBPyConnection) -> None:
         """Makes the tables `concepts` and `concept_codings`."""

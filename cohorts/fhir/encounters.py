@@ -1,7 +1,5 @@
 """An Encounter's setting, and the rules that stand in for its principal diagnosis."""
 
-from functools import lru_cache
-
 from cohorts.fhir.concepts import LOCAL, system_of, words_of
 from cohorts.fhir.resources import Coding, Concept, ListedDiagnosis
 from cohorts.records.codes.care import OUTPATIENT
@@ -23,7 +21,6 @@ RULES = {
 }
 
 
-@lru_cache(maxsize=10_000)
 def described(kind: Coding, types: tuple[Concept, ...]) -> tuple[Concept, str]:
     """The site's words for an encounter, and its class in ActCode if that can be told."""
     epic = [each for one in types for each in one.coding if each.system.endswith(EPIC_SETTING)]

@@ -152,7 +152,7 @@ class Inventory:
             self._sidecars[name].append(found)
         return known
 
-    def add_file(self, name: PurePosixPath, types: Counter[str]) -> None:
+    def add_file(self, name: PurePosixPath, types: dict[str, int]) -> None:
         for folder in name.parents:
             self._files[folder, ""] += name not in self._sidecars
             for each, resources in types.items():

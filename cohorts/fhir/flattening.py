@@ -1,8 +1,8 @@
 """The row that each type of resource becomes. References are followed later, in SQL."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any
 
 from cohorts.fhir import resources as r4
@@ -23,16 +23,8 @@ NUMBER = re.compile(r"-?\d{1,9}(\.\d+)?")
 SHORT_ANSWER = re.compile(r"\D{1,60}")
 
 
-def is_withdrawn(resource: r4.Resource) -> bool:
-    """Visits may be left `in-progress` or `unknown`, and given drugs `stopped`. Those are kept."""
-    if resource.status in WITHDRAWN:
-        has_ended = isinstance(resource, r4.FhirCoverage) and resource.period.end
-        return not (has_ended and resource.status == "cancelled")
-    if isinstance(resource, r4.FhirCondition):
-        return resource.verification_status.has("refuted", "entered-in-error")
-    if isinstance(resource, r4.MedicationRequest):
-        return resource.do_not_perform or resource.intent in ("proposal", "option")
-    return False
+def _is_refuted(condition: r4.FhirCondition) -> bool:
+    return condition.verification_status.has("refuted", "entered-in-error")
 
 
 class Flattener:
@@ -42,6 +34,7 @@ class Flattener:
         self.concepts, self.days = Concepts(), Days(options.time_zone)
         self.displays: dict[str, str] = {}
         self._mrn_system = options.mrn_system
+        self._setting = cache(lambda kind, types: self.concepts.number(*described(kind, types)))
         self._by_type: dict[type, Callable[[Any], FlatRow]] = {
             r4.FhirPatient: self._patient,
             r4.Encounter: self._encounter,
@@ -59,7 +52,8 @@ class Flattener:
         }
 
     def row(self, resource: r4.Resource) -> FlatRow:
-        if is_withdrawn(resource):
+        """Past visits may be left `in-progress` or `unknown`, and given drugs `stopped`."""
+        if resource.status in WITHDRAWN and not _has_run_out(resource):
             return FlatRow("withdrawn")
         return self._by_type[type(resource)](resource)
 
@@ -77,7 +71,7 @@ class Flattener:
             provider=self._party(own[0], "Practitioner") if own else None,
             flag=patient.active,
             texts=texts_of(patient, self._mrn_system),
-            items=items,
+            items=tuple(items),
         )
 
     def _practitioner(self, practitioner: r4.Practitioner) -> FlatRow:
@@ -102,47 +96,48 @@ class Flattener:
         period = encounter.period
         ended = self.days.of(period.end, "period.end")
         day = self.days.of(period.start, "period.start") or ended
-        items = list(self._diagnoses(encounter))
+        items = self._diagnoses(encounter)
         for past in encounter.class_history:
-            concept = self.concepts.number(*described(past.class_, ()))
             began = self.days.of(past.period.start, "classHistory.period.start")
-            items.append(Inner("class", concept=concept, day=began or day))
+            items.append(Inner("class", concept=self._setting(past.class_, ()), day=began or day))
         if encounter.hospitalization.discharge_disposition.has("exp"):
             items.append(Inner("died", day=ended or day))
         return FlatRow(
             aliases=aliases_of("Encounter", encounter.identifier),
             person=key_of(encounter.subject, "Patient"),
             target=key_of(encounter.part_of, "Encounter"),
-            provider=self._party(_attending(encounter), "Practitioner"),
+            provider=self._party(_attending(encounter.participant), "Practitioner"),
             site=self._party(encounter.service_provider, "Organization"),
             day=day,
             ended=ended,
-            concept=self.concepts.number(*described(encounter.class_, encounter.type)),
+            concept=self._setting(encounter.class_, encounter.type),
             flag=is_vague(period.start or period.end),
-            items=items,
+            items=tuple(items),
         )
 
-    def _diagnoses(self, encounter: r4.Encounter) -> Iterator[Inner]:
+    def _diagnoses(self, encounter: r4.Encounter) -> list[Inner]:
         """A reason in words or in a site's own code is a complaint, and not yet a diagnosis."""
-        for listed in encounter.diagnosis:
-            yield from self._diagnosis(encounter, listed.condition, rule_for(listed))
-        rule: int | None = REASON
-        for reason in filter(is_diagnosis, encounter.reason_code):
-            yield Inner("diagnosis", concept=self.concepts.number(reason), rule=rule)
-            rule = None
+        found: list[Inner] = []
+        for reason in encounter.reason_code:
+            if is_diagnosis(reason):
+                found.append(Inner("diagnosis", concept=self.concepts.number(reason)))
         for reference in encounter.reason_reference:
-            for found in self._diagnosis(encounter, reference, rule):
-                yield found
-                rule = None
+            found += self._diagnosis(encounter, reference, None)
+        if found:
+            found[0].rule = REASON
+        for listed in encounter.diagnosis:
+            found += self._diagnosis(encounter, listed.condition, rule_for(listed))
+        return found
 
     def _diagnosis(
         self, encounter: r4.Encounter, reference: Reference, rule: int | None
-    ) -> Iterator[Inner]:
-        key, within = key_of(reference, "Condition"), contained_in(encounter, reference)
-        if key and key.startswith("Condition"):
-            yield Inner("diagnosis", key, rule=rule)
-        elif isinstance(within, r4.FhirCondition) and not is_withdrawn(within):
-            yield Inner("diagnosis", concept=self.concepts.number(within.code), rule=rule)
+    ) -> list[Inner]:
+        if key := key_of(reference, "Condition"):
+            return [Inner("diagnosis", key, rule=rule)] if key.startswith("Condition") else []
+        within = contained_in(encounter, reference)
+        if isinstance(within, r4.FhirCondition) and not _is_refuted(within):
+            return [Inner("diagnosis", concept=self.concepts.number(within.code), rule=rule)]
+        return []
 
     def _event(self, event: r4.ClinicalEvent, code: Concept, when: str, element: str) -> FlatRow:
         return FlatRow(
@@ -154,6 +149,8 @@ class Flattener:
 
     def _condition(self, condition: r4.FhirCondition) -> FlatRow:
         """A problem's onset shows no care in that year, and was not known then."""
+        if _is_refuted(condition):
+            return FlatRow("withdrawn")
         is_problem = _is_problem(condition.category)
         onset = "" if is_problem else condition.onset_date_time or condition.onset_period.start
         when = condition.recorded_date or onset
@@ -168,8 +165,9 @@ class Flattener:
     def _observation(self, seen: r4.Observation) -> FlatRow:
         when = seen.effective_date_time or seen.effective_period.start or seen.effective_instant
         row = self._event(seen, NO_CONCEPT, when or seen.issued, "effective or issued")
-        found = self._reading(seen), *map(self._reading, seen.component)
-        row.items = [each for each in found if each]
+        for part in (seen, *seen.component):
+            if found := self._reading(part):
+                row.items += (found,)
         return row
 
     def _reading(self, seen: r4.Observation | r4.Component) -> Inner | None:
@@ -210,6 +208,8 @@ class Flattener:
         return row
 
     def _order(self, order: r4.MedicationRequest) -> FlatRow:
+        if order.do_not_perform or order.intent in ("proposal", "option"):
+            return FlatRow("withdrawn")
         asked = order.dispense_request
         row = self._drug(order, order.authored_on or asked.validity_period.start, "authoredOn")
         row.value, row.supply = asked.quantity.value, _days(asked.expected_supply_duration)
@@ -266,10 +266,17 @@ class Flattener:
         )
 
 
-def _attending(encounter: r4.Encounter) -> Reference:
-    named = [each for each in encounter.participant if each.individual is not NO_REFERENCE]
-    if len(named) > 1:
-        named.sort(key=lambda each: not any(role.has("ATND", "PPRF") for role in each.type))
+def _has_run_out(resource: r4.Resource) -> bool:
+    """Some systems mark coverage cancelled when it ends."""
+    is_cancelled = resource.status == "cancelled"
+    return is_cancelled and isinstance(resource, r4.FhirCoverage) and bool(resource.period.end)
+
+
+def _attending(participants: tuple[r4.Participant, ...]) -> Reference:
+    if len(participants) == 1:
+        return participants[0].individual
+    named = [each for each in participants if each.individual is not NO_REFERENCE]
+    named.sort(key=lambda each: not any(role.has("ATND", "PPRF") for role in each.type))
     return named[0].individual if named else NO_REFERENCE
 
 
@@ -285,7 +292,7 @@ def _is_problem(categories: tuple[Concept, ...]) -> bool:
 def _product(medication: r4.Medication) -> Concept:
     """Its code. Some sites keep the name in an identifier, and some give only ingredients."""
     code = medication.code
-    names = [each.value for each in medication.identifier if each.system.endswith("name")]
+    names = [each.value for each in medication.identifier if each.system.endswith(("name", "mix"))]
     if names and not code.text:
         return Concept(code.coding, names[0])
     if code.coding or code.text:

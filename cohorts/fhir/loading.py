@@ -1,7 +1,7 @@
 """Streaming an export's files into rows, one resource at a time."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from itertools import count
 
 import msgspec
@@ -40,7 +40,12 @@ class Loader:
         limit.check(sum(each.member.size for each in files if not each.member.path) / MB)
         done = unpacked = batch = 0
         for number, (file, size) in enumerate(zip(files, sizes, strict=True)):
-            self._file, self._number, self._types, read = file, number, Counter[str](), 0
+            self._file, self._number, self._types, read = (
+                file,
+                number,
+                defaultdict[str, int](int),
+                0,
+            )
             for line, text in documents(file.member):
                 self._document(line, text)
                 read, batch = read + len(text), batch + len(text)
@@ -72,19 +77,18 @@ class Loader:
 
     def _resource(self, found: Resource | Unread, url: str = "") -> str:
         """Takes in a resource, and gives its type. `url` is its `fullUrl` in a Bundle."""
-        kind = TYPE_NAMES.get(type(found)) or self._other(found)
+        if isinstance(found, Unread) or not (kind := TYPE_NAMES.get(type(found))):
+            kind = self._other(found)
+            self._types[kind] += 1
+            return kind
         self._types[kind] += 1
-        if (
-            isinstance(found, Unread)
-            or type(found) not in TYPE_NAMES
-            or kind in self._file.replaced
-        ):
+        if kind in self._file.replaced:
             return kind
         row = self._flattener.row(found)
         row.kind, row.updated = row.kind or kind, found.meta.last_updated
         key = f"{kind}/{found.id}" if found.id else None
         if url and (alias := key_in(url, kind)) and alias != key:
-            key, row.aliases = key or alias, [*(row.aliases or ()), alias]
+            key, row.aliases = key or alias, (*row.aliases, alias)
         if kind == "Patient" and row.texts is not None:
             if not (key or "mrn" in row.texts):
                 raise Malformed("this Patient has neither an id nor a record number.")

@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from cohorts.fhir.resources import Identifier, Reference, Resource, Unread, parse
 
+MOST_IDENTIFIERS = 100
 LITERAL = re.compile(r"([A-Z][A-Za-z]+/[^/]+)(/_history/[^/]+)?/?$")
 CONDITIONAL = re.compile(r"([A-Z][A-Za-z]+)\?identifier=([^&]*)")
 
@@ -12,10 +13,10 @@ CONDITIONAL = re.compile(r"([A-Z][A-Za-z]+)\?identifier=([^&]*)")
 def key_of(reference: Reference, kind: str) -> str | None:
     """`Type/id`, or `Type?system|value`. `kind` is the type to assume if none is written."""
     if text := reference.reference:
-        is_plain = text.count("/") == 1 and "?" not in text
-        return text if is_plain else key_in(text, kind)
+        is_plain = "/" in text and not (":" in text or "?" in text or "/_" in text)
+        return text if is_plain and text[0] != "/" else key_in(text, kind)
     known = reference.identifier
-    return _by_identifier(kind, known) if known and known.value else None
+    return f"{kind}?{known.system}|{known.value}" if known and known.value else None
 
 
 def key_in(url: str, kind: str) -> str | None:
@@ -24,18 +25,21 @@ def key_in(url: str, kind: str) -> str | None:
         return None
     if found := CONDITIONAL.search(url):
         system, _, value = unquote(found[2]).rpartition("|")
-        return _by_identifier(found[1], Identifier(system=system, value=value))
+        return f"{found[1]}?{system}|{value}"
     if found := LITERAL.search(url):
         return found[1]
     return f"{kind}/{url.removeprefix('urn:uuid:')}"
 
 
-def aliases_of(kind: str, identifiers: tuple[Identifier, ...]) -> list[str]:
-    """A reference may give an identifier's value with or without its system."""
-    known = [each for each in identifiers if each.value]
-    return [_by_identifier(kind, each) for each in known] + [
-        f"{kind}?|{each.value}" for each in known if kind != "Encounter"
-    ]
+def aliases_of(kind: str, identifiers: tuple[Identifier, ...]) -> tuple[str, ...]:
+    """A reference may give an identifier's value without its system. Encounters are too many."""
+    aliases: tuple[str, ...] = ()
+    for each in identifiers[:MOST_IDENTIFIERS]:
+        if each.value:
+            aliases += (f"{kind}?{each.system}|{each.value}",)
+            if kind != "Encounter":
+                aliases += (f"{kind}?|{each.value}",)
+    return aliases
 
 
 def contained_in(resource: Resource, reference: Reference) -> Resource | Unread | None:
@@ -43,7 +47,3 @@ def contained_in(resource: Resource, reference: Reference) -> Resource | Unread 
         return None
     within = (each for each in map(parse, resource.contained) if isinstance(each, Resource))
     return next((each for each in within if each.id == reference.reference[1:]), None)
-
-
-def _by_identifier(kind: str, identifier: Identifier) -> str:
-    return f"{kind}?{identifier.system}|{identifier.value}"

@@ -30,11 +30,12 @@ class FlatRow(msgspec.Struct, omit_defaults=True, gc=False):
     that it may be referred to by. `concept`, `qualifier` and `unit` are numbers of `Concepts`.
     `target` is a Medication, a payer or a wider Encounter, and `request` the order behind a dose.
     `flag` marks an active Patient, a listed problem, or an Encounter with a vague date.
+    Its sequences are tuples, which the garbage collector soon learns to pass over.
     """
 
     kind: str = ""
     key: str = ""
-    aliases: list[str] | None = None
+    aliases: tuple[str, ...] = ()
     serial: int = 0
     export: int = 0
     file: int = 0
@@ -55,7 +56,7 @@ class FlatRow(msgspec.Struct, omit_defaults=True, gc=False):
     refills: float | None = None
     flag: bool = False
     texts: dict[str, str] | None = None
-    items: list[Inner] | None = None
+    items: tuple[Inner, ...] = ()
 
 
 class RowFiles:

@@ -382,7 +382,7 @@ def test_with_no_zone_days_are_as_written_and_a_vague_one_does_not_move_the_end(
     result, found = read(tmp_path, VISITS)
     assert [day for _, day in found] == ["2020-01-01", "2020-03-01", "2020-06-01", "2020-06-01"]
     assert result.notices[0].startswith("Record numbers come from 2 systems.")
-    assert result.notices[1].startswith("Times are in UTC")
+    assert result.notices[1].startswith("Times in UTC: 2.")
 
 
 def test_an_export_that_marks_no_principal_diagnosis_stops_and_asks(tmp_path):
