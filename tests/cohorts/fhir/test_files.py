@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from datetime import date
 
 import pytest
+from fhirclient.models.fhirelementfactory import FHIRElementFactory
 
 from asthma_portal.errors import InputError
 from cohorts.extracts import members
@@ -13,6 +14,8 @@ from cohorts.fhir import files, loading
 from cohorts.records.building.principal import PrincipalUnknown
 from cohorts.records.options import BuildOptions
 from cohorts.sources import build_from_extract
+from cohorts.synthetic.drawing import draw_records
+from cohorts.synthetic.fhir import write_fhir
 from tests.cohorts.fhir.exports import (
     ASTHMA,
     Chart,
@@ -398,3 +401,12 @@ def test_an_export_that_marks_no_principal_diagnosis_stops_and_asks(tmp_path):
     built = build_from_extract(tmp_path, options)
     assert built.report.events == 1
     assert built.table.values["saba_orders"].isna().all()
+
+
+def test_the_generator_writes_resources_that_an_r4_library_accepts(tmp_path):
+    written = write_fhir(tmp_path, draw_records(5))
+    lines = [line for path in tmp_path.glob("*.ndjson") for line in path.read_text().splitlines()]
+    for each in map(json.loads, lines):
+        made = FHIRElementFactory.instantiate(each["resourceType"], each)
+        assert made.resource_type == each["resourceType"]
+    assert sum(read(tmp_path)[0].tables.values()) == len(lines) == written
