@@ -17,10 +17,10 @@ NUMBERED_ON_PAGES = ("analysis", "change", "cohort", "job", "release", "site bun
 
 
 class AuditEventManager(models.Manager["AuditEvent"]):
-    def of(self, program: Program) -> models.QuerySet["AuditEvent"]:
-        """What was done in the program, and people's sign-ins while they were its members."""
-        of_members = models.Q(pk__in=MemberLine.objects.filter(program=program).values("event"))
-        return self.filter(models.Q(program=program) | of_members)
+    def of_members(self, program: Program) -> models.QuerySet["AuditEvent"]:
+        """Lines about people's accounts, such as sign-ins, while they were its members."""
+        theirs = MemberLine.objects.filter(event=models.OuterRef("pk"), program=program)
+        return self.filter(models.Exists(theirs), program=None)
 
 
 class AuditEvent(models.Model):
@@ -42,6 +42,11 @@ class AuditEvent(models.Model):
 
     class Meta:
         ordering = ["-id"]
+        indexes = [
+            models.Index(fields=["program", "at"], name="audit_by_time"),
+            models.Index(fields=["program", "by", "at"], name="audit_by_user"),
+            models.Index(fields=["program", "event", "at"], name="audit_by_event"),
+        ]
 
     def __str__(self) -> str:
         return self.label
@@ -119,6 +124,9 @@ class MemberLine(models.Model):
 
     event = models.ForeignKey(AuditEvent, models.PROTECT, related_name="+", db_index=False)
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["event", "program"], name="member_lines_by_event")]
 
     def __str__(self) -> str:
         return f"Line {self.event_id}"

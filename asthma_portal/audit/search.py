@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from datetime import date, datetime, time
 from functools import reduce
+from heapq import nlargest
+from itertools import product
 from operator import or_
 from typing import Any
 from uuid import UUID
@@ -17,6 +19,9 @@ from django.utils.timezone import make_aware
 
 from asthma_portal.audit.models import CLIENT_KINDS, AuditEvent, Listing, Roster, RosterLine
 from asthma_portal.programs.models import Program, User
+
+# The events named "programs.…", as a range, since LIKE uses no index.
+ADMINISTRATION = Q(event__range=("programs", "programt"))
 
 
 def patient_ids(program: Program, keys: Iterable[UUID | None]) -> dict[UUID, str]:
@@ -54,37 +59,51 @@ class AuditSearchForm(forms.Form):
             return UUID(str(patient.key))
         raise forms.ValidationError("No patient has this ID.")
 
-    def clean_member(self) -> Q:
-        """The lines by or about the user of this name, and those by a client of this name."""
+    def clean_member(self) -> list[Q]:
+        """The lines by a user of this name, those about them, and those by a client of the name."""
         if not (name := self.cleaned_data["member"]):
-            return Q()
-        named = reduce(or_, (Q(**{f"details__{kind}": name}) for kind in CLIENT_KINDS))
+            return [Q()]
+        by_client = Q(by=None) & reduce(or_, (Q(**{f"details__{k}": name}) for k in CLIENT_KINDS))
         if user := User.objects.named(name):
-            return named | Q(by=user) | Q(details__member=user.username)
-        if not AuditEvent.objects.filter(named, program=self.program).exists():
+            return [Q(by=user), Q(ADMINISTRATION, details__member=user.username), by_client]
+        if not AuditEvent.objects.filter(by_client, program=self.program).exists():
             raise forms.ValidationError("No one has this username, and no system has used it.")
-        return named
+        return [by_client]
 
-    def events(self) -> QuerySet[AuditEvent]:
-        """The matching events, newest first. A search that is not valid finds nothing."""
-        events = AuditEvent.objects.of(self.program).select_related("by")
+    def latest(self, count: int, before: AuditEvent | None = None) -> list[AuditEvent]:
+        """The newest events that match, or those before one. An invalid search finds nothing.
+
+        Each alternative is a query of its own, which reads one index in order and stops early.
+        With an OR between them, or a count of them, the database would read the whole log.
+        """
         if not self.is_valid():
-            return events.none()
-        asked = self.cleaned_data
+            return []
+        scopes = (
+            AuditEvent.objects.filter(program=self.program),
+            AuditEvent.objects.of_members(self.program),
+        )
+        wanted, found = self._wanted(before), set()
+        for scope, who in product(scopes, self.cleaned_data["member"]):
+            events = _mentioning(scope.filter(wanted, who), self.cleaned_data["words"])
+            found.update(events.order_by("-at", "-pk").values_list("at", "pk")[:count])
+        shown = AuditEvent.objects.filter(pk__in=[pk for _, pk in nlargest(count, found)])
+        return list(shown.select_related("by").order_by("-at", "-pk"))
+
+    def _wanted(self, before: AuditEvent | None) -> Q:
+        asked, wanted = self.cleaned_data, Q()
         if key := asked["patient"]:
             seen = AuditEvent.objects.filter(patient=key).order_by().values("pk")
             listed = Listing.objects.filter(patient=key).values("event")
             rosters = Roster.objects.having(self.program, _patients(self.program).get(key=key).pk)
             packed = RosterLine.objects.filter(roster__in=rosters).values("event")
-            events = events.filter(pk__in=seen.union(listed, packed))
-        events = events.filter(asked["member"])
-        if asked["words"]:
-            events = _mentioning(events, asked["words"])
+            wanted &= Q(pk__in=seen.union(listed, packed))
         if asked["since"]:
-            events = events.filter(at__gte=_moment(asked["since"], time.min))
-        if asked["until"]:
-            events = events.filter(at__lte=_moment(asked["until"], time.max))
-        return events
+            wanted &= Q(at__gte=_moment(asked["since"], time.min))
+        if before:
+            wanted &= Q(at__lte=before.at) & ~Q(at=before.at, pk__gte=before.pk)
+        elif asked["until"]:
+            wanted &= Q(at__lte=_moment(asked["until"], time.max))
+        return wanted
 
 
 def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent]:
@@ -92,6 +111,8 @@ def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent
 
     A subject must match whole, so that "release 1" does not find release 12.
     """
+    if not words:
+        return events
     about = Q(subject__iexact=words) | Q(subject__istartswith=f"{words} ")
     spelled_out = events.alias(text=Cast("details", TextField()))
     escaped = json.dumps(words)[1:-1]  # As SQLite keeps it.

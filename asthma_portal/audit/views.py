@@ -1,14 +1,15 @@
 """The audit log's page."""
 
+import re
 import secrets
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import models
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from asthma_portal import audit
+from asthma_portal.audit.models import AuditEvent
 from asthma_portal.audit.search import AuditSearchForm, patient_ids
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
@@ -34,12 +35,23 @@ def log(request: ProgramRequest, program: Program) -> HttpResponse:
         messages.info(request, "That search is no longer kept, so this is the whole log.")
         return redirect("audit:log", program.slug)
     search = AuditSearchForm(kept.get(name, {}), program)
-    page = Paginator(search.events(), LINES_PER_PAGE).get_page(request.GET.get("page"))
-    ids = patient_ids(program, [event.patient for event in page])
-    lines = [(event, event.patient and ids.get(event.patient)) for event in page]
-    if (patient := search.cleaned_data.get("patient")) and page.number == 1:
+    before = _line(request.GET.get("before", ""))
+    events = search.latest(LINES_PER_PAGE + 1, before)
+    ids = patient_ids(program, [event.patient for event in events])
+    lines = [(event, event.patient and ids.get(event.patient)) for event in events[:LINES_PER_PAGE]]
+    if (patient := search.cleaned_data.get("patient")) and not before:
         audit.record(AuditLogEvent.SEARCHED, by=request.user, program=program, patient=patient)
-    return render(request, "audit/log.html", {"search": search, "page": page, "lines": lines})
+    older = events[-2].pk if len(events) > LINES_PER_PAGE else None
+    context = {"search": search, "lines": lines, "before": before, "older": older}
+    return render(request, "audit/log.html", context)
+
+
+def _line(number: str) -> AuditEvent | None:
+    return (
+        AuditEvent.objects.filter(pk=number).first()
+        if re.fullmatch("[0-9]{1,18}", number)
+        else None
+    )
 
 
 def _remember(request: ProgramRequest) -> str:

@@ -51,8 +51,7 @@ class History:
         year = self.records[self.records["in_year"]]
         definitions = self.condition.definitions
         gaps = {name: self.gaps_in(definitions[name]) for name in self.condition.lanes.values()}
-        lines = lines_of(year, self.units, self.condition)
-        return timeline_of(year, lines, self.index_date, self.condition, gaps)
+        return timeline_of(year, self.units, self.index_date, self.condition, gaps)
 
     @property
     def year(self) -> RecordListing:

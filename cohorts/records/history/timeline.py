@@ -9,17 +9,23 @@ import pandas as pd
 from cohorts.records.catalog.definitions import tagged
 from cohorts.records.catalog.gaps import Gap, reasons_for
 from cohorts.records.condition import Condition
-from cohorts.records.history.lines import RecordLine
+from cohorts.records.history.lines import RecordLine, lines_of
+
+MOST_MARKS = 60
 
 
 @dataclass(frozen=True)
 class TimelineMark:
-    """`at` and `length` are percents of the year. An `other` visit lacks the condition."""
+    """`at` and `length` are percents of the year. An `other` visit lacks the condition.
+
+    In a crowded lane, it also stands for `more` records of the same week.
+    """
 
     line: RecordLine
     at: float
     length: float
     other: bool
+    more: int
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,10 @@ class Lane:
     hospital: bool
     marks: list[TimelineMark]
     gaps: list[tuple[float, float]]
+
+    @property
+    def records(self) -> int:
+        return sum(1 + mark.more for mark in self.marks)
 
 
 @dataclass(frozen=True)
@@ -48,22 +58,32 @@ class Timeline:
 
 def timeline_of(
     records: pd.DataFrame,
-    lines: list[RecordLine],
+    units: dict[str, str],
     end: date,
     condition: Condition,
     gaps: dict[str, list[Gap]],
 ) -> Timeline:
-    """`lines` has each record in words, and `gaps` is by the feature of each lane."""
+    """`units` is by a measurement's tag, and `gaps` is by the feature of each lane."""
     days = pd.date_range(pd.Timestamp(end) - pd.DateOffset(years=1), end)[1:]
     start, percent = days[0].date(), 100 / len(days)
 
-    days_ago = records["days_ago"].tolist()
-    lasted = records["value"].where(tagged(records, "visit"), records["supply"]).fillna(0).tolist()
-    other = (tagged(records, "visit") & ~tagged(records, condition.tag)).tolist()
+    is_visit = tagged(records, "visit")
+    lasted = records["value"].where(is_visit, records["supply"]).fillna(0)
+    records = records.assign(
+        length=np.minimum(lasted, records["days_ago"]) * percent,
+        other=is_visit & ~tagged(records, condition.tag),
+    )
 
-    def mark(at: int) -> TimelineMark:
-        place, length = (lines[at].day - start).days, min(lasted[at], days_ago[at])
-        return TimelineMark(lines[at], place * percent, length * percent, other[at])
+    def marks(tags: str) -> list[TimelineMark]:
+        drawn = _thinned(records[tagged(records, tags)])
+        return [
+            TimelineMark(line, (line.day - start).days * percent, length, other, more)
+            for line, (length, other, more) in zip(
+                lines_of(drawn, units, condition),
+                drawn[["length", "other", "more"]].itertuples(index=False),
+                strict=True,
+            )
+        ]
 
     def stretch(gap: Gap) -> tuple[float, float]:
         first = max(gap.start, start)
@@ -71,11 +91,17 @@ def timeline_of(
 
     def lane(label: str, feature: str) -> Lane:
         tags = condition.definitions[feature].of
-        marks = [mark(at) for at in np.flatnonzero(tagged(records, tags)).tolist()]
-        return Lane(
-            label, tags in ("visit stay", "visit ed"), marks, [*map(stretch, gaps[feature])]
-        )
+        is_hospital = tags in ("visit stay", "visit ed")
+        return Lane(label, is_hospital, marks(tags), [*map(stretch, gaps[feature])])
 
     months = [(day.date(), at * percent) for at, day in enumerate(days) if day.day == 1]
     absences = reasons_for(gap for found in gaps.values() for gap in found)
     return Timeline(start, end, months, [lane(*each) for each in condition.lanes.items()], absences)
+
+
+def _thinned(lane: pd.DataFrame) -> pd.DataFrame:
+    """Every record or, where marks would hide each other, each week's longest of each kind."""
+    if len(lane) <= MOST_MARKS:
+        return lane.assign(more=0)
+    weeks = lane.groupby([lane["days_ago"] // 7, "other"])["length"]
+    return lane.loc[weeks.idxmax()].assign(more=weeks.size().to_numpy() - 1)[::-1]

@@ -89,7 +89,7 @@ def test_only_sign_ins_during_a_membership_show(program, admin, member, upgraded
         MemberLine.objects.all().delete()
         migration = import_module("asthma_portal.audit.migrations.0003_member_lines")
         migration.replay_memberships(apps, None)
-    shown = AuditEvent.objects.of(program).filter(by=user)
+    shown = AuditEvent.objects.of_members(program).filter(by=user)
     assert [line.details["when"] for line in shown] == ["during"]
 
 
@@ -130,6 +130,24 @@ def test_the_log_takes_no_query_per_line(program, admin, client_for, django_asse
     client = client_for(admin)
     with django_assert_max_num_queries(10):
         assert "&lt;b&gt;59" in client.get("/asthma/audit/").text
+
+
+def test_older_pages_give_each_line_once_in_order_of_time(program, admin, client_for):
+    """Lines of one moment span a page's end, and the clock was once set back."""
+    now = timezone.now()
+    for number in range(120):
+        at = now - timedelta(minutes=number // 20 % 3)
+        line = AuditEvent.objects.create(at=at, program=program if number % 4 else None)
+        if not line.program:
+            MemberLine.objects.create(event=line, program=program)
+    client, seen, before = client_for(admin), [], ""
+    expected = list(AuditEvent.objects.order_by("-at", "-pk"))
+    while before is not None:
+        page = client.get("/asthma/audit/", {"before": before}).context
+        seen += [event for event, _ in page["lines"]]
+        before = page["older"]
+        audit.record(Event.CHANGED, by=admin, program=program)
+    assert seen == expected
 
 
 def test_the_database_refuses_to_change_a_line(program, admin):

@@ -1,6 +1,6 @@
 """The records behind a feature, and the timeline."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -100,3 +100,16 @@ def test_within_a_year_no_one_would_be_ranked_on_last_years_row(
     assert ranked.ids == ["current"]
     assert table.layout.periods[ranked.period[0]].end == date(2021, 6, 30)
     assert table.take(table.outcome).ids == ["lapsed"]
+
+
+def test_a_crowded_lane_has_a_mark_a_week_and_still_counts_every_record(stored, tmp_path):
+    extract = Extract()
+    chart = extract.with_asthma("ana", "2021-03-01")
+    for number in range(700):
+        chart.drug(str(END - timedelta(number % 70)), "Albuterol inhaler", quantity=1 + number)
+    history = history_of(stored(extract.write(tmp_path / "cdm")), "ana")
+    [lane] = [each for each in history.timeline.lanes if each.label == "Rescue inhalers"]
+    assert (len(lane.marks), lane.records) == (10, history.behind("saba_orders").count)
+    assert sorted(mark.at for mark in lane.marks) == [mark.at for mark in lane.marks]
+    html = render_to_string("cohorts/records/_timeline.html", {"history": history})
+    assert f"and {lane.marks[0].more} more within a week" in html
