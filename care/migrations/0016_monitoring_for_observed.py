@@ -5,20 +5,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('care', '0015_ehr'),
+        ("care", "0015_ehr"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='monitoring',
-            name='worklist',
-            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='care.worklist'),
+            model_name="monitoring",
+            name="worklist",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE,
+                primary_key=True,
+                related_name="+",
+                serialize=False,
+                to="care.worklist",
+            ),
         ),
         migrations.AlterField(
-            model_name='worklist',
-            name='observed',
-            field=models.JSONField(default=list, help_text='Only from before there was monitoring.'),
+            model_name="worklist",
+            name="observed",
+            field=models.JSONField(
+                default=list, help_text="Only from before there was monitoring."
+            ),
         ),
     ]

@@ -141,6 +141,6 @@ def test_an_admin_turns_it_on_and_a_care_manager_takes_a_waiting_patient(
     expect(page.get_by_text("These patients were drawn to wait")).to_be_visible()
     page.locator("tbody a").first.click()
     page.get_by_role("button", name="Start contacting").click()
-    page.get_by_label("Why they should not wait").fill("Phoned us, breathless.")
+    page.get_by_role("textbox", name="Why they should not wait").fill("Phoned us, breathless.")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Contacting: Taken while waiting")).to_be_visible()
