@@ -1,5 +1,7 @@
 """What is known of a program's outcomes and lists. Undone refreshes have no part in it."""
 
+from functools import lru_cache
+
 from django.db.models import QuerySet
 
 from asthma_portal.programs.models import Program
@@ -51,7 +53,12 @@ def standing_as_of(worklist: Worklist | None) -> QuerySet[Monitoring]:
 
 def latest_findings(rows: QuerySet[Monitoring]) -> Findings:
     stored = rows.exclude(findings_json="").values_list("findings_json", flat=True).last()
-    return FINDINGS.from_json(stored.encode()) if stored else Findings()
+    return _parsed(stored) if stored else Findings()
+
+
+@lru_cache(maxsize=2)
+def _parsed(stored: str) -> Findings:
+    return FINDINGS.from_json(stored.encode())
 
 
 def _history(rows: QuerySet[Monitoring]) -> OutcomeHistory:

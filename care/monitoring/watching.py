@@ -40,17 +40,22 @@ def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
     followed += _begin_following(new, {_month(row.worklist) for row in followed})
     followed.sort(key=lambda row: (row.worklist.dated, row.worklist.pk))
 
-    found = {each.worklist: each for each in earlier.lists}
     if history.definition != earlier.definition:
-        found = {key: replace(each, seen_until=date.min) for key, each in found.items()}
+        unsettled = (replace(each, seen_until=date.min) for each in earlier.lists)
+        earlier = replace(earlier, lists=tuple(unsettled))
+    found = {each.worklist: each for each in earlier.lists}
+    judged = earlier.of_analysis(worklist.release.analysis_id).latest_looks()
+    # Other lists wait for the month's first refresh, which keeps the weekly ones quick.
+    pressing = {own.worklist for own, _ in judged} | {row.pk for row in followed[-2:]}
     next_dates = [*(row.worklist.dated for row in followed[1:]), None]
     for row, next_date in zip(followed, next_dates, strict=False):
-        own = found.get(row.worklist.pk) or _blank(row.worklist)
-        is_old = own.reach and not history.until and (worklist.dated - own.dated).days > YEAR
-        if row.patients and not own.is_settled(12) and not is_old:
+        own = found.get(row.pk) or _blank(row.worklist)
+        is_open = history.until or not own.reach or (worklist.dated - own.dated).days <= YEAR
+        is_due = new[-1].patients or row.pk in pressing or own.has_a_new_look(history.until)
+        if row.patients and is_open and (is_due or not own.reach) and not own.is_settled(12):
             follower = Follower(own, FollowedList.from_bytes(row.patients.read()), outreach)
             usable = history if _predicts(row.worklist, history) else OutcomeHistory()
-            found[own.worklist] = follower.through(usable, next_date)
+            found[row.pk] = follower.through(usable, next_date)
     if after and after.cohort != worklist.cohort and history.definition in ("", "listed"):
         found |= dict(_against_the_table(worklist, after, found, outreach))
 

@@ -37,8 +37,8 @@ class LookForm(forms.Form):
     """A choice that is missing, or no longer there, falls back on the most useful one."""
 
     months = forms.ChoiceField(label="Followed for")
-    listed = forms.ChoiceField(label="By group, the list of")
-    group = forms.ChoiceField(label="Over time, the group")
+    group = forms.ChoiceField(label="Group to show over time")
+    listed = forms.ChoiceField(label="List to show by group")
 
     def __init__(self, request: HttpRequest, findings: Findings) -> None:
         super().__init__()
@@ -100,7 +100,7 @@ def monitoring(request: ProgramRequest, program: Program) -> HttpResponse:
         "form": form,
         "summary": as_fragment([summary]),
         "details": [as_fragment([each]) for each in details],
-        "is_behind": findings.until and findings.until < live.dated,
+        "until": findings.until,
     }
     return render(request, "care/monitoring.html", context)
 

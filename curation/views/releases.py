@@ -96,7 +96,7 @@ def models(request: ProgramRequest, bench: Workbench, number: int | None = None)
     before, found = _pair(bench, number)
     (*_, then), (*_, now) = _side(bench, before), _side(bench, found)
     changes, subgroups = turnover(then.ranking, now.ranking)
-    listed = page_of(request, changes.coming + changes.going, MOVES_PER_PAGE)
+    listed = page_of(request, changes.in_turn, MOVES_PER_PAGE)
     keys = _keys(bench.program, list(listed))
     audit.record(CurationEvent.COMPARED, by=request.user, program=bench.program, listed=keys)
     context = {

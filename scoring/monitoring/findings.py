@@ -57,6 +57,10 @@ class ListFindings:
     daily: dict[str, DailyVisits] = field(default_factory=dict)
     seen_until: date = date.min
 
+    def has_a_new_look(self, until: date | None) -> bool:
+        ends = (months_after(self.dated, months) for months in MONTHS)
+        return any(self.seen_until < end <= (until or date.min) for end in ends)
+
     def is_settled(self, months: int) -> bool:
         return self.seen_until >= months_after(self.dated, months) + SETTLES_IN
 

@@ -1,6 +1,7 @@
 """A new model beside the live one: on rows that neither has seen, and on today's patients."""
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Self
 
 import numpy as np
@@ -90,6 +91,11 @@ class Turnover:
     def between(cls, before: Ranking, after: Ranking) -> Self:
         then, now = (each.table.keys["id"].iloc[: each.flagged] for each in (before, after))
         return cls(before, after, now[~now.isin(then)].tolist(), then[~then.isin(now)].tolist())
+
+    @property
+    def in_turn(self) -> list[str]:
+        """One who comes, then one who goes, and so on."""
+        return [id for pair in zip_longest(self.coming, self.going) for id in pair if id]
 
     def moves(self, ids: list[str]) -> list[RankChange]:
         def places(ranking: Ranking) -> list[tuple[int, float] | None]:

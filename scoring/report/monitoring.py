@@ -42,12 +42,14 @@ NOTHING_YET = (
     "month past a list's date."
 )
 NO_SLIP = (
-    "Nothing has slipped by more than chance and an ordinary year would explain. Where an interval "
-    "is wide, there is too little evidence yet to rule a slip out."
+    "Nothing has slipped by more than chance and an ordinary year would explain. Years differ, and "
+    "many figures are checked, so an interval may miss 1 with no alarm. Where one is wide, there "
+    "is too little evidence yet to rule a slip out."
 )
 ENROLLED_APART = (
     "A program that works makes its model look wrong, so a patient counts here only until the day "
-    "they enroll. Small type gives 95% intervals."
+    "they enroll. “Known” patients had the outcome or were followed to the end. Ranges are 95% "
+    "intervals."
 )
 
 
@@ -76,13 +78,13 @@ def for_card(findings: Findings) -> list[Block]:
 
 
 def sections(findings: Findings, chosen: ListFindings, months: int, group: str) -> list[Section]:
-    """One list by group, and one group over time. `group` is a subgroup, or EVERYONE."""
+    """One group over time, and one list by group. `group` is a subgroup, or EVERYONE."""
     look = chosen.looks.get(months)
     of_the_list = [by_group(chosen, look)] if look else []
     over_time = [*_over_time(findings, months, group), _reach_over_time(findings, group)]
     return [
-        Section("by-group", f"The list of {day_of(chosen.dated)}", [*of_the_list, _reach(chosen)]),
         Section("over-time", "Over time", over_time),
+        Section("by-group", f"The list of {day_of(chosen.dated)}", [*of_the_list, _reach(chosen)]),
     ]
 
 
@@ -170,7 +172,7 @@ def _measures(group: GroupFigures) -> list[str]:
     rate = f"\n{percent(group.rate.value)} ({percent_range(group.rate)})" if group.rate else ""
     flagged = group.flagged_rate
     return [
-        f"{group.patients:,}\n{group.known:,} to the end",
+        f"{group.patients:,}\n{group.known:,} known",
         f"{group.observed:,}{rate}",
         f"{group.expected:,.1f}",
         _with_range(group.ratio),

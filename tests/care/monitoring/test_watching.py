@@ -144,7 +144,9 @@ def test_publishing_another_analysis_compares_the_models_and_follows_it_afresh(
     page = client.get("/asthma/workbench/publish/models/")
     assert "On rows that neither has seen" in page.text
     assert f"<b>{len(after - before)}</b> would be new" in page.text
-    assert {each.id for each in page.context["moves"]} <= after - before
+    coming, going = page.context["moves"][:2]
+    assert coming.id in after - before
+    assert going.places[0][0] <= 100 < going.places[1][0]
     publish(program=program, note="A year on.", by=clinician)
     run_jobs()
     assert "cannot be compared" in client.get("/asthma/workbench/releases/1/models/").text
