@@ -46,12 +46,10 @@ class LookForm(forms.Form):
         horizons = {look.months: report.horizon_of(look) for _, look in findings.latest_looks()}
         usual = USUAL_MONTHS if USUAL_MONTHS in horizons else min(horizons, default=USUAL_MONTHS)
         self.chosen_months: int = self._choose("months", horizons, usual)
-        named = {
-            own.worklist: f"{report.day_of(own.dated)}, release {own.release}" for own in lists
-        }
+        named = {str(own): own for own in findings.lists}
         newest = next((own for own in lists if self.chosen_months in own.looks), lists[0])
-        key = self._choose("listed", {"": "The newest with figures"} | named, "")
-        self.chosen: ListFindings = next((own for own in lists if own.worklist == key), newest)
+        choices = {"": "The newest with figures"} | {name: name for name in reversed(named)}
+        self.chosen: ListFindings = named.get(self._choose("listed", choices, ""), newest)
         groups = {name: name for own in lists for name in own.reach}
         self.chosen_group: str = self._choose("group", groups, EVERYONE)
 

@@ -57,6 +57,9 @@ class ListFindings:
     daily: dict[str, DailyVisits] = field(default_factory=dict)
     seen_until: date = date.min
 
+    def __str__(self) -> str:
+        return f"{self.dated:%b %-d, %Y}, release {self.release}"
+
     def has_a_new_look(self, until: date | None) -> bool:
         ends = (months_after(self.dated, months) for months in MONTHS)
         return any(self.seen_until < end <= (until or date.min) for end in ends)

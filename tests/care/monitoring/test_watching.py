@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -10,10 +11,10 @@ from asthma_portal.files.models import StoredFile
 from care.actions.cohorts import delete_cohort_everywhere
 from care.actions.refreshes import start_undo
 from care.models import Activity, Monitoring, Worklist
-from care.monitoring import watching
+from care.monitoring import history, watching
 from care.monitoring.history import findings_of, outcome_history
 from care.scheduled_refresh import summary
-from cohorts.actions import pack, save_cohort
+from cohorts.actions import pack, save_cohort, store_cohort
 from cohorts.happenings import SCHEMA, Happenings
 from cohorts.models import Cohort
 from cohorts.outcome_history import ED, WATCHED
@@ -107,6 +108,31 @@ def test_outcomes_outlive_their_cohorts_and_only_a_few_files_are_kept(
     # Nobody was watched from day 186 to 199, so no list is followed past them.
     records(400)
     assert 12 not in findings_of(program).lists[0].looks
+
+
+def test_visits_that_count_by_another_diagnosis_are_not_the_models_outcome(
+    program, records, admin, client_for, monkeypatch
+):
+    records(35)
+    monkeypatch.setattr(history, "definition_of", lambda cohort: "any")
+    records(95, [(id, 50) for id in IDS])
+    assert list(findings_of(program).lists[0].looks) == [1]
+    assert "no complete, dated outcomes after Feb 5, 2025" in client_for(admin).get(PAGE).text
+
+
+def test_a_tables_last_visits_are_followed_and_said_to_be_no_more(
+    program, worklist, admin, refresh_with, client_for
+):
+    frame = example_frame().query("year == 2024")
+    frame = frame.assign(visit=frame["patient_id"].map({"00001": "2025-01-10"}))
+    table = from_frame(frame, replace(COLUMNS, last_hospital_visit="visit"))
+    as_of = date(2025, 2, 3)
+    refresh_with(store_cohort(table=table, name="Weekly", program=program, by=admin, as_of=as_of))
+    assert findings_of(program).lists[0].looks[1].everyone.observed == 1
+    assert "only if that column lists" in client_for(admin).get(PAGE).text
+    lines = rows_of(client_for(admin).get("/asthma/results/?download"))
+    assert ["", "", "hospital", "Everyone on the list", "listed_visits", "1"] in lines
+    assert "Admissions" not in client_for(admin).get("/asthma/results/").text
 
 
 def test_results_between_dates_and_as_a_safe_file(worklist, entry_at, move, admin, client_for):

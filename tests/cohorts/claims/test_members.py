@@ -5,6 +5,9 @@ from datetime import date
 import pytest
 
 from asthma_portal.errors import InputError
+from cohorts.happenings import Happenings
+from cohorts.records.options import BuildOptions
+from cohorts.sources import build_from_extract
 from tests.cohorts.claims.exports import ASTHMA, ATTACK, SPRAIN, Export
 from tests.cohorts.omop.extracts import built, outcomes, values
 
@@ -133,3 +136,15 @@ def test_an_empty_cohort_says_if_leaving_or_lag_is_why(end, why):
     export.with_asthma("ana", ("2019-01-01", "2020-03-31"))
     with pytest.raises(InputError, match=why):
         export.build(extract_end=end)
+
+
+def test_a_member_is_followed_until_they_leave_or_claims_are_no_longer_complete(tmp_path):
+    export = late_export()
+    export.with_asthma("stays", WHOLE).ed("2021-01-05", ATTACK).ed("2021-12-01", ATTACK)
+    export.with_asthma("left", ("2019-01-01", "2021-01-31"))
+    export.with_asthma("died", ("2019-01-01", "2021-01-31"), death_date="2021-01-20")
+    cohort = build_from_extract(export.write(tmp_path), BuildOptions(), for_worklist=True)
+    history, start = Happenings.from_bytes(cohort.happenings).outcomes, date(2020, 12, 31)
+    found = history.follow(["stays", "left", "died"], start)
+    assert found.days.tolist() == [(date(2021, 11, 3) - start).days, 31, 20]
+    assert (found.visit_day.tolist(), found.died.tolist()) == ([5], [False, False, True])

@@ -10,8 +10,10 @@ from django.template.loader import render_to_string
 
 from cohorts.from_records.actions import import_extract
 from cohorts.from_records.history import history_of
+from cohorts.happenings import Happenings
 from cohorts.records import record_file
 from cohorts.records.options import BuildOptions
+from cohorts.sources import build_from_extract
 from cohorts.synthetic import write_extract
 from tests.cohorts.omop.extracts import ED, END, Extract, built, outcomes, rows_of
 
@@ -93,6 +95,15 @@ def test_outcomes_are_unknown_where_ed_visits_stopped_coming(without):
     assert known == {2019}
     assert blank_years(cohort, "ed_visits") == [2021]
     assert re.search("no ED visits from about 2021-0[45].*follow 2020", cohort.report.notices[0])
+
+
+def test_nobody_is_followed_through_a_pause_in_ed_visits(without):
+    visits = ("visit_occurrence", "visit_start_date")
+    source = without(*visits, "2021-03-01", "2021-08-31", f"visit_concept_id == {ED}")
+    cohort = build_from_extract(source, BuildOptions(extract_end=END), for_worklist=True)
+    history = Happenings.from_bytes(cohort.happenings).outcomes
+    assert 45 <= history.follow(history.ids, date(2020, 12, 31)).days.max() <= 65
+    assert history.follow(history.ids, date(2021, 9, 30)).days.max() == 92
 
 
 def test_lanes_and_records_say_when_a_feed_stopped(without, program, admin):
