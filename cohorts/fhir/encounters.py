@@ -53,7 +53,7 @@ def _setting(kind: Coding, epic: list[Coding], words: str) -> str:
     if kind.system.endswith(("v2-0004", "v2/0004")):
         return PATIENT_CLASSES.get(kind.code, "")
     is_standard = not kind.system or system_of(kind) == "ActCode"
-    return kind.code if is_standard and kind.code in CLASSES else ""
+    return kind.code.upper() if is_standard and kind.code.upper() in CLASSES else ""
 
 
 def _local(concept: Concept) -> str:

@@ -16,6 +16,7 @@ from cohorts.fhir.resources import TYPE_NAMES, Element
 
 NUMBERED = re.compile(r"(\d{1,9})\..*")
 UNOPENED = re.compile(r"\.(nd)?json(\.gz)?\.(tmp|part|partial|crdownload|zip|bz2|zst|xz)$")
+PART = re.compile(r"([A-Za-z]+)\.(\d{3})\.ndjson(\.gz)?")  # As SMART's tools number them.
 SINCE = re.compile(r"[?&]_since=")
 ERRORS, DELETIONS = "OperationOutcome", "Bundle"
 
@@ -78,12 +79,7 @@ class ExportFile:
 
 def current_files(members: list[Member]) -> list[ExportFile]:
     """The files that no later export replaces. A file that has links to it is listed once."""
-    for member in members:
-        if UNOPENED.search(member.name.name.lower()):
-            raise PartialExport(
-                f"{member.name} is unfinished, or packed in a way that is not read.",
-                "Finish, unpack or remove it.",
-            )
+    _check_names(members)
     notes = {each.name.parent: _notes(each) for each in members if each.name.name == ".metadata"}
     replaced = {folder: _replaced(folder, notes) for folder in notes}
     obsolete = {at for at, kinds in replaced.items() if kinds and kinds == set(notes[at].filters)}
@@ -96,6 +92,21 @@ def current_files(members: list[Member]) -> list[ExportFile]:
         for each in {each.path or each.name: each for each in by_age}.values()
         if obsolete.isdisjoint(each.name.parents)
     ]
+
+
+def _check_names(members: list[Member]) -> None:
+    parts = defaultdict(set)
+    for member in members:
+        if UNOPENED.search(member.name.name.lower()):
+            raise PartialExport(
+                f"{member.name} is unfinished, or packed in a way that is not read.",
+                "Finish, unpack or remove it.",
+            )
+        if (part := PART.fullmatch(member.name.name)) and part[1] in TYPE_NAMES.values():
+            parts[member.name.parent / part[1]].add(int(part[2]))
+    for stem, numbers in parts.items():
+        if lost := set(range(1, max(numbers))) - numbers:
+            raise PartialExport(f"There is {stem}.{max(numbers):03}, but no {stem}.{min(lost):03}.")
 
 
 def _notes(member: Member) -> FetchNotes:

@@ -53,7 +53,7 @@ class Flattener:
 
     def row(self, resource: r4.Resource) -> FlatRow:
         """Past visits may be left `in-progress` or `unknown`, and given drugs `stopped`."""
-        if resource.status in WITHDRAWN and not _has_run_out(resource):
+        if resource.status.lower() in WITHDRAWN and not _has_run_out(resource):
             return FlatRow("withdrawn")
         return self._by_type[type(resource)](resource)
 

@@ -335,7 +335,7 @@ READ: tuple[type[Resource], ...] = (
 )
 TYPE_NAMES: dict[type, str] = {each: str(each.__struct_config__.tag) for each in READ}
 _DECODED: tuple[type[Resource], ...] = (*READ, FhirBundle, OperationOutcome)
-_DECODED_NAMES = {each.__struct_config__.tag for each in _DECODED}
+_DECODED_NAMES = {str(each.__struct_config__.tag).lower() for each in _DECODED}
 _decode = msgspec.json.Decoder(reduce(or_, _DECODED)).decode
 _decode_type = msgspec.json.Decoder(Unread).decode
 
@@ -346,6 +346,6 @@ def parse(text: bytes | Raw) -> Resource | Unread:
         return cast("Resource", _decode(text))
     except msgspec.ValidationError:
         other = _decode_type(text)
-        if other.resource_type in _DECODED_NAMES:
+        if other.resource_type.lower() in _DECODED_NAMES:
             raise
         return other

@@ -169,6 +169,7 @@ def test_the_later_update_wins_wherever_it_is(export):
         (patient("2", birthDate=SECRET), "line 3: birthDate is not a date"),
         (visit("1", "2020-02-30"), "line 3: period.start is not a date"),
         (visit("1", "03/04/2020"), "line 3: period.start is not a date"),
+        (resource("ENCOUNTER"), "Invalid value 'ENCOUNTER' - at `$.resourceType`"),
         ({"resourceType": "Patient"}, "line 3: this Patient has neither"),
         (bundle(patient("2"), visit("2", "2020-13")), "line 3, entry 2: period.start"),
         (bundle(bundle(bundle(bundle()))), "Bundles are nested more than 3 deep"),
@@ -259,6 +260,7 @@ KICKOFF, DONE = event("kickoff"), event("export_complete")
         ("b.ndjson", [visit("1", "2020") for _ in range(100)], "It has no Condition resources"),
         ("a.ndjson", [visit("1", "2020")], "It has no Patient resources"),
         ("a.ndjson", [], "no Patient and no Encounter"),
+        ("Condition.002.ndjson", [], "There is Condition.002, but no Condition.001"),
         ("b.ndjson", [visit("2", "2020") for _ in range(10)], "to Patient, 10 lead to none"),
         (
             "b.ndjson",

@@ -63,7 +63,7 @@ def race(*codes):
 
 def classes():
     visits("EMER", ed=1).visit(DAY, "EMER")
-    for code in ("IMP", "ACUTE", "NONAC"):
+    for code in ("IMP", "ACUTE", "NONAC", "imp"):
         visits(code, stays=1).visit(DAY, code)
     visits("OBSENC", clinic=1).visit(DAY, "OBSENC")
     visits("class over words", clinic=1).visit(DAY, "AMB", type=[{"text": "Emergency follow-up"}])
@@ -179,7 +179,7 @@ def statuses():
         chart.visit("2020-07-01", "EMER", status="unknown"),
     )
     chart = case("orders", systemic_steroid_orders=1)
-    for status in ("cancelled", "draft", "entered-in-error", "stopped"):
+    for status in ("Cancelled", "draft", "entered-in-error", "stopped"):
         chart.order(status=status)
     chart.order(doNotPerform=True), chart.order(intent="proposal")
     chart = case("readings withdrawn", lowest_oxygen_saturation=95)
