@@ -165,7 +165,8 @@ class Flattener:
     def _observation(self, seen: r4.Observation) -> FlatRow:
         when = seen.effective_date_time or seen.effective_period.start or seen.effective_instant
         row = self._event(seen, NO_CONCEPT, when or seen.issued, "effective or issued")
-        for part in (seen, *seen.component):
+        parts: tuple[r4.Observation | r4.Component, ...] = (seen, *seen.component)
+        for part in parts:
             if found := self._reading(part):
                 row.items += (found,)
         return row
@@ -294,7 +295,7 @@ def _product(medication: r4.Medication) -> Concept:
     code = medication.code
     names = [each.value for each in medication.identifier if each.system.endswith(("name", "mix"))]
     if names and not code.text:
-        return Concept(code.coding, names[0])
+        return Concept(code.coding, names[0].replace("_", " / "))
     if code.coding or code.text:
         return code
     parts = [each.item_codeable_concept for each in medication.ingredient]

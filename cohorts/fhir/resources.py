@@ -2,7 +2,6 @@
 
 from functools import reduce
 from operator import or_
-from typing import cast
 
 import msgspec
 from msgspec import Raw, field
@@ -343,7 +342,7 @@ _decode_type = msgspec.json.Decoder(Unread).decode
 def parse(text: bytes | Raw) -> Resource | Unread:
     """Raises msgspec's errors, which name a place in the JSON and quote none of it."""
     try:
-        return cast("Resource", _decode(text))
+        return _decode(text)
     except msgspec.ValidationError:
         other = _decode_type(text)
         if other.resource_type.lower() in _DECODED_NAMES:
