@@ -1,19 +1,29 @@
-"""Run the web server in this process, with a worker process for each queue beside it."""
+"""Keep several web processes running on one port, with a worker process for each queue.
+
+Each web process is a waitress server. It reads a whole request before a thread takes it, and
+buffers the answer, so a slow or idle connection holds no thread.
+"""
 
 import gc
+import multiprocessing
+import os
+import signal
+import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
 from typing import Any
 
 from asthma_portal.errors import InputError
 
 LOOPBACK = "127.0.0.1"
-THREADS = 4
-LARGEST_REQUEST = 4 * 2**30
 SECONDS_TO_STOP = 3
+UNSAFE_TO_FORK = {"duckdb", "numba", "xgboost"}  # Their threads would be missing in the child.
 
 
 def serve(
@@ -24,32 +34,33 @@ def serve(
     `ready` is given the address once pages can be opened. Port 0 picks a free port.
     """
     from django.conf import settings
-    from django.urls import reverse
 
     from asthma_portal.jobs.broker import declare_queues
     from asthma_portal.jobs.models import QUEUES
 
-    server = _listen(host, port)
-    declare_queues()
-    with ExitStack() as running:
-        for queue in QUEUES if workers else ():
-            running.enter_context(_supervised_worker(queue))
-        home = reverse("home")  # This imports every view, so that the first page need not.
-        local = f"http://{host}:{server.effective_port}{home}"
+    with _listen(host, port) as listener, ExitStack() as running:
+        declare_queues()
+        import_module("asthma_portal.wsgi")  # Once, for all that are forked from here.
+        webs = [WebProcess(listener) for _ in range(settings.WEB_PROCESSES)]
+        children: list[WorkerProcess | WebProcess] = [*map(WorkerProcess, QUEUES * workers), *webs]
+        for child in children:
+            child.start()
+            running.callback(child.stop)
+        for web in webs:
+            web.wait_until_ready()
+        local = f"http://{host}:{listener.getsockname()[1]}/"
         ready(settings.PORTAL_URL.geturl() if settings.SECURE_SSL_REDIRECT else local)
         sys.stdout.flush()
-        gc.freeze()  # Or each full collection would walk every module, with all pages waiting.
-        server.run()
+        while True:
+            time.sleep(1)
+            for child in children:
+                if child.has_ended():
+                    child.stop()
+                    child.start()
 
 
-def _listen(host: str, port: int) -> Any:
-    """Create the web server.
-
-    Under an https PORTAL_URL, every request is taken to have come through the TLS proxy.
-    """
-    import waitress
+def _listen(host: str, port: int) -> socket.socket:
     from django.conf import settings
-    from django.core.wsgi import get_wsgi_application
 
     if host != LOOPBACK and not settings.SECURE_SSL_REDIRECT:
         raise InputError(
@@ -59,40 +70,95 @@ def _listen(host: str, port: int) -> Any:
     if not 0 <= port < 2**16:
         raise InputError(f"There is no port {port}. Pick one up to 65535.")
     try:
-        return waitress.create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=THREADS,
-            url_scheme=settings.PORTAL_URL.scheme,
-            connection_limit=900,
-            max_request_body_size=LARGEST_REQUEST,
-            ident=None,
-        )
-    except (OSError, ValueError) as error:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host.strip("[*]"), port), family=family)
+    except (OSError, TypeError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from None
 
 
-@contextmanager
-def _supervised_worker(queue: str) -> Iterator[None]:
-    stop = threading.Event()
-    supervisor = threading.Thread(target=_keep_running, args=(queue, stop))
-    supervisor.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        supervisor.join()
+class WorkerProcess:
+    """A worker for one queue. It ends when its input closes, as it does if this process dies."""
 
+    def __init__(self, queue: str) -> None:
+        self.command = [sys.executable, "-P", "-m", "asthma_portal", "worker", queue]
 
-def _keep_running(queue: str, stop: threading.Event) -> None:
-    """Start the worker again if it dies. It ends when its input closes, as it does if we die."""
-    command = [sys.executable, "-P", "-m", "asthma_portal", "worker", queue, "--supervised"]
-    while not stop.is_set():
-        worker = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-        while not stop.wait(1) and worker.poll() is None:
-            pass
+    def start(self) -> None:
+        command = [*self.command, "--supervised"]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+
+    def has_ended(self) -> bool:
+        return self.process.poll() is not None
+
+    def stop(self) -> None:
         with suppress(subprocess.TimeoutExpired):
-            worker.communicate(timeout=SECONDS_TO_STOP)
-        worker.kill()
-        worker.wait()
+            self.process.communicate(timeout=SECONDS_TO_STOP)
+        self.process.kill()
+        self.process.wait()
+
+
+class WebProcess:
+    """One of the servers that accept from the listener. It ends if this process dies."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        self.listener = listener
+
+    def start(self) -> None:
+        from django.db import connections
+
+        connections.close_all()
+        gc.freeze()  # Or a collection would copy every page that the processes share.
+        may_fork = sys.platform == "linux" and UNSAFE_TO_FORK.isdisjoint(sys.modules)
+        context: Any = multiprocessing.get_context("fork" if may_fork else "spawn")
+        self.ready, announce = context.Pipe(duplex=False)
+        self.process = context.Process(target=_serve_pages, args=(self.listener, announce))
+        with announce:
+            self.process.start()
+
+    def wait_until_ready(self) -> None:
+        try:
+            self.ready.recv()
+        except EOFError:
+            raise InputError("A web process stopped as it was starting.") from None
+
+    def has_ended(self) -> bool:
+        return not self.process.is_alive()
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.join(SECONDS_TO_STOP)
+        self.process.kill()
+        self.process.join()
+
+
+def _serve_pages(listener: socket.socket, announce: Connection) -> None:
+    """Be a web process. It takes no connection until its caches are warm."""
+    for meant_for_the_parent in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(meant_for_the_parent, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+    import waitress
+    from django.conf import settings
+
+    from asthma_portal import wsgi
+    from asthma_portal.pages.warming import keep_warm
+
+    keep_warm().wait()
+    gc.freeze()  # Or each full collection would walk every module, with all pages waiting.
+    server = waitress.create_server(
+        wsgi.application,
+        sockets=[listener],
+        threads=settings.WEB_THREADS,
+        connection_limit=900,
+        max_request_body_size=wsgi.LARGEST_REQUEST,
+        recv_bytes=2**17,
+        ident=None,
+    )
+    announce.send(True)
+    server.run()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    os._exit(0)

@@ -1,11 +1,13 @@
 """Settings. Each default is safe, and docs/deployment.md lists what the environment can change."""
 
+import os
 from pathlib import Path
 from urllib.parse import quote
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
+from asthma_portal import caching
 from asthma_portal.process import environment as env
 from asthma_portal.process.installation import data_dir, private_database, secret_key
 
@@ -66,6 +68,9 @@ MIDDLEWARE = [
 
 # Pages
 ROOT_URLCONF = "asthma_portal.urls"
+WSGI_APPLICATION = "asthma_portal.wsgi.application"
+WEB_PROCESSES = env.count("WEB_PROCESSES", default=min(max(os.cpu_count() or 2, 2), 4))
+WEB_THREADS = env.count("WEB_THREADS", default=4)
 TIME_ZONE = env.time_zone("TIME_ZONE", default="UTC")
 USE_I18N = False
 FORM_RENDERER = "asthma_portal.pages.forms.BootstrapRenderer"
@@ -116,6 +121,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
+caching.most_bytes = 1e6 * env.number("CACHE_MB", default=caching.DEFAULT_MB)
 MEDIA_ROOT = env.text("FILES_DIR", default=str(DATA_DIR / "files"))
 STORAGES = {
     "default": {"BACKEND": "asthma_portal.files.storage.DurableStorage"},

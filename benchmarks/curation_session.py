@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 from django.http import HttpResponse
 from django.test import Client
 
+from asthma_portal import caching
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, Role, User
 from benchmarks.admin_session import PATIENCE_SECONDS, worker
@@ -15,11 +16,9 @@ from benchmarks.services import wait_for
 from cohorts.actions import store_cohort
 from cohorts.patient_table import PatientTable
 from curation.actions import edit_draft, move_draft
-from curation.flagged_patients import flagged_of
 from curation.models import Draft
 from curation.workbench import Workbench
 from rules.knowledge import Knowledge
-from scoring import models as scoring_models
 from scoring.actions.analyses import start_analysis
 from scoring.settings.analysis import Settings
 
@@ -56,8 +55,7 @@ class ClinicianSession:
 
     def cold_start(self) -> float:
         """Seconds to read the analysis's files, match its patients and order the features."""
-        scoring_models._parsed.cache_clear()
-        flagged_of.cache_clear()
+        caching.clear()
         return seconds(lambda: self.get("", ""))
 
     def get(self, timed_as: str, path: str, /, **query: object) -> None:

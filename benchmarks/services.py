@@ -71,6 +71,13 @@ def postgresql() -> Iterator[str]:
             yield url
 
 
+def children(pid: int) -> list[int]:
+    """The processes that this one has started, oldest first."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "ppid=", "-o", "pid="], text=True)
+    pairs = (map(int, line.split()) for line in listing.splitlines())
+    return [child for parent, child in pairs if parent == pid]
+
+
 def _program(name: str) -> str:
     if found := shutil.which(name, path=PATH):
         return found

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import starmap
-from threading import Lock
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from django.db import connection, models
 from django.urls import reverse
 
+from asthma_portal.caching import cached
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
@@ -121,8 +121,7 @@ class Cohort(models.Model):
 
     def table(self) -> "PatientTable":
         """Shared by the whole process, so never change it in place."""
-        with _loading:
-            return _table(_Content(self.file.sha256, self.file))
+        return _table(_Content(self.file.sha256, self.file))
 
     def table_like(self, trained: "Cohort") -> "PatientTable":
         """The table with the features of the cohort that a model learned from."""
@@ -139,17 +138,14 @@ class _Content:
     file: StoredFile = field(compare=False)
 
 
-_loading = Lock()
-
-
-@lru_cache(TABLES_CACHED)
+@cached(TABLES_CACHED)
 def _table(content: _Content) -> "PatientTable":
     from cohorts.patient_table import PatientTable
 
     return PatientTable.from_bytes(content.file.read())
 
 
-@lru_cache(TABLES_CACHED)
+@cached(TABLES_CACHED)
 def _record_file(content: _Content) -> "RecordFile":
     from cohorts.records.record_file import RecordFile
 

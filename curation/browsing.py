@@ -9,6 +9,7 @@ import numpy as np
 from pyroaring import FrozenBitMap
 
 from asthma_portal.arrays import IntArray
+from asthma_portal.caching import cached
 from curation.workbench import Workbench
 from rules.items import Item
 from rules.knowledge import successor_rules
@@ -139,7 +140,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(word.replace(",", "") for word in WORD.findall(text.casefold()))
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def _all_in_order(rule_set: RuleSet, order: str) -> IntArray:
     """Sort all rule numbers by one of ORDERS. Ties go to the higher expected rate."""
     keys = {

@@ -1,9 +1,8 @@
 """What would change if another analysis's model went live. The process caches the last few."""
 
-from functools import lru_cache
-
 from markupsafe import Markup
 
+from asthma_portal.caching import cached
 from scoring.analysis.fit import Fit
 from scoring.models import Analysis, Part
 from scoring.monitoring.head_to_head import Turnover, head_to_head
@@ -17,13 +16,13 @@ def models_compared(live: Analysis, new: Analysis) -> Markup:
     return _compared(live, new, (live.finished_at, new.finished_at))
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def turnover(before: Ranking, after: Ranking) -> tuple[Turnover, list[tuple[str, int, int]]]:
     found = Turnover.between(before, after)
     return found, found.by_subgroup()
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _compared(live: Analysis, new: Analysis, finished: object) -> Markup:
     """The dates tell reused keys apart."""
     found = head_to_head(_fit(live), live.cohort.table(), _fit(new), new.cohort.table())

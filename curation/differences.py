@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
+from asthma_portal.caching import cached
 from cohorts.features import Wording
 from curation.flagged_patients import shown_rules
 from curation.live_patients import LivePatients
@@ -140,7 +141,7 @@ class PatientChanges:
         return sum(all(own.is_check for own in each.after) for each in self.changed)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def reasons_by_patient(explainer: Explainer, live: LivePatients) -> dict[str, list[ShownReason]]:
     """Map each flagged patient's ID to their checks and reasons, in order of rank."""
     advisor, flagged = advisor_for(explainer, live.ranking.table), live.flagged

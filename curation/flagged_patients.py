@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from pyroaring import BitMap
 
+from asthma_portal.caching import cached
 from rules.explainer import Explainer
 from rules.knowledge import resolve, suggested_knowledge
 from rules.rule_set import RuleSet
@@ -50,12 +51,12 @@ class ExplainedCounts:
     without_action: BitMap
 
 
-@lru_cache(maxsize=3)
+@cached(3)
 def flagged_of(rule_set: RuleSet, ranking: Ranking, analysis: Analysis) -> FlaggedPatients:
     return FlaggedPatients(rule_set, ranking, analysis.risk_model())
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def tally(explainer: Explainer, flagged: FlaggedPatients) -> ExplainedCounts:
     """Count the allowed rules, the explained patients, and those with an action."""
     reached = explainer.coverage(flagged.matches)
@@ -67,7 +68,7 @@ def tally(explainer: Explainer, flagged: FlaggedPatients) -> ExplainedCounts:
     )
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def action_gains(explainer: Explainer, flagged: FlaggedPatients) -> Counter[str]:
     """By feature, how many more patients an intervention on it would give an action, at least.
 
@@ -79,7 +80,7 @@ def action_gains(explainer: Explainer, flagged: FlaggedPatients) -> Counter[str]
     return Counter(name for rule in best for name in flagged.features_in([rule]))
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def shown_rules(explainer: Explainer, flagged: FlaggedPatients) -> list[list[int]]:
     """Each flagged patient's reasons, as rule numbers."""
     return [explainer.pick_rules(flagged.matches, row) for row in range(len(flagged))]

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
 
+from asthma_portal.caching import cached
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from rules.explainer import Explainer
@@ -18,12 +19,12 @@ from rules.rule_set import RuleSet
 from scoring.models import Analysis
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def _knowledge(text: str) -> Knowledge:
     return knowledge_from_text(text) if text else Knowledge()
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def _explainer(rule_set: RuleSet, text: str) -> Explainer:
     return Explainer(rule_set, resolve(_knowledge(text), rule_set.binning))
 

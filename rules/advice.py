@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from asthma_portal.caching import cached
 from cohorts.patient_table import PatientTable
 from rules.explainer import Explainer
 from rules.items import Item
@@ -106,7 +107,7 @@ def _features_of(check: Check) -> Iterable[str]:
     return dict.fromkeys(item.feature for item in check.items)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def advisor_for(explainer: Explainer, table: PatientTable) -> Advisor:
     """The process caches the last few."""
     return Advisor(explainer, table)

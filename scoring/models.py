@@ -1,12 +1,13 @@
 """Analyses, their files, and site bundles."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from django.db import models
 from django.urls import reverse
 
+from asthma_portal.caching import cached
 from asthma_portal.files.models import StoredFile
 from asthma_portal.formats import Format, Upgrade
 from asthma_portal.jobs.models import Job
@@ -126,7 +127,7 @@ def _fit_facts(data: bytes) -> FitFacts:
     return FIT.from_parquet(data)[0]
 
 
-@lru_cache(maxsize=24)
+@cached(24)
 def _parsed(file: StoredFile, checksum: str, parse: Callable[[bytes], Any]) -> Any:
     return parse(file.read())
 

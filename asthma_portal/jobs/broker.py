@@ -47,6 +47,9 @@ def declare_queues() -> None:
         with app.connection_for_write() as broker:
             for queue in QUEUES:
                 broker.default_channel.queue_declare(queue)
+            session = broker.default_channel.session
+            session.close()
+            session.get_bind().dispose()  # An open SQLite file must not be carried across a fork.
 
 
 def send(job: Job) -> None:

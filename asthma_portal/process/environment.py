@@ -38,6 +38,10 @@ def number(name: str, default: float) -> float:
     return _parsed(name, str(default), _positive, "a number above 0")
 
 
+def count(name: str, default: int) -> int:
+    return _parsed(name, str(default), _whole, "a whole number above 0")
+
+
 def time_zone(name: str, default: str) -> str:
     return _parsed(name, default, ZoneInfo, "a time zone, such as America/Denver").key
 
@@ -65,6 +69,11 @@ def _positive(digits: str) -> float:
     if not 0 < float(digits) < math.inf:
         raise ValueError
     return float(digits)
+
+
+def _whole(digits: str) -> int:
+    _positive(digits)
+    return int(digits)
 
 
 def _web_address(url: str) -> SplitResult:

@@ -1,10 +1,10 @@
 """The patients whom publishing would list, for the workbench to count."""
 
 from datetime import datetime
-from functools import lru_cache
 
 from django.utils import dateformat
 
+from asthma_portal.caching import cached
 from asthma_portal.errors import InputError
 from care.building.sources import for_publication
 from care.models import Worklist
@@ -23,7 +23,7 @@ def live_patients(analysis: Analysis) -> LivePatients:
     return _under_another(analysis, live, live.went_live_at)
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _under_another(analysis: Analysis, live: Worklist, since: datetime | None) -> LivePatients:
     """Score them with a model that is not live. The date tells reused keys apart."""
     try:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from django.db.models import Count
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
+from asthma_portal.caching import cached
 from care.effect.estimates import DrawnPatients, VisitsAvoided, visits_avoided
 from care.models import Activity, Draw, DrawPlan, Worklist
 from care.models.draws import FOLLOWED_FOR
@@ -98,7 +98,7 @@ def findings(plan: DrawPlan, live: Worklist) -> Findings:
     return Findings(plan, until, definition, groups, outside, visits_avoided(patients))
 
 
-@lru_cache(4)
+@cached(4)
 def _followed(
     plan: DrawPlan, worklist: int, went_live_at: datetime | None
 ) -> tuple[pd.DataFrame, date | None, str]:

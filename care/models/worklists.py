@@ -1,7 +1,6 @@
 """Worklists, their entries, and the refreshes that bring new ones."""
 
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +9,7 @@ from django.db.models import Q
 from django.db.models.deletion import Collector
 from django.utils import dateformat, timezone
 
+from asthma_portal.caching import cached
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
@@ -130,7 +130,7 @@ class Worklist(models.Model):
         return {key: at for key, at in flagged.values_list("patient", "flagged_since") if at}
 
 
-@lru_cache(maxsize=3)
+@cached(3)
 def _ranking(file: StoredFile, checksum: str) -> Ranking:
     return Ranking.from_bytes(file.read())
 

@@ -6,8 +6,6 @@ Entries never change, so each process keeps them. Enrollments are few, and are r
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import lru_cache
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -18,6 +16,7 @@ from django.db.models import Case, F, Min, Q, When
 from django.utils import timezone
 
 from asthma_portal.arrays import BoolArray, IntArray
+from asthma_portal.caching import cached
 from care.models import Enrollment, Entry, Event, Task, Worklist
 from care.models.events import NOUNS
 from care.workflow import Status
@@ -48,8 +47,7 @@ class EntryColumns:
     @classmethod
     def of(cls, worklist: Worklist) -> "EntryColumns":
         unranked = worklist.entries.filter(rank=None).count()
-        with _loading:
-            return _entry_columns(worklist, worklist.went_live_at, unranked)
+        return _entry_columns(worklist, worklist.went_live_at, unranked)
 
     @property
     def urgent(self) -> BoolArray:
@@ -66,10 +64,7 @@ class EntryColumns:
         return _containing(self.groups, f"|{group}|")
 
 
-_loading = Lock()
-
-
-@lru_cache(WORKLISTS_CACHED)
+@cached(WORKLISTS_CACHED)
 def _entry_columns(
     worklist: Worklist, went_live_at: datetime | None, unranked: int
 ) -> EntryColumns:

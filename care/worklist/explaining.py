@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from functools import lru_cache
 
+from asthma_portal.caching import cached
 from care.models import Worklist
 from scoring.models import Analysis
 from scoring.risk.model import RiskModel
@@ -17,7 +17,7 @@ def explain_ranks(worklist: Worklist, ranks: Iterable[int]) -> Explanations:
     return explain(worklist.ranking(), model, release.explainer(), rows)
 
 
-@lru_cache(maxsize=3)
+@cached(3)
 def _model(analysis: Analysis, created_at: datetime) -> RiskModel:
     """An analysis's model, without a query for each page. The date tells reused keys apart."""
     return analysis.risk_model()

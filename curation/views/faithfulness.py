@@ -1,9 +1,8 @@
 """How well the draft's reasons name what drives the flagged patients' risks."""
 
-from functools import lru_cache
-
 from django.http import HttpResponse
 
+from asthma_portal.caching import cached
 from asthma_portal.programs.access import ProgramRequest
 from curation.flagged_patients import FlaggedPatients
 from curation.views.workbench_page import at_workbench, page
@@ -23,7 +22,7 @@ def figures(request: ProgramRequest, bench: Workbench) -> HttpResponse:
     return page(request, bench, "_faithfulness", found=found, table=shown, notes=notes)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _measured(explainer: Explainer, flagged: FlaggedPatients) -> Faithfulness:
     matches, rows = flagged.matches, sampled(len(flagged)).tolist()
     return faithfulness(matches, {row: explainer.pick_rules(matches, row) for row in rows})

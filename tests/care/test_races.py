@@ -59,7 +59,7 @@ def portal():
         url = running.enter_context(services.postgresql())
         # A long lease, since a heartbeat that waits for its job's row would count as a party.
         quiet = {"CELERY_BROKER_URL": "memory://", "JOB_LEASE_SECONDS": "3600"}
-        own = Installation(settings.DATA_DIR, DATABASE_URL=url, **quiet)
+        own = Installation(settings.DATA_DIR, DATABASE_URL=url, WEB_PROCESSES="1", **quiet)
         shell = partial(own.started, "shell", "-v0", "-c", WORKER, stdin=PIPE)
         serve = partial(own.started, "serve", "--no-workers", "--port", "0")
         addresses = [next_address(running.enter_context(serve())) for _ in range(2)]

@@ -2,6 +2,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 
+from asthma_portal import caching
 from asthma_portal.audit.models import AuditEvent
 from curation.actions import edit_draft, move_draft
 from curation.advice import advise
@@ -9,7 +10,6 @@ from curation.models import Draft, Edit
 from rules.items import Item
 from rules.knowledge import Knowledge, Mark
 from rules.knowledge.starter import starters
-from scoring import models as scoring_models
 from scoring.actions.analyses import start_analysis
 from scoring.models import Part
 from tests.curation.desk import ROOT, Desk
@@ -201,7 +201,7 @@ def test_only_a_clinician_edits(program, admin):
 
 def test_a_damaged_analysis_is_named(desk, analysis):
     default_storage.delete(analysis.files()[Part.RULES].key)
-    scoring_models._parsed.cache_clear()
+    caching.clear()
     assert "rules.parquet is missing" in desk.read()
 
 

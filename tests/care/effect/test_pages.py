@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 from playwright.sync_api import expect
 
+from asthma_portal import caching
 from care.effect import findings
 from care.models import Draw, DrawPlan, Worklist
 from cohorts.outcome_history import ED, WATCHED
@@ -92,7 +93,7 @@ def test_each_is_followed_for_a_year_and_the_verdict_follows_the_interval(
         rows = [(id, WATCHED, 0, day + 730) for id in ids(first + waiting[1:])]
         rows += [(ids(waiting)[0], WATCHED, 0, day + 73)]
         rows += [(id, ED, day + n, day + n) for id in ids(visiting) for n in (0, 1, 365, 366)]
-        findings._followed.cache_clear()
+        caching.clear()
         monkeypatch.setattr(findings, "outcome_history", lambda _: history_of(rows, definition))
         return findings.findings(plan, worklist)
 
