@@ -23,7 +23,8 @@ def _announce(address: str) -> None:
     from asthma_portal.accounts.invitations import invitation_path, is_unclaimed
     from asthma_portal.administration.actions import first_admin
 
-    print(f"The portal is at {address}  (Ctrl-C stops it)")
+    lines = [f"The portal is at {address}  (Ctrl-C stops it)"]
     if is_unclaimed(admin := first_admin()):
         link = urljoin(address, invitation_path(admin))
-        print(f"Choose a password for the user {admin.username} at {link}")
+        lines.append(f"Choose a password for the user {admin.username} at {link}")
+    print(*lines, sep="\n")
