@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import msgspec
 from django.contrib.auth.hashers import is_password_usable
-from django.core.files.base import ContentFile
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import DataError, connection, transaction
@@ -103,7 +103,7 @@ def _save_table(archive: ZipFile, model: type[Model]) -> list[str]:
 def _save_files(archive: ZipFile) -> Iterator[DamagedFile]:
     for stored in StoredFile.objects.iterator():
         try:
-            archive.writestr(f"files/{stored.key}", stored.read(), ZIP_STORED)
+            archive.write(stored.path(), f"files/{stored.key}", ZIP_STORED)
         except DamagedFile as damage:
             yield damage
 
@@ -189,4 +189,5 @@ def _load_file(archive: ZipFile, key: str) -> None:
     """
     if f"files/{key}" in archive.NameToInfo:
         default_storage.delete(key)
-        default_storage.save(key, ContentFile(archive.read(f"files/{key}")))
+        with archive.open(f"files/{key}") as file:
+            default_storage.save(key, File(file))

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, silent
@@ -62,7 +63,7 @@ def build_from_extract(
     return replace(built, report=replace(built.report, source=kind.name))
 
 
-def recognize(source: Path | bytes, asked: SourceKind | None = None) -> SourceKind:
+def recognize(source: Path | bytes | IO[bytes], asked: SourceKind | None = None) -> SourceKind:
     """The source's kind, by the names of its files. Its reader will say if any are lacking.
 
     With `asked`, it must be a kind that the same command reads.
@@ -89,7 +90,7 @@ def require_no_records(source: Path) -> None:
         raise OtherKind(found, "one table")
 
 
-def _likeness(source: Path | bytes) -> dict[SourceKind, float]:
+def _likeness(source: Path | bytes | IO[bytes]) -> dict[SourceKind, float]:
     """For each kind, the share of its needed tables that are there, up to WHOLE."""
     with members_of(source) as members:
         likeness = {FHIR: max(map(_likeness_to_fhir, members), default=0)}

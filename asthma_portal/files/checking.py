@@ -16,7 +16,7 @@ GRACE = timedelta(days=1)  # A running job stores its files before it refers to 
 def damage() -> Iterator[DamagedFile]:
     for stored in StoredFile.objects.all():
         try:
-            stored.read()
+            stored.path()
         except DamagedFile as damaged:
             yield damaged
 

@@ -41,13 +41,15 @@ class Member:
 
 
 @contextmanager
-def members_of(source: Path | bytes) -> Iterator[list[Member]]:
+def members_of(source: Path | bytes | IO[bytes]) -> Iterator[list[Member]]:
     """The files of a folder, a zip, or the bytes of a zip, by name. They can be opened within."""
     try:
         if isinstance(source, Path) and source.is_dir():
             yield _listed(_in_folder(source))
             return
-        with zipfile.ZipFile(source if isinstance(source, Path) else io.BytesIO(source)) as archive:
+        with zipfile.ZipFile(
+            io.BytesIO(source) if isinstance(source, bytes) else source
+        ) as archive:
             yield _listed(_in_archive(archive))
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error

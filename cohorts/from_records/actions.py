@@ -38,7 +38,7 @@ def import_extract(
 
 def build_for(
     program: Program,
-    source: Path | bytes,
+    source: Path,
     options: BuildOptions,
     progress: Progress,
     kind: SourceKind | None = None,

@@ -91,7 +91,7 @@ class OptionsForm(forms.Form):
 
 
 class ExtractForm(forms.Form):
-    """Once it is valid, `kind` is what the zip holds, and `contents` its bytes."""
+    """Once it is valid, `kind` is what the zip holds."""
 
     file = TableField(
         ZIP_MB, label="Extract", help_text="A zip of FHIR, claims, OMOP or four plain files."
@@ -107,9 +107,8 @@ class ExtractForm(forms.Form):
         from cohorts.sources import recognize
 
         file: UploadedFile = self.cleaned_data["file"]
-        self.contents = file.read()
         try:
-            self.kind = recognize(self.contents)
+            self.kind = recognize(file)
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
         return file

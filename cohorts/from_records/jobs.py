@@ -19,7 +19,7 @@ def build(run: Run) -> None:
         raise InputError(GONE)
     try:
         progress = within(run.progress, 0, 0.9)
-        built = build_for(upload.program, upload.file.read(), upload.options, progress, upload.kind)
+        built = build_for(upload.program, upload.file.path(), upload.options, progress, upload.kind)
     except InputError as error:
         raise _refused(run, error) from error
     run.progress("Storing the cohort", 0.9)

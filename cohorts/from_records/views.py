@@ -27,7 +27,7 @@ def new_extract(request: ProgramRequest, program: Program) -> HttpResponse:
         context = {"form": form, "limit": ZIP_MB, "hours": UPLOAD_HOURS, "plain": columns_by_file()}
         return render(request, "cohorts/records/new.html", context)
     upload = actions.upload_table(
-        data=form.contents,
+        data=form.cleaned_data["file"],
         name=form.cleaned_data["name"] or form.cleaned_data["file"].name,
         kind=form.kind,
         program=program,

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import Any
 
+from django.core.files import File
 from django.db import models, transaction
 from django.utils import timezone
 
@@ -31,7 +33,7 @@ class UploadEvent(models.TextChoices):
 
 def upload_table(
     *,
-    data: bytes,
+    data: bytes | File[Any],
     name: str,
     program: Program,
     by: User,

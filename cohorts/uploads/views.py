@@ -30,7 +30,7 @@ def new_upload(request: ProgramRequest, program: Program) -> HttpResponse:
         return render(request, "cohorts/upload.html", context)
     file, dictionary = form.cleaned_data["file"], form.cleaned_data["dictionary"]
     upload = actions.upload_table(
-        data=file.read(),
+        data=file,
         name=form.cleaned_data["name"] or file.name,
         as_of=form.cleaned_data["as_of"],
         dictionary=dictionary and dictionary.read(),
