@@ -72,7 +72,9 @@ def forget_unneeded(program: Program) -> None:
     """Keep the followed lists, and of the rest only what the next few undos would go back to."""
     standing = known.standing(program.locked())
     own = Monitoring.objects.filter(worklist__program=program).defer("findings_json")
-    undone = own.exclude(pk__in=standing.values("pk"))
+    # A slower build may still be reading the files of the worklist before the live one.
+    newest = list(own.order_by("-pk").values_list("pk", flat=True)[:2])
+    undone = own.exclude(pk__in=standing.values("pk")).exclude(pk__in=newest)
     old = list(standing.exclude(outcomes=None).reverse()[UNDOS_KEPT + 1 :])
     files = [row.outcomes for row in (*old, *undone)] + [row.patients for row in undone]
     own.filter(pk__in=[row.pk for row in old]).update(outcomes=None, findings_json="", slips=[])

@@ -75,6 +75,7 @@ def test_a_slip_is_met_everywhere_and_goes_with_its_refresh(
         date(2024, 12, 31),
         date(2025, 1, 11),
     ]
+    records(11)
     assert not Monitoring.objects.filter(worklist__refresh=refresh).exists()
 
 
