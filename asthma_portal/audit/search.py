@@ -82,7 +82,8 @@ class AuditSearchForm(forms.Form):
             AuditEvent.objects.filter(program=self.program),
             AuditEvent.objects.of_members(self.program),
         )
-        wanted, found = self._wanted(before), set()
+        wanted = self._wanted(before)
+        found: set[tuple[datetime, int]] = set()
         for scope, who in product(scopes, self.cleaned_data["member"]):
             events = _mentioning(scope.filter(wanted, who), self.cleaned_data["words"])
             found.update(events.order_by("-at", "-pk").values_list("at", "pk")[:count])
