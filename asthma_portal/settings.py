@@ -144,6 +144,7 @@ JOB_KINDS = {
     "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.analyses.mine_shard", "long"),
     "care.build_worklist": ("Build the worklist", "care.jobs.build_worklist", "short"),
     "care.refresh": ("Refresh the worklist", "care.jobs.refresh", "short"),
+    "care.export": ("Export a list", "care.actions.exports.write_export", "short"),
     "care.undo_refresh": ("Undo a refresh", "care.jobs.undo_refresh", "short"),
 }
 JOB_LEASE_SECONDS = env.number("JOB_LEASE_SECONDS", default=60)

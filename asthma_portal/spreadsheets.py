@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asthma_portal.errors import InputError
+from asthma_portal.process.scratch import scratch_folder
 
 OUT_OF_BOUNDS = -1
+ROWS_FITTED = 300
 Cell = str | int | float | bool | None
 FORMULA_START = re.compile(r"^ *[-=+@\t\r\n]")
 SIGNED_DIGITS = r"^[-+][\d ().-]*$"
@@ -29,12 +31,17 @@ def to_excel(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     import xlsxwriter
 
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    with (
+        scratch_folder() as folder,
+        xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder}) as book,
+    ):
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.write_row(0, 0, header, book.add_format({"bold": True}))
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(rows, start=1):
+            if number <= ROWS_FITTED:
+                sheet.autofit(400)  # Only the row before is still in memory.
             if sheet.write_row(number, 0, row) == OUT_OF_BOUNDS:
                 raise InputError("An Excel sheet cannot hold this many rows or columns. Use CSV.")
         sheet.autofit(400)

@@ -9,6 +9,7 @@ class CareEvent(models.TextChoices):
     RECORDS_VIEWED = "care.records_viewed", "Viewed a patient's records"
     WORK_VIEWED = "care.work_viewed", "Viewed a page of the work on patients"
     EXPORTED = "care.exported", "Exported a list of patients"
+    DOWNLOADED = "care.downloaded", "Downloaded an export"
     CLAIMED = "care.claim", "Started contacting a patient"
     ENROLLED = "care.enroll", "Enrolled a patient"
     DECLINED = "care.decline", "Recorded that a patient declined"

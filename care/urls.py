@@ -2,13 +2,25 @@
 
 from django.urls import path
 
-from care.views import card, cover, effect, patient, questions, refresh, results, work, worklist
+from care.views import (
+    card,
+    cover,
+    effect,
+    exports,
+    patient,
+    questions,
+    refresh,
+    results,
+    work,
+    worklist,
+)
 
 app_name = "care"
 urlpatterns = [
     path("worklist/", worklist.worklist, name="worklist"),
     path("worklist/several/", worklist.act_on_several, name="act_on_several"),
-    path("worklist/export/", worklist.export, name="export"),
+    path("worklist/export/", exports.export, name="export"),
+    path("worklist/exports/<int:pk>/", exports.export_file, name="export_file"),
     path("worklist/<uuid:key>/", patient.patient, name="patient"),
     path("worklist/<uuid:key>/rules/", patient.other_rules, name="other_rules"),
     path("worklist/<uuid:key>/records/", patient.records, name="records"),

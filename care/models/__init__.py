@@ -6,6 +6,7 @@ from care.models.draws import Draw, DrawPlan
 from care.models.ehr import EhrSettings
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
+from care.models.exports import ExportFile
 from care.models.monitoring import Monitoring
 from care.models.worklists import Entry, Refresh, Worklist
 
@@ -19,6 +20,7 @@ __all__ = [
     "Enrollment",
     "Entry",
     "Event",
+    "ExportFile",
     "LedgerFile",
     "Monitoring",
     "PlanItem",

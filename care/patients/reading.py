@@ -152,9 +152,7 @@ class Reader:
     ) -> ExportRows:
         """Read these entries as the rows of a file. `view` and `format` are for the log."""
         table = export_rows(listing, keys)
-        self._audit(
-            CareEvent.EXPORTED, listed=table.patients, view=view, rows=len(keys), format=format
-        )
+        self._audit_list(CareEvent.EXPORTED, table.patients, view=view, format=format)
         return table
 
     def file(self, what: str, format: str) -> tuple[bytes, int]:

@@ -1,20 +1,17 @@
-"""The ranked list: looking through it, acting on several patients, and exporting it."""
+"""The ranked list: looking through it, and acting on several patients."""
 
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
-from asthma_portal.spreadsheets import to_csv, to_excel
 from care.forms import managers_of, sent_key
 from care.models import Event, Worklist
 from care.models.events import event_counts
@@ -38,11 +35,6 @@ COLUMNS = {
     "contact": "Last contact",
     "due": "Next step",
 }
-GONE = "Nothing was exported, because that list has been replaced. This is the worklist now."
-FORMATS = {
-    "csv": (to_csv, "text/csv; charset=utf-8"),
-    "xlsx": (to_excel, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-}
 
 
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
@@ -65,26 +57,6 @@ def act_on_several(request: ProgramRequest, program: Program) -> HttpResponse:
     return _list(request, live, outcome=bulk.apply(request.POST, program, request.user))
 
 
-@for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
-@require_POST
-def export(request: ProgramRequest, program: Program) -> HttpResponse:
-    """Export the list that is on screen, even if a refresh has replaced it since."""
-    shown = _on_screen(request, live_or_404(program))
-    if shown is None:
-        messages.error(request, GONE)
-        return redirect("care:worklist", program.slug)
-    listing = WorklistSearch(shown, request.user)
-    query = QueryForm(request.POST, listing, managers_of(program)).query()
-    extension = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
-    view = "search" if query.search else query.view
-    keys = listing.keys(query)
-    table = Reader(program, request.user).export(listing, keys, view=view, format=extension)
-    write, content_type = FORMATS[extension]
-    name = f"{program.slug}-{view}-{shown.dated}.{extension}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(write(table.header, table.rows), content_type, headers=headers)
-
-
 def live_or_404(program: Program) -> Worklist:
     if live := Worklist.objects.live(program):
         return live
@@ -98,18 +70,6 @@ def last_query(request: ProgramRequest) -> dict[str, Any]:
 
 def _session_key(request: ProgramRequest) -> str:
     return f"worklist of {request.program.pk}"
-
-
-def _on_screen(request: ProgramRequest, live: Worklist) -> Worklist | None:
-    """The worklist that the page was drawn from, if it is still whole."""
-    key = sent_key(request.POST, "worklist")
-    if key in (0, live.pk):
-        return live
-    past = Worklist.objects.filter(program=request.program, pk=key, went_live_at__isnull=False)
-    shown = past.first()
-    return (
-        shown if shown and shown.entries.intact().exclude(rank=None).count() == shown.size else None
-    )
 
 
 def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpResponse:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from care.models import Enrollment, Event
 from care.models.contacts import LABELS, contact_in, dialed, first_contacts
 
@@ -10,15 +12,16 @@ DO_NOT_CONTACT = "Do not contact"
 
 
 class ProgramWork:
-    """A patient is known by their primary key."""
+    """A patient is known by their primary key. With `only`, other patients are not read."""
 
-    def __init__(self, program_id: int) -> None:
-        started = Enrollment.objects.started(program_id).select_related("owner")
+    def __init__(self, program_id: int, only: list[int] | None = None) -> None:
+        wanted = Q() if only is None else Q(patient__in=only)
+        started = Enrollment.objects.started(program_id).filter(wanted).select_related("owner")
         whole = started.prefetch_related("tasks__owner", "plan").iterator(chunk_size=900)
         self._enrollments = {each.patient_id: each for each in whole}
         self._untouched = Enrollment()
         self._events: defaultdict[int, list[Event]] = defaultdict(list)
-        for event in Event.objects.open().filter(program=program_id):
+        for event in Event.objects.open().filter(wanted, program=program_id):
             self._events[event.patient_id].append(event)
 
     def enrollment(self, patient: int) -> Enrollment:

@@ -34,6 +34,7 @@ ARGUMENTS = {
     "workbench/history/": lambda made: {"version": made.edit.version},
     "workbench/releases/": lambda made: {"number": made.release.number},
     "workbench/analyses/": lambda made: {"analysis": made.analysis.pk, "number": 0},
+    "worklist/exports/": lambda made: {"pk": made.export.pk},
     "worklist/": lambda made: {"key": made.entry.patient.key, "pk": made.decision.pk},
     "results/card/": lambda made: {"number": made.release.number},
     "integrations/ehr/": lambda made: {"pk": made.ehr.pk},

@@ -4,6 +4,7 @@ READERS = {Role.CARE_MANAGER, Role.CLINICIAN}
 ROLES = {
     "care:worklist": READERS,
     "care:export": READERS,
+    "care:export_file": READERS,
     "care:patient": READERS,
     "care:other_rules": READERS,
     "care:records": READERS,
