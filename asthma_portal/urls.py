@@ -20,6 +20,6 @@ urlpatterns = [
     path("", home, name="home"),
     path("accounts/", include("asthma_portal.accounts.urls")),
     path("programs/new/", new_program, name="new_program"),
-    path("", include("exchange.machine_urls")),
     path("<slug:program>/", include(in_program)),
+    path("", include("exchange.machine_urls")),
 ]

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
-from django.urls import resolve
+from django.urls import is_valid_path, resolve
 
 from asthma_portal.files.models import DamagedFile
 from asthma_portal.pages.middleware import Respond
+from asthma_portal.programs.models import Program
 from exchange.access import Denied
 from exchange.fhir.views import fhir_error
 
@@ -34,7 +35,7 @@ def answer_machines(get_response: Respond) -> Respond:
 
     def respond(request: HttpRequest) -> HttpResponse:
         root = next((each for each in ROOTS if f"{request.path_info}/".startswith(each)), None)
-        if root is None:
+        if root is None or _is_a_page(request):
             return get_response(request)
         try:
             response = _call_view(request)
@@ -49,14 +50,21 @@ def answer_machines(get_response: Respond) -> Respond:
     return respond
 
 
+def _is_a_page(request: HttpRequest) -> bool:
+    """Whether it is for a program that took a slug such as "fhir" before that was reserved."""
+    if request.headers.get("Authorization", "").lower().startswith("bearer"):
+        return False
+    match = is_valid_path(request.path_info)
+    slug = match.kwargs.get("program") if match else None
+    return bool(slug) and Program.objects.filter(slug=slug).exists()
+
+
 def _call_view(request: HttpRequest) -> HttpResponse:
     request.get_host()  # This refuses a host that is not the portal's.
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > LARGEST_BODY:
         raise Denied(413, f"A request may hold {LARGEST_BODY:,} bytes at most.")
-    match = request.resolver_match = resolve(request.path_info)
-    if match.namespaces[:1] != ["machines"]:
-        raise Http404
+    match = request.resolver_match = resolve(request.path_info, "exchange.machine_urls")
     response: HttpResponse = match.func(request, *match.args, **match.kwargs)
     if response.status_code == 405:
         raise Denied(405, f"This address takes {response['Allow']}.", {"Allow": response["Allow"]})

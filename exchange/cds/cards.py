@@ -52,10 +52,19 @@ def gets_a_card(entry: Entry) -> bool:
 
 
 def read_card(request: HttpRequest, reader: Reader, entry: Entry) -> PatientCard:
-    """Read a patient, and make their card. It holds neither their name nor their ID."""
-    reading, program = reader.patient(entry), reader.program
-    explanation, explanations = reading.explanation, reading.explanations
-    caveats = wording.caveats(entry, earlier_period(entry))
+    """Read a patient, and make their card."""
+    reading = reader.patient(entry)
+    explanations = reading.explanations
+    first_rules = (rules[0] for rules in explanations.rules if rules)
+    items = next((explanations.explainer.rule_set[rule].items for rule in first_rules), ())
+    return PatientCard(card_json(request, entry, reading.explanation, earlier_period(entry)), items)
+
+
+def card_json(
+    request: HttpRequest, entry: Entry, explanation: Explanation | None, period: str = ""
+) -> dict[str, Any]:
+    """It holds neither the patient's name nor their ID. `period` is that of old values."""
+    program, caveats = entry.worklist.program, wording.caveats(entry, period)
     is_urgent = bool(explanation and any(check.urgent for check in explanation.checks))
     headlines = [*(each.label for each in caveats), *_headlines(entry, explanation, is_urgent)]
     paragraphs = [
@@ -65,7 +74,7 @@ def read_card(request: HttpRequest, reader: Reader, entry: Entry) -> PatientCard
         escaped(f"{wording.source(entry)} {wording.CAUTION}"),
     ]
     page = public_address(request, reverse("care:patient", args=[program.slug, entry.patient.key]))
-    json = {
+    return {
         "summary": Truncator(" ".join(". ".join(headlines).split())).chars(LONGEST_SUMMARY),
         "detail": "\n\n".join(filter(None, paragraphs)),
         "indicator": "warning" if is_urgent else "info",
@@ -73,9 +82,6 @@ def read_card(request: HttpRequest, reader: Reader, entry: Entry) -> PatientCard
         "overrideReasons": OVERRIDE_REASONS,
         "links": [{"label": "Open in Asthma Portal", "url": page, "type": "absolute"}],
     }
-    first_rules = (rules[0] for rules in explanations.rules if rules)
-    items = next((explanations.explainer.rule_set[rule].items for rule in first_rules), ())
-    return PatientCard(json, items)
 
 
 def _headlines(entry: Entry, explanation: Explanation | None, is_urgent: bool) -> list[str]:

@@ -16,10 +16,9 @@ from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care.models import EhrSettings, Entry
 from care.patients.reading import Reader
-from exchange.cds import actions
-from exchange.cds.cards import gets_a_card, read_card
+from exchange.cds import actions, sample
+from exchange.cds.cards import card_json, gets_a_card, read_card
 from exchange.cds.forms import EhrForm, EhrSettingsForm
-from exchange.ehr.entries import live_entries
 from exchange.models import Ehr, Interface
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
@@ -57,27 +56,28 @@ def remove(request: ProgramRequest, program: Program, pk: int) -> HttpResponse:
 
 @for_roles(*Role)
 def sample_card(request: ProgramRequest, program: Program) -> HttpResponse:
-    """Show the card of the patient with the highest risk, without saying who they are."""
-    entry = live_entries(program).filter(rank__gt=0).order_by("rank").first()
-    return _preview(request, entry, {"worklist": entry and entry.worklist})
+    """Show the card of a made-up patient, since an admin may not open a real one."""
+    entry = sample.made_up_entry(program)
+    return _preview(request, entry, card_json(request, entry, sample.EXPLANATION))
 
 
 @for_roles(Role.CARE_MANAGER, Role.CLINICIAN)
 def patient_card(request: ProgramRequest, program: Program, key: UUID) -> HttpResponse:
     if (entry := Entry.objects.live(program, key)) is None:
         raise Http404
-    return _preview(request, entry, {"worklist": entry.worklist, "entry": entry})
+    reader = Reader(program, request.user)
+    card = read_card(request, reader, entry).json if gets_a_card(entry) else {}
+    return _preview(request, entry, card)
 
 
-def _preview(request: ProgramRequest, entry: Entry | None, context: dict[str, Any]) -> HttpResponse:
-    if entry and gets_a_card(entry):
-        card = read_card(request, Reader(request.program, request.user), entry).json
-        context |= {
-            "card": card,
-            "detail": mark_safe(MARKDOWN.render(card["detail"])),
-            "json": json.dumps(card, indent=2, ensure_ascii=False),
-        }
-    context["is_on"] = Interface.CDS.is_on(request.program)
+def _preview(request: ProgramRequest, entry: Entry, card: dict[str, Any]) -> HttpResponse:
+    context = {
+        "entry": entry,
+        "card": card,
+        "detail": mark_safe(MARKDOWN.render(card.get("detail", ""))),
+        "json": json.dumps(card, indent=2, ensure_ascii=False),
+        "is_on": Interface.CDS.is_on(request.program),
+    }
     return render(request, "exchange/ehr/card.html", context)
 
 

@@ -5,13 +5,12 @@ from django.views.decorators.http import require_GET, require_POST
 
 from asthma_portal.programs.models import Program
 from care.patients.reading import Reader
-from cohorts.models import Patient
 from exchange.access import Denied, admit
 from exchange.cds.actions import CARDS_KEPT, answer_card
 from exchange.cds.cards import gets_a_card, read_card
 from exchange.cds.messages import CardAnswers, HookCall, read_body
 from exchange.cds.trust import signers
-from exchange.ehr.entries import live_entries, mrn_system_of, patients_with
+from exchange.ehr.entries import has_fhir_ids, live_entries, mrn_system_of, patients_with
 from exchange.models import Ehr, Interface
 from rules.knowledge.stored import rule_to_text
 
@@ -77,7 +76,7 @@ def _patient(program: Program, call: HookCall) -> set[int]:
     if sent and (system := mrn_system_of(program)):
         numbers = [i.value for i in sent.identifier if i.system == system and i.use != "old"]
         found = patients_with(program, "record_number", numbers)
-    elif not Patient.objects.filter(program=program).exclude(fhir_id="").exists():
+    elif not has_fhir_ids(program):
         raise Denied(
             412,
             "The data has no FHIR IDs, so patients are matched by record number. That needs the "

@@ -28,6 +28,10 @@ def patients_with(program: Program, field: str, values: Collection[str]) -> set[
     return set(found.values_list("pk", flat=True))
 
 
+def has_fhir_ids(program: Program) -> bool:
+    return Patient.objects.filter(program=program).exclude(fhir_id="").exists()
+
+
 def live_entries(program: Program) -> EntryQuerySet:
     """The entries of the living, each with its enrollment."""
     live = Entry.objects.filter(worklist__program=program, worklist__is_live=True)

@@ -113,9 +113,9 @@ def search_set(resources: Iterable[Resource], base: str, own_address: str) -> Re
     )
 
 
-def operation_outcome(status: int, message: str) -> Resource:
+def operation_outcome(status: int, message: str, severity: str = "error") -> Resource:
     code = ISSUE_TYPES.get(status, "exception")
-    issue = {"severity": "error", "code": code, "diagnostics": message}
+    issue = {"severity": severity, "code": code, "diagnostics": message}
     return {"resourceType": "OperationOutcome", "issue": [issue]}
 
 

@@ -13,12 +13,13 @@ from care.models import Entry
 from care.patients.reading import Reader
 from exchange.access import Denied, token_reader
 from exchange.ehr.addresses import public_address
-from exchange.ehr.entries import live_entries, mrn_system_of
+from exchange.ehr.entries import has_fhir_ids, live_entries, mrn_system_of
 from exchange.fhir import resources
-from exchange.fhir.search import patients_named
+from exchange.fhir.search import BY_REFERENCE, patients_named
 from exchange.models import Interface
 
 FORM = "application/x-www-form-urlencoded"
+NO_FHIR_IDS = "The data has no FHIR IDs. Search by record number, with patient.identifier."
 # These shape an answer and choose nobody, so a server may ignore them.
 IGNORED = {"_count", "_elements", "_format", "_pretty", "_sort", "_summary", "_total"}
 
@@ -50,7 +51,12 @@ def _search(request: HttpRequest) -> HttpResponse:
     entries = live_entries(reader.program).filter(patient__in=patients)
     base = public_address(request, reverse("machines:fhir_search"))
     found = _assessments(reader, entries, mrn_system)
-    return _answer(resources.search_set(found, base, f"{base}?{urlencode(parameters)}"))
+    bundle = resources.search_set(found, base, f"{base}?{urlencode(parameters)}")
+    by_fhir_id = any(BY_REFERENCE.fullmatch(name) for name, _ in parameters)
+    if by_fhir_id and not found and not has_fhir_ids(reader.program):
+        warning = resources.operation_outcome(404, NO_FHIR_IDS, "warning")
+        bundle["entry"] = [{"resource": warning, "search": {"mode": "outcome"}}]
+    return _answer(bundle)
 
 
 search, post_search = require_GET(_search), require_POST(_search)

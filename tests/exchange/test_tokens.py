@@ -15,6 +15,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.pages import submissions
 from asthma_portal.pages.models import Submission
 from asthma_portal.process import installation
+from asthma_portal.programs.models import Program
 from exchange.actions import make_token, revoke_token
 from exchange.commands import api_token
 from exchange.models import Interface, Token
@@ -114,3 +115,17 @@ def test_an_admin_makes_and_revokes_a_token(admin, page_for, check_axe):
     page.get_by_role("link", name="API reference").click()
     expect(page.get_by_role("heading", name="GET /api/v1/worklist")).to_be_visible()
     check_axe(page)
+
+
+@pytest.mark.parametrize("slug", ["api", "fhir", "cds-services"])
+def test_a_program_that_took_a_slug_before_it_was_reserved_still_opens(
+    slug, program, admin, client_for
+):
+    assert Client().get("/cds-services/").status_code == 401
+    Program.objects.update(slug=slug)
+    for page in ("", "integrations/", "results/effect/"):
+        assert program.name in client_for(admin).get(f"/{slug}/{page}", follow=True).text
+    machine = Client(headers={"Authorization": "Bearer unknown"})
+    for address in ("/api/v1/worklist", "/fhir/RiskAssessment/", "/cds-services/"):
+        assert machine.get(address).status_code == 401
+    assert Client().get("/fhir/metadata").json()["resourceType"] == "CapabilityStatement"

@@ -85,7 +85,11 @@ def test_a_search_finds_only_whom_it_names(current, caller, member, monkeypatch,
     other = Program.objects.create(name="Other", slug="other")
     _, theirs = make_token(program=other, name="T", by=member("x", Role.ADMIN, program=other))
     outsider = Client(headers={"Authorization": f"Bearer {theirs}"})
-    assert found(outsider.get(f"{RISKS}?patient=e00001")) == []
+    assert found(outsider.get(f"{RISKS}?patient.identifier=00001")) == []
+    unanswerable = answer(outsider.get(f"{RISKS}?patient=e00001"))
+    [warning] = unanswerable["entry"]
+    assert (unanswerable["total"], warning["search"]["mode"]) == (0, "outcome")
+    assert "no FHIR IDs" in warning["resource"]["issue"][0]["diagnostics"]
     answer(outsider.get(f"{RISKS}/{shown[0].key}"), 404)
 
 

@@ -5,6 +5,7 @@ import html
 import pytest
 from django.core.exceptions import ValidationError
 
+from asthma_portal.audit.models import AuditEvent
 from care.models import EhrSettings, Worklist
 from care.models.ehr import validate_chart_link
 from cohorts.models import Patient
@@ -52,11 +53,23 @@ def test_the_link_and_the_preview(current, entry_at, card_of, admin, manager, cl
 
     real = card_of(entry)
     del real["uuid"]
-    own, sample = reader.get(f"{address}ehr-card/"), setter.get(f"{PAGE}card/")
-    assert own.context["card"] == sample.context["card"] == real
+    own = reader.get(f"{address}ehr-card/")
+    assert own.context["card"] == real
     assert real["summary"] in html.unescape(own.text)
     assert "<strong>Why flagged:</strong>" in own.text
     assert entry.name in own.text
-    assert entry.name not in sample.text
     Worklist.objects.update(from_test_rows=True)
-    assert "shows test rows" in setter.get(f"{PAGE}card/").text
+    assert "shows test rows" in reader.get(f"{address}ehr-card/").text
+
+
+def test_the_sample_card_is_of_nobody(request, admin, client_for):
+    def sample():
+        page = client_for(admin).get(f"{PAGE}card/")
+        assert "made up" in page.text
+        return page.context["card"]["detail"]
+
+    with_no_patients = sample()
+    assert "2 or more ED visits" in with_no_patients
+    request.getfixturevalue("current")
+    assert sample() == with_no_patients
+    assert not AuditEvent.objects.exclude(patient=None)
