@@ -183,7 +183,7 @@ def _write(
 def _going_live(run: Run, start: StartingPoint, monitoring: list[Monitoring]) -> Iterator[None]:
     """One transaction for a worklist, its events, its draw and the end of the job."""
     with run.finishing():
-        if StartingPoint.of(run.job.program.locked()) != start:
+        if StartingPoint.of(run.job.program.locked(pause_work=False)) != start:
             raise StartingPointChanged
         Monitoring.objects.bulk_create(monitoring)
         yield

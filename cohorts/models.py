@@ -67,7 +67,7 @@ class Cohort(models.Model):
 
     def require_stored(self) -> None:
         """Refuse a cohort that has been deleted. It cannot be until the transaction ends."""
-        self.program.locked()
+        self.program.locked(pause_work=False)
         if not Cohort.objects.filter(pk=self.pk).exists():
             raise InputError(f"The cohort “{self}” has been deleted.")
 

@@ -45,7 +45,7 @@ class DraftManager(models.Manager["Draft"]):
 
     def locked(self, program: Program) -> "Draft":
         """Get the draft, and make other edits wait until the caller's transaction ends."""
-        program.locked()
+        program.locked(pause_work=False)
         return self.of(program)
 
 

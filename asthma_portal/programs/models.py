@@ -5,7 +5,7 @@ from typing import ClassVar
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as BaseUserManager
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db import models
+from django.db import connection, models
 
 
 class Role(models.TextChoices):
@@ -43,6 +43,13 @@ class User(AbstractUser):
         return frozenset(map(Role, held.values_list("role", flat=True)))
 
 
+def _advisory_lock(name: str, mode: str = "") -> None:
+    """SQLite needs none, as it lets in one writer at a time."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock{mode}(hashtextextended(%s, 0))", [name])
+
+
 class Program(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(unique=True)
@@ -75,9 +82,29 @@ class Program(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def locked(self) -> "Program":
-        """Lock the program until the caller's transaction ends, and return it as it is now."""
-        return Program.objects.select_for_update(no_key=True).get(pk=self.pk)
+    def locked(self, *, pause_work: bool = True) -> "Program":
+        """Lock the program until the caller's transaction ends, and return it as it is now.
+
+        Work on patients waits too, unless the caller changes nothing that such work relies on.
+        """
+        program = Program.objects.select_for_update(no_key=True).get(pk=self.pk)
+        if pause_work:
+            self.pause_work()
+        return program
+
+    def pause_work(self) -> None:
+        """Wait for the work in hand to be committed. In a transaction, keep new work waiting."""
+        _advisory_lock(f"work in {self.pk}")
+
+    def working_on(self, what: str) -> "Program":
+        """Lock one thing, such as "patient 7", until the caller's transaction ends.
+
+        Work on other things goes on, but the program's roles, settings and live worklist hold
+        still. It returns the program as it is now. Never call `locked` after it.
+        """
+        _advisory_lock(f"work in {self.pk}", "_shared")
+        _advisory_lock(f"{what} in {self.pk}")
+        return Program.objects.get(pk=self.pk)
 
     def reasons_for(self, move: str) -> tuple[str, ...]:
         """The admin's reasons to "decline" or to "discharge"."""

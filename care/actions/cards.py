@@ -15,7 +15,7 @@ from curation.models import Release
 @transaction.atomic
 def write_card_text(*, release: Release, text: dict[str, str], by: User) -> None:
     """Give a release this text. The cards of earlier releases stay as they were."""
-    program = release.program.locked()
+    program = release.program.locked(pause_work=False)
     require_role(by, (Role.ADMIN, Role.CLINICIAN), program)
     before = CardText.objects.in_force(release) or CardText()
     changed: dict[str, Any] = {

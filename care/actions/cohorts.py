@@ -15,5 +15,6 @@ def delete_cohort_everywhere(*, cohort: Cohort, by: User) -> None:
     require_role(by, Role.ADMIN, cohort.program)
     cohort.require_stored()
     if not uses_of(cohort):
+        cohort.program.pause_work()
         remove_details(cohort)
     delete_cohort(cohort=cohort, by=by)  # It refuses a cohort that is in use, and says why.

@@ -11,6 +11,7 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.actions.from_data import ask_for_call, bring_back, redate_death, report_death, take_back
+from care.actions.recording import lock_patient
 from care.audit_events import CareEvent
 from care.building.ledger import NewSighting
 from care.building.live import add_unranked_entries
@@ -59,7 +60,7 @@ def take_back_events(*, since: Worklist, by: User) -> None:
 @transaction.atomic
 def mark_seen(*, entry: Entry, by: User) -> None:
     """Close the events that the entry's worklist showed. Those of a later refresh stay open."""
-    program = entry.worklist.program.locked()
+    program = lock_patient(entry)
     require_role(by, Role.CARE_MANAGER, program)
     shown = Event.objects.open().filter(patient=entry.patient, worklist__lte=entry.worklist_id)
     if not (count := shown.update(closed_at=timezone.now(), closed_by=by)):

@@ -25,6 +25,11 @@ class Refused(InputError):
     """The patient's present state does not allow this."""
 
 
+def lock_patient(entry: Entry) -> Program:
+    """Make other work on this patient wait for the commit. Returns the program as it is now."""
+    return entry.worklist.program.working_on(f"patient {entry.patient_id}")
+
+
 def lock_enrollment(
     entry: Entry, by: User | audit.Client, role: Role | Collection[Role] = Role.CARE_MANAGER
 ) -> Enrollment:
@@ -32,7 +37,7 @@ def lock_enrollment(
 
     A client has no role: whoever calls for one has admitted it to the program.
     """
-    program = entry.worklist.program.locked()
+    program = lock_patient(entry)
     if isinstance(by, User):
         require_role(by, role, program)
     enrollment, is_new = enrollment_of(entry.patient, program, entry.flagged_since)
@@ -41,6 +46,8 @@ def lock_enrollment(
     ):
         enrollment.shown_by = entry.worklist_id
     if is_new and (live := Worklist.objects.live(program)) and live != entry.worklist:
+        program.working_on("unranked entries")
+        live.refresh_from_db(fields=["groups"])
         add_unranked_entries(live)
     return enrollment
 
@@ -137,6 +144,7 @@ def _changed_since(now: Enrollment) -> str:
 
 def _free_place(program: Program, *, even_if_full: bool) -> int:
     """The lowest free place. A death that was a mistake never costs a patient theirs."""
+    program.working_on("places")
     holders = Enrollment.objects.filter(program=program, place__isnull=False)
     taken = set(holders.values_list("place", flat=True))
     if len(taken) >= program.capacity and not even_if_full:

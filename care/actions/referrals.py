@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from asthma_portal.audit import Client
 from care.actions.enrollments import refer
+from care.actions.recording import lock_patient
 from care.models import Activity, Entry, Task
 
 RETRIED_FOR = timedelta(days=7)
@@ -18,7 +19,7 @@ def refer_once(*, entry: Entry, by: Client, note: str) -> tuple[Activity, bool]:
 
     A repeat has the same sender and note as a referral that is recent, or still awaits review.
     """
-    entry.worklist.program.locked()
+    lock_patient(entry)
     own = Activity.objects.filter(enrollment__patient=entry.patient, kind=Activity.Kind.REFERRAL)
     if same := own.filter(client=str(by), note=note).first():
         is_recent = timezone.now() - same.at < RETRIED_FOR

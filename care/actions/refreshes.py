@@ -24,7 +24,7 @@ def release_to_refresh(program: Program) -> Release:
 @transaction.atomic
 def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
     """Queue the scoring of a cohort with the published release."""
-    program = cohort.program.locked()
+    program = cohort.program.locked(pause_work=False)
     require_role(by, Role.ADMIN, program)
     cohort.require_stored()
     release_to_refresh(program)
@@ -38,7 +38,7 @@ def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
 @transaction.atomic
 def accept_refresh(*, refresh: Refresh, reason: str, by: User) -> Refresh:
     """Put held-back data live in spite of the faults in its report."""
-    program = refresh.program.locked()
+    program = refresh.program.locked(pause_work=False)
     require_role(by, Role.ADMIN, program)
     refresh = Refresh.objects.get(pk=refresh.pk)
     if not refresh.is_held:
@@ -60,7 +60,7 @@ def checked_reason(reason: str) -> str:
 @transaction.atomic
 def start_undo(*, refresh: Refresh, by: User) -> None:
     """Go back to the patients from before the refresh, under the release published now."""
-    program = refresh.program.locked()
+    program = refresh.program.locked(pause_work=False)
     require_role(by, Role.ADMIN, program)
     refresh.require_undoable(Worklist.objects.live(program))
     enqueue("care.undo_refresh", program=program, by=by, subject_id=refresh.pk)

@@ -20,6 +20,8 @@ BATCH = 2_000
 
 def put_live(worklist: Worklist) -> None:
     """Make this the live worklist. The caller holds the program's lock."""
+    fhir_ids = worklist.require_cohort().table().fhir_ids()
+    worklist.program.pause_work()
     others = Worklist.objects.filter(program=worklist.program)
     others.filter(is_live=True).update(is_live=False)
     stale = Q(cohort=worklist.cohort) | Q(refresh__undone_at__isnull=False)
@@ -28,7 +30,7 @@ def put_live(worklist: Worklist) -> None:
     worklist.went_live_at = timezone.now()
     worklist.save()
     add_unranked_entries(worklist)
-    Patient.objects.set_fhir_ids(worklist.program, worklist.require_cohort().table().fhir_ids())
+    Patient.objects.set_fhir_ids(worklist.program, fhir_ids)
     audit.record(
         CareEvent.WENT_LIVE, by=worklist.job.by, program=worklist.program, subject=worklist
     )
@@ -119,7 +121,7 @@ def _delete_contents(worklist: Worklist) -> None:
 @transaction.atomic
 def _delete_a_batch(worklist: Worklist) -> bool:
     """Delete some entries or, with none left, the file. Returns whether there may be more."""
-    worklist.program.locked()
+    worklist.program.locked(pause_work=False)
     if batch := list(worklist.entries.values_list("pk", flat=True)[:BATCH]):
         Entry.objects.filter(pk__in=batch).delete()
     elif file := StoredFile.objects.filter(pk=worklist.ranking_file_id or 0).first():

@@ -5,25 +5,52 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('care', '0016_monitoring_for_observed'),
-        ('files', '0001_initial'),
-        ('jobs', '0003_private_messages'),
+        ("care", "0016_monitoring_for_observed"),
+        ("files", "0001_initial"),
+        ("jobs", "0003_private_messages"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='ExportFile',
+            name="ExportFile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('keys', models.JSONField(help_text='The entries that were on screen, in order.')),
-                ('rows', models.PositiveIntegerField()),
-                ('view', models.CharField(max_length=20)),
-                ('format', models.CharField(max_length=4)),
-                ('file', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='files.storedfile')),
-                ('job', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='jobs.job')),
-                ('worklist', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='care.worklist')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("keys", models.JSONField(help_text="The entries that were on screen, in order.")),
+                ("rows", models.PositiveIntegerField()),
+                ("view", models.CharField(max_length=20)),
+                ("format", models.CharField(max_length=4)),
+                (
+                    "file",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="files.storedfile",
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "worklist",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="care.worklist",
+                    ),
+                ),
             ],
         ),
     ]

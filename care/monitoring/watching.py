@@ -70,7 +70,7 @@ def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
 @transaction.atomic
 def forget_unneeded(program: Program) -> None:
     """Keep the followed lists, and of the rest only what the next few undos would go back to."""
-    standing = known.standing(program.locked())
+    standing = known.standing(program.locked(pause_work=False))
     own = Monitoring.objects.filter(worklist__program=program).defer("findings_json")
     # A slower build may still be reading the files of the worklist before the live one.
     newest = list(own.order_by("-pk").values_list("pk", flat=True)[:2])

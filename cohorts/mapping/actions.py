@@ -25,7 +25,7 @@ class MappingEvent(models.TextChoices):
 def map_codes(*, program: Program, kind: Kind, meanings: Mapping[str, str], by: User) -> int:
     """Gives each code its meaning; a blank one removes the mapping. Returns how many changed."""
     require_role(by, Role.ADMIN, program)
-    stored = CodeMapping.objects.meanings(program.locked(), kind)
+    stored = CodeMapping.objects.meanings(program.locked(pause_work=False), kind)
     changes = {code: new for code, new in meanings.items() if new != stored.get(code, "")}
     for code, meaning in changes.items():
         key: dict[str, Any] = {"program": program, "kind": kind, "code": code}
@@ -61,6 +61,6 @@ def program_mapping(program: Program, options: BuildOptions) -> Iterator[BuildOp
 
 @transaction.atomic
 def _keep_refused(program: Program, recognition: tuple[Tally, ...]) -> None:
-    RefusedTally.objects.filter(program=program.locked()).delete()
+    RefusedTally.objects.filter(program=program.locked(pause_work=False)).delete()
     for each in recognition:
         RefusedTally.objects.create(program=program, tally_json=TALLY.to_json(each).decode())

@@ -33,7 +33,9 @@ def mapping_page(request: ProgramRequest, program: Program) -> HttpResponse:
     found = report.recognition if report else [each.tally for each in refused]
     tallies = {each.kind: each for each in found}
     with transaction.atomic() if request.POST else nullcontext():
-        stored = CodeMapping.objects.meanings(program.locked() if request.POST else program, kind)
+        stored = CodeMapping.objects.meanings(
+            program.locked(pause_work=False) if request.POST else program, kind
+        )
         form = MappingForm(request.POST or None, ASTHMA.choices[kind], stored, tallies.get(kind))
         if form.is_valid():
             n = map_codes(program=program, kind=kind, meanings=form.meanings(), by=request.user)

@@ -32,7 +32,7 @@ NO_WORKLIST = "This program has no worklist yet. A clinician must publish a rele
 GONE = "The worklist that this cursor reads is gone. Start again without a cursor."
 NOT_LISTED = "No such patient is in the data that the worklist now shows."
 
-# Lines of the audit log that are written under the program's lock, and so commit in order.
+# Lines of the audit log that are written as work on a patient, or while that work is paused.
 CHANGES = Q(subject__startswith="activity ") | Q(
     event__in=(CareEvent.EVENTS_SEEN, CareEvent.WENT_LIVE, CareEvent.DRAWN, CareEvent.DRAW_STOPPED)
 )
@@ -201,6 +201,8 @@ def changes(request: TokenRequest, query: Query[questions.ChangeQuery]) -> Json:
     latest = log.values_list("pk", flat=True).first() or 0
     if cursor.after > latest:
         raise Denied(404, UNKNOWN)
+    if cursor.after < latest:
+        reader.program.pause_work()  # A line before the latest may not be committed yet.
     rows = log.filter(pk__lte=latest, at__gte=query.since or questions.EARLIEST)
     page, following = cursor.page(rows, query.limit)
     items = [describing.change(line, about) for line, about in reader.changes(page)]

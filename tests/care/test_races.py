@@ -6,19 +6,21 @@ only then does the log open. Without the portal's own locks, both act on what th
 """
 
 import html
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from subprocess import PIPE
 from types import SimpleNamespace
+from urllib.request import Request, urlopen
 from uuid import uuid4
 
 import psycopg
 import pytest
 import requests
 from django.conf import settings
-from django.db import connection, connections
+from django.db import connection, connections, transaction
 from django.utils.html import strip_tags
 
 from asthma_portal.audit.models import AuditEvent
@@ -27,10 +29,12 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Membership, Program, Role, User
 from benchmarks import services
 from care.actions.refreshes import start_refresh, start_undo
+from care.actions.tasks import add_note
 from care.models import Activity, Enrollment, Entry, Refresh, Worklist
 from cohorts.models import Cohort
 from curation.models import Draft, Edit, Release
 from curation.workbench import Workbench
+from exchange.actions import make_token
 from scoring.models import Analysis
 from tests.fixtures.installations import Installation, next_address
 from tests.needs import need
@@ -114,7 +118,10 @@ def clinicians(clinician, member):
 
 @pytest.fixture
 def race(portal):
-    """race(first, second) has what each of them returned. The first gets there first."""
+    """race(first, second) has what each of them returned. The first gets there first.
+
+    Afterwards, `race.queued` says whether the second had to wait for the first.
+    """
 
     def run(*parties, stopped_at=AuditEvent):
         with ThreadPoolExecutor(2) as pool, psycopg.connect(portal.url) as gate:
@@ -124,6 +131,7 @@ def race(portal):
             assert not first.done(), first.result()
             second = pool.submit(parties[1])
             services.wait_for(lambda: second.done() or gate.execute(WAITING).fetchone() == (2,), 60)
+            run.queued = gate.execute(f"{WAITING} AND locktype != 'relation'").fetchone() == (1,)
         return first.result(), second.result()
 
     return run
@@ -233,6 +241,60 @@ def test_one_of_two_patients_gets_the_last_place(
     assert "Every place in the program is taken" in late
     own = Enrollment.objects.filter(program=program).order_by("pk")
     assert list(own.values_list("status", "place")) == [("enrolled", 1), ("contacting", None)]
+
+
+@pytest.fixture
+def noting(act, entry_at):
+    def on_patient(server, user, rank):
+        entry = entry_at(rank)
+        Enrollment.objects.get_or_create(program=entry.worklist.program, patient=entry.patient)
+        return act(server, user, entry, verb="note", note="Called.")
+
+    return on_patient
+
+
+def test_work_on_a_patient_waits_only_for_the_same_patient(
+    race, noting, form, manager, colleague, clinician
+):
+    race(noting(0, manager, 1), noting(1, colleague, 2))
+    assert not race.queued
+    race(form(0, clinician, "workbench/features/0/", do="attach", name="A"), noting(1, manager, 1))
+    assert not race.queued
+    race(noting(0, manager, 1), noting(1, colleague, 1))
+    assert race.queued
+
+
+def test_work_follows_a_role_or_a_capacity_that_is_just_changing(
+    race, noting, form, act, move, entry_at, program, admin, manager, colleague
+):
+    race(form(0, admin, f"members/{colleague.pk}/"), noting(1, colleague, 3))
+    assert history(entry_at(3)) == []
+
+    move(entry_at(1), "claim", by=manager)
+    move(entry_at(1), "enroll", by=manager)
+    move(entry_at(2), "claim", by=manager)
+    shown = {"name": program.name, "outcome_words": program.outcome_words}
+    _, late = race(
+        form(0, admin, "settings/", capacity=1, **shown),
+        act(1, manager, entry_at(2), verb="decide", move="enroll"),
+    )
+    assert "Every place in the program is taken" in late
+
+
+def test_a_poll_for_changes_misses_none_that_commits_late(
+    portal, noting, entry_at, program, admin, manager
+):
+    ask = f"{portal.addresses[0]}/api/v1/changes"
+    secret = make_token(program=program, name="Registry", by=admin)[1]
+    poll = Request(ask, headers={"Authorization": f"Bearer {secret}"})
+    overtake, late = noting(1, manager, 2), entry_at(1)
+    with ThreadPoolExecutor() as pool, transaction.atomic():
+        add_note(entry=late, by=manager, note="Slow.")
+        overtake()
+        answer = pool.submit(lambda: json.load(urlopen(poll, timeout=60)))
+        count = partial(connection.connection.execute, WAITING)
+        services.wait_for(lambda: answer.done() or count().fetchone() == (1,), 60)
+    assert answer.result()["items"][-2]["key"] == str(late.patient.key)
 
 
 def test_two_publications_make_one_release(both, reviewed, program, clinicians):
