@@ -20,7 +20,7 @@ from care.actions.draws import draw_newly_flagged
 from care.actions.events import raise_events, take_back_events
 from care.actions.refreshes import release_to_refresh
 from care.building import sources
-from care.building.entries import groups_of, write_entries
+from care.building.entries import finding_reasons, groups_of, write_entries
 from care.building.live import delete_unneeded, put_live
 from care.building.news import find_news
 from care.building.reports import refresh_report
@@ -171,11 +171,14 @@ def _write(
         flagging=source.flagging.to_json(),
         groups=groups_of(ranking.table),
     )
-    if not source.is_stored:
-        worklist.ranking_file = StoredFile.objects.store(program, "worklist", ranking.to_bytes())
-    worklist.save()
     flagged_since = after.flagged_since() if after else {}
-    write_entries(worklist, ranking, flagged_since, within(run.progress, 0.3, 0.9))
+    with finding_reasons(release, ranking) as reasons:
+        if not source.is_stored:
+            worklist.ranking_file = StoredFile.objects.store(
+                program, "worklist", ranking.to_bytes()
+            )
+        worklist.save()
+        write_entries(worklist, ranking, reasons, flagged_since, within(run.progress, 0.3, 0.9))
     return worklist
 
 

@@ -1,12 +1,13 @@
 """Cohorts, their patients, and the uploads that they are made from."""
 
-from collections.abc import Iterable, Mapping
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import starmap
 from typing import TYPE_CHECKING
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import connection, models
 from django.urls import reverse
@@ -14,6 +15,7 @@ from django.urls import reverse
 from asthma_portal.caching import cached
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
+from asthma_portal.inserting import insert_columns
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from cohorts.records.codes.mapping import LONGEST_CODE, MappedCode, Tally, changed_codes
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     from cohorts.tables.previewing.preview import Preview
 
 TABLES_CACHED = 2
-PATIENTS_PER_BATCH = 5_000
+PATIENTS_PER_BATCH = 20_000
 UPLOAD_HOURS = 24
 
 
@@ -255,6 +257,12 @@ class RefusedTally(models.Model):
         return TALLY.from_json(self.tally_json.encode())
 
 
+def _random_keys(count: int) -> list[str]:
+    """As `uuid4` makes them, but with one call to the system for all."""
+    drawn = secrets.token_bytes(16 * count)
+    return [UUID(bytes=drawn[at : at + 16], version=4).hex for at in range(0, len(drawn), 16)]
+
+
 class PatientManager(models.Manager["Patient"]):
     def register(self, program: Program, ids: Iterable[str]) -> dict[str, int]:
         """The primary key for each ID. Those who are new to the program are added."""
@@ -263,8 +271,13 @@ class PatientManager(models.Manager["Patient"]):
         if new := sorted(wanted.difference(known)):
             for start in range(0, len(new), PATIENTS_PER_BATCH):
                 batch = new[start : start + PATIENTS_PER_BATCH]
-                patients = [Patient(program_id=program.pk, record_number=each) for each in batch]
-                self.bulk_create(patients, ignore_conflicts=True)
+                columns: dict[str, Sequence[object]] = {
+                    "program_id": [program.pk] * len(batch),
+                    "key": _random_keys(len(batch)),
+                    "record_number": batch,
+                    "fhir_id": [""] * len(batch),
+                }
+                insert_columns(Patient, columns, skip_known=True)
             known = self.keys(program)
         return {record_number: known[record_number] for record_number in wanted}
 

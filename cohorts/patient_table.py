@@ -155,6 +155,8 @@ class PatientTable:
         return self.bounds[name].astype("str").fillna(numbers)
 
     def take(self, rows: IntArray | BoolArray) -> Self:
+        if len(rows) == len(self) and _is_every_row(np.asarray(rows)):
+            return self
         keys, values, details = (
             frame.iloc[rows].reset_index(drop=True)
             for frame in (self.keys, self.values, self.details)
@@ -204,3 +206,7 @@ class PatientTable:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return cls.from_arrow(*COHORT.from_parquet(data))
+
+
+def _is_every_row(rows: IntArray | BoolArray) -> bool:
+    return bool((rows if rows.dtype == bool else rows == np.arange(len(rows))).all())

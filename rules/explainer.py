@@ -7,7 +7,7 @@ from pyroaring import BitMap, FrozenBitMap
 
 from rules.knowledge import Resolution
 from rules.matching import Matches
-from rules.picking import pick_rules
+from rules.picking import REASONS_SHOWN, pick_rules
 from rules.reasons import Reason, WordedItem
 from rules.rule_set import RuleSet
 from rules.sentences import at_a_glance, describe, describe_value, label, sentence
@@ -67,9 +67,9 @@ class Explainer:
         others = [row for row, rules in own if row not in with_action and rules.intersect(rest)]
         return ExplainedRows(with_action | BitMap(others), with_action)
 
-    def pick_rules(self, matches: Matches, row: int) -> list[int]:
+    def pick_rules(self, matches: Matches, row: int, most: int = REASONS_SHOWN) -> list[int]:
         """Pick the rules to show a patient. Nothing else picks."""
-        return pick_rules(matches, row, self.allowed, self.actionable)
+        return pick_rules(matches, row, self.allowed, self.actionable, most)
 
     def reason(self, rule: int, matches: Matches, row: int) -> Reason:
         """Word a rule with one patient's values."""

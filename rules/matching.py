@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -86,9 +87,9 @@ class Matches:
         low_enough.remove_range(0, int(self._credible_from[row]))
         return low_enough
 
-    def holding(self, features: BoolArray) -> BitMap:
-        """The rules that hold any of these features of the binning."""
-        return self._with_features.of(features)
+    def without(self, rules: BitMap, features: BoolArray) -> BitMap:
+        """Those of these rules that hold none of these features of the binning."""
+        return reduce(sub, self._with_features.parts(features), rules)
 
     def understated(self, row: int) -> BoolArray:
         """By item, whether the patient also fits a narrower one: "5 or more" beside "1 or more"."""
@@ -128,7 +129,9 @@ class Matches:
         return FrozenBitMap.intersection(*(self.with_item[i] for i in self.rule_set.items_in(rule)))
 
     def _not_ruled_out(self, row: int) -> BitMap:
-        return self._with_items.of(~self._membership[:, row]).flip(0, len(self.rule_set))
+        rules = BitMap().union(*self._with_items.parts(~self._membership[:, row]))
+        rules.flip_inplace(0, len(self.rule_set))
+        return rules
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
@@ -165,9 +168,10 @@ class _Unions(dict[tuple[int, int], FrozenBitMap]):
     def __init__(self, bitmaps: list[FrozenBitMap]) -> None:
         self._bitmaps = bitmaps
 
-    def of(self, taken: BoolArray) -> BitMap:
+    def parts(self, taken: BoolArray) -> Iterable[FrozenBitMap]:
+        """A few bitmaps that together hold all that the taken ones do."""
         patterns = np.packbits(taken, bitorder="little").tolist()
-        return BitMap().union(*map(self.__getitem__, enumerate(patterns)))
+        return map(self.__getitem__, enumerate(patterns))
 
     def __missing__(self, key: tuple[int, int]) -> FrozenBitMap:
         nth, pattern = key

@@ -26,9 +26,9 @@ LEAST_WEIGHT = 0.001
 
 
 def pick_rules(
-    matches: Matches, row: int, allowed: AbstractBitMap, actionable: AbstractBitMap
+    matches: Matches, row: int, allowed: AbstractBitMap, actionable: AbstractBitMap, most: int
 ) -> list[int]:
-    """The allowed rules to show a patient. The first holds their main driver.
+    """The allowed rules to show a patient, up to `most`. The first holds their main driver.
 
     One of them explains the patient if any can, and the first does if it can. A rate far above the
     patient's risk is accepted only where no other would explain them. No more is then added.
@@ -38,11 +38,12 @@ def pick_rules(
     credible = matches.among_credible(row, fitting)
     will_do = matches.among_explaining(row, credible) or credible == fitting
     picker = _Picker(matches, row, credible if will_do else fitting, actionable)
-    picked = [picker.take(picker.first_candidates())]
-    while len(picked) < REASONS_SHOWN and (will_do or picker.to_explain):
-        if not (rules := picker.next_candidates()):
+    picked = [picker.best(picker.first_candidates())]
+    while len(picked) < most:
+        picker.take(picked[-1])
+        if not ((will_do or picker.to_explain) and (rules := picker.next_candidates())):
             break
-        picked.append(picker.take(rules))
+        picked.append(picker.best(rules))
     return picked
 
 
@@ -72,7 +73,7 @@ class _Picker:
         self.cost = np.append(COST_OF_UNDERSTATING * matches.understated(row), 0)
         others = np.ones(len(weights), bool)
         others[self.drivers] = False
-        self.clean = rules - matches.holding(others)
+        self.clean = matches.without(rules, others)
 
     def first_candidates(self) -> BitMap:
         rules = self.rules & self.holding[self.drivers[0]]
@@ -85,9 +86,8 @@ class _Picker:
             return explaining & self.clean or explaining
         return self.clean & self.rule_set.notable & short
 
-    def take(self, candidates: BitMap) -> int:
-        """The best of these rules. What it says is then worth nothing more."""
-        rule = self._best(candidates)
+    def take(self, rule: int) -> None:
+        """What this rule says is then worth nothing more."""
         shown = [feature for feature in self.rule_set.features[rule].tolist() if feature >= 0]
         said = np.flatnonzero(self.same_fact[shown].any(axis=0))
         self.worth[said] = np.minimum(self.worth[said], -IDLE - COST_OF_RESTATING)
@@ -95,9 +95,8 @@ class _Picker:
         self.room -= len(shown)
         if rule in self.to_explain:
             self.to_explain = BitMap()
-        return rule
 
-    def _best(self, candidates: BitMap) -> int:
+    def best(self, candidates: BitMap) -> int:
         """Of the worthiest, an actionable one; of those, the one whose rate is nearest the risk."""
         numbers = np.asarray(candidates.to_array())
         worth = self.worth[self.rule_set.features[numbers]].sum(axis=1)

@@ -1,23 +1,32 @@
 """A ranking as lines of the worklist, written in batches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
+from functools import partial
+from itertools import chain
 
+import msgspec
 import pandas as pd
+from django.db import connection
 from django.utils import timezone
 
+from asthma_portal.inserting import insert_columns
 from asthma_portal.progress import Progress
-from care.building.live import BATCH
 from care.models import Entry, Worklist
-from care.models.names import detail_labels, display_name, search_text
+from care.models.names import detail_labels, display_name, searchable
 from care.models.worklists import LONGEST_NAME
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
-from scoring.worklist.explanations import explain
+from curation.models import Release
+from scoring.worklist.explanations import first_reasons
 from scoring.worklist.flagging import Flagging
 from scoring.worklist.ranking import Ranking
 
+WRITTEN_AT_ONCE = 10_000
+EXPLAINED_AT_ONCE = 2_500
+EXPLAINING_THREADS = 2
 MOST_VALUES_IN_A_GROUP = 50
 NO_RULE = "No rule fits."
 
@@ -35,46 +44,82 @@ def groups_of(table: PatientTable) -> Groups:
     ]
 
 
+@contextmanager
+def finding_reasons(release: Release, ranking: Ranking) -> Iterator[Iterator[str]]:
+    """The first reasons of the flagged, in order. They are worked out while the block runs."""
+    find = partial(first_reasons, ranking, release.analysis.risk_model(), release.explainer())
+    threads = ThreadPoolExecutor(EXPLAINING_THREADS)
+    try:
+        found = threads.map(find, _batches(range(ranking.flagged), EXPLAINED_AT_ONCE))
+        yield (reason or NO_RULE for reason in chain.from_iterable(found))
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
 def write_entries(
-    worklist: Worklist, ranking: Ranking, flagged_since: dict[int, datetime], progress: Progress
+    worklist: Worklist,
+    ranking: Ranking,
+    reasons: Iterator[str],
+    flagged_since: dict[int, datetime],
+    progress: Progress,
 ) -> None:
     """Write an entry for each patient. `flagged_since` carries over when each was flagged."""
-    entries = _entries(worklist, ranking, flagged_since)
-    for start in range(0, len(ranking), BATCH):
-        progress("Writing the worklist", start / len(ranking))
-        Entry.objects.bulk_create(islice(entries, BATCH))
-
-
-def _entries(
-    worklist: Worklist, ranking: Ranking, flagged_since: dict[int, datetime]
-) -> Iterator[Entry]:
-    patients = Patient.objects.register(worklist.program, ranking.table.ids)
-    details, now = _details(ranking.table), timezone.now()
-    labels, reasons = details.columns.tolist(), _first_reasons(worklist, ranking)
-    tokens = worklist.group_tokens()
+    ids, details, now = ranking.table.ids, _details(ranking.table), timezone.now()
+    patients = Patient.objects.register(worklist.program, ids)
     exclusions = Flagging.from_json(worklist.flagging).exclusion_names(ranking.table)
-    lines = zip(ranking.table.ids, ranking.risk.tolist(), details.to_numpy().tolist(), strict=True)
-    for row, (id, risk, values) in enumerate(lines):
-        own = [pair for pair in zip(labels, values, strict=True) if pair[1]]
-        yield Entry(
-            worklist_id=worklist.pk,
-            patient_id=patients[id],
-            rank=row + 1,
-            risk=risk,
-            flagged_since=flagged_since.get(patients[id], now) if row < ranking.flagged else None,
-            exclusion=exclusions[row],
-            groups="".join(tokens.get(pair, "") for pair in own),
-            search=search_text([id, *values]),
-            name=(display_name(own) or id)[:LONGEST_NAME],
-            details=own,
-            first_reason=next(reasons, ""),
-        )
+    as_stored = connection.ops.adapt_datetimefield_value
+    # The flagged come last, by when their reasons are ready.
+    parts = range(ranking.flagged, len(ranking)), range(ranking.flagged)
+    batches = [rows for part in parts for rows in _batches(part, WRITTEN_AT_ONCE)]
+    for done, rows in enumerate(batches):
+        progress("Writing the worklist", done / len(batches))
+        own, is_flagged = slice(rows.start, rows.stop), rows.start < ranking.flagged
+        keys = [patients[id] for id in ids[own]]
+        columns = {
+            "worklist_id": [worklist.pk] * len(rows),
+            "patient_id": keys,
+            "rank": range(rows.start + 1, rows.stop + 1),
+            "risk": ranking.risk[own].tolist(),
+            "exclusion": exclusions[own],
+            **_from_details(worklist, ids[own], details[own]),
+            "flagged_since": [
+                as_stored(flagged_since.get(key, now)) if is_flagged else None for key in keys
+            ],
+            "first_reason": [next(reasons) if is_flagged else "" for _ in rows],
+        }
+        insert_columns(Entry, columns)
 
 
-def _first_reasons(worklist: Worklist, ranking: Ranking) -> Iterator[str]:
-    model, explainer = worklist.release.analysis.risk_model(), worklist.release.explainer()
-    flagged = explain(ranking, model, explainer, range(ranking.flagged))
-    return (sentence or NO_RULE for sentence in flagged.first_reasons())
+def _from_details(
+    worklist: Worklist, ids: list[str], details: pd.DataFrame
+) -> dict[str, Sequence[object]]:
+    """What entries hold of their patients' details. Each different value is worked on once."""
+    tokens = worklist.group_tokens()
+    columns = {str(label): column.tolist() for label, column in details.items()}
+
+    def by_row(of: Callable[[str, str], str]) -> Iterator[tuple[str, ...]]:
+        found = [[""] * len(ids)]
+        for label, values in columns.items():
+            found.append(list(map({v: of(label, v) for v in set(values)}.__getitem__, values)))
+        return zip(*found, strict=True)
+
+    pairs = [
+        [pair for pair in zip(columns, values, strict=True) if pair[1]]
+        for _, *values in zip(ids, *columns.values(), strict=True)
+    ]
+    searched = by_row(lambda _, value: searchable(value))
+    return {
+        "groups": list(map("".join, by_row(lambda *pair: tokens.get(pair, "")))),
+        "search": [searchable(id) + " ".join(own) for id, own in zip(ids, searched, strict=True)],
+        "name": [
+            (display_name(own) or id)[:LONGEST_NAME] for id, own in zip(ids, pairs, strict=True)
+        ],
+        "details": [msgspec.json.encode(own).decode() for own in pairs],
+    }
+
+
+def _batches(rows: range, size: int) -> list[range]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def _details(table: PatientTable) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from asthma_portal.arrays import BoolArray
 from cohorts.happenings import IN_A_TABLE
+from cohorts.outcome_history import places_of
 from cohorts.patient_table import PatientTable
 from cohorts.records.report import Report
 from cohorts.source_kinds import KINDS
@@ -29,7 +30,7 @@ def lost_patients(
     A list may shrink a little. Patients also come and go, more of them as more time passes.
     """
     years = abs((today - then).days) / 365
-    gone = int((~before.keys["id"].isin(now.keys["id"])).sum())
+    gone = int((places_of(pd.Index(before.keys["id"]), pd.Index(now.keys["id"])) < 0).sum())
     usual = min(LARGE_SHARE + LEAVING_IN_A_YEAR * years, MOST_THAT_EVER_LEAVE)
     if len(now) <= (1 - LARGE_SHARE) * len(before):
         yield f"It has {len(now):,} current patients, and the worklist has {len(before):,}."

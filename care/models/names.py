@@ -37,7 +37,9 @@ def display_name(details: Iterable[tuple[str, str]]) -> str:
     """A patient's name, from details labelled like "Name", or "First name" and "Surname"."""
     parts = {_part(label): value for label, value in details}
     name, family = parts.get("full") or parts.get("given", ""), parts.get("family", "")
-    is_whole = "full" in parts and set(folded(family).split()) <= set(folded(name).split())
+    is_whole = "full" in parts and (
+        not family or set(folded(family).split()) <= set(folded(name).split())
+    )
     return name if is_whole else f"{name} {family}".strip()
 
 
@@ -55,7 +57,11 @@ def folded(text: str) -> str:
 
 def search_text(values: Iterable[str]) -> str:
     """An ID and details, folded. A number's digits run together, but not into the next value's."""
-    return " ".join(SPACE_IN_A_NUMBER.sub("", folded(value)) for value in values)
+    return " ".join(map(searchable, values))
+
+
+def searchable(value: str) -> str:
+    return SPACE_IN_A_NUMBER.sub("", folded(value))
 
 
 @lru_cache(maxsize=256)

@@ -40,11 +40,7 @@ class FeatureComparison:
         if self.is_number:
             known = self.old.dropna().to_numpy()
             cuts = np.unique(np.quantile(known, DECILES, method="lower")) if len(known) else known
-            old, new = (
-                np.where(each.isna(), 0, np.searchsorted(cuts, each) + 1)
-                for each in (self.old, self.new)
-            )
-            return old, new
+            return _deciles(self.old.to_numpy(), cuts), _deciles(self.new.to_numpy(), cuts)
         spelled = [*self.old.cat.categories, *self.new.cat.categories]
         group = pd.factorize(pd.Index(map(category_key, spelled)))[0] + 1
         of_old, of_new = np.split(group, [len(self.old.cat.categories)])
@@ -87,6 +83,14 @@ def date_of(table: PatientTable) -> date | None:
     """The index date of the table's latest rows, if its periods have dates."""
     periods = table.layout.periods
     return periods[table.period.max()].end if periods and len(table) else None
+
+
+def _deciles(values: FloatArray, cuts: FloatArray) -> IntArray:
+    """For so few cuts, comparing with each is several times quicker than a search."""
+    groups = (~np.isnan(values)).astype(np.int8)
+    for cut in cuts:
+        groups += values > cut
+    return groups
 
 
 def _follows_the_calendar(changes: FloatArray, days: int) -> bool:

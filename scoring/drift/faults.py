@@ -1,11 +1,14 @@
 """Whether new data is fit for a model to score."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from asthma_portal.arrays import BoolArray
 from cohorts.features import Feature, Kind
@@ -63,9 +66,9 @@ def find_faults(
     signs = {
         each.name: Sign("is absent") for each in old.layout.features if each.name not in new.values
     }
-    for column in columns:
-        if sign := sign_of_fault(column, old.outcome):
-            signs[column.feature.name] = sign
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        found = threads.map(partial(sign_of_fault, outcome=old.outcome), columns)
+    signs |= {each.feature.name: sign for each, sign in zip(columns, found, strict=True) if sign}
     sound = [column for column in columns if column.feature.name not in signs]
     if any(sign.unless_sicker for sign in signs.values()) and _is_sicker(
         sound, weights, old.outcome

@@ -37,7 +37,7 @@ def sign_of_fault(column: FeatureComparison, outcome: BoolArray) -> Sign | None:
     if not column.is_number:
         old, new = old[old > 0], new[new > 0]
         return _unknown_categories(old, new) or _piled_up(old, new, outcome)
-    before, now = column.old.dropna().to_numpy(), column.new.dropna().to_numpy()
+    before, now = column.old.to_numpy()[old > 0], np.sort(column.new.to_numpy()[new > 0])
     rescaled = None if column.is_clock else _rescaled(before, now)
     signs = [_recoded(before, now), rescaled, _piled_up(before, now, outcome)]
     return min(filter(None, signs), key=lambda sign: sign.unless_sicker, default=None)
@@ -97,8 +97,9 @@ def _piled_up(old: np.ndarray, new: np.ndarray, outcome: BoolArray) -> Sign | No
 def _recoded(old: FloatArray, new: FloatArray) -> Sign | None:
     """A column that had two values has others, as when 0 and 1 become 1 and 2."""
     codes, counts = np.unique(old, return_counts=True)
-    others = int((~np.isin(new, codes)).sum())
-    if len(codes) != 2 or counts.min() < FEWEST_TO_KNOW_A_RANGE or not _is_many(others, new):
+    if len(codes) != 2 or counts.min() < FEWEST_TO_KNOW_A_RANGE:
+        return None
+    if not _is_many(int((~np.isin(new, codes)).sum()), new):
         return None
     return Sign(f"is on another scale: it was only ever {rounded(codes[0])} or {rounded(codes[1])}")
 

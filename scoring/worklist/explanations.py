@@ -81,13 +81,6 @@ class Explanations:
     def advisor(self) -> Advisor:
         return advisor_for(self.explainer, self.ranking.table)
 
-    def first_reasons(self) -> list[str]:
-        """Each row's first reason in few words; blank where no rule fits."""
-        return [
-            self.explainer.headline(rules[0], self.matches, nth) if rules else ""
-            for nth, rules in enumerate(self.rules)
-        ]
-
     def other_rules(self, nth: int) -> BitMap:
         """The allowed rules that fit but were not picked, best first."""
         return (self.matches.fitting(nth) & self.explainer.allowed) - BitMap(self.rules[nth])
@@ -112,3 +105,15 @@ def explain(
     matches = ranking.matches(explainer.rule_set, model, chosen)
     rules = [explainer.pick_rules(matches, nth) for nth in range(len(chosen))]
     return Explanations(ranking, model, explainer, chosen, matches, rules)
+
+
+def first_reasons(
+    ranking: Ranking, model: RiskModel, explainer: Explainer, rows: Sequence[int]
+) -> list[str]:
+    """The first of the reasons that `explain` gives each row, in few words; blank if none fits."""
+    matches = ranking.matches(explainer.rule_set, model, np.array(rows, int))
+    picked = (explainer.pick_rules(matches, nth, most=1) for nth in range(len(rows)))
+    return [
+        explainer.headline(rules[0], matches, nth) if rules else ""
+        for nth, rules in enumerate(picked)
+    ]

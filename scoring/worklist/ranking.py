@@ -16,6 +16,7 @@ from scoring.risk.model import RiskModel
 from scoring.worklist.weights import Peers, weigh
 
 FLAGGED_ONE_IN = 10
+SCORED_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,11 @@ class Ranking:
 def rank(model: RiskModel, table: PatientTable) -> Ranking:
     """Every patient of the table, once each, by their last row."""
     patients = table.take(table.last_rows(np.ones(len(table), bool)))
-    ranking = Ranking.of(patients, model.risk(patients))
+    batches = np.split(
+        np.arange(len(patients)), range(SCORED_AT_ONCE, len(patients), SCORED_AT_ONCE)
+    )
+    risk = np.concatenate([model.risk(patients.take(rows)) for rows in batches])
+    ranking = Ranking.of(patients, risk)
     notices = tuple(
         f"In “{name}”, {rows:,} of {len(patients):,} scored patients have a category that the "
         "model has not seen. It counts as missing."

@@ -1,6 +1,6 @@
 from rules.explainer import Explainer
 from rules.knowledge import Knowledge, resolve, suggested_knowledge
-from scoring.worklist.explanations import explain
+from scoring.worklist.explanations import explain, first_reasons
 from tests.examples import example_findings
 
 
@@ -26,4 +26,14 @@ def test_with_no_allowed_rule_there_is_no_reason():
     none = explained([0], Knowledge())
     [explanation] = none
     assert (explanation.reasons, explanation.explained) == ([], False)
-    assert (none.first_reasons(), len(none.other_rules(0))) == ([""], 0)
+    assert len(none.other_rules(0)) == 0
+    assert first_reasons(none.ranking, none.model, none.explainer, [0]) == [""]
+
+
+def test_first_reasons_alone_are_those_of_whole_explanations():
+    whole = explained(range(100))
+    assert max(map(len, whole.rules)) > 1
+    assert first_reasons(whole.ranking, whole.model, whole.explainer, range(100)) == [
+        whole.explainer.headline(rules[0], whole.matches, nth) if rules else ""
+        for nth, rules in enumerate(whole.rules)
+    ]
