@@ -59,6 +59,11 @@ def is_fhir_id(name: str) -> bool:
     return re.sub(r"[\W_]", "", name.casefold()) == "fhirid"
 
 
+def widened(values: pd.DataFrame) -> pd.DataFrame:
+    """Features with every number as float64."""
+    return values.astype({name: float for name, kind in values.dtypes.items() if kind.kind == "i"})
+
+
 def with_na_kept(layout: dict[str, Any]) -> dict[str, Any]:
     """Upgrades a layout from version 1, in which `NA` was a category and a model may know it."""
     categories = [each["name"] for each in layout["features"] if each["kind"] == Kind.CATEGORY]
@@ -76,6 +81,8 @@ class PatientTable:
     `outcome` (1, 0 or UNKNOWN) and, if scores were made elsewhere, `given_risk`.
     It also has `death_date` and `last_hospital_visit`, if columns were named for them.
     `values` has a column per feature: float64 with NaN for missing, or categorical text.
+    In a table that was read `narrow`, counts are small integers. They are `widened` before they
+    are shown, hashed or stored.
     `details` has the text that is shown or grouped by, and never learned from.
     `bounds` has a column for each number feature with cells such as `>60`, which holds their text.
     """
@@ -164,6 +171,9 @@ class PatientTable:
         bounds = self.bounds if self.bounds.empty else self.bounds.iloc[rows].reset_index(drop=True)
         return replace(self, keys=keys, values=values, details=details, bounds=bounds)
 
+    def widened(self) -> Self:
+        return replace(self, values=widened(self.values))
+
     def last_rows(self, among: BoolArray) -> IntArray:
         """The row to rank each patient by: the latest period, then the lowest line.
 
@@ -176,7 +186,7 @@ class PatientTable:
         return np.sort(keys.drop_duplicates("id", keep="last").index.to_numpy())
 
     def to_arrow(self) -> pa.Table:
-        parts = {"keys": self.keys, "values": self.values, "details": self.details}
+        parts = {"keys": self.keys, "values": widened(self.values), "details": self.details}
         parts["bounds"] = self.bounds
         # NaN is kept as it is, not as null, so that numbers pass both ways without a copy.
         return pa.table(

@@ -40,7 +40,7 @@ def bin_features(
             if feature.kind is Kind.CATEGORY:
                 items += _category_items(feature.name, column, outcome, paper=paper)
                 continue
-            tally = ValueTally.of(column.to_numpy(), outcome)
+            tally = ValueTally.of(column.to_numpy(float), outcome)
             _require_variety(len(tally.values))
             scales[feature.name] = tally.scale
             given = (cut_points or {}).get(feature.name, ())

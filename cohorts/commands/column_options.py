@@ -89,7 +89,7 @@ def load_to_learn(path: Path, columns: "Columns") -> "PatientTable":
     from cohorts.tables.cells.names import named_like
     from cohorts.tables.previewing.proposals import RACE_OR_ETHNICITY
 
-    table = load_table(path, columns)
+    table = load_table(path, columns, narrow=True)
     layout = table.layout
     found = [each.name for each in layout.features if named_like(each.name, RACE_OR_ETHNICITY)]
     protected = tuple(dict.fromkeys([*layout.columns.protected, *found]))

@@ -13,6 +13,7 @@ from asthma_portal.formats import Format, Upgrade
 from asthma_portal.progress import Progress
 from cohorts.patient_table import PatientTable
 from scoring.analysis.training import train
+from scoring.risk.boosting import side_by_side
 from scoring.risk.model import RiskModel
 from scoring.risk.plain_model import TrainingData
 from scoring.risk.screening import screen
@@ -124,10 +125,19 @@ def fit_model(
     )
     training = train(training_data, settings, bundles, progress)
 
-    trained, baseline = training.trained, screened.baseline
+    validated, baseline = training.validated, screened.baseline
+    top_features = settings.top_of(validated.importance)
+    model, tested, retrained, protected = side_by_side(
+        validated.finish,
+        lambda: validated.regrow(top_features, split.training),
+        lambda: validated.regrow(top_features, _of_most_patients(training_data)),
+        lambda: with_and_without(
+            training_data, screened.let_in, settings.let_in_reason, validated.importance
+        ),
+    )
     outcome = table.outcome[split.training]
     auc = auc_by_patient(
-        outcome, trained.unseen_risk[split.training], training_data.patient[split.training]
+        outcome, validated.risk[split.training], training_data.patient[split.training]
     )
     no_rules = _why_no_rules(int(outcome.sum()), auc, borrowed=training.borrowed)
     notices = [*screened.notices, split.notice, *training.notices]
@@ -135,9 +145,9 @@ def fit_model(
     facts = FitFacts(
         settings=settings,
         split=split.description,
-        model=trained.description,
-        importance=trained.importance,
-        top_features=settings.top_of(trained.importance),
+        model=validated.description,
+        importance=validated.importance,
+        top_features=top_features,
         baseline_feature=baseline.name,
         cross_validated_auc=auc,
         left_out=screened.left_out,
@@ -145,19 +155,15 @@ def fit_model(
         notices=tuple(filter(None, notices)),
         transfer=training.transfer,
         second_model=training.second_model,
-        protected=with_and_without(
-            training_data, screened.let_in, settings.let_in_reason, trained.importance
-        ),
+        protected=protected,
     )
-    tested = trained.regrow(facts.top_features, split.training)
-    retrained = trained.regrow(facts.top_features, _of_most_patients(training_data))
     on_test_rows = np.full((2, len(table)), np.nan)
     baseline_score = baseline.score(table.values[baseline.name].iloc[split.test])
     on_test_rows[:, split.test] = tested.risk(table.take(split.test)), baseline_score
     turn = np.full(len(table), -1, np.int32)
     turn[split.training] = np.arange(len(split.training))
-    risks = trained.unseen_risk, on_test_rows[0], on_test_rows[1]
-    return Fit(trained.model, facts, split.fold, turn, *risks, tested, retrained)
+    risks = validated.risk, on_test_rows[0], on_test_rows[1]
+    return Fit(model, facts, split.fold, turn, *risks, tested, retrained)
 
 
 def _of_most_patients(training_data: TrainingData) -> IntArray:

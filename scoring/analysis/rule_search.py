@@ -76,7 +76,7 @@ class MiningRows:
 
     def __init__(self, table: PatientTable, fit: Fit, plan: Plan, settings: Settings) -> None:
         rows = fit.training_rows(settings.sample_rows)
-        membership = plan.binning.membership(table.values).take(rows, axis=1)
+        membership = plan.binning.membership(table.values[list(plan.binning.items_of)].iloc[rows])
         membership[np.setdiff1d(np.arange(len(membership)), plan.items)] = False
         self.rows = RatingRows(membership, table.outcome[rows], fit.unseen_risk[rows])
         self.held_back = fit.fold[rows] == 0

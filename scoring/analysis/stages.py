@@ -85,11 +85,13 @@ def _rank_patients(
     if other is None and table.labelled.all():
         rows = table.last_rows(fit.test)
         ranking = Ranking.of(table.take(rows), fit.unseen_risk[rows], from_test_rows=True)
-        return replace(ranking, notices=(NO_CURRENT_ROWS,))
-    current = table.take(~table.labelled) if other is None else other
+        return replace(ranking, table=ranking.table.widened(), notices=(NO_CURRENT_ROWS,))
+    current = table.take(table.current()) if other is None else other
     ranking, faults = checked_ranking(fit.model, fit.facts.importance, table, current)
     if faults.grave and not accept:
         raise InputError("\n  ".join([LOOKS_BROKEN, *faults.grave]) + f"\n{MEND_OR_ACCEPT}")
     broken = [" ".join([LOOKS_BROKEN, *faults.grave])] if faults.grave else []
     read = () if other is None else other.layout.notices
-    return replace(ranking, notices=(*broken, *read, *ranking.notices))
+    return replace(
+        ranking, table=ranking.table.widened(), notices=(*broken, *read, *ranking.notices)
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from asthma_portal.errors import InputError
 from asthma_portal.progress import Progress, within
 from scoring.risk.given_model import train_given
-from scoring.risk.model import TrainedModel
+from scoring.risk.model import ValidatedModel
 from scoring.risk.plain_model import TrainingData
 from scoring.settings.analysis import Method, ModelSettings
 from scoring.sharing.bundle import Bundle
@@ -18,7 +18,7 @@ KEEPS_ORDER = "A risk column keeps its own ranking, so it takes neither sources 
 
 @dataclass(frozen=True, eq=False)
 class TrainingResult:
-    trained: TrainedModel
+    validated: ValidatedModel
     transfer: TransferFacts | None = None
     second_model: SecondModelFacts | None = None
 
@@ -58,7 +58,7 @@ def train(
     if targeting:
         step = within(progress, 0.2, 1)
         attempt, second_model = add_second_model(training_data, attempt, learners, targeting, step)
-    return TrainingResult(attempt.trained(), transfer, second_model)
+    return TrainingResult(attempt, transfer, second_model)
 
 
 def _sources(settings: ModelSettings, bundles: Sequence[Bundle]) -> list[Bundle]:

@@ -1,5 +1,6 @@
 """Train a model on a patient table, mine its rules, and write a report and a ranked worklist."""
 
+import gc
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
@@ -41,6 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    # Nearly every object lasts to the end, and by default they would all be walked many times.
+    gc.set_threshold(100_000)
     _require_room(args.out, [args.table, args.score, *args.source])
     columns = column_options.columns_from(args, needed=("outcome",))
     with progress_bar() as progress:

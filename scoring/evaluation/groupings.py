@@ -49,7 +49,7 @@ def by_value(column: pd.Series, training: BoolArray, wording: Wording) -> Groupi
     """Group numbers by the training rows' quartiles, or categories by the commonest."""
     if not pd.api.types.is_numeric_dtype(column):
         return _categories(column, training, wording)
-    numbers = column.to_numpy()
+    numbers = column.to_numpy(float)
     known = np.sort(numbers[training & ~np.isnan(numbers)])
     if not len(known):
         return Grouping([], np.full(len(numbers), BLANK), ordered=False)

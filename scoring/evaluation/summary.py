@@ -146,6 +146,7 @@ def evaluate(table: PatientTable, findings: Findings) -> Evaluation:
     wording = wording_of(table.layout) | explainer.resolution.wording
 
     test = Ranking.of(table.take(fit.test), fit.unseen_risk[fit.test])
+    test = replace(test, table=test.table.widened())
     model, outcome = fit.tested or fit.model, test.table.outcome
     matches = test.matches(findings.rule_set, model, slice(len(test)))
     flagged = explain(test, model, explainer, sampled(test.flagged).tolist())

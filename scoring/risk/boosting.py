@@ -1,9 +1,9 @@
 """Growing trees: from a ridge regression, with early stopping over the folds of an analysis."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, cast
+from functools import cached_property, partial
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,9 @@ from cohorts.patient_table import PatientTable
 from rules.mining.threads import run_all
 from scoring.risk import ridge
 from scoring.risk.directions import counted_blanks, with_blanks_routed
-from scoring.risk.encoding import Encoding
+from scoring.risk.encoding import Encoding, in_batches
 from scoring.risk.forest import Forest, Tree
 from scoring.risk.split import Split
-
-if TYPE_CHECKING:
-    pass
 
 RIDGE_SHARE = 0.7
 LEAST_ROUNDS = 50
@@ -95,8 +92,8 @@ class EncodedRows:
         return [signs.get(name, 0) for name in self.encoding.names]
 
     def take(self, rows: BoolArray) -> Self:
-        arrays = ("matrix", "target", "start", "fold", "weight")
-        return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
+        arrays = {name: getattr(self, name)[rows] for name in ("target", "start", "fold", "weight")}
+        return replace(self, matrix=self.matrix.T.compress(rows, axis=1).T, **arrays)
 
     @cached_property
     def regression(self) -> list[tuple[ridge.Levels, FloatArray]]:
@@ -125,10 +122,12 @@ class CrossValidation:
         """Score training rows out of fold, and test rows by the folds' mean. Others are NaN."""
         margin = np.full(len(values), np.nan)
         forests = [each.forest for each in self.folds]
-        matrix = forests[0].encoding.encode(values)
         for fold, forest in enumerate(forests):
-            margin[split.fold == fold] = forest.margin(matrix[split.fold == fold])
-        margin[split.test] = np.mean([forest.margin(matrix[split.test]) for forest in forests], 0)
+            for rows in in_batches(np.flatnonzero(split.fold == fold)):
+                margin[rows] = forest.margin(forest.encoding.encode(values, rows))
+        for rows in in_batches(split.test):
+            matrix = forests[0].encoding.encode(values, rows)
+            margin[rows] = np.mean([forest.margin(matrix) for forest in forests], 0)
         return margin
 
 
@@ -157,8 +156,24 @@ def cross_validate(examples: EncodedRows, seed: int, progress: Progress) -> Cros
     recipe, trials = _stop_early(Hyperparameters(3, rate, seed, ridge_share=RIDGE_SHARE), folds)
     progress("Fitting the model", 0.5)
     grown = [trial.growth.cut_to(recipe.rounds) for trial in trials]
-    grown += [grow(examples.take(~rows), recipe) for rows in held[count:]]
+    del folds, trials  # Their copies of the rows would add to the next folds'.
+
+    def without(rows: BoolArray) -> Grown:
+        return grow(examples.take(~rows), recipe)
+
+    grown += side_by_side(*(partial(without, rows) for rows in held[count:]))
     return CrossValidation(recipe, grown)
+
+
+def side_by_side(*fits: Callable[[], Any]) -> list[Any]:
+    """Run independent fits at once, as parts of each can use only one core."""
+    results: list[Any] = [None] * len(fits)
+
+    def run(place: int) -> None:
+        results[place] = fits[place]()
+
+    run_all(run, range(len(fits)))
+    return results
 
 
 def grow(examples: EncodedRows, recipe: Hyperparameters) -> Grown:
@@ -178,19 +193,19 @@ class _Growth:
     """A forest that is growing: the regression's trees, then XGBoost's."""
 
     def __init__(self, examples: EncodedRows, recipe: Hyperparameters, threads: int = 0) -> None:
-        from xgboost import Booster, QuantileDMatrix
+        from xgboost import Booster, DMatrix
 
         self.examples, self.rounds, self.gamma = examples, 0, recipe.params["gamma"]
         self.first: tuple[Tree, ...] = ()
         self.gain = np.zeros(len(examples.encoding.names))
-        self.data = QuantileDMatrix(
+        # A QuantileDMatrix gives the same trees, but takes twice as long to build.
+        self.data = DMatrix(
             examples.matrix,
             examples.target,
             base_margin=examples.start + self._regress(recipe),
             weight=examples.weight,
             feature_types=examples.encoding.feature_types,
             enable_categorical=True,
-            max_bin=64,
         )
         params = recipe.params | {"nthread": threads}
         if any(examples.signs):

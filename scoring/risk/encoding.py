@@ -18,6 +18,12 @@ from cohorts.features import Feature, Kind, category_key
 MAX_CATEGORIES = 60
 MIN_CATEGORY_ROWS = 10
 LARGEST = float(np.finfo(np.float32).max)
+BATCH_ROWS = 100_000
+
+
+def in_batches(rows: IntArray) -> list[IntArray]:
+    """The rows in parts, for work whose memory should not grow with the table."""
+    return np.array_split(rows, 1 + len(rows) // BATCH_ROWS)
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Encoding:
         return ["c" if name in self.vocabularies else "q" for name in self.names]
 
     def encode(self, values: pd.DataFrame, rows: IntArray | None = None) -> FloatArray:
-        """Rows by features, as float32. Infinities are missing."""
+        """Rows by features, as float32 and stored by feature. Infinities are missing."""
         if missing := [name for name in self.names if name not in values]:
             raise InputError(
                 f"The model needs columns that this table lacks: {', '.join(missing)}."
@@ -68,11 +74,13 @@ class Encoding:
         columns = np.empty((len(self.names), len(values) if rows is None else len(rows)), "f4")
         for column, name in zip(columns, self.names, strict=True):
             if name in self.vocabularies:
-                column[:] = self.vocabularies[name].encode(values[name])[wanted]
-            else:
-                numbers = values[name].to_numpy()[wanted]
-                column[:] = np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
-        return np.ascontiguousarray(columns.T)
+                column[:] = self.vocabularies[name].encode(values[name].iloc[wanted])
+                continue
+            numbers = values[name].to_numpy()[wanted]
+            if numbers.dtype.kind == "f" and (vast := np.abs(numbers) > LARGEST).any():
+                numbers = np.where(vast, np.nan, numbers)
+            column[:] = numbers
+        return columns.T
 
     def unseen(self, values: pd.DataFrame) -> dict[str, int]:
         """By feature, the rows with a category that the training rows never had."""

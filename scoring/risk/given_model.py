@@ -21,7 +21,7 @@ from scoring.risk.boosting import (
     importance,
 )
 from scoring.risk.calibration import Calibration
-from scoring.risk.model import RiskModel, TrainedModel
+from scoring.risk.model import RiskModel, ValidatedModel
 from scoring.risk.plain_model import BoostedModel
 from scoring.risk.split import Split
 from scoring.settings.analysis import ModelSettings
@@ -67,7 +67,7 @@ class GivenModel(RiskModel, frozen=True, tag="given"):
 
 def train_given(
     table: PatientTable, split: Split, features: Sequence[Feature], settings: ModelSettings
-) -> TrainedModel:
+) -> ValidatedModel:
     scores = _scores(table)
     scale = ScoreScale.learn(scores[split.training])
     margin = scale.margin(scores)
@@ -79,12 +79,12 @@ def train_given(
         named = [feature for feature in features if feature.name in names]
         return _stand_in(table, split, rows, named or features, risk, settings)[0]
 
-    return TrainedModel(
-        GivenModel(scale, calibration, stand_in),
+    return ValidatedModel(
         f"The scores in “{table.layout.columns.risk}”, in their own order, calibrated to this "
         "table's outcomes. Top features come from an XGBoost that imitates them.",
         shares,
         np.where(table.labelled, risk, np.nan),
+        lambda: GivenModel(scale, calibration, stand_in),
         regrow,
     )
 

@@ -94,13 +94,15 @@ def leak_signs(table: PatientTable, rows: IntArray, aucs: dict[str, float]) -> d
 
     A sign must stand when each patient counts once, so that a few frequent ones cannot make it.
     """
-    once = table.keys.iloc[rows].drop_duplicates(["id", "outcome"]).index.to_numpy()
-    outcome = table.outcome
+    once = np.sort(table.keys.iloc[rows].drop_duplicates(["id", "outcome"]).index)
+    outcome, outcome_once = table.outcome[rows], table.outcome[once]
 
-    def sign(name: str, among: IntArray) -> str:
-        return why_leak(table.values[name].iloc[among], outcome[among], aucs[name])
+    def sign(name: str) -> str:
+        column, auc = table.values[name], aucs[name]
+        stands = why_leak(pd.Series(column.array[once], copy=False), outcome_once, auc)
+        return stands and why_leak(column.iloc[rows], outcome, auc)
 
-    signs = {name: sign(name, rows) for name in aucs if sign(name, once)}
+    signs = dict(zip(aucs, map(sign, aucs), strict=True))
     return {name: found for name, found in signs.items() if found}
 
 
@@ -157,7 +159,7 @@ def _orders(column: pd.Series, outcome: BoolArray) -> list[IntArray]:
     """The orders in which risk may rise. A step counts its rows without the outcome, then with."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return [_categories_by_rate(column.cat.codes.to_numpy(int) + 1, outcome)]
-    numbers = column.to_numpy()
+    numbers = column.to_numpy(float)
     blank = np.isnan(numbers)
     steps = _number_steps([np.sort(numbers[kind & ~blank]) for kind in (~outcome, outcome)])
     # Where few rows without the outcome have a number, they are no fair sample of such rows.

@@ -37,25 +37,11 @@ Regrow = Callable[[Collection[str], IntArray], Any]
 
 
 @dataclass(frozen=True, eq=False)
-class TrainedModel:
-    """What training any kind of model yields.
-
-    `model` has seen every labelled row. Nothing else here depends on the test rows' outcomes.
-    `unseen_risk` has an entry per row, from trees that never saw that row; NaN if it is unused.
-    """
-
-    model: RiskModel
-    description: str
-    importance: dict[str, float]
-    unseen_risk: FloatArray
-    regrow: Regrow
-
-
-@dataclass(frozen=True, eq=False)
 class ValidatedModel:
     """A model as far as cross-validation takes it. Only the one that is chosen is finished.
 
-    `risk` is as `TrainedModel.unseen_risk`. `finish` trains on every labelled row.
+    `finish` trains on every labelled row. Nothing else here depends on the test rows' outcomes.
+    `risk` has an entry per row, from trees that never saw that row; NaN if it is unused.
     """
 
     description: str
@@ -63,11 +49,6 @@ class ValidatedModel:
     risk: FloatArray
     finish: Callable[[], Any]
     regrow: Regrow
-
-    def trained(self) -> TrainedModel:
-        return TrainedModel(
-            self.finish(), self.description, self.importance, self.risk, self.regrow
-        )
 
 
 Learner = Callable[[Progress, IntArray | None], ValidatedModel]

@@ -46,7 +46,7 @@ class BoostedModel(RiskModel, frozen=True, tag="boosted"):
 
 @dataclass(frozen=True, eq=False)
 class ValidationResult:
-    """What cross-validation found. `risk` is as `TrainedModel.unseen_risk`."""
+    """What cross-validation found. `risk` is as `ValidatedModel.risk`."""
 
     recipe: Hyperparameters
     calibration: Calibration

@@ -8,7 +8,8 @@ import pandas as pd
 
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.errors import InputError
-from cohorts.patient_table import Layout, PatientTable, Period
+from cohorts.patient_table import Layout, PatientTable, Period, widened
+from scoring.risk.encoding import in_batches
 from scoring.settings.analysis import ModelSettings
 
 TEST = -1
@@ -55,8 +56,9 @@ class Split:
 def split_rows(table: PatientTable, settings: ModelSettings) -> Split:
     """Test on the last labelled period or, where that would be no fair test, by patient."""
     require_outcomes(int(table.labelled.sum()), int(table.outcome.sum()), table.layout)
-    ids = table.keys["id"].to_numpy(object)
-    patient = pd.util.hash_array(ids, hash_key=f"{settings.seed:016}", categorize=False)
+    key, ids = f"{settings.seed:016}", table.keys["id"]
+    parts = (ids.iloc[rows].to_numpy(object) for rows in in_batches(np.arange(len(ids))))
+    patient = np.concatenate([pd.util.hash_array(p, hash_key=key, categorize=False) for p in parts])
     by_period = _by_period(table, settings)
     fixed = by_period is not None and _outcome_is_fixed(table, patient)
     test, training, description = (
@@ -147,7 +149,8 @@ def _shuffled(table: PatientTable, patient: IntArray) -> IntArray:
     else:
         values = table.values[sorted({*table.values.columns} - {*table.layout.columns.protected})]
         values = values.assign(**{" outcome": table.outcome})
-        within_patient = pd.util.hash_pandas_object(values, index=False).to_numpy()
+        parts = (widened(values.iloc[rows]) for rows in in_batches(np.arange(len(table))))
+        within_patient = np.concatenate([pd.util.hash_pandas_object(p, index=False) for p in parts])
     key = pd.util.hash_array(patient + within_patient.astype(np.uint64))
     order = np.argsort(key, kind="stable")
     return order[table.labelled[order]]

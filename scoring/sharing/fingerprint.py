@@ -16,7 +16,7 @@ import pandas as pd
 from asthma_portal.arrays import IntArray
 from asthma_portal.errors import InputError
 from cohorts.features import category_key
-from cohorts.patient_table import PatientTable
+from cohorts.patient_table import PatientTable, widened
 from cohorts.tables.cells.names import Names
 from scoring.sharing.bundle import SKETCH_BYTES, Bundle, Fingerprint
 
@@ -84,7 +84,7 @@ def _plain(value: str | float) -> str:
 
 
 def _checksum(table: PatientTable, features: Sequence[str]) -> str:
-    parts = [table.keys[["id", "outcome"]], table.values[list(features)]]
+    parts = [table.keys[["id", "outcome"]], widened(table.values[list(features)])]
     rows = pd.util.hash_pandas_object(pd.concat(parts, axis=1)[table.labelled], index=False)
     return hashlib.sha256(np.sort(rows).tobytes()).hexdigest()[:16]
 

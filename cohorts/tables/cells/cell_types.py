@@ -78,6 +78,20 @@ def take_cells(texts: pa.Array, codes: pa.Array | IntArray) -> pa.Array:
     return pa.array(held[pa.array(codes).cast(pa.int64()).fill_null(-1).to_numpy()], texts.type)
 
 
+def dictionary_encoded(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Distinct values in the order of their first rows. A typed column may list some in no row."""
+    if not pa.types.is_dictionary(cells.type) or cells.num_chunks != 1:
+        return without_dictionary(cells).dictionary_encode().combine_chunks()
+    used = cells.chunk(0).indices.dictionary_encode()
+    values = take_cells(cells.chunk(0).dictionary, used.dictionary)
+    return pa.DictionaryArray.from_arrays(used.indices, values, safe=False)
+
+
+def narrowest_integer(most: int) -> np.dtype:
+    """The smallest type that holds 0 to `most`, and the difference of any two of those."""
+    return np.min_scalar_type(-most - 1)
+
+
 def _value_type(cells: pa.ChunkedArray) -> pa.DataType:
     return cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from asthma_portal.arrays import BoolArray, IntArray
 from cohorts.columns import Columns, DecimalMark
 from cohorts.tables.cells.blanks import NEVER_A_VALUE, NOT_AVAILABLE, PADDING
-from cohorts.tables.cells.cell_types import take_cells, without_dictionary
+from cohorts.tables.cells.cell_types import dictionary_encoded, take_cells
 from cohorts.tables.cells.problems import MOST_LISTED, Problem, quoted, total, unlisted
 
 LARGEST_EXACT_FLOAT = 2**53
@@ -43,8 +43,7 @@ class Column:
     def of(
         cls, name: str, cells: pa.ChunkedArray, rows: IntArray, decimal: DecimalMark | None = "."
     ) -> Self:
-        # Encoded anew, as a typed column may list values that no row has.
-        encoded = without_dictionary(cells).dictionary_encode().combine_chunks()
+        encoded = dictionary_encoded(cells)
         texts = pc.utf8_trim(_as_text(encoded.dictionary), PADDING)
         codes = encoded.indices.cast(pa.int32())
         if codes.null_count:

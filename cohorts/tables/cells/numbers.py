@@ -1,7 +1,8 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `$12`, `40%`, `(3)`, `>60`."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from asthma_portal.arrays import BoolArray, FloatArray
 from cohorts.bounds import LIKE_A_BOUND, Bound
 from cohorts.columns import DecimalMark
 from cohorts.tables.cells.blanks import BLANK
+from cohorts.tables.cells.cell_types import narrowest_integer
 from cohorts.tables.cells.column import Column, matching
 from cohorts.tables.cells.problems import Problem, refuse
 
+LARGEST_COUNT = 2**24  # A model reads float32, which holds every whole number below this.
 NO_NUMBER = rf"{BLANK}|n/?a|none|-+|[-+]?inf(inity)?"
 _NUMBER = r"[-+]?((\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
 WITH_POINT = _NUMBER.format(group=",", mark=r"\.")
@@ -58,6 +61,13 @@ class Numbers:
     def whole(self) -> bool:
         values = self.values[self.known]
         return not self.stray.any() and bool((values == np.floor(values)).all())
+
+    def narrowed(self) -> Self:
+        """With small integers for values, if all are counts: whole, not negative, never blank."""
+        most = self.values.max()
+        if not (self.whole and most < LARGEST_COUNT) or np.signbit(self.values).any():
+            return self
+        return replace(self, values=self.values.astype(narrowest_integer(int(most))))
 
     def problems(self) -> list[Problem]:
         stray = "{} is not a number. Correct it, declare it missing, or make the column a category."

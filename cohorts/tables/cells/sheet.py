@@ -15,7 +15,13 @@ from cohorts.columns import Columns, DecimalMark
 from cohorts.features import category_key
 from cohorts.tables.cells import limits
 from cohorts.tables.cells.blanks import PADDING
-from cohorts.tables.cells.cell_types import TEXT, first_too_long, readable, without_nul
+from cohorts.tables.cells.cell_types import (
+    TEXT,
+    first_too_long,
+    readable,
+    without_dictionary,
+    without_nul,
+)
 from cohorts.tables.cells.column import Column
 from cohorts.tables.cells.names import Names
 from cohorts.tables.cells.problems import Problem, TableError, quoted
@@ -113,6 +119,7 @@ def _empty_rows(cells: pa.Table) -> IntArray:
 
 
 def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    cells = without_dictionary(cells)
     if cells.type not in TEXT:
         return cells.is_null()
     return pc.equal(pc.utf8_trim(cells, PADDING), "").fill_null(True)

@@ -5,8 +5,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import ParseError
@@ -23,6 +23,7 @@ from cohorts.tables.files.delimited import read_delimited
 from cohorts.tables.files.parts import folder_of, is_bookkeeping, joined, partition_of
 from cohorts.tables.files.workbooks import read_workbook
 
+SIGNATURE_BYTES = 100
 GZIP = b"\x1f\x8b"
 PARQUET = b"PAR1"
 ZIP = b"PK\x03\x04"
@@ -41,13 +42,11 @@ NOT_ONE_TABLE = (
 
 def read_file(path: Path) -> bytes:
     """A file's bytes. A folder, such as Spark writes for one table, comes as a zip."""
-    try:
+    with _reading(path):
         if path.is_dir():
             return _zipped(path)
         limits.FILE_MB.check(path.stat().st_size / limits.MB)
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def read_sheet(
@@ -60,7 +59,7 @@ def read_sheet(
     `labels` is whether the codes of a Stata or SPSS file are read as their labels.
     """
     read = partial(_read_single, sheet=sheet, having=having, labels=labels)
-    try:
+    with _undamaged():
         if data.startswith(GZIP):
             data = _unpacked(data)
         if data.startswith(ZIP):
@@ -68,6 +67,32 @@ def read_sheet(
             if "xl/workbook.xml" not in archive.namelist():
                 return _read_parts(archive, read)
         return read(data)
+
+
+def open_sheet(path: Path, sheet: str | None = None, having: Sequence[str] = ()) -> Sheet:
+    """As `read_sheet`, from the disk. A text file is never in memory as a whole."""
+    with _reading(path):
+        if path.is_file():
+            limits.FILE_MB.check(path.stat().st_size / limits.MB)
+            with path.open("rb") as file:
+                if is_text(start := file.read(SIGNATURE_BYTES)) and not start.startswith(GZIP):
+                    with _undamaged():
+                        return read_delimited(file, having)
+    return read_sheet(read_file(path), sheet, having)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def _undamaged() -> Iterator[None]:
+    try:
+        yield
     except DAMAGE as error:
         raise InputError(DAMAGED) from error
 
@@ -81,7 +106,9 @@ def _read_single(data: bytes, sheet: str | None, having: Sequence[str], *, label
         return _read_parquet(data)
     if read := statistical.reader_of(data):
         return statistical.read_statistical(data, read, labels=labels)
-    return read_delimited(data, having) if is_text(data) else read_workbook(data, sheet, having)
+    if is_text(data):
+        return read_delimited(io.BytesIO(data), having)
+    return read_workbook(data, sheet, having)
 
 
 def _zipped(folder: Path) -> bytes:

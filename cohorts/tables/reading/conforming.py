@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_numeric_dtype
 
 from cohorts.features import Feature, Kind, category_key
 from cohorts.patient_table import PatientTable
@@ -55,9 +56,9 @@ def conformed(table: PatientTable, trained: PatientTable) -> PatientTable:
 
 def _in_trained_words(cells: pd.Series, trained: pd.Series) -> pd.Series | None:
     """The cells with their yes and no respelled; None if there is nothing to respell."""
-    if trained.dtype == float and cells.dtype == float:
+    if is_numeric_dtype(trained) and cells.dtype == float:
         return None
-    known = _texts(trained)
+    known = _texts(trained.astype(float) if is_numeric_dtype(trained) else trained)
     spelling = {answer: text for text, answer in answers_among(known).items()}
     keys = set(map(category_key, known))
     respelled = {

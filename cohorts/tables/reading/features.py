@@ -30,7 +30,9 @@ class ReadFeature:
     bounds: pd.Series | None = None
 
 
-def read_new_feature(column: Column, columns: Columns, patients: int) -> ReadFeature:
+def read_new_feature(
+    column: Column, columns: Columns, patients: int, *, narrow: bool
+) -> ReadFeature:
     name, numbers = column.name, read_numbers(column)
     guess = _chosen_kind(numbers, columns)
     whole = bool(numbers.known.any()) and numbers.whole and not numbers.bounds
@@ -45,7 +47,7 @@ def read_new_feature(column: Column, columns: Columns, patients: int) -> ReadFea
     if not kept and (unfit := why_unfit(numbers, guess.kind, patients)):
         return ReadFeature(feature, None, f"{quoted(name)} was left out, because it {unfit}.")
     if guess.kind == Kind.NUMBER:
-        return _as_numbers(numbers, feature)
+        return _as_numbers(numbers.narrowed() if narrow else numbers, feature)
     categories = read_categories(column, numbered=feature.numbered, as_answers=True)
     return ReadFeature(feature, categories, str(guess.why or _blank_na(column, columns) or ""))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +19,7 @@ from cohorts.tables.cells.categories import read_categories
 from cohorts.tables.cells.names import Names
 from cohorts.tables.cells.problems import Problem, TableError, collected_in, listed, refuse
 from cohorts.tables.cells.sheet import Sheet
-from cohorts.tables.files.opening import read_file, read_sheet
+from cohorts.tables.files.opening import open_sheet, read_sheet
 from cohorts.tables.reading.choices import (
     check_choices,
     choices_found,
@@ -37,13 +38,18 @@ from cohorts.tables.reading.features import (
 from cohorts.tables.reading.keys import patient_ids, read_keys
 
 
-def load_table(path: Path | str, columns: Columns, like: Layout | None = None) -> PatientTable:
+def load_table(
+    path: Path | str, columns: Columns, like: Layout | None = None, *, narrow: bool = False
+) -> PatientTable:
     """Reads a table to learn from or, given the layout that a model learned from, one to score.
 
     A table to score needs only the ID and the layout's features, and reads them as the same kinds.
     It is ready for the model once it is `conformed`.
+
+    With `narrow`, a table to learn from holds counts as small integers, to save memory.
     """
-    return from_bytes(read_file(Path(path)), columns, like)
+    sheet = open_sheet(Path(path), *_sought(columns, like))
+    return from_sheet(sheet, columns, like, narrow=narrow)
 
 
 def from_bytes(
@@ -53,14 +59,16 @@ def from_bytes(
     as_of: date | None = None,
     needs: Iterable[str] = (),
 ) -> PatientTable:
-    """As `load_table`, for bytes. The sheet of a workbook to score is told by its columns."""
-    expected = [name for name in (columns.id, columns.outcome) if name]
-    if like:
-        sheet = read_sheet(data, having=expected + [feature.name for feature in like.features])
-    else:
-        sheet = read_sheet(data, columns.sheet, expected)
+    """As `load_table`, for bytes."""
+    sheet = read_sheet(data, *_sought(columns, like))
     refuse([sheet.names.no_such(name) for name in needs if not sheet.names.find(name)])
     return from_sheet(sheet, columns, like, as_of)
+
+
+def _sought(columns: Columns, like: Layout | None) -> tuple[str | None, list[str]]:
+    """A workbook's sheet, and names in the header. A sheet to score is told by its columns."""
+    keys = [name for name in (columns.id, columns.outcome) if name]
+    return (None, keys + [each.name for each in like.features]) if like else (columns.sheet, keys)
 
 
 def from_frame(frame: pd.DataFrame, columns: Columns, like: Layout | None = None) -> PatientTable:
@@ -70,7 +78,12 @@ def from_frame(frame: pd.DataFrame, columns: Columns, like: Layout | None = None
 
 
 def from_sheet(
-    sheet: Sheet, columns: Columns, like: Layout | None = None, as_of: date | None = None
+    sheet: Sheet,
+    columns: Columns,
+    like: Layout | None = None,
+    as_of: date | None = None,
+    *,
+    narrow: bool = False,
 ) -> PatientTable:
     """As `load_table`, for a sheet. No period may begin after `as_of`, the date of the data."""
     notices: list[str] = []
@@ -86,7 +99,10 @@ def from_sheet(
     with collected_in(problems):
         keys = read_keys(sheet, columns, to_learn=like is None, as_of=as_of)
     with collected_in(problems):
-        readings = _known_features(sheet, columns, like) if like else _new_features(sheet, columns)
+        if like:
+            readings = _known_features(sheet, columns, like)
+        else:
+            readings = _new_features(sheet, columns, narrow=narrow)
     if wrong := _age_problems(sheet, columns, like):
         problems = [each for each in problems if each.column != columns.age] + wrong
     refuse(problems)
@@ -114,12 +130,11 @@ def _age_problems(sheet: Sheet, columns: Columns, like: Layout | None) -> list[P
     return age_problems(sheet.column(columns.age, columns))
 
 
-def _new_features(sheet: Sheet, columns: Columns) -> list[ReadFeature]:
+def _new_features(sheet: Sheet, columns: Columns, *, narrow: bool) -> list[ReadFeature]:
     patients = pc.count_distinct(patient_ids(sheet, columns).texts).as_py()
     names = feature_names(columns, sheet.cells.column_names)
-    return _in_parallel(
-        names, lambda name: read_new_feature(sheet.column(name, columns), columns, patients)
-    )
+    read = partial(read_new_feature, columns=columns, patients=patients, narrow=narrow)
+    return _in_parallel(names, lambda name: read(sheet.column(name, columns)))
 
 
 def _known_features(sheet: Sheet, columns: Columns, like: Layout) -> list[ReadFeature]:

@@ -7,9 +7,11 @@ import sys
 import pytest
 
 from asthma_portal import cli
+from cohorts.tables.cells.numbers import Numbers
 from rules.items import Item
 from rules.knowledge import Intervention, Knowledge, Mark, write_knowledge
 from scoring.commands.analyze import FILES
+from scoring.risk import encoding
 from tests.examples import example_frame
 
 COLUMNS = ["--id", "patient_id", "--outcome", "hospital_visit", "--period", "year"]
@@ -40,6 +42,22 @@ def test_it_writes_every_file_and_a_worklist_in_the_promised_form(analyze, tmp_p
     assert {"grade", "expected_rate", "with_outcome", "matched", "interventions"} <= rule.keys()
     assert rule["items"][0].keys() in ({"feature", "values"}, {"feature", "above", "up_to"})
     assert "No clinician has reviewed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--age", "age", "--subgroup", "ed_visits", "--target-subgroup", "smoker=1"], ["--period="]],
+)
+def test_narrow_counts_and_batches_of_rows_change_no_file(analyze, tmp_path, monkeypatch, options):
+    def files():
+        analyze(*options)
+        return [(tmp_path / "out" / name).read_bytes() for name in FILES]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Numbers, "narrowed", lambda numbers: numbers)
+        plain = files()
+    monkeypatch.setattr(encoding, "BATCH_ROWS", 250)
+    assert files() == plain
 
 
 def test_it_scores_another_table_and_text_stays_text(analyze, tmp_path):

@@ -148,6 +148,29 @@ def test_arrow_reads_what_the_csv_module_reads(seed):
     assert fast.rows.tolist() == slow.rows.tolist()
 
 
+def cells_and_rows(data):
+    sheet = read_sheet(data)
+    cells = {name: sheet.column(name).cells().to_pylist() for name in sheet.cells.column_names}
+    return cells, sheet.rows.tolist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("odd", ["", ",,\n", "(3 rows)\n", '7,a,"x\n8,b,y"\n', '7, "a",é\n'])
+def test_the_size_of_a_batch_changes_nothing(monkeypatch, encoding, odd):
+    rows = "".join(f"{at},{at % 3},é{at}\n" for at in range(150))
+    data = f"a,b,c\n{rows}{odd}{rows}".encode(encoding)
+    whole = cells_and_rows(data)
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 500)
+    assert cells_and_rows(data) == whole
+    assert whole[0]["c"][-150:] == [f"é{at}" for at in range(150)]
+
+
+def test_a_quoted_line_break_at_the_end_of_a_batch_makes_no_row(monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 1)
+    cells, _ = cells_and_rows(b'a,b\n1,"x\n2,y"\n3,z\n')
+    assert cells == {"a": ["1", "3"], "b": ["x\n2,y", "z"]}
+
+
 def test_a_very_long_cell_is_refused_by_row():
     with pytest.raises(InputError, match=r"row 5: .* longer than 100,000 characters"):
         read(CLEAN + f"9,{'x' * 5_000_000},1,20,1\n")
