@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -42,8 +42,8 @@ class Item:
         if not isinstance(column.dtype, pd.CategoricalDtype):
             return np.isin(column.to_numpy(), [float(value) for value in self.values])
         wanted = set(map(category_key, self.values))
-        by_code = [category_key(category) in wanted for category in column.cat.categories.tolist()]
-        return np.array([*by_code, False])[column.cat.codes.to_numpy()]
+        by_code = [category_key(each) in wanted for each in column.dtype.categories.tolist()]
+        return np.array([*by_code, False])[cast(pd.Categorical, column.array).codes]
 
     def to_json(self) -> dict[str, Any]:
         if self.values:

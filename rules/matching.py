@@ -58,6 +58,7 @@ class Matches:
         self._with_items = _Unions(rule_set.with_item)
         self._with_features = _Unions(list(rule_set.with_feature.values()))
         self._fitting: dict[int, BitMap] = {}
+        self._columns: dict[str, Any] = {}
 
     def __len__(self) -> int:
         return len(self.risk)
@@ -65,6 +66,8 @@ class Matches:
     def value(self, row: int, feature: str) -> object:
         if feature in self._bounds and isinstance(bound := self._bounds[feature].iloc[row], str):
             return bound
+        if feature not in self._columns:
+            self._columns[feature] = self._values[feature].to_numpy(object)
         return self._columns[feature][row]
 
     def fitting(self, row: int) -> BitMap:
@@ -132,10 +135,6 @@ class Matches:
         rules = BitMap().union(*self._with_items.parts(~self._membership[:, row]))
         rules.flip_inplace(0, len(self.rule_set))
         return rules
-
-    @cached_property
-    def _columns(self) -> dict[str, Any]:
-        return {name: self._values[name].to_numpy(object) for name in self._features}
 
     @cached_property
     def _narrower(self) -> BoolArray:

@@ -58,15 +58,19 @@ def weigh(model: RiskModel, table: PatientTable, peers: Peers) -> pd.DataFrame:
     if not len(table):
         return pd.DataFrame()
     model = model.stand_in if isinstance(model, GivenModel) else model
-    parts = model.contributions(table)
-    names = parts.columns.tolist()
-    weights = np.where(table.values[names].isna(), 0, parts)
-    for start in range(0, len(table) if len(peers) >= LEAST_PEERS else 0, PATIENTS_AT_ONCE):
-        rows = np.arange(start, min(start + PATIENTS_AT_ONCE, len(table)))
-        shortlist = _shortlist(weights[rows])
-        falls = _falls(model, table.take(rows), names, shortlist, peers)
-        weights[rows] = np.where(shortlist, falls, weights[rows])
-    return pd.DataFrame(weights, columns=names)
+    if len(table) > PATIENTS_AT_ONCE:
+        batches = np.split(np.arange(len(table)), range(0, len(table), PATIENTS_AT_ONCE)[1:])
+        parts = [weigh(model, table.take(rows), peers) for rows in batches]
+        return pd.concat(parts, ignore_index=True)
+    # A copy joins the columns into one block, which pandas then slices in one step.
+    table = replace(table, values=table.values.copy())
+    own = model.contributions(table)
+    names = own.columns.tolist()
+    weights = np.where(table.values[names].isna(), 0, own)
+    if len(peers) >= LEAST_PEERS:
+        shortlist = _shortlist(weights)
+        weights = np.where(shortlist, _falls(model, table, names, shortlist, peers), weights)
+    return pd.DataFrame(weights, columns=own.columns)
 
 
 def _usual(column: pd.Series) -> pd.Series:
