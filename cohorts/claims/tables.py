@@ -12,7 +12,7 @@ POSITIONS = 25
 CLAIM = {
     "claim": Field("claim_id", FieldType.KEY, needed=True),
     "person": Field(PERSON, FieldType.KEY, needed=True),
-    "paid": Field("paid_amount", FieldType.NUMBER, needed=True),
+    "paid": Field("paid_amount", FieldType.NUMBER),
     "allowed": Field("allowed_amount", FieldType.NUMBER),
 }
 
@@ -36,13 +36,14 @@ TABLES = {
         "died": Field("death_date", FieldType.DATE),
         "sex": Field("gender sex", FieldType.TEXT),
         **_texts("death_flag", "race", "ethnicity", "payer", "payer_type", "plan"),
-        **_texts("first_name", "last_name", "phone", "address", "city", "state", "zip_code"),
+        **_texts("first_name", "last_name", "phone", "email"),
+        **_texts("address", "city", "state", "zip_code"),
     },
     "medical_claim": {
         **CLAIM,
         "charged": Field("charge_amount", FieldType.NUMBER),
         "paid_on": Field("paid_date", FieldType.DATE),
-        "form": Field("claim_type", FieldType.TEXT, needed=True),
+        "form": Field("claim_type", FieldType.TEXT),
         "claim_start": Field("claim_start_date", FieldType.DATE, needed=True),
         "claim_end": Field("claim_end_date", FieldType.DATE),
         "line_start": Field("claim_line_start_date", FieldType.DATE),

@@ -12,15 +12,11 @@ from cohorts.fhir.exports import ExportFile, PartialExport
 from cohorts.records.database import script
 from cohorts.tables.cells.problems import listed, quoted
 
-FEWEST_DANGLING, SHARE_DANGLING = 10, 0.05
-MOST_WITHOUT_CONDITIONS = 100
+TOO_MANY_DANGLING = ((10, 0.05), (3, 1 / 3))  # At least so many references, and this share of them.
 
 
 def require_types(counts: dict[str, int]) -> None:
-    """A few Encounters may have only reasons. Many with no Condition have lost a file."""
-    needed = ["Patient", "Encounter"]
-    needed += ["Condition"] * (counts.get("Encounter", 0) > MOST_WITHOUT_CONDITIONS)
-    if absent := [kind for kind in needed if kind not in counts]:
+    if absent := [kind for kind in ("Patient", "Encounter", "Condition") if kind not in counts]:
         raise PartialExport(
             f"It has no {' and no '.join(absent)} resources.",
             "Export at least Patient, Encounter and Condition, as NDJSON or in Bundles.",
@@ -52,7 +48,7 @@ def about_references(db: DuckDBPyConnection) -> Iterator[str]:
             f"Of {count_of(references, f'{kind} record')} with a reference to {target}, "
             f"{dangling:,} {'leads' if dangling == 1 else 'lead'} to none in the export."
         )
-        if dangling >= max(FEWEST_DANGLING, SHARE_DANGLING * references):
+        if any(dangling >= max(fewest, share * references) for fewest, share in TOO_MANY_DANGLING):
             raise PartialExport(said, f"Add the missing {target} files.")
         if dangling and target != "Patient":
             yield said

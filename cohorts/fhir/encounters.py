@@ -13,12 +13,15 @@ EPIC_CLASSES = {"4": "AMB", "5": "AMB"}
 EPIC_SETTINGS = {"101": "IMP", "102": "AMB", "103": "EMER"}
 EPIC_PAPERWORK = ("10", "13")  # Surgery Log and Support OP Encounter.
 
-BILLED, RANKED, REASON = 1, 2, 3
+BILLED, DISCHARGED, RANKED, ADMITTED, REASON = range(1, 6)
 RULES = {
-    BILLED: "the billing or discharge diagnosis of rank 1",
+    BILLED: "the billing diagnosis of rank 1",
+    DISCHARGED: "the discharge diagnosis of rank 1",
     RANKED: "another diagnosis of rank 1",
+    ADMITTED: "the admitting diagnosis or chief complaint of rank 1",
     REASON: "the first coded reason for the visit (reasonCode), which may be only an admitting one",
 }
+USES = {"billing": BILLED, "DD": DISCHARGED, "AD": ADMITTED, "CC": ADMITTED}
 
 
 def described(kind: Coding, types: tuple[Concept, ...]) -> tuple[Concept, str]:
@@ -39,7 +42,7 @@ def rule_for(listed: ListedDiagnosis) -> int | None:
         return BILLED
     if listed.rank != 1 or listed.use.has("CM"):
         return None
-    return BILLED if listed.use.has("billing", "DD") else RANKED
+    return next((rule for use, rule in USES.items() if listed.use.has(use)), RANKED)
 
 
 def _setting(kind: Coding, epic: list[Coding], words: str) -> str:

@@ -149,9 +149,9 @@ class Flattener:
 
     def _condition(self, condition: r4.FhirCondition) -> FlatRow:
         """A problem's onset shows no care in that year, and was not known then."""
-        if _is_refuted(condition):
+        is_problem, is_plan = _categories(condition.category)
+        if _is_refuted(condition) or (is_plan and not is_diagnosis(condition.code)):
             return FlatRow("withdrawn")
-        is_problem = _is_problem(condition.category)
         onset = "" if is_problem else condition.onset_date_time or condition.onset_period.start
         when = condition.recorded_date or onset
         row = self._event(condition, condition.code, when, "recordedDate or onset")
@@ -282,12 +282,16 @@ def _attending(participants: tuple[r4.Participant, ...]) -> Reference:
 
 
 @lru_cache(maxsize=100)
-def _is_problem(categories: tuple[Concept, ...]) -> bool:
-    """Epic gives some categories only as text."""
+def _categories(categories: tuple[Concept, ...]) -> tuple[bool, bool]:
+    """Whether it is a listed problem, and whether a heading in a nurse's plan of care.
+
+    Epic gives some categories only as text.
+    """
     said = " ".join(
         f"{each.text} {[one.code for one in each.coding]}" for each in categories
     ).lower()
-    return bool(re.search("problem|concern|history", said)) and "encounter-diagnosis" not in said
+    is_problem = re.search("problem|concern|history", said) and "encounter-diagnosis" not in said
+    return bool(is_problem), bool(re.search("care.plan", said))
 
 
 def _product(medication: r4.Medication) -> Concept:

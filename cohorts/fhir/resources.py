@@ -343,8 +343,19 @@ def parse(text: bytes | Raw) -> Resource | Unread:
     """Raises msgspec's errors, which name a place in the JSON and quote none of it."""
     try:
         return _decode(text)
-    except msgspec.ValidationError:
+    except msgspec.ValidationError as error:
+        if "got `null` - at" in str(error):
+            return parse(msgspec.json.encode(_without_nulls(msgspec.json.decode(text))))
         other = _decode_type(text)
         if other.resource_type.lower() in _DECODED_NAMES:
             raise
         return other
+
+
+def _without_nulls(value: object) -> object:
+    """R4 forbids them, but a warehouse writes them for the elements that a row lacks."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list):
+        return [_without_nulls(each) for each in value if each is not None]
+    return value

@@ -1,6 +1,6 @@
 """Reading four plain files into the schema of records."""
 
-from collections.abc import Iterator
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +9,13 @@ from duckdb import DuckDBPyConnection
 
 from asthma_portal.errors import InputError
 from cohorts.extracts.finding import find_tables
+from cohorts.extracts.groups import read_groups, texts_in
 from cohorts.extracts.loading import read_tables
-from cohorts.plain import words
+from cohorts.extracts.partial import Lack, refuse_partial
 from cohorts.plain.tables import DETAILS, LAYOUT
 from cohorts.records.database import script
 from cohorts.records.reading import ReadRequest, ReadResult, SourceTerms
-from cohorts.records.schema import GROUPS
+from cohorts.tables.cells.answers import NO, YES, answer_key
 from cohorts.tables.cells.problems import listed, quoted
 
 TERMS = SourceTerms(
@@ -26,6 +27,21 @@ TERMS = SourceTerms(
 )
 ICD = r"([A-Za-z]\d\w|\d{3})[\w.]*"
 SEVERAL_CODES = rf"{ICD}([ ,;|/]+{ICD})+[ ,;|]*"
+PRINCIPAL = r"p|(principal|principle|primary|main|first)( (dx|diagnosis))?"
+NOT_PRINCIPAL = r"s|\d+|(secondary|other|additional|admitting|admission)( (dx|diagnosis))?|"
+LACKS = (
+    Lack(
+        "people with records are not in patients",
+        "SELECT count() FILTER (persons.person IS NULL), count() FROM (SELECT person FROM "
+        "encounters UNION SELECT person FROM diagnoses UNION SELECT person FROM medications) "
+        "AS seen LEFT JOIN persons USING (person) WHERE seen.person IS NOT NULL",
+    ),
+    Lack(
+        "visits that diagnoses name are not in visits",
+        "SELECT count() FILTER (visit NOT IN (SELECT visit FROM encounters WHERE visit > 0)), "
+        "count() FROM (SELECT DISTINCT visit FROM diagnoses WHERE visit IS NOT NULL)",
+    ),
+)
 
 
 def read_plain(source: Path | bytes, request: ReadRequest) -> ReadResult:
@@ -33,12 +49,13 @@ def read_plain(source: Path | bytes, request: ReadRequest) -> ReadResult:
     db = request.db
     files = find_tables(source, request.scratch, LAYOUT)
     tables = read_tables(db, LAYOUT, files, request.options.date_order, request.progress)
+    notices = list(read_groups(db, "patients"))
     for table in LAYOUT.tables:  # Two of them have the names of the schema's tables.
         db.execute(f"ALTER TABLE {table} RENAME TO given_{table}")
     _refuse_lists_of_codes(db)
     _read_principal(db)
-    notices = [notice for column in GROUPS for notice in _read_groups(db, column)]
     db.execute(script(__file__, "records"))
+    notices += refuse_partial(db, LACKS, request.options.accept_unclear)
     if not db.sql("FROM deaths LIMIT 1").fetchall():
         notices.append("No patient has a death_date, so any who have died cannot be left out.")
     return ReadResult(
@@ -61,28 +78,19 @@ def _refuse_lists_of_codes(db: DuckDBPyConnection) -> None:
 
 def _read_principal(db: DuckDBPyConnection) -> None:
     """Makes the table `principal_words`. The outcome rests on them, so none is guessed at."""
-    meant = {text: words.is_principal(text) for text in _texts(db, "diagnoses", "principal")}
+    meant = {text: is_principal(text) for text in texts_in(db, "given_diagnoses", "principal")}
     if unknown := [text for text, principal in meant.items() if principal is None]:
         raise InputError(f"In diagnoses, principal has {listed(unknown)}. Write yes or no.")
     yes = pa.array([text for text in meant if meant[text]], pa.string())
     db.from_arrow(pa.table({"text": yes})).create("principal_words")
 
 
-def _read_groups(db: DuckDBPyConnection, column: str) -> Iterator[str]:
-    """Writes each patient's group over their own words for it, and names any that fit none."""
-    meant = {text: words.group_of(column, text) for text in _texts(db, "patients", column)}
-    db.execute(
-        f"UPDATE given_patients SET {column} = MAP(?::TEXT[], ?::TEXT[])[{column}]",
-        [list(meant), list(meant.values())],
-    )
-    if unknown := [text for text in meant if not (meant[text] or words.tells_nothing(text))]:
-        yield f"In patients, a {column} of {listed(unknown)} counts as unknown."
-
-
-def _texts(db: DuckDBPyConnection, table: str, column: str) -> list[str]:
-    """The commonest first."""
-    query = f"SELECT {column} FROM given_{table} GROUP BY ALL ORDER BY count() DESC, 1"
-    return [text for (text,) in db.sql(query).fetchall()]
+def is_principal(text: str) -> bool | None:
+    """Yes, a word for it, or a rank of 1. None for a text that says neither yes nor no."""
+    key = answer_key(text)
+    if key == YES or re.fullmatch(PRINCIPAL, key):
+        return True
+    return False if key == NO or re.fullmatch(NOT_PRINCIPAL, key) else None
 
 
 def _details(db: DuckDBPyConnection) -> pd.DataFrame:

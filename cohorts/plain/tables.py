@@ -20,7 +20,8 @@ TABLES = {
         "born_as_written": Field("birth_date", FieldType.TEXT),
         "born": Field("birth_date", FieldType.DATE, needed=True),
         "died": Field("death_date", FieldType.DATE),
-        **_texts("sex", "race", "ethnicity", *DETAILS),
+        "sex": Field("sex gender", FieldType.TEXT),
+        **_texts("race", "ethnicity", *DETAILS),
     },
     "visits": {
         "person": PERSON,
@@ -58,8 +59,6 @@ def columns_by_file() -> dict[str, tuple[list[str], list[str]]]:
     found = {}
     for table, fields in TABLES.items():
         needed = [each.columns for each in fields.values() if each.needed]
-        found[table] = (
-            needed,
-            [each.columns for each in fields.values() if each.columns not in needed],
-        )
+        named = (each.columns.split()[0] for each in fields.values())
+        found[table] = needed, [name for name in named if name not in needed]
     return found

@@ -17,11 +17,9 @@ CREATE TABLE people AS
 SELECT
     person, min(id) AS id, latest(dated(born), day) AS born, latest(dated(died), day) AS died,
     bool_or(lower(death_flag) IN ('1', '1.0', 'y', 'yes', 't', 'true')) AS is_dead,
-    lower(latest(words(sex), day)) AS sex,
-    lower(latest(words(race), day)) AS race,
-    lower(latest(words(ethnicity), day)) AS ethnicity,
+    latest(sex, day) AS sex, latest(race, day) AS race, latest(ethnicity, day) AS ethnicity,
     latest(words(concat_ws(' ', words(first_name), words(last_name))), day) AS name,
-    latest(words(phone), day) AS phone,
+    latest(words(phone), day) AS phone, latest(words(email), day) AS email,
     latest(words(zip), day) AS zip,
     latest(CASE WHEN address != '' THEN concat_ws(
         ', ', address, words(city), words(concat_ws(' ', words(state), zip))
@@ -32,23 +30,8 @@ GROUP BY person;
 
 CREATE VIEW persons AS
 SELECT
-    person, id, zip AS location,
-    year(born) AS birth_year, month(born) AS birth_month, day(born) AS birth_day,
-    CASE WHEN sex IN ('female', 'f') THEN 'female' WHEN sex IN ('male', 'm') THEN 'male' END AS sex,
-    CASE
-        WHEN race IN ('white', 'caucasian') THEN 'White'
-        WHEN race IN ('black', 'african american', 'black or african american')
-        THEN 'Black or African American'
-        WHEN race = 'asian' THEN 'Asian'
-        WHEN regexp_matches(race, '^(american indian|alaska|native american|north american native)')
-        THEN 'American Indian or Alaska Native'
-        WHEN regexp_matches(race, '^(native hawaiian|(other )?pacific islander)')
-        THEN 'Native Hawaiian or other Pacific Islander'
-    END AS race,
-    CASE
-        WHEN regexp_matches(ethnicity, '^no[nt][ -]?(hispanic|latin)') THEN 'non-Hispanic'
-        WHEN regexp_matches(ethnicity, '^(hispanic|latin)') OR race LIKE 'hispanic%' THEN 'Hispanic'
-    END AS ethnicity
+    person, id, zip AS location, sex, race, ethnicity,
+    year(born) AS birth_year, month(born) AS birth_month, day(born) AS birth_day
 FROM people;
 
 -- A span that ends before it begins was cancelled. The builder joins the others.
@@ -65,4 +48,5 @@ FROM eligibility WHERE (dated(eligibility.ended) < day) IS NOT TRUE;
 CREATE VIEW memberships AS SELECT person, day, ended FROM spans;
 
 CREATE VIEW coverage AS
-SELECT person, day, ended, hash('coverage', text, qualifier) AS code FROM spans;
+SELECT person, day, ended, hash('coverage', text, qualifier) AS code FROM spans
+WHERE text != '' OR qualifier != '';

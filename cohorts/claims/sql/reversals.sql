@@ -34,6 +34,14 @@ SELECT entry, person, claim, sign
 FROM signed_lines SEMI JOIN reversed_lines USING (person, claim) ANTI JOIN reversed_lines USING (entry)
 QUALIFY max(sign) OVER (PARTITION BY person, claim) = 0;
 
+-- A bill that ends in 7 replaces the original, which a plan may keep under the same claim ID.
+INSERT INTO reversed_lines (entry)
+SELECT rowid FROM medical_claim
+SEMI JOIN (
+    FROM medical_claim WHERE padded(bill, 4) LIKE '0__7' AND rowid NOT IN (SELECT entry FROM reversed_lines)
+) USING (person, claim)
+WHERE padded(bill, 4) LIKE '0__1' AND rowid NOT IN (SELECT entry FROM reversed_lines);
+
 DELETE FROM medical_claim WHERE rowid IN (SELECT entry FROM reversed_lines);
 
 CREATE VIEW signed_fills AS

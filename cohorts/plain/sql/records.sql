@@ -18,15 +18,28 @@ FROM (
 CREATE VIEW deaths AS
 SELECT person, died AS day FROM given_patients WHERE year(died) BETWEEN 1901 AND 2998;
 
-CREATE VIEW encounters AS
-SELECT person, visit, coalesce(day, ended) AS day, ended, hash('encounters', setting) AS code,
-    named(clinician) AS provider, named(facility) AS site
-FROM given_visits;
+-- Rows under one ID are one visit if they begin within two days: an ED visit, and then its stay.
+CREATE TABLE visit_rows AS
+SELECT *, coalesce(day, ended) AS began, min(began) OVER same AS first_day,
+    count() OVER same > 1 AND visit IS NOT NULL AND began <= first_day + 2 AS is_part
+FROM given_visits WINDOW same AS (PARTITION BY person, visit);
 
-CREATE VIEW diagnoses AS
-SELECT person, visit, day, hash('diagnoses', code) AS code,
+CREATE TABLE encounters AS
+SELECT person, visit, began AS day, hash('encounters', setting) AS code,
+    if(is_part, max(ended) OVER (PARTITION BY person, visit, is_part), ended) AS ended,
+    named(clinician) AS provider, named(facility) AS site
+FROM visit_rows;
+
+CREATE TABLE encounter_parts AS
+SELECT person, visit, first_day AS day, hash('encounter_parts', setting) AS code
+FROM visit_rows WHERE is_part;
+
+-- A site may number each patient's visits from 1.
+CREATE TABLE diagnoses AS
+SELECT person, visit, coalesce(day, first_day) AS day, hash('diagnoses', code) AS code,
     principal IN (FROM principal_words) AS principal
-FROM given_diagnoses;
+FROM given_diagnoses
+LEFT JOIN (SELECT DISTINCT person, visit, first_day FROM visit_rows) USING (person, visit);
 
 CREATE VIEW medications AS
 SELECT person, day, hash('medications', drug, route, ndc, rxnorm) AS code, value, supply, refills,
@@ -48,6 +61,9 @@ SELECT DISTINCT
     hash('encounters', setting) AS code, 'encounters' AS domain, setting AS text, '' AS qualifier
 FROM given_visits
 UNION ALL
+SELECT DISTINCT hash('encounter_parts', setting), 'encounter_parts', setting, ''
+FROM visit_rows WHERE is_part
+UNION ALL
 SELECT DISTINCT hash('diagnoses', code), 'diagnoses', code, '' FROM given_diagnoses
 UNION ALL
 SELECT code, 'medications', drug, route FROM drugs;
@@ -66,4 +82,6 @@ FROM codes JOIN (
         ('OUTPT', 'Outpatient'), ('OBS', 'Observation'), ('UC', 'Urgent care'),
         ('PRIMARY CARE', 'Office visit'), ('VIDEO', 'Telehealth'), ('VIRTUAL', 'Telehealth'),
         ('PHONE', 'Telehealth')
-) AS words (word, name) ON domain = 'encounters' AND upper(text) = word;
+) AS words (word, name) ON domain LIKE 'encounter%' AND upper(text) = word;
+
+DROP TABLE visit_rows;

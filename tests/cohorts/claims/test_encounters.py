@@ -44,6 +44,9 @@ patient("clinician's DRG", stays=0).clinician(D1, "21", SPRAIN, drg_code="202")
 patient("place 21 alone", stays=0, clinic=1, outcome=0).clinician(D1, "21", ATTACK).clinician(
     NEXT_YEAR, "21", ATTACK
 )
+patient("replaced bill", eds=1, mainly_eds=0).ed(D1, ATTACK, claim_id="A").facility(
+    D1, "137", PNEUMONIA, revenue_center_code="0450", claim_id="A"
+)
 patient("no claim type", stays=1).stay(D1, D3, SPRAIN, claim_type="")
 patient("place 02 as 2", telehealth_visits=1).clinician(D1, "2", SPRAIN)
 patient("office CPT, no place", clinic=2).clinician(D1, "", SPRAIN, hcpcs_code="99213")

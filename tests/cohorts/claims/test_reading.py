@@ -29,6 +29,19 @@ def test_the_older_layout_in_other_formats(export, tmp_path):
     assert values(built(tmp_path), "7", 2020, *names) == (201, 1, 1)
 
 
+def test_amounts_claim_types_and_payers_may_be_withheld(export, tmp_path):
+    export.tables["eligibility"][0] |= {"race": "African-American", "email": "a@example.org"}
+    for name, frame in export.frames().items():
+        kept = frame.drop(columns=["paid_amount", "claim_type"], errors="ignore")
+        kept.to_csv(tmp_path / f"{name}.csv", index=False)
+    cohort = built(tmp_path)
+    names = ("principal_asthma_ed_visits", "saba_orders", "race", "insurance_plans")
+    assert values(cohort, "7", 2020, *names) == (1, 1, "Black or African American", None)
+    assert cohort.table.details["email"].tolist() == ["a@example.org"]
+    assert any("No medical claim has an amount" in each for each in cohort.report.notices)
+    assert [each.kind for each in cohort.report.recognition] == ["visit", "drug"]
+
+
 def test_a_few_strays_are_counted_and_an_unknown_place_is_left_to_map(export):
     export.member("8").clinician("", "11", ASTHMA).clinician("2020-03-01", "99", ASTHMA)
     export.tables["medical_claim"][0]["person_id"] = "stranger"

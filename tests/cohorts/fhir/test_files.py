@@ -31,6 +31,7 @@ from tests.cohorts.fhir.exports import (
 VISITS = "SELECT id, day::TEXT FROM encounters JOIN persons USING (person) ORDER BY ALL"
 SECRET = "Zebediah"
 FULL = {"kind": "output", "complete": True, "filters": {"Patient": [], "Encounter": []}}
+PROBLEM = resource("Condition", subject=to(patient("1")), recordedDate="2020-01-01")
 SINCE = FULL | {"sinceResources": ["Encounter"]}
 
 
@@ -66,7 +67,7 @@ def refusal(source, **options):
 
 @pytest.fixture
 def export(tmp_path):
-    write(tmp_path / "a.ndjson", patient("1"), visit("1", "2020-01-01"))
+    write(tmp_path / "a.ndjson", patient("1"), visit("1", "2020-01-01"), PROBLEM)
     return tmp_path
 
 
@@ -74,7 +75,7 @@ def test_every_form_is_read_from_one_zip(tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "BATCH_BYTES", 1_000)
     folder, days = tmp_path / "export", [f"2020-01-0{at}" for at in range(1, 8)]
     write(folder / "Observation.ndjson.gz", patient("1"), "", visit("1", days[0]))
-    write(folder / "lines.json", visit("1", days[1]), visit("1", days[2]))
+    write(folder / "lines.json", visit("1", days[1]), visit("1", days[2]), PROBLEM)
     pretty = json.dumps(bundle(bundle(visit("1", days[3]))), indent=2).replace("\n", "\r\n")
     (folder / "windows.JSON").write_bytes(BOM_UTF8 + pretty.encode())
     unnamed = {"resourceType": "Patient", "identifier": [{"value": "2"}]}
@@ -103,7 +104,7 @@ def test_every_form_is_read_from_one_zip(tmp_path, monkeypatch):
     result, found = read((tmp_path / "export.zip").read_bytes(), VISITS)
 
     assert found == sorted(zip("1111231", days, strict=True))
-    assert result.tables == {"Patient": 3, "Encounter": 7}
+    assert result.tables == {"Patient": 3, "Encounter": 7, "Condition": 1}
     assert 'not read: "Device".' in " ".join(result.notices)
     assert 'not read: "settings.json".' in " ".join(result.notices)
 
@@ -123,6 +124,7 @@ def test_a_smart_fetch_folder_is_read_as_it_stands(tmp_path):
     retried = event("download_error", fileUrl="Encounter")
     log = [event("kickoff"), event("status_error"), event("kickoff"), retried]
     write(full / "log.ndjson", *log, *download("Encounter", 24), event("export_complete"))
+    write(full / "Condition.001.ndjson.gz", PROBLEM)
     write(since / ".metadata", SINCE)
     write(since / "Patient.001.ndjson.gz", patient("1"))
     changed = moved | {"period": {"start": "2020-02-02"}}, erred | {"status": "entered-in-error"}
@@ -238,7 +240,7 @@ KICKOFF, DONE = event("kickoff"), event("export_complete")
         ("manifest.json", [{"output": [], "request": "$export?_since=2020"}], "only what changed"),
         ("log.ndjson", [KICKOFF, DONE, KICKOFF], "it failed or did not finish"),
         ("log.ndjson", [KICKOFF, event("download_error", fileUrl="a"), DONE], "1 download failed"),
-        ("log.ndjson", [KICKOFF, *download("Condition", 5), DONE], "1 file of Condition"),
+        ("log.ndjson", [KICKOFF, *download("Condition", 5), DONE], "lists 5 Condition resources"),
         (
             "log.ndjson",
             [event("manifest_complete", totalOutputFileCount=2), DONE],
@@ -258,7 +260,9 @@ KICKOFF, DONE = event("kickoff"), event("export_complete")
             "has a next page",
         ),
         ("b.ndjson", [visit("1", "2020") for _ in range(100)], "It has no Condition resources"),
-        ("a.ndjson", [visit("1", "2020")], "It has no Patient resources"),
+        ("a.ndjson", [visit("1", "2020"), PROBLEM], "It has no Patient resources"),
+        ("a.ndjson", [patient("1"), visit("1", "2020")], "It has no Condition resources"),
+        ("b.ndjson", [visit("2", "2020") for _ in range(3)], "to Patient, 3 lead to none"),
         ("a.ndjson", [], "no Patient and no Encounter"),
         ("Condition.002.ndjson", [], "There is Condition.002, but no Condition.001"),
         ("b.ndjson", [visit("2", "2020") for _ in range(10)], "to Patient, 10 lead to none"),
@@ -383,7 +387,9 @@ def test_record_numbers_and_details(export):
 def test_with_no_zone_days_are_as_written_and_a_vague_one_does_not_move_the_end(tmp_path):
     times = "2020-01-01T03:00:00Z", "2020-03-01T03:00:00+00:00", "2020-06-01T23:00:00-05:00", "2020"
     other = patient("2", identifier=[{"type": {"text": "MRN"}, "system": "urn:b", "value": "2"}])
-    write(tmp_path / "a.ndjson", patient("1"), other, *(visit("1", each) for each in times))
+    write(
+        tmp_path / "a.ndjson", patient("1"), other, PROBLEM, *(visit("1", each) for each in times)
+    )
     result, found = read(tmp_path, VISITS)
     assert [day for _, day in found] == ["2020-01-01", "2020-03-01", "2020-06-01", "2020-06-01"]
     assert result.notices[0].startswith("Record numbers come from 2 systems.")

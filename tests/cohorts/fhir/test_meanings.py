@@ -112,6 +112,8 @@ def principal():
     for name, outcome, listed, reasons in [
         ("billed first", 1, [(ASTHMA, 1, "billing"), (PNEUMONIA, 1, "AD")], []),
         ("discharge over admission", 0, [(ASTHMA, 1, "AD"), (PNEUMONIA, 1, "DD")], []),
+        ("billing over discharge", 0, [(ASTHMA, 1, "DD"), (PNEUMONIA, 1, "billing")], []),
+        ("no use over complaint", 0, [(ASTHMA, 1, "CC"), (PNEUMONIA, 1, "")], []),
         ("billed second", 0, [(PNEUMONIA, 1, "billing"), (ASTHMA, 2, "billing")], []),
         ("any rank 1", 1, [(ASTHMA, 1, "AD")], [PNEUMONIA]),
         ("rank over reason", 0, [(PNEUMONIA, 1, "CC")], [ASTHMA]),
@@ -144,6 +146,12 @@ def conditions():
     case("onset alone", years=[]).problem(ASTHMA, onsetDateTime=DAY)
     case("care plan", years=[]).condition(
         ASTHMA, category=[{"text": "care-plan-problem"}], onsetDateTime=DAY
+    )
+    case("nurse's heading", years=[]).condition(
+        {"text": "Asthma"}, category=[{"text": "care-plan-problem"}], recordedDate=DAY
+    )
+    case("nulls", years=[2020]).condition(
+        concept(ASTHMA, display=None), recordedDate=DAY, encounter=None, category=[None]
     )
     case("no category", years=[2020]).condition(ASTHMA, onsetPeriod={"start": DAY})
     chart = case("problem listed later", years=[2019, 2021])
@@ -365,7 +373,7 @@ def test_years_with_asthma(rows, name):
 
 
 def test_the_report_says_what_stood_in_and_what_was_left_out(cohort):
-    assert "another diagnosis of rank 1, in 3; " in cohort.report.principal_rule
+    assert "another diagnosis of rank 1, in 2; the admitting" in cohort.report.principal_rule
     assert "only an admitting one, in 5; " in cohort.report.principal_rule
     said = " ".join(cohort.report.notices)
     assert "who now has their records: 3." in said

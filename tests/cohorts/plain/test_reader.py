@@ -7,7 +7,8 @@ import pytest
 
 from asthma_portal.errors import InputError
 from asthma_portal.process.installation import checkout
-from cohorts.plain import words
+from cohorts.extracts.groups import group_of
+from cohorts.plain.reader import is_principal
 from cohorts.plain.sample import PERSONS, sample_zip
 from cohorts.plain.tables import columns_by_file
 from cohorts.records.options import BuildOptions
@@ -69,7 +70,26 @@ def test_a_year_of_birth_a_letter_for_a_setting_and_a_rank_are_understood(build)
         diagnoses=("2024-02-20,J45.901,yes", ",j45901,1"),
     )
     assert rows_of(built, "age", "ed_visits")[::2] == [["007", 1, 43, 0], ["007", -1, 44, 1]]
-    assert 'In patients, a sex of "2" counts as unknown.' in built.report.notices
+    assert 'In patients, sex counts as unknown where it is "2".' in built.report.notices
+
+
+def test_visits_may_be_numbered_for_each_patient_and_share_an_id_with_their_stay(build):
+    visits = (
+        "patient_id,visit_id,start_date,end_date,setting\n007,1,2023-03-14,,office\n"
+        "007,2,2024-02-20,,ED\n007,2,2024-02-21,2024-02-24,I\n"
+        "008,1,2023-09-30,,office\n008,2,2024-12-31,,office\n"
+    )
+    diagnoses = "patient_id,visit_id,code,principal\n007,1,J45.30,y\n007,2,J45.901,y\n008,1,J45,y\n"
+    built = build(
+        patients=("sex", "gender"),
+        visits=(EXAMPLE["visits"], visits),
+        diagnoses=(EXAMPLE["diagnoses"], diagnoses),
+    )
+    assert rows_of(built, "sex", "ed_visits", "principal_asthma_stays", "inpatient_days") == [
+        ["007", 1, "female", 0, 0, 0],
+        ["008", 0, "male", 0, 0, 0],
+        ["007", -1, "female", 1, 1, 4],
+    ]
 
 
 def test_a_drug_is_known_by_its_name_or_by_either_code(build):
@@ -95,6 +115,11 @@ def test_the_dead_are_not_current_and_a_fhir_id_is_no_feature(build):
         ({"diagnoses": ("J45.901,", '"J06.9, J45.901",')}, "is several codes"),
         ({"diagnoses": (",no", ",maybe")}, 'principal has "maybe". Write yes or no'),
         ({"diagnoses": (",yes", ",")}, "write yes in the column principal"),
+        ({"visits": (",V", ",W")}, "partial: 4 of 4 visits that diagnoses name are not in visits"),
+        (
+            {"medications": ("008,", "1,2023-01-01,,,,,,\n2,2023-01-01,,,,,,\n3,")},
+            "partial: 3 of 5 people with records are not in patients",
+        ),
         ({"visits": ("setting", "type")}, "visits.csv lacks columns that it needs: setting"),
         ({"patients": ("008,2012", "007,2012")}, 'different rows for person "007"'),
     ],
@@ -122,12 +147,12 @@ def test_a_mistake_is_named(build, change, cause):
     ],
 )
 def test_a_group_is_read_as_it_is_typed(column, text, group):
-    assert words.group_of(column, text) == group
+    assert group_of(column, text) == group
 
 
 def test_principal_is_read_as_it_is_typed():
-    assert all(map(words.is_principal, ["Y", "TRUE", "1.0", "Primary", "Principal Dx"]))
-    assert {words.is_principal(each) for each in ["", "N", "0", "2", "Secondary"]} == {False}
+    assert all(map(is_principal, ["Y", "TRUE", "1.0", "Primary", "Principal Dx"]))
+    assert {is_principal(each) for each in ["", "N", "0", "2", "Secondary"]} == {False}
 
 
 def test_the_sample_gives_what_its_population_does_as_omop(tmp_path):
