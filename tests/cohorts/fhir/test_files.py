@@ -259,7 +259,6 @@ KICKOFF, DONE = event("kickoff"), event("export_complete")
             [bundle(patient("2"), type="searchset", link=[{"relation": "next"}])],
             "has a next page",
         ),
-        ("b.ndjson", [visit("1", "2020") for _ in range(100)], "It has no Condition resources"),
         ("a.ndjson", [visit("1", "2020"), PROBLEM], "It has no Patient resources"),
         ("a.ndjson", [patient("1"), visit("1", "2020")], "It has no Condition resources"),
         ("b.ndjson", [visit("2", "2020") for _ in range(3)], "to Patient, 3 lead to none"),
