@@ -45,7 +45,7 @@ INGREDIENTS = (
     ),
     CodeList(
         "systemic_steroid",
-        names=r"prednisone|(methyl)?prednisolone|dexamethasone|medrol|decadron|orapred|deltasone"
+        names=r"prednisone|prednisolone|methylpred|dexamethasone|medrol|decadron|orapred|deltasone"
         r"|rayos|prelone|pediapred|millipred|solumedrol",
         concepts=(1551099, 1550557, 1506270, 1518254),
     ),

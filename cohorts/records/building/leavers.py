@@ -6,8 +6,9 @@ from duckdb import DuckDBPyConnection
 
 
 def about_leavers(db: DuckDBPyConnection) -> Iterator[str]:
-    [(lost, left, day)] = db.sql(
-        "SELECT (SELECT count() FROM lost), count(), getvariable('member_on') FROM leavers"
+    [(lost, left, rows, day)] = db.sql(
+        "SELECT (SELECT count() FROM lost), count() FILTER (is_latest), count(), "
+        "getvariable('member_on') FROM leavers"
     ).fetchall()
     if lost:
         yield (
@@ -18,4 +19,9 @@ def about_leavers(db: DuckDBPyConnection) -> Iterator[str]:
         yield (
             f"Patients who were not enrolled on {day}, and so are not current: {left:,}. To "
             "describe those who were enrolled on an earlier day, set the index date."
+        )
+    if rows:
+        yield (
+            "Patient-years that are left out, as they have no outcome and the patient has left "
+            f"the plan or is not current: {rows:,}."
         )

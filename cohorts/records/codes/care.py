@@ -22,14 +22,14 @@ HOSPITAL = (
     CodeList(
         "ed",
         r"(ER|ED|ERIP|EI|EMER|A&E)$",
-        r"(?<!non-)(?<!non )emergency|(ed|er) (visit|encounter)|a ?& ?e\b",
+        r"(?<!non-)(?<!non )emergency|(ed|er) (visit|encounter)|outpatient e[dr]\b|a ?& ?e\b",
         (9203, 8870, 581381, 262),
         systems=SETTINGS,
     ),
     CodeList(
         "stay",
         r"(IP|IMP|ERIP|EI)$",
-        "in-?patient|(intensive|critical) care|hospitali[sz]ation|hospital (admission|stay)",
+        "in-?patient|(intensive|critical) care|hospitali[sz]ation|hosp(ital)?.(admission|stay)",
         (9201, 8717, 581379, 581383, 32037, 262),
         systems=SETTINGS,
         exact="ActCode (ACUTE|NONAC)",
@@ -63,6 +63,10 @@ ELSEWHERE = CodeList(
 # These names settle a visit only if nothing else does. Any other name may be a hospital's.
 ELSEWHERE_BY_NAME = CodeList(
     "elsewhere", names="home|pharmacy|laboratory|nursing|hospice|long.term care|case management"
+)
+# Such a name tells of a hospital visit that is past or to come.
+NEAR_HOSPITAL = CodeList(
+    "near", names=r"follow.?up|f/u\b|(pre|post).?(admi|inpat|hosp|disch|e[dr]\b)"
 )
 
 VISIT_CHOICES = {
@@ -176,7 +180,10 @@ def visit_tags(code: Code) -> set[str]:
     classes = tuple(each for each in mapped.spellings if each.system == "ActCode")
     if settled := _setting(Code(spellings=classes)):
         return settled | (tags_in(OUTPATIENT, mapped) if "outpatient" in settled else set())
-    in_order = (Code(mapped.concepts), mapped, Code(code.concepts), code)
+    own = code
+    if NEAR_HOSPITAL.has(code) and tags_in(HOSPITAL, code):
+        own = Code(name="outpatient" if tags_in(OUTPATIENT, code) else "")
+    in_order = (Code(mapped.concepts), mapped, Code(code.concepts), own)
     found = next(filter(None, map(_setting, in_order)), None)
     return found or tags_in([ELSEWHERE_BY_NAME], code) or {"unread"}
 

@@ -89,7 +89,7 @@ SHORT_ANSWERS = (
 
 NOT_A_DIAGNOSIS = re.compile(
     r"family history|history of(?! (nicotine|tobacco))|screening|suspected|at risk"
-    r"|^no\b"
+    r"|^no\b|\br(ule[ds]?.out|/o)\b|\brisk (for|of)\b|\b(possible|education|teaching)\b"
 )
 ICD = CodeList("icd", r"[A-Z]\d[\dA-Z]{1,5}$|\d{3,5}$")
 ICD_OUTSIDE = re.compile(r"[A-Z]\d[\dA-Z]{1,5}$|\d{6,}$")

@@ -57,8 +57,8 @@ def cohort(tmp_path_factory):
         ("open end", 0, True),
         ("split", 0, True),
         ("long gap", None, True),
-        ("left well", None, False),
-        ("left ill", None, False),
+        ("left well", "no row", False),
+        ("left ill", "no row", False),
         ("left lately", 0, False),
         ("died", 0, False),
         ("flagged", 0, False),
@@ -69,11 +69,12 @@ def test_an_outcome_needs_enrollment_and_so_does_a_current_patient(
     cohort, name, outcome, is_current
 ):
     found = outcomes(cohort)
-    assert (found[name, 2020], (name, 2021) in found) == (outcome, is_current)
+    assert (found.get((name, 2020), "no row"), (name, 2021) in found) == (outcome, is_current)
 
 
-def test_a_table_that_keeps_the_rows_of_leavers_does_not_rank_them(cohort):
-    ranked = set(cohort.table.take(cohort.table.current()).ids)
+def test_only_current_members_have_a_row_with_no_outcome(cohort):
+    """So that the table alone, without its choices of columns, ranks no leaver."""
+    ranked = set(cohort.table.take(~cohort.table.labelled).ids)
     assert ranked == {"stays", "open end", "split", "long gap"}
 
 
@@ -85,6 +86,7 @@ def test_current_patients_are_described_up_to_the_last_complete_day(cohort):
     assert "diagnosed since, and have no current row: 1." in said
     assert "not enrolled for all of the next year: 3." in said
     assert "not enrolled on 2022-03-15, and so are not current: 3." in said
+    assert "has left the plan or is not current: 5." in said
 
 
 def test_the_latest_span_gives_contacts_and_every_span_coverage(cohort):
@@ -126,6 +128,8 @@ def test_a_day_on_which_nearly_all_spans_end_is_where_the_file_was_cut():
     for name in range(20):
         export.with_asthma(name, ("2019-01-01", "2022-01-15")).clinician("2021-06-01", "11", ASTHMA)
     assert sum(year == 2021 for _, year in outcomes(export.build())) == 21
+    later = export.build(index_date=date(2022, 2, 10))
+    assert sum(year == 2022 for _, year in outcomes(later)) == 21
 
 
 @pytest.mark.parametrize(

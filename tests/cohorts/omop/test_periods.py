@@ -33,6 +33,6 @@ def test_the_type_and_the_ends_decide(kind, ended, said, leaver):
     chart.visit("2021-12-31", CLINIC)
     cohort = extract.build()
     found = outcomes(cohort)
-    fates = [(found[person, 2020], (person, 2021) in found) for person in ("0", "10", "11")]
+    fates = [(found.get((person, 2020)), (person, 2021) in found) for person in ("0", "10", "11")]
     assert fates == [leaver, (0, True), (0, True)]
     assert re.search(said, cohort.report.notices[0])

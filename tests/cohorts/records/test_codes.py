@@ -44,6 +44,29 @@ def test_a_diagnosis_is_read_in_its_own_system(coding, tags):
     assert diagnosis_tags(ASTHMA.diagnoses, coded(coding)) == {"diagnosis", *tags.split()}
 
 
+@pytest.mark.parametrize(
+    "name", ["asthma ruled out", "cough, r/o asthma", "risk for asthma attack", "asthma education"]
+)
+def test_a_name_that_only_mentions_asthma_is_no_diagnosis_of_it(name):
+    assert diagnosis_tags(ASTHMA.diagnoses, Code(name=name)) == {"diagnosis"}
+    assert "asthma" in diagnosis_tags(ASTHMA.diagnoses, coded("ICD10 J45.909", name=name))
+
+
+@pytest.mark.parametrize(
+    ("name", "tags"),
+    [
+        ("ED to Hosp-Admission", "ed stay"),
+        ("ED follow-up", "unread"),
+        ("Outpatient ED", "ed"),
+        ("Pre-Inpatient", "unread"),
+        ("Post-hospitalization clinic", "outpatient"),
+        ("Follow-up video visit", "outpatient telehealth"),
+    ],
+)
+def test_a_visit_before_or_after_hospital_care_is_not_that_care(name, tags):
+    assert care.visit_tags(coded(name.split()[0], name=name.lower())) == set(tags.split())
+
+
 def test_visits_payers_and_other_records_are_read_in_their_own_systems():
     visits = {"ActCode ACUTE": "stay", "ActCode NONAC": "stay", "ActCode OBSENC": "outpatient"}
     visits |= {"ActCode HH": "elsewhere", "local ED": "ed", "local ACUTE": "unread"}
@@ -102,6 +125,7 @@ def test_a_drug_is_known_by_its_code(coding, expected):
         (coded("RxNorm 435", "RxNorm 7213"), "saba sama"),
         (Code(name="fluticasone", qualifier_spellings=coded("SNOMED 447694001").spellings), "ics"),
         (Code(name="prednisolone acetate 1% drops"), ""),
+        (Code(name="methylpred 4mg dosepk"), "systemic_steroid"),
         (Code(name="tobramycin-dexamethasone"), ""),
         (Code(name="dexamethasone", qualifier_name="ou"), ""),
         (Code(name="ipratropium 0.06% spray"), ""),

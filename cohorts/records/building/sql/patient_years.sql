@@ -52,19 +52,29 @@ WHERE followed AND coalesce(died > index_date, true) AND is_unseen(
 UPDATE candidates SET followed = false WHERE (person, year) IN (SELECT (person, year) FROM lost);
 
 -- Whoever has left since the index date is not current either, unless someone chose that date.
--- A day on which nearly everyone's membership ends is only the day that the file was cut.
+-- A day on which nearly everyone's membership ends is only the day that the file was cut. It may
+-- be as long before the index date as a break may last.
 SET VARIABLE member_on = (
-    SELECT greatest(getvariable('index_date'), least(getvariable('known_on'), min(ended)))
+    SELECT greatest(
+        getvariable('index_date') - 45,
+        least(greatest(getvariable('index_date'), getvariable('known_on')), min(ended))
+    )
     FROM (
         SELECT ended, count() AS ending, sum(count()) OVER (ORDER BY ended DESC) AS remaining
         FROM members GROUP BY ended
     )
     WHERE ending = remaining OR ending >= greatest(20, 0.9 * remaining)
 );
+
+-- In a table, a row with no outcome is a current patient's. So a leaver keeps no such row, and
+-- nor does anyone whom the plan lost for a time and who is not current.
 CREATE TABLE leavers AS
-SELECT person, year FROM candidates
-WHERE index_date = getvariable('index_date') AND coalesce(died > getvariable('alive_on'), true)
-    AND is_unseen(candidates.person, getvariable('member_on'), getvariable('member_on'));
+SELECT person, year, index_date = getvariable('index_date') AS is_latest FROM candidates
+WHERE NOT followed AND coalesce(died > getvariable('alive_on'), true) AND (
+    is_unseen(candidates.person, getvariable('member_on'), getvariable('member_on'))
+    OR (person, year) IN (SELECT (person, year) FROM lost)
+        AND person NOT IN (SELECT person FROM candidates WHERE index_date = getvariable('index_date'))
+);
 DELETE FROM candidates WHERE (person, year) IN (SELECT (person, year) FROM leavers);
 
 -- Within a year, last year's rows have no outcome yet. They must not pass for current patients.
