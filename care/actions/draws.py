@@ -13,10 +13,11 @@ from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from care.audit_events import CareEvent
 from care.building.live import BATCH
-from care.effect.eligibility import Cause, causes, not_yet_drawn
+from care.effect.eligibility import Cause, causes, fit_to_data, not_yet_drawn
 from care.effect.lots import BLOCK, draw_lots
-from care.models import Draw, DrawPlan, Worklist
-from care.monitoring.history import outcome_history
+from care.effect.yearly import outcomes_by_year, year_of
+from care.models import Draw, DrawPlan, Worklist, YearlyOutcome
+from care.models.draws import YEARLY
 
 IN_THE_LOG = ("approved_by", "ends_on", "sixths_offered", "highest_percent", "visit_cost")
 
@@ -33,9 +34,8 @@ def store_plan(*, plan: DrawPlan, by: User) -> None:
     """Store a new plan, with the outcome as the program defines it today."""
     program = plan.program.locked()
     require_role(by, Role.ADMIN, program)
-    worklist_to_draw(program)
+    fit_to_data(plan, worklist_to_draw(program))
     plan.started_by, plan.outcome = by, program.outcome_words
-    plan.definition = outcome_history(program).definition
     plan.save()
     terms: dict[str, Any] = {name: str(getattr(plan, name)) for name in IN_THE_LOG}
     audit.record(CareEvent.DRAW_STARTED, by=by, program=program, subject=plan, **terms)
@@ -53,10 +53,12 @@ def worklist_to_draw(program: Program) -> Worklist:
 
 @transaction.atomic
 def draw_newly_flagged(*, program: Program, by: User) -> None:
-    """If a draw is running, bring it up to the live worklist. The caller holds the lock."""
-    plan = DrawPlan.objects.running(program.pk)
-    live = plan and Worklist.objects.live(program)
-    if plan and live and not live.from_test_rows:
+    """Bring the draws up to the live worklist, and to its outcomes. The caller holds the lock."""
+    plan, live = DrawPlan.objects.running(program.pk), Worklist.objects.live(program)
+    assert live
+    for each in DrawPlan.objects.filter(program=program, definition=YEARLY):
+        _keep_yearly_outcomes(each, live)
+    if plan and not live.from_test_rows:
         # The generator is seeded by the operating system, so nobody can foresee or replay it.
         draw(plan=plan, worklist=live, day=timezone.localdate(), rng=np.random.default_rng(), by=by)
 
@@ -67,6 +69,8 @@ def draw(
 ) -> None:
     """Draw a worklist's newly flagged patients, and end the waits that need now cuts short."""
     why, risks = causes(worklist, plan.highest_percent), not_yet_drawn(worklist)
+    if plan.is_yearly and year_of(day) > plan.ends_on.year:
+        risks = risks[:0]  # Their year would end after the plan, so they would wait in vain.
     inside = risks[~risks.index.isin(list(why))]
     offered = draw_lots(inside.to_numpy(), plan.sixths_offered / BLOCK, rng)
     groups = dict(
@@ -109,3 +113,19 @@ def stop_draw(*, program: Program, plan_id: int, reason: str, by: User) -> None:
     plan.stopped_on, plan.stopped_by, plan.stop_reason = timezone.localdate(), by, reason
     plan.save(update_fields=["stopped_on", "stopped_by", "stop_reason"])
     audit.record(CareEvent.DRAW_STOPPED, by=by, program=program, subject=plan, reason=reason)
+
+
+def _keep_yearly_outcomes(plan: DrawPlan, live: Worklist) -> None:
+    cohort, kept = live.require_cohort(), plan.yearly_outcomes()
+    told = outcomes_by_year(cohort.table(), timezone.localdate(cohort.created_at))
+    drawn = plan.draws.exclude(group=Draw.Group.OUTSIDE)
+    lines = list(drawn.values_list("pk", "patient", "patient__record_number", "drawn_on"))
+    if told.empty or not lines:
+        return
+    outcomes = told.reindex([(id, year_of(day)) for *_, id, day in lines]).tolist()
+    new = [
+        YearlyOutcome(draw_id=key, refresh=live.refresh, had_it=outcome == 1)
+        for (key, patient, *_), outcome in zip(lines, outcomes, strict=True)
+        if outcome in (0, 1) and outcome != kept.get(patient)
+    ]
+    YearlyOutcome.objects.bulk_create(new, BATCH)

@@ -2,19 +2,28 @@
 
 import math
 from collections.abc import Iterable
+from datetime import date
 
 import pandas as pd
 from django.db.models import Q
 
 from asthma_portal.errors import InputError
+from care.effect import yearly
 from care.effect.lots import BLOCK
-from care.effect.power import Forecast
+from care.effect.power import Forecast, YearlyForecast
 from care.models import Draw, DrawPlan, Enrollment, Event, Worklist
+from care.models.draws import YEARLY
+from care.monitoring.history import outcome_history
 from care.workflow import Status
 from care.worklist.columns import EntryColumns
 from cohorts.happenings import HOSPITAL
 
 Cause = Draw.Cause
+UNMEASURABLE = (
+    "Nothing could be measured, so patients would wait in vain. A draw needs the dates of hospital "
+    "visits, or a table of calendar years whose outcome is the next year's. Refresh from records, "
+    "or from a table with a column for the last hospital visit."
+)
 
 
 def causes(worklist: Worklist, highest_percent: int) -> dict[int, Cause]:
@@ -44,6 +53,15 @@ def not_yet_drawn(worklist: Worklist) -> pd.Series:
     return risks[~patients.isin(list(drawn.values_list("patient", flat=True)))]
 
 
+def fit_to_data(plan: DrawPlan, worklist: Worklist) -> None:
+    """Give a new plan the outcome that the data can show and, if that is yearly, a year's end."""
+    plan.definition = outcome_history(plan.program).definition or YEARLY
+    if plan.is_yearly:
+        if not yearly.has_yearly_outcomes(worklist):
+            raise InputError(UNMEASURABLE)
+        plan.ends_on = yearly.planned_date(plan.started_on, plan.ends_on)
+
+
 def forecast(
     plan: DrawPlan, worklist: Worklist, *, uptake: float, newly_flagged: float
 ) -> Forecast:
@@ -60,4 +78,8 @@ def forecast(
     ahead = set(risks.index).intersection(why) - set(decided.values_list("patient", flat=True))
     free = plan.program.capacity - enrollments.filter(status=Status.ENROLLED).count()
     places, share = max(free - uptake * len(ahead), 0), plan.sixths_offered / BLOCK
-    return Forecast(inside.to_numpy(), places, share, uptake, newly_flagged)
+    terms = inside.to_numpy(), places, share, uptake, newly_flagged
+    if not plan.is_yearly:
+        return Forecast(*terms)
+    first_end = date(yearly.year_of(plan.started_on), 12, 31)
+    return YearlyForecast(*terms, (first_end - plan.started_on).days / 365)

@@ -11,13 +11,16 @@ from django.utils import timezone
 
 from asthma_portal.caching import cached
 from care.effect.estimates import DrawnPatients, VisitsAvoided, visits_avoided
+from care.effect.yearly import year_of
 from care.models import Activity, Draw, DrawPlan, Worklist
-from care.models.draws import FOLLOWED_FOR
+from care.models.draws import FOLLOWED_FOR, YEARLY
 from care.monitoring.history import outcome_history
 from care.workflow import Status
 from scoring.stats.auc import Estimate
 
 YEAR = FOLLOWED_FOR.days
+Followed = tuple[pd.DataFrame, date | None, str]
+"""A row for each drawn patient, the last day of the records, and their meaning of a visit."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Findings:
 
     @property
     def has_another_outcome(self) -> bool:
-        return self.plan.definition not in ("", self.definition)
+        return self.plan.definition != self.definition
 
     @property
     def is_final(self) -> bool:
@@ -81,13 +84,15 @@ def findings(plan: DrawPlan, live: Worklist) -> Findings:
     """Compare everyone in the group that they were drawn into, whatever became of them."""
     drawn, until, definition = _followed(plan, live.pk, live.went_live_at)
     enrolled_on = _days_to_enroll(plan, drawn)
+    enrolled_on += drawn["before_draw"]
     drawn = drawn.assign(enrolled=enrolled_on <= drawn["planned"])
+    days_enrolled = (drawn["days"] - enrolled_on.clip(lower=0)).clip(lower=0).fillna(0)
     patients = DrawnPatients(
         offered=drawn["offered"].to_numpy(bool),
         risk=drawn["risk"].to_numpy(float),
         years=drawn["days"].to_numpy(float) / YEAR,
         visits=drawn["visits"].to_numpy(float),
-        years_enrolled=(drawn["days"] - enrolled_on).clip(lower=0).fillna(0).to_numpy(float) / YEAR,
+        years_enrolled=days_enrolled.to_numpy(float) / YEAR,
     )
     groups = [
         _group(Draw.Group.FIRST.label, drawn[patients.offered]),
@@ -99,26 +104,46 @@ def findings(plan: DrawPlan, live: Worklist) -> Findings:
 
 
 @cached(4)
-def _followed(
-    plan: DrawPlan, worklist: int, went_live_at: datetime | None
-) -> tuple[pd.DataFrame, date | None, str]:
+def _followed(plan: DrawPlan, worklist: int, went_live_at: datetime | None) -> Followed:
     """Each drawn patient's days and visits. Only a new worklist, which keys the cache, adds any."""
     fields = ["patient", "patient__record_number", "drawn_on", "risk", "group"]
     lines = plan.draws.exclude(group=Draw.Group.OUTSIDE).values_list(*fields)
     drawn = pd.DataFrame(list(lines), columns=fields).set_index("patient")
-    history, days = outcome_history(plan.program), drawn["drawn_on"].tolist()
-    follow_up = history.follow(drawn.pop("patient__record_number").tolist(), days)
+    days = drawn["drawn_on"].tolist()
+    drawn["drawn_on"] = [day.toordinal() for day in days]
+    drawn["offered"] = drawn.pop("group") == Draw.Group.FIRST
+    ids = drawn.pop("patient__record_number").tolist()
+    return _by_year(plan, drawn, days) if plan.is_yearly else _by_date(plan, drawn, days, ids)
+
+
+def _by_date(plan: DrawPlan, drawn: pd.DataFrame, days: list[date], ids: list[str]) -> Followed:
+    history = outcome_history(plan.program)
+    follow_up = history.follow(ids, days)
     planned = np.array([min((plan.ends_on - day).days, YEAR) for day in days], int)
     counted = follow_up.visit_day <= planned[follow_up.visit_patient]
     drawn = drawn.assign(
-        drawn_on=[day.toordinal() for day in days],
-        offered=drawn.pop("group") == Draw.Group.FIRST,
+        before_draw=0,
         planned=planned,
         days=np.minimum(follow_up.days, planned),
         left=follow_up.days < np.minimum(follow_up.possible, planned),
         visits=np.bincount(follow_up.visit_patient[counted], minlength=len(drawn)),
     )
     return drawn, history.until, history.definition
+
+
+def _by_year(plan: DrawPlan, drawn: pd.DataFrame, days: list[date]) -> Followed:
+    """Each is followed for their whole calendar year or, if no table has told of it, not at all."""
+    had_it = pd.Series(plan.yearly_outcomes(), dtype=float).reindex(drawn.index)
+    years, known = np.array(list(map(year_of, days)), int), had_it.notna().to_numpy()
+    has_come = np.isin(years, years[known])
+    drawn = drawn.assign(
+        before_draw=[(day - date(year_of(day), 1, 1)).days for day in days],
+        planned=YEAR,
+        days=YEAR * known,
+        left=has_come & ~known,
+        visits=had_it.fillna(0),
+    )
+    return drawn, plan.ends_on if has_come.all() else None, YEARLY
 
 
 def _days_to_enroll(plan: DrawPlan, drawn: pd.DataFrame) -> pd.Series:

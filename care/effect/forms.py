@@ -7,8 +7,9 @@ from django import forms
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program
-from care.effect.eligibility import forecast
+from care.effect.eligibility import fit_to_data, forecast
 from care.effect.power import MOST_YEARS, Forecast
+from care.effect.yearly import year_of
 from care.models import DrawPlan, Worklist
 
 DAYS_IN_A_YEAR = 365.25
@@ -60,8 +61,11 @@ class DrawPlanForm(forms.Form):
         terms = dict(self.cleaned_data)
         guesses = {name: terms.pop(name) / 100 for name in ("uptake", "newly_flagged")}
         plan = DrawPlan(program=program, **terms)
+        fit_to_data(plan, live)
         expected = forecast(plan, live, **guesses)
         years = (plan.ends_on - plan.started_on).days / DAYS_IN_A_YEAR
+        if plan.is_yearly:
+            years = plan.ends_on.year - year_of(plan.started_on) + 1
         plan.power = expected.power(plan.reduction_percent / 100, years)
         return plan, expected
 

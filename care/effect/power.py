@@ -19,6 +19,8 @@ YEARS_TO_ENROLL = np.array([1, 2]) / 12
 """For those offered first, and for those who are taken while they wait."""
 HIGHEST_RISK = 0.9
 STEPS = 48
+USUAL_OVERLAP = 0.83
+"""The mean share of their calendar year that comes after a patient could have enrolled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,3 +100,29 @@ class Forecast:
         present = drawn * (1 - LOST_A_YEAR) ** since_draw * step
         enrolled = (since_draw > YEARS_TO_ENROLL[:, None]) @ present
         return float(present.sum()), float(2 * since_draw @ present), enrolled
+
+
+@dataclass(frozen=True, eq=False)
+class YearlyForecast(Forecast):
+    """A draw that learns only who had any visit in a calendar year, and so counts whole years.
+
+    `lead` is the years until the first of them ends.
+    """
+
+    lead: float
+
+    def patients(self, years: float) -> int:
+        """Those flagged in the second half of the last year are not drawn."""
+        return super().patients(self.lead + years - 1.5)
+
+    def power(self, reduction: float, years: float) -> float:
+        risk, patients = np.clip(self.risk, 1e-6, HIGHEST_RISK), self.patients(years)
+        at_the_start = min(1, self.lead - YEARS_TO_ENROLL[0])
+        overlap = USUAL_OVERLAP + (at_the_start - USUAL_OVERLAP) * len(risk) / patients
+        rate = risk / (1 - risk) * (1 - reduction * overlap)
+        first, waiting = risk - self._visits_reached[:, None] * (risk - rate / (1 + rate))
+        variance = sum(
+            np.mean(chance * (1 - chance)) / (share * patients * (1 - LOST_A_YEAR))
+            for chance, share in ((first, self.share), (waiting, 1 - self.share))
+        )
+        return float(ndtr(np.mean(waiting - first) / math.sqrt(variance) - Z_95))

@@ -2,7 +2,7 @@
 
 from care.models.cards import CardText
 from care.models.covers import Cover
-from care.models.draws import Draw, DrawPlan
+from care.models.draws import Draw, DrawPlan, YearlyOutcome
 from care.models.ehr import EhrSettings
 from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
@@ -27,4 +27,5 @@ __all__ = [
     "Refresh",
     "Task",
     "Worklist",
+    "YearlyOutcome",
 ]

@@ -9,10 +9,13 @@ from django.utils import dateformat, timezone
 
 from asthma_portal.programs.models import Program, User
 from care.models.enrollments import Enrollment
+from care.models.worklists import Refresh
 from care.workflow import Status
 from cohorts.models import Patient
 
 FOLLOWED_FOR = timedelta(days=365)
+YEARLY = "yearly"
+"""A plan's definition of the outcome, where the data has no dates of visits."""
 
 
 class Turn(models.TextChoices):
@@ -70,6 +73,15 @@ class DrawPlan(models.Model):
     @property
     def is_running(self) -> bool:
         return self.stopped_on is None and timezone.localdate() < self.ends_on
+
+    @property
+    def is_yearly(self) -> bool:
+        return self.definition == YEARLY
+
+    def yearly_outcomes(self) -> dict[int, bool]:
+        """By patient, the latest that was not undone."""
+        standing = YearlyOutcome.objects.filter(draw__plan=self, refresh__undone_at=None)
+        return dict(standing.order_by("pk").values_list("draw__patient", "had_it"))
 
     def waiting(self) -> models.QuerySet["Draw"]:
         """Those drawn to wait, until need, a care manager or the end of their year ends it."""
@@ -131,3 +143,14 @@ class Draw(models.Model):
 
     def __str__(self) -> str:
         return self.get_group_display()
+
+
+class YearlyOutcome(models.Model):
+    """What a table said of a drawn patient's year, kept since later tables may leave it out."""
+
+    draw = models.ForeignKey(Draw, models.PROTECT, related_name="+")
+    refresh = models.ForeignKey(Refresh, models.PROTECT, null=True, related_name="+")
+    had_it = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"Yearly outcome {self.pk}"

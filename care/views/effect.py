@@ -16,7 +16,6 @@ from care.effect.forms import ApprovalForm, DrawPlanForm, StopDrawForm
 from care.effect.power import MOST_YEARS, Forecast
 from care.forms import errors_as_text, sent_key
 from care.models import DrawPlan, Worklist
-from care.monitoring.history import outcome_history
 
 YEARS_SHOWN = (1, 2, 3, 5, MOST_YEARS)
 
@@ -57,7 +56,6 @@ def plan_draw(request: ProgramRequest, program: Program) -> HttpResponse:
                 messages.success(request, "The draw is on, and the worklist now follows it.")
                 return redirect("care:effect", program.slug)
             context |= _outlook(plan, forecast) | {"worklist": live}
-            context["definition"] = outcome_history(program).definition
     except InputError as refusal:
         context["problem"] = str(refusal)
     return render(request, "care/plan_draw.html", context)

@@ -6,9 +6,11 @@ import pytest
 from django.utils import timezone
 
 from care.actions.draws import start_draw
+from care.effect import eligibility
 from care.models import DrawPlan, Entry
 from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort
+from cohorts.outcome_history import OutcomeHistory
 from cohorts.tables import from_frame
 from tests.examples import COLUMNS, example_frame
 
@@ -49,8 +51,11 @@ def feed(worklist, program, admin, refresh_with):
 
 
 @pytest.fixture
-def start(worklist, program, admin):
-    def start(days=730):
+def start(worklist, program, admin, monkeypatch):
+    """start() turns on a draw, as if the data had visits of this definition."""
+
+    def start(days=730, definition="listed"):
+        monkeypatch.setattr(eligibility, "outcome_history", lambda _: OutcomeHistory(definition))
         plan = DrawPlan(
             program=program,
             approved_by="The ethics committee",

@@ -1,7 +1,7 @@
 """Planning a draw, and what its page may claim."""
 
 import re
-from datetime import timedelta
+from datetime import date
 
 import pytest
 from django.urls import reverse
@@ -47,7 +47,8 @@ def test_planning_refuses_what_cannot_work_and_stores_what_was_forecast(
     plan = DrawPlan.objects.get()
     assert (plan.approved_by, plan.outcome) == ("The board", program.outcome_words)
     assert Draw.objects.filter(group="first").count() == 32
-    assert "nobody can be followed" in read()
+    assert (plan.is_yearly, plan.ends_on.month, plan.ends_on.day) == (True, 12, 31)
+    assert "only who had a visit in each calendar year" in read()
 
     stop = reverse("care:stop_draw", args=[program.slug])
     assert "is required" in client.post(stop, {"plan_id": plan.pk}, follow=True).text
@@ -83,7 +84,7 @@ def test_visits_in_refreshes_are_counted_in_the_group_as_drawn(
 def test_each_is_followed_for_a_year_and_the_verdict_follows_the_interval(
     wait, start, drawn, move, read, worklist, monkeypatch
 ):
-    plan, day = start(), (timezone.localdate() - ZERO).days
+    plan, day = start(definition="principal"), (timezone.localdate() - ZERO).days
     first, waiting = drawn("first"), drawn("waiting")
     for entry in first[::2]:
         move(entry, "claim", "enroll")
@@ -112,18 +113,17 @@ def test_each_is_followed_for_a_year_and_the_verdict_follows_the_interval(
     ]:
         having(visiting)
         assert f"Final {verdict}" in read()
-    DrawPlan.objects.update(definition="principal")
     having(waiting, "any")
     assert "Interim No effect is claimed yet The records now define a visit differently" in read()
 
 
 def test_an_admin_turns_it_on_and_a_care_manager_takes_a_waiting_patient(
-    page_for, worklist, program, admin, manager, check_axe
+    page_for, slow_link, worklist, program, admin, manager, check_axe
 ):
     page = page_for(admin)
     page.goto(reverse("care:effect", args=[program.slug]))
     page.get_by_role("link", name="Plan a draw").click()
-    ends_on = timezone.localdate() + timedelta(1_000)
+    ends_on = date(timezone.localdate().year + 3, 12, 31)
     page.get_by_label("Planned date").fill(str(ends_on))
     expect(page.get_by_role("button", name="Turn on the draw")).to_be_disabled()
     page.get_by_role("button", name="Update the forecast").click()
@@ -131,12 +131,12 @@ def test_an_admin_turns_it_on_and_a_care_manager_takes_a_waiting_patient(
     check_axe(page)
     page.get_by_label("Approved by").fill("The ethics committee")
     page.get_by_label("Cost of a visit").fill("2500")
-    page.get_by_role("button", name="Turn on the draw").dblclick()
+    slow_link(page).get_by_role("button", name="Turn on the draw").dblclick(delay=50)
     expect(page.get_by_role("heading", name="No effect is claimed yet")).to_be_visible()
     check_axe(page)
     assert DrawPlan.objects.get().ends_on == ends_on
 
-    page = page_for(manager)
+    stopping, page = page, page_for(manager)
     page.goto(reverse("care:worklist", args=[program.slug]))
     page.locator("#view-waiting").click()
     expect(page.get_by_text("These patients were drawn to wait")).to_be_visible()
@@ -145,3 +145,9 @@ def test_an_admin_turns_it_on_and_a_care_manager_takes_a_waiting_patient(
     page.get_by_role("textbox", name="Why they should not wait").fill("Phoned us, breathless.")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Contacting: Taken while waiting")).to_be_visible()
+
+    stopping.locator("summary").get_by_text("Stop the draw").click()
+    stopping.get_by_label("Why it is being stopped").fill("More places")
+    stopping.get_by_role("button", name="Stop the draw").dblclick(delay=50)
+    expect(stopping.get_by_text("The draw is stopped")).to_be_visible()
+    expect(stopping.get_by_text("already ended")).to_have_count(0)
