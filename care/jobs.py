@@ -21,9 +21,10 @@ from care.actions.events import raise_events, take_back_events
 from care.actions.refreshes import release_to_refresh
 from care.building import sources
 from care.building.entries import finding_reasons, groups_of, write_entries
-from care.building.live import delete_unneeded, put_live
+from care.building.live import put_live
 from care.building.news import find_news
 from care.building.reports import refresh_report
+from care.building.retention import delete_unneeded, pack_old_lists
 from care.models import Enrollment, Event, Monitoring, Refresh, Worklist
 from care.models.events import event_counts
 from care.monitoring.watching import forget_unneeded, monitor
@@ -133,6 +134,7 @@ def _until_live(run: Run, attempt: Callable[[StartingPoint], None]) -> None:
     run.finish()
     delete_unneeded(run.job.program)
     forget_unneeded(run.job.program)
+    pack_old_lists(run.job.program)
 
 
 def _hold_back(request: Refresh, report: dict[str, Any]) -> NoReturn:

@@ -135,13 +135,20 @@ def _with_event_dates(layout: Layout, program: Program, dates: Mapping[str, str]
 
 
 def refresh_now(
-    cohort: Cohort, by: User, progress: Progress = silent, *, accept: str | None = None
+    cohort: Cohort,
+    by: User,
+    progress: Progress = silent,
+    *,
+    accept: str | None = None,
+    owns_cohort: bool = False,
 ) -> Refresh:
     """Score a cohort in this process, and put it live.
 
     Raises unless the new worklist is live. `accept` is a reason to go on despite any faults.
     """
-    refresh = _run_here(lambda: start_refresh(cohort=cohort, by=by), progress)
+    refresh = _run_here(
+        lambda: start_refresh(cohort=cohort, by=by, owns_cohort=owns_cohort), progress
+    )
     if refresh.is_held and accept is not None:
         refresh = _run_here(lambda: accept_refresh(refresh=refresh, reason=accept, by=by), progress)
     if refresh.is_held:

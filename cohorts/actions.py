@@ -94,6 +94,12 @@ def import_like(
 def delete_cohort(*, cohort: Cohort, by: User) -> None:
     """Deletes the cohort with its files, unless anything still needs it."""
     require_role(by, Role.ADMIN, cohort.program)
+    discard_cohort(cohort=cohort, by=by)
+
+
+@transaction.atomic
+def discard_cohort(*, cohort: Cohort, by: User | None) -> None:
+    """As `delete_cohort`, but whoever calls it has the right. None is the server itself."""
     if uses := uses_of(cohort):
         raise InputError(f"This cohort cannot be deleted, because it is used by {uses}.")
     going = [row for rows in _dependents(cohort).model_objs.values() for row in rows]

@@ -111,7 +111,7 @@ class Cohort(models.Model):
 
     def record_file(self) -> "RecordFile | None":
         """The records behind the features. Only a cohort built from records has them."""
-        return _record_file(_Content(self.records.sha256, self.records)) if self.records else None
+        return _record_file(Content(self.records.sha256, self.records)) if self.records else None
 
     def happenings(self) -> "Happenings":
         """What happened to its patients lately, by its records or else by its columns of dates."""
@@ -119,21 +119,32 @@ class Cohort(models.Model):
 
         if self.happenings_file:
             return Happenings.from_bytes(self.happenings_file.read())
-        return Happenings.of_table(self.table())
+        return Happenings.of_table(self.table_without_features())
 
     def table(self) -> "PatientTable":
         """Shared by the whole process, so never change it in place."""
-        return _table(_Content(self.file.sha256, self.file))
+        return _table(Content(self.file.sha256, self.file))
 
     def table_like(self, trained: "Cohort") -> "PatientTable":
-        """The table with the features of the cohort that a model learned from."""
+        """The table to score, with the features of the cohort that a model learned from.
+
+        It is read for the one use. Of records, whose earlier years are most rows, only the last is.
+        """
+        from cohorts.patient_table import PatientTable
         from cohorts.tables.reading.conforming import conformed
 
-        return conformed(self.table(), trained.table())
+        read = PatientTable.last_period_from_bytes if self.report else PatientTable.from_bytes
+        return conformed(read(self.file.read()), trained.table())
+
+    def table_without_features(self) -> "PatientTable":
+        """Every row's keys and details, which are a small part of the table."""
+        from cohorts.patient_table import PatientTable
+
+        return PatientTable.without_features_from_bytes(self.file.read())
 
 
 @dataclass(frozen=True)
-class _Content:
+class Content:
     """A cache key that stands for the bytes, whichever row holds them."""
 
     sha256: str
@@ -141,14 +152,14 @@ class _Content:
 
 
 @cached(TABLES_CACHED)
-def _table(content: _Content) -> "PatientTable":
+def _table(content: Content) -> "PatientTable":
     from cohorts.patient_table import PatientTable
 
     return PatientTable.from_bytes(content.file.read())
 
 
 @cached(TABLES_CACHED)
-def _record_file(content: _Content) -> "RecordFile":
+def _record_file(content: Content) -> "RecordFile":
     from cohorts.records.record_file import RecordFile
 
     return RecordFile(content.file.read())

@@ -9,6 +9,7 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.formats import Format, Upgrade
@@ -216,6 +217,21 @@ class PatientTable:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return cls.from_arrow(*COHORT.from_parquet(data))
+
+    @classmethod
+    def without_features_from_bytes(cls, data: bytes) -> Self:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        names = [name for name in file.schema_arrow.names if name.startswith(("keys/", "details/"))]
+        return cls.from_arrow(*COHORT.from_arrow(file.read(names)))
+
+    @classmethod
+    def last_period_from_bytes(cls, data: bytes) -> Self:
+        """A column at a time, so that the other periods are never all in memory."""
+        file = pq.ParquetFile(pa.BufferReader(data))
+        period = file.read(["keys/period"])[0].to_numpy()
+        is_last, schema = pa.array(period == period.max()), file.schema_arrow
+        columns = [file.read([name]).filter(is_last).combine_chunks()[0] for name in schema.names]
+        return cls.from_arrow(*COHORT.from_arrow(pa.table(columns, schema=schema)))
 
 
 def _is_every_row(rows: IntArray | BoolArray) -> bool:

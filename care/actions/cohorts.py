@@ -4,7 +4,7 @@ from django.db import transaction
 
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Role, User
-from care.building.live import remove_details
+from care.building.retention import remove_details
 from cohorts.actions import delete_cohort, uses_of
 from cohorts.models import Cohort
 

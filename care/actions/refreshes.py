@@ -22,13 +22,18 @@ def release_to_refresh(program: Program) -> Release:
 
 
 @transaction.atomic
-def start_refresh(*, cohort: Cohort, by: User) -> Refresh:
-    """Queue the scoring of a cohort with the published release."""
+def start_refresh(*, cohort: Cohort, by: User, owns_cohort: bool = False) -> Refresh:
+    """Queue the scoring of a cohort with the published release.
+
+    A refresh that `owns_cohort` deletes it, once it is too old to go back to.
+    """
     program = cohort.program.locked(pause_work=False)
     require_role(by, Role.ADMIN, program)
     cohort.require_stored()
     release_to_refresh(program)
-    refresh = Refresh.objects.create(program=program, cohort=cohort, cohort_name=cohort.name, by=by)
+    refresh = Refresh.objects.create(
+        program=program, cohort=cohort, cohort_name=cohort.name, owns_cohort=owns_cohort, by=by
+    )
     refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
     refresh.save()
     audit.record(CareEvent.REFRESH_STARTED, by=by, program=program, subject=refresh)

@@ -1,26 +1,20 @@
-"""Putting a worklist live, and deleting what is no longer needed of the others."""
+"""Putting a worklist live."""
 
-from dataclasses import replace
-
-from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q
 from django.utils import timezone
 
 from asthma_portal import audit
-from asthma_portal.files.models import StoredFile
-from asthma_portal.jobs.models import Job
-from asthma_portal.programs.models import Program
 from care.audit_events import CareEvent
 from care.models import Enrollment, Entry, Event, Worklist
 from care.models.names import search_text
-from cohorts.models import Cohort, Patient
+from cohorts.models import Patient
 
 BATCH = 2_000
 
 
 def put_live(worklist: Worklist) -> None:
     """Make this the live worklist. The caller holds the program's lock."""
-    fhir_ids = worklist.require_cohort().table().fhir_ids()
+    fhir_ids = worklist.require_cohort().table_without_features().fhir_ids()
     worklist.program.pause_work()
     others = Worklist.objects.filter(program=worklist.program)
     others.filter(is_live=True).update(is_live=False)
@@ -46,7 +40,9 @@ def add_unranked_entries(worklist: Worklist) -> None:
             "patient", flat=True
         )
     }
-    theirs = Entry.objects.intact().filter(patient__in=missing)
+    theirs = Entry.objects.filter(
+        patient__in=missing, worklist__went_live_at__isnull=False
+    ).exclude(name="")
     latest = theirs.values("patient").annotate(last=Max("pk")).values("last")
     carried = ("patient_id", "name", "details", "search", "exclusion")
     kept = Entry.objects.filter(pk__in=latest).values(*carried)
@@ -70,61 +66,3 @@ def _join_groups(worklist: Worklist, entries: list[Entry]) -> None:
     tokens = worklist.group_tokens()
     for entry in entries:
         entry.groups = "".join(tokens.get(tuple(pair), "") for pair in entry.details)
-
-
-def delete_unneeded(program: Program) -> None:
-    """Delete unfinished worklists that no job is writing, and lines that no page can show."""
-    worklists = Worklist.objects.filter(program=program).select_related("program")
-    unfinished = worklists.filter(went_live_at__isnull=True)
-    for worklist in unfinished.exclude(job__status=Job.Status.RUNNING):
-        discard(worklist)
-    shown = worklists.filter(went_live_at__isnull=False)
-    past = shown.exclude(pk__in=Worklist.objects.kept_whole(program.pk))
-    has_lines = Exists(Entry.objects.filter(worklist=OuterRef("pk")))
-    for worklist in past.annotate(has_lines=has_lines):
-        if not worklist.in_history and (worklist.has_lines or worklist.ranking_file_id):
-            _delete_contents(worklist)
-
-
-def remove_details(cohort: Cohort) -> None:
-    """Remove names, details and values from a cohort's past worklists. Ranks and risks stay."""
-    for worklist in Worklist.objects.filter(cohort=cohort):
-        if worklist.in_history:
-            worklist.entries.update(name="", details=[], search="", groups="", first_reason="")
-            _keep_only_risks(worklist)
-        else:
-            _delete_contents(worklist)
-    Worklist.objects.filter(cohort=cohort).update(groups=[], has_details=False)
-
-
-def _keep_only_risks(worklist: Worklist) -> None:
-    if whole := worklist.ranking_file:
-        ranking = worklist.ranking()
-        nothing = ranking.table.keys[[]]
-        bare = replace(ranking, table=replace(ranking.table, values=nothing, details=nothing))
-        worklist.ranking_file = StoredFile.objects.store(whole.program, whole.name, bare.to_bytes())
-        worklist.save(update_fields=["ranking_file"])
-        whole.discard()
-
-
-def discard(worklist: Worklist) -> None:
-    _delete_contents(worklist)
-    Worklist.objects.filter(pk=worklist.pk).delete()
-
-
-def _delete_contents(worklist: Worklist) -> None:
-    """Delete a worklist's entries and file, in batches so that people's writes never wait long."""
-    while _delete_a_batch(worklist):
-        pass
-
-
-@transaction.atomic
-def _delete_a_batch(worklist: Worklist) -> bool:
-    """Delete some entries or, with none left, the file. Returns whether there may be more."""
-    worklist.program.locked(pause_work=False)
-    if batch := list(worklist.entries.values_list("pk", flat=True)[:BATCH]):
-        Entry.objects.filter(pk__in=batch).delete()
-    elif file := StoredFile.objects.filter(pk=worklist.ranking_file_id or 0).first():
-        Worklist.objects.filter(pk=worklist.pk).update(ranking_file=None)
-        file.discard()
-    return bool(batch)

@@ -54,5 +54,7 @@ def run(args: Namespace) -> None:
         cohort = import_for_refresh(
             args.source, args.kind, args.as_of, program, by, reading, dates, options_given(args)
         )
-        refresh = refresh_now(cohort, by, within(progress, 0.5, 1), accept=args.accept)
+        refresh = refresh_now(
+            cohort, by, within(progress, 0.5, 1), accept=args.accept, owns_cohort=True
+        )
     print(summary(refresh))

@@ -8,6 +8,7 @@ from care.models.enrollments import Activity, Enrollment, PlanItem, Task
 from care.models.events import Event, LedgerFile
 from care.models.exports import ExportFile
 from care.models.monitoring import Monitoring
+from care.models.past_risks import RiskBlock
 from care.models.worklists import Entry, Refresh, Worklist
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Monitoring",
     "PlanItem",
     "Refresh",
+    "RiskBlock",
     "Task",
     "Worklist",
     "YearlyOutcome",

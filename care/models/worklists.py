@@ -16,13 +16,14 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from care.models.enrollments import Enrollment, Task
 from care.models.names import is_part_of_name
-from cohorts.models import Cohort, Patient
+from cohorts.models import Cohort, Content, Patient
 from curation.models import Release
 from scoring.worklist.ranking import Ranking
 
 LONGEST_NAME = 255
 LONGEST_REASON = 500
 FRESH_FOR = timedelta(days=14)
+UNDOS_KEPT = 5
 
 
 def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:
@@ -41,6 +42,10 @@ class WorklistManager(models.Manager["Worklist"]):
         past = self.filter(program=program_id, went_live_at__isnull=False)
         return past.order_by("-went_live_at")[:2]
 
+    def recent(self, program: Program) -> list["Worklist"]:
+        """The live worklist and those that undoing could go back to, newest first."""
+        return list(self.history(program).order_by("-pk")[: UNDOS_KEPT + 1])
+
     def history(self, program: Program) -> models.QuerySet["Worklist"]:
         return self.filter(program=program, in_history=True).order_by("dated", "pk")
 
@@ -50,6 +55,7 @@ class Worklist(models.Model):
 
     `in_history` marks the last worklist of each cohort whose refresh was not undone. Those are
     kept, for each patient's past risks and to set beside the outcomes when they arrive.
+    Once it is no longer recent, such a list `is_packed`: see `care.building.retention`.
     """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
@@ -71,6 +77,7 @@ class Worklist(models.Model):
     observed = models.JSONField(default=list, help_text="Only from before there was monitoring.")
     is_live = models.BooleanField(default=False)
     in_history = models.BooleanField(default=False)
+    is_packed = models.BooleanField(default=False)
     has_details = models.BooleanField(default=True, help_text="Until its cohort is deleted.")
     went_live_at = models.DateTimeField(null=True)
 
@@ -84,6 +91,9 @@ class Worklist(models.Model):
             models.CheckConstraint(
                 condition=Q(cohort__isnull=False) | Q(has_details=False),
                 name="details_go_with_their_cohort",
+            ),
+            models.CheckConstraint(
+                condition=Q(is_live=False) | Q(is_packed=False), name="live_worklist_is_whole"
             ),
         ]
 
@@ -113,7 +123,7 @@ class Worklist(models.Model):
     def ranking(self) -> Ranking:
         """Its patients in order of risk. The process shares it, so never change it in place."""
         if file := self.ranking_file:
-            return _ranking(file, file.sha256)
+            return _ranking(Content(file.sha256, file))
         return self.release.analysis.ranking()
 
     def group_tokens(self) -> dict[tuple[str, str], str]:
@@ -131,14 +141,14 @@ class Worklist(models.Model):
 
 
 @cached(3)
-def _ranking(file: StoredFile, checksum: str) -> Ranking:
-    return Ranking.from_bytes(file.read())
+def _ranking(content: Content) -> Ranking:
+    return Ranking.from_bytes(content.file.read())
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def intact(self) -> "EntryQuerySet":
-        """The entries that still have names and details, as their cohort is not deleted."""
-        return self.filter(worklist__cohort__isnull=False)
+        """The entries that can still be explained: not packed, and with their cohort."""
+        return self.filter(worklist__cohort__isnull=False, worklist__is_packed=False)
 
     def in_full(self) -> "EntryQuerySet":
         """The entries, joined to all that a patient's page needs."""
@@ -206,6 +216,7 @@ class Refresh(models.Model):
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
     cohort = models.ForeignKey(Cohort, models.SET_NULL, null=True, related_name="+")
     cohort_name = models.CharField(max_length=200)
+    owns_cohort = models.BooleanField(default=False, help_text="It was imported only for this.")
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -248,5 +259,7 @@ class Refresh(models.Model):
             raise InputError("Only the refresh that the worklist shows now can be undone.")
         if self.replaced is None:
             raise InputError("There was no worklist before this refresh to go back to.")
+        if self.replaced.is_packed:
+            raise InputError(f"Only the last {UNDOS_KEPT} refreshes can be undone.")
         self.replaced.require_cohort()
         return self.replaced

@@ -29,7 +29,7 @@ def history_with(worklist: Worklist, after: Worklist | None) -> OutcomeHistory:
     cohort, wanted = worklist.require_cohort(), definition_of(worklist.release.analysis.cohort)
     earlier = _history(standing_as_of(after))
     if cohort.happenings_file is None:
-        return earlier.updated(OutcomeHistory.of(cohort.table(), cohort.as_of))
+        return earlier.updated(OutcomeHistory.of(cohort.table_without_features(), cohort.as_of))
     own = cohort.happenings().outcomes
     return earlier.updated(own) if wanted in ("", own.definition) else earlier
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program
 from care.models import Activity, Monitoring, Worklist
+from care.models.worklists import UNDOS_KEPT
 from care.monitoring import history as known
 from care.workflow import Call, Status
 from cohorts.outcome_history import OutcomeHistory
@@ -25,8 +26,6 @@ from scoring.monitoring.findings import (
 from scoring.monitoring.lists import FollowedList
 from scoring.monitoring.seasons import YEAR
 from scoring.monitoring.slips import slips_in
-
-UNDOS_KEPT = 5
 
 
 def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
@@ -75,7 +74,9 @@ def forget_unneeded(program: Program) -> None:
     # A slower build may still be reading the files of the worklist before the live one.
     newest = list(own.order_by("-pk").values_list("pk", flat=True)[:2])
     undone = own.exclude(pk__in=standing.values("pk")).exclude(pk__in=newest)
-    old = list(standing.exclude(outcomes=None).reverse()[UNDOS_KEPT + 1 :])
+    recent = {each.pk for each in Worklist.objects.recent(program)}
+    earlier = standing.exclude(outcomes=None).reverse()[UNDOS_KEPT + 1 :]
+    old = [row for row in earlier if row.pk not in recent]
     files = [row.outcomes for row in (*old, *undone)] + [row.patients for row in undone]
     own.filter(pk__in=[row.pk for row in old]).update(outcomes=None, findings_json="", slips=[])
     undone.delete()
@@ -127,7 +128,7 @@ def _against_the_table(
     worklist: Worklist, after: Worklist, found: dict[int, ListFindings], outreach: Outreach
 ) -> Iterator[tuple[int, ListFindings]]:
     """Each period's last list, against the outcomes that the new table has for that period."""
-    table = worklist.require_cohort().table()
+    table = worklist.require_cohort().table_without_features()
     labels = [period.label for period in table.layout.periods] or [""]
     arrived = [labels[each] for each in set(table.period[table.labelled])]
     past = _past(after).exclude(cohort=worklist.cohort).filter(period__in=arrived)

@@ -8,13 +8,14 @@ from uuid import UUID
 
 import pandas as pd
 from django.db import transaction
-from django.db.models import F, Model, OuterRef, QuerySet, Subquery
+from django.db.models import Model, OuterRef, QuerySet, Subquery
 
 from asthma_portal import audit
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
 from care.models import Activity, Entry, Worklist
+from care.models.past_risks import risk_history
 from care.patients.decision_records import DECISION_RECORD, DecisionRecord
 from care.patients.header import leading
 from care.patients.listed import ListedPatient
@@ -66,12 +67,7 @@ class PatientReading:
 
     def past_risks(self) -> list[dict[str, Any]]:
         """The patient's risk in each of the last few cohorts that had them, oldest first."""
-        patient = self.entry.patient
-        own = Entry.objects.filter(patient=patient, worklist__in_history=True, rank__gt=0)
-        dated = own.values(
-            "risk", as_of=F("worklist__dated"), release=F("worklist__release__number")
-        )
-        return [dict(each) for each in dated.order_by("-as_of", "-pk")[:PAST_RISKS_SHOWN]][::-1]
+        return risk_history(self.entry.patient_id)[-PAST_RISKS_SHOWN:]
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ WAITING = "SELECT count(DISTINCT pid) FROM pg_locks WHERE NOT granted"
 WORKER = """
 import sys
 from asthma_portal.jobs.running import run_job
-from care.building.live import delete_unneeded
+from care.building.retention import delete_unneeded
 for line in sys.stdin:
     try:
         exec(line, globals() | locals())

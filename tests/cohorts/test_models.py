@@ -10,6 +10,7 @@ from asthma_portal.programs.models import Program
 from cohorts.actions import import_like, store_cohort
 from cohorts.columns import Columns
 from cohorts.models import Cohort, Patient
+from cohorts.patient_table import PatientTable
 from cohorts.tables import from_frame
 from tests.examples import COLUMNS, example_frame, example_table
 
@@ -85,3 +86,14 @@ def test_patients_are_registered_once_in_each_program(program):
 def test_a_cohort_needs_a_patient_id(stored):
     with pytest.raises(InputError, match="needs a patient ID"):
         stored(pd.DataFrame({"age": [5, 6]}), Columns(id=""))
+
+
+def test_parts_of_a_stored_table_are_as_in_the_whole():
+    table = example_table()
+    data = table.to_bytes()
+    last, whole = PatientTable.last_period_from_bytes(data), PatientTable.from_bytes(data)
+    assert last.to_bytes() == whole.take(whole.current()).to_bytes()
+    bare = PatientTable.without_features_from_bytes(data)
+    assert bare.keys.equals(whole.keys)
+    assert bare.details.equals(whole.details)
+    assert bare.values.columns.empty

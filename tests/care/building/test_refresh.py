@@ -12,8 +12,8 @@ from care import jobs
 from care.actions.cohorts import delete_cohort_everywhere
 from care.actions.refreshes import start_refresh, start_undo
 from care.actions.tasks import add_note
-from care.building import live as building
-from care.building.live import delete_unneeded
+from care.building import retention
+from care.building.retention import delete_unneeded
 from care.commands import refresh as command
 from care.models import Activity, Enrollment, Entry, Worklist
 from care.monitoring.history import findings_of
@@ -253,15 +253,15 @@ def test_data_that_lacks_some_patients_takes_no_outcome_or_clinic_away(
 def test_workers_that_tidy_at_once_do_not_trip_over_each_other(
     program, worklist, next_year, refresh_with, monkeypatch
 ):
-    def after_a_rival(worklist):
+    def after_a_rival(entries):
         monkeypatch.undo()
         delete_unneeded(program)
-        return delete_a_batch(worklist)
+        return delete_lines(entries)
 
     refresh_with(next_year())
     Worklist.objects.filter(is_live=True).update(is_live=False, went_live_at=None)
-    files, delete_a_batch = StoredFile.objects.count(), building._delete_a_batch
-    monkeypatch.setattr(building, "_delete_a_batch", after_a_rival)
+    files, delete_lines = StoredFile.objects.count(), retention._delete_lines
+    monkeypatch.setattr(retention, "_delete_lines", after_a_rival)
     delete_unneeded(program)
     assert (list(Worklist.objects.all()), StoredFile.objects.count()) == ([worklist], files - 1)
 

@@ -83,6 +83,7 @@ def test_outcomes_outlive_their_cohorts_and_only_a_few_files_are_kept(
     program, worklist, records, entry_at, move, admin, client_for, monkeypatch
 ):
     monkeypatch.setattr(watching, "UNDOS_KEPT", 1)
+    monkeypatch.setattr("care.models.worklists.UNDOS_KEPT", 1)
     enrolled = entry_at(1).patient.record_number
     move(entry_at(1), "claim", "enroll")
     Activity.objects.update(at="2025-01-15T12:00Z")

@@ -1,14 +1,18 @@
 """Run inside the restored installation: prints where each patient stands, by rank."""
 
 import json
+from unittest.mock import patch
 
 from django.test import Client
 
-from asthma_portal.programs.models import User
+from asthma_portal.programs.models import Program, User
 from care.actions.enrollments import correct
 from care.actions.tasks import add_note
-from care.models import Enrollment, Entry
+from care.building.retention import pack_old_lists
+from care.models import Enrollment, Entry, Worklist
+from care.models.past_risks import risk_history
 from care.results.figures import closures
+from cohorts.models import Cohort, Patient
 
 
 def standing():
@@ -35,3 +39,14 @@ def report():
     correct(entry=entries[3], activity_id=line.pk, by=user, note="A slip.")
     days = {"day": day, "first_day": str(entries[1].enrollment.activities.last().due)}
     print(json.dumps(days | {"migrated": migrated, "closed": closed, "3": standing()[3]}))
+
+
+def packs_whole():
+    """Once two refreshes have made it old, the release's list loses no risk and no cohort."""
+    program, cohorts = Program.objects.get(), set(Cohort.objects.all())
+    patients = Patient.objects.values_list("pk", flat=True)[:60]
+    before = list(map(risk_history, patients))
+    with patch("care.models.worklists.UNDOS_KEPT", 1):
+        pack_old_lists(program)
+    assert Worklist.objects.history(program).first().is_packed
+    assert (list(map(risk_history, patients)), set(Cohort.objects.all())) == (before, cohorts)

@@ -51,3 +51,4 @@ def test_the_first_refresh_after_the_upgrade_raises_no_flood(tmp_path):
     columns = "--death-date", "died", "--last-hospital-visit", "seen"
     assert "New events: 1 death, 1 hospital visit." in portal.run("refresh", file, *columns)
     assert "New events: none." in portal.run("refresh", file)
+    portal.evaluate("from tests.care.released.opening import packs_whole; packs_whole()")
