@@ -20,7 +20,8 @@ def available() -> list[str]:
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(available()):
+    """A name such as `year.growth` runs one part of a benchmark that has them."""
+    if unknown := {name.partition(".")[0] for name in names} - set(available()):
         sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(available())}.")
     if failed := [name for name in names or available() if not _holds(name)]:
         sys.exit(f"Fell short: {', '.join(failed)}")
@@ -37,7 +38,10 @@ def _holds(name: str) -> bool:
 
 
 def _report(name: str) -> None:
-    figures: list[Figure] = list(import_module(f"benchmarks.{name}").measure())
+    module, _, part = name.partition(".")
+    if (measure := getattr(import_module(f"benchmarks.{module}"), part or "measure", None)) is None:
+        sys.exit(f"The benchmark {module} has no part {part}.")
+    figures: list[Figure] = list(measure())
     table = Table("Figure", "Measured", "Target", "", title=name, title_justify="left")
     for figure in figures:
         value = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"
