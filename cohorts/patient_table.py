@@ -163,7 +163,7 @@ class PatientTable:
         return self.bounds[name].astype("str").fillna(numbers)
 
     def take(self, rows: IntArray | BoolArray) -> Self:
-        if len(rows) == len(self) and _is_every_row(np.asarray(rows)):
+        if len(rows) == len(self) and _is_every_row(rows):
             return self
         keys, values, details = (
             frame.iloc[rows].reset_index(drop=True)
@@ -235,4 +235,5 @@ class PatientTable:
 
 
 def _is_every_row(rows: IntArray | BoolArray) -> bool:
-    return bool((rows if rows.dtype == bool else rows == np.arange(len(rows))).all())
+    chosen = np.asarray(rows)
+    return bool((chosen if chosen.dtype == bool else chosen == np.arange(len(chosen))).all())
