@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("care", "0017_export_files"),
+        ("care", "0018_yearly_outcomes"),
         ("cohorts", "0006_code_mapping"),
         ("curation", "0003_feedback_from_cards"),
         ("files", "0001_initial"),
