@@ -80,11 +80,12 @@ class WorkerProcess:
     """A worker for one queue. It ends when its input closes, as it does if this process dies."""
 
     def __init__(self, queue: str) -> None:
-        self.command = [sys.executable, "-P", "-m", "asthma_portal", "worker", queue]
+        arguments = ["worker", queue, "--supervised"]
+        self.command = [sys.executable, "-P", "-m", "asthma_portal", *arguments]
 
     def start(self) -> None:
-        command = [*self.command, "--supervised"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        # Its own group keeps Ctrl-C from it. In its own session, Linux would ignore its niceness.
+        self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, process_group=0)
 
     def has_ended(self) -> bool:
         return self.process.poll() is not None

@@ -1,12 +1,13 @@
-"""The people of the load benchmark. Each pauses for 2 to 8 seconds between requests."""
+"""The people of the load benchmark. Each pauses for 1 to 5 seconds between requests."""
 
+import html
 import random
 import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
+from itertools import count, islice, product
 
 import requests
 from django.test import Client
@@ -17,50 +18,86 @@ from care.models import Activity
 from curation.models import Draft
 
 STAFF = {Role.CARE_MANAGER: 43, Role.CLINICIAN: 5, Role.ADMIN: 2}
-PAUSE_SECONDS = (2, 8)
+PAUSE_SECONDS = (1, 5)
+SECONDS_BETWEEN_CHECKS = 5
 HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(version|analysis)" value="([^"]*)"')
 ENTRY = re.compile(r'{"(entry)": (\d+)}')
+SESSION_CHECK = re.compile(r'data-check="([^"]+)"')
+JOB_POLL = re.compile(r'hx-get="([^"]+)" hx-trigger="every (\d)s"')
 
 # A path, and the form to post to it if there is one.
 Step = tuple[str, dict[str, object] | None]
+Answer = tuple[float, bool]  # Its milliseconds, and whether it was good.
 
 
 class Visitor:
-    """`written` has the text of each write that the portal said it had stored."""
+    """A user with one open tab. `written` has the text of each write that the portal accepted."""
 
-    def __init__(self, user: User, address: str) -> None:
+    def __init__(self, user: User, program: BusyProgram, address: str) -> None:
         client = Client()
         client.force_login(user)
-        self.name, self.address = user.username, f"{address}/benchmark/"
-        self.browser = requests.Session()
-        self.browser.trust_env = False
-        self.browser.cookies["sessionid"] = client.cookies["sessionid"].value
+        self.name, self.root, self.address = user.username, address, f"{address}/benchmark/"
+        self.browser, self.script = requests.Session(), requests.Session()
+        for each in (self.browser, self.script):
+            each.trust_env = False
+            each.cookies["sessionid"] = client.cookies["sessionid"].value
+        self.script.headers.update({"X-Polling": "true", "X-Shown-To": str(user.pk)})
+        flagged = program.worklist.entries.filter(rank__lte=program.worklist.flagged)
+        self.patients = list(flagged.values_list("patient__key", flat=True))
         self.rng = random.Random(self.name)
         self.steps: Iterator[Step] = iter(())
-        self.hidden: dict[str, str] = {}
-        self.timings: list[float] = []
+        self.page = ""
         self.written: list[str] = []
 
-    def warm_up(self) -> None:
-        self._send(*next(self.steps))
+    @property
+    def csrf(self) -> dict[str, str]:
+        return {"X-CSRFToken": self.browser.cookies["csrftoken"]}
 
-    def work(self, stop: threading.Event) -> int:
-        """Returns how many requests failed."""
-        errors = 0
+    def any_patient(self) -> str:
+        return f"worklist/{self.rng.choice(self.patients)}/"
+
+    def open(self, path: str) -> None:
+        assert self._send(path, None)
+
+    def warm_up(self) -> None:
+        """Take up to four steps, so that the users are not all at the same one."""
+        for step in islice(self.steps, self.rng.randint(1, 4)):
+            assert self._send(*step)
+
+    def work(self, stop: threading.Event) -> list[Answer]:
+        answers = []
         while not stop.wait(self.rng.uniform(*PAUSE_SECONDS)):
-            start = time.perf_counter()
-            errors += not self._send(*next(self.steps))
-            self.timings.append(time.perf_counter() - start)
-        return errors
+            answers.append(_timed(self._send, *next(self.steps)))
+        return answers
+
+    def poll(self, stop: threading.Event) -> list[Answer]:
+        """Check the session as static/session.js does, and follow any job that the page shows."""
+        answers, second = [], random.Random(self.name).randrange(SECONDS_BETWEEN_CHECKS)
+        stop.wait(self.rng.random())
+        while not stop.wait(1):
+            second += 1
+            if second % SECONDS_BETWEEN_CHECKS == 0:
+                answers.append(
+                    _timed(self._fetch, f"{SESSION_CHECK.findall(self.page)[0]}&quiet=1")
+                )
+            for path, every in JOB_POLL.findall(self.page):
+                if second % int(every) == 0:
+                    answers.append(_timed(self._fetch, path, {"HX-Request": "true"}))
+        return answers
+
+    def _fetch(self, path: str, headers: dict[str, str] | None = None) -> bool:
+        address = self.root + html.unescape(path)
+        return self.script.get(address, headers=headers, allow_redirects=False).status_code == 200
 
     def _send(self, path: str, form: dict[str, object] | None) -> bool:
         """A form says which entry or draft the page before it showed, as in a browser."""
         if form is None:
             response = self.browser.get(self.address + path, allow_redirects=False)
-            self.hidden = dict(HIDDEN_FIELD.findall(response.text) + ENTRY.findall(response.text))
+            self.page = response.text if response.status_code == 200 else self.page
             return response.status_code == 200
-        headers = {"HX-Request": "true", "X-CSRFToken": self.browser.cookies["csrftoken"]}
-        response = self.browser.post(self.address + path, self.hidden | form, headers=headers)
+        hidden = dict(HIDDEN_FIELD.findall(self.page) + ENTRY.findall(self.page))
+        headers = self.csrf | {"HX-Request": "true"}
+        response = self.browser.post(self.address + path, hidden | form, headers=headers)
         refused = "HX-Retarget" in response.headers or "data-refused" in response.text
         if (accepted := response.ok and not refused) and (
             text := form.get("note") or form.get("name")
@@ -69,16 +106,24 @@ class Visitor:
         return accepted
 
 
-def staff_of(program: BusyProgram, address: str) -> list[Visitor]:
-    flagged = program.worklist.entries.filter(rank__lte=program.worklist.flagged)
-    patients = [str(key) for key in flagged.values_list("patient__key", flat=True)]
+def _timed(send: Callable[..., bool], *arguments: object) -> Answer:
+    start = time.perf_counter()
+    try:
+        is_good = send(*arguments)
+    except requests.RequestException:
+        is_good = False
+    return 1000 * (time.perf_counter() - start), is_good
+
+
+def staff_of(program: BusyProgram, address: str, times: int) -> list[Visitor]:
+    """So many times STAFF, one whole staff after another."""
     visitors = []
-    for role, many in STAFF.items():
-        for number in range(many):
-            visitor = Visitor(program.member(f"{role}-{number}", role), address)
+    for team, (role, many) in product(range(times), STAFF.items()):
+        for number in range(team * many, (team + 1) * many):
+            visitor = Visitor(program.member(f"{role}-{number}", role), program, address)
             visitor.steps = {
-                Role.CARE_MANAGER: _managing(visitor, patients),
-                Role.CLINICIAN: _curating(visitor, range(number, 40, many)),
+                Role.CARE_MANAGER: _managing(visitor),
+                Role.CLINICIAN: _curating(visitor, range(number, 40, times * many)),
                 Role.ADMIN: _watching(program),
             }[role]
             visitors.append(visitor)
@@ -92,9 +137,9 @@ def lost_writes(visitors: list[Visitor]) -> int:
     return sum(stored[text] != 1 for visitor in visitors for text in visitor.written)
 
 
-def _managing(visitor: Visitor, patients: list[str]) -> Iterator[Step]:
+def _managing(visitor: Visitor) -> Iterator[Step]:
     for turn in count():
-        patient = f"worklist/{visitor.rng.choice(patients)}/"
+        patient = visitor.any_patient()
         yield patient, None
         yield f"{patient}act/", {"verb": "note", "note": f"Note {turn} by {visitor.name}"}
         yield "worklist/", None

@@ -1,10 +1,12 @@
-"""Throwaway Redis and PostgreSQL servers on loopback, for benchmarks and tests alike."""
+"""Throwaway portals, Redis and PostgreSQL servers on loopback, for benchmarks and tests alike."""
 
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -69,6 +71,40 @@ def postgresql() -> Iterator[str]:
             url = f"postgres://portal@127.0.0.1:{port}/postgres"
             wait_for(lambda: _answers(url), 60)
             yield url
+
+
+@contextmanager
+def portal(port: int) -> Iterator[int]:
+    """`serve` on this process's installation, once it is ready. Yields its process ID."""
+    command = [sys.executable, "-m", "asthma_portal", "serve", "--port", str(port)]
+    with process(command, stdout=subprocess.PIPE) as started:
+        assert started.stdout
+        assert started.stdout.readline()
+        yield started.pid
+
+
+def web_processes(pid: int) -> list[int]:
+    """This and the next three need Linux."""
+    return [each for each in children(pid) if "--supervised" not in _about(each, "cmdline")]
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = _about(pid, "stat").rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_mb(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", _about(pid, "status"))[0]) * 1024 / 1e6
+
+
+def reset_peak_mb(pid: int) -> float:
+    """Start the peak afresh from the memory in use, and return that."""
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+    return peak_mb(pid)
+
+
+def _about(pid: int, what: str) -> str:
+    return Path(f"/proc/{pid}/{what}").read_text()
 
 
 def children(pid: int) -> list[int]:

@@ -61,7 +61,7 @@ def record(
         patient=patient,
         details=details,
     )
-    Listing.objects.bulk_create(Listing(event_id=line.pk, patient=key) for key in listed)
+    Listing.objects.bulk_create([Listing(event_id=line.pk, patient=key) for key in listed])
     if program and roster:
         RosterLine.objects.create(event=line, roster=Roster.objects.of(program, roster))
     if program is None and (member := account or by):

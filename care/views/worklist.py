@@ -82,7 +82,8 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     before = PER_PAGE if page.has_previous() else 0
     start = (page.number - 1) * PER_PAGE - before
     order = keys[start : start + STEPS_REMEMBERED]
-    request.session[_session_key(request)] = {"query": form.chosen(), "order": order}
+    if (seen := {"query": form.chosen(), "order": order}) != last_query(request):
+        request.session[_session_key(request)] = seen
     entries = Reader(request.program, request.user).entries(order[before : before + PER_PAGE])
     counts = listing.counts()
     context = {

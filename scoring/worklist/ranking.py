@@ -13,7 +13,7 @@ from cohorts.patient_table import Layout, PatientTable, with_na_kept
 from rules.matching import Drivers, Matches
 from rules.rule_set import RuleSet
 from scoring.risk.model import RiskModel
-from scoring.worklist.weights import Peers, weigh
+from scoring.worklist.weights import KeptWeights
 
 FLAGGED_ONE_IN = 10
 SCORED_AT_ONCE = 50_000
@@ -70,15 +70,15 @@ class Ranking:
         rows = slice(self.flagged) if rows is None else rows
 
         def drivers() -> Drivers:
-            weights = weigh(model, self.table.take(np.arange(len(self))[rows]), self._peers)
-            return Drivers(weights, self._peers.same_fact(rule_set.binning.items_of))
+            weights = self._weights.of(model, np.arange(len(self))[rows])
+            return Drivers(weights, self._weights.peers.same_fact(rule_set.binning.items_of))
 
         values = self.table.values.iloc[rows]
         return Matches(rule_set, values, self.risk[rows], drivers, self.table.bounds)
 
     @cached_property
-    def _peers(self) -> Peers:
-        return Peers(self.table)
+    def _weights(self) -> KeptWeights:
+        return KeptWeights(self.table, self.flagged)
 
     def to_bytes(self) -> bytes:
         facts = RankingFacts(

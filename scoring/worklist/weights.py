@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from asthma_portal.arrays import BoolArray, FloatArray
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from cohorts.patient_table import PatientTable
 from rules.facts import same_fact
 from scoring.risk.given_model import GivenModel
@@ -48,6 +48,27 @@ class Peers:
         if (names := tuple(features)) not in self._same_fact:
             self._same_fact[names] = same_fact(self._values[list(names)])
         return self._same_fact[names]
+
+
+class KeptWeights:
+    """A ranking's weights. Those of its first rows, which people open again and again, are kept."""
+
+    def __init__(self, table: PatientTable, kept: int) -> None:
+        self.peers = Peers(table)
+        self._table, self._kept = table, kept
+        self._last: tuple[RiskModel | None, dict[int, FloatArray], list[str]] = None, {}, []
+
+    def of(self, model: RiskModel, rows: IntArray) -> pd.DataFrame:
+        """`weigh` for these rows. Only the last model's are kept."""
+        kept_for, known, names = self._last
+        known, wanted = known if kept_for is model else {}, rows.tolist()
+        if wanted and all(row in known for row in wanted):
+            return pd.DataFrame(np.array([known[row] for row in wanted]), columns=names)
+        weights = weigh(model, self._table.take(rows), self.peers)
+        if (keep := rows < self._kept).any():
+            known.update(zip(rows[keep].tolist(), weights.to_numpy()[keep], strict=True))
+            self._last = model, known, weights.columns.tolist()
+        return weights
 
 
 def weigh(model: RiskModel, table: PatientTable, peers: Peers) -> pd.DataFrame:

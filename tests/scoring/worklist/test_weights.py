@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import logit
 
 from scoring.risk.given_model import GivenModel
 from scoring.worklist import weights
-from scoring.worklist.weights import Peers, weigh
+from scoring.worklist.weights import KeptWeights, Peers, weigh
 from tests.examples import example_findings
 
 
@@ -41,6 +42,17 @@ def test_weights_equal_swapping_one_value_at_a_time(scored, monkeypatch):
             swapped.add(name)
         assert found.loc[row].to_dict() == pytest.approx(parts.to_dict(), abs=1e-6)
     assert {"ed_visits", "insurance", "oxygen_saturation"} <= swapped
+
+
+def test_kept_weights_are_those_that_weighing_again_would_give(scored, monkeypatch):
+    model, table = scored[0], example_findings().ranking.table
+    kept, few = KeptWeights(table, 20), np.array([7, 3])
+    again = weigh(model, table.take(few), kept.peers)
+    kept.of(model, np.arange(30))
+    monkeypatch.setattr(weights, "weigh", lambda *_: pd.DataFrame({"weighed": [1.0]}))
+    assert kept.of(model, few).equals(again)
+    assert list(kept.of(model, np.array([20]))) == ["weighed"]
+    assert list(kept.of(copy(model), np.array([3]))) == ["weighed"]
 
 
 def test_usual_values_follow_the_peers_and_count_blanks(scored):
