@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.utils import dateformat, timezone
 
-from care.models import CardText, Worklist
+from care.models import CardText, DrawPlan, Worklist
 from care.monitoring.history import findings_of
 from curation.models import Release
 from scoring.monitoring.slips import slips_in
@@ -29,6 +29,11 @@ def card_of(release: Release) -> Card:
         outcome_words=release.program.outcome_words,
         flagging=_flagging(release),
         site=SiteText(**{each.name: getattr(text, each.name, "") for each in fields(SiteText)}),
+        draws=[
+            f"{plan} tests the program, with its answer planned for "
+            f"{monitoring.day_of(plan.ends_on)}. Results has it, under Effect."
+            for plan in DrawPlan.objects.filter(program=release.program_id)
+        ],
         alarms=[str(each) for each in slips_in(findings)],
         monitoring=monitoring.for_card(findings),
     )

@@ -15,6 +15,7 @@ from care.models.worklists import UNDOS_KEPT
 from care.monitoring import history as known
 from care.workflow import Call, Status
 from cohorts.outcome_history import OutcomeHistory
+from cohorts.patient_table import Period
 from scoring.monitoring.findings import (
     FINDINGS,
     Findings,
@@ -24,7 +25,7 @@ from scoring.monitoring.findings import (
     outcomes_in,
 )
 from scoring.monitoring.lists import FollowedList
-from scoring.monitoring.seasons import YEAR
+from scoring.monitoring.seasons import YEAR, months_after
 from scoring.monitoring.slips import slips_in
 
 
@@ -128,9 +129,12 @@ def _against_the_table(
     worklist: Worklist, after: Worklist, found: dict[int, ListFindings], outreach: Outreach
 ) -> Iterator[tuple[int, ListFindings]]:
     """Each period's last list, against the outcomes that the new table has for that period."""
-    table = worklist.require_cohort().table_without_features()
-    labels = [period.label for period in table.layout.periods] or [""]
-    arrived = [labels[each] for each in set(table.period[table.labelled])]
+    cohort, months = worklist.require_cohort(), after.release.analysis.settings.model.outcome_months
+    table, imported_on = cohort.table_without_features(), timezone.localdate(cohort.created_at)
+    periods = table.layout.periods or (Period(""),)
+    labelled = (periods[each] for each in set(table.period[table.labelled]))
+    # Until a period's outcome window has ended, a 0 means only "none so far".
+    arrived = [p.label for p in labelled if not p.end or months_after(p.end, months) < imported_on]
     past = _past(after).exclude(cohort=worklist.cohort).filter(period__in=arrived)
     for last in filter(_is_a_forecast, {each.period: each for each in past}.values()):
         own, ranking = found.get(last.pk) or _blank(last), last.ranking()

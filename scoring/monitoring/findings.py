@@ -111,10 +111,8 @@ class Follower:
             return found
         followed, looks = history.follow(self.listed.ids, dated), dict(found.looks)
         # As in the model's own outcome, someone who dies without a visit has had none.
-        days, first = (
-            np.where(followed.died, followed.possible, followed.days),
-            followed.first_visit(),
-        )
+        days = np.where(followed.died & (followed.days > 0), followed.possible, followed.days)
+        first = followed.first_visit()
         seasons, hazard = Seasons.before(dated, history), yearly_hazard(self.listed.risk)
         share = seasons.hazard_share(self.listed.risk)
         for months in MONTHS:

@@ -27,6 +27,10 @@ LIMITS = (
     "The outcome is what the records show. Care that was given elsewhere, or never sought, is "
     "missing, and may be missing more often for some subgroups.",
 )
+MADE_ELSEWHERE = (
+    "The scores were made outside the portal. It cannot tell what they learned from, which inputs "
+    "they use, or whether their maker saw the test rows. Ask the maker for their own card."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +56,7 @@ class Deployment:
     outcome_words: str = ""
     flagging: str = "The 10% with the highest risk are flagged."
     site: SiteText = field(default_factory=SiteText)
+    draws: Sequence[str] = ()
     alarms: Sequence[str] = ()
     monitoring: Sequence[Block] = (Paragraph(NOT_RELEASED),)
 
@@ -80,6 +85,10 @@ class Card:
             Section("updates", "9. Updates", self._updates()),
         ]
 
+    @property
+    def _is_given(self) -> bool:
+        return bool(self.layout.columns.risk)
+
     def _brief(self) -> list[Block]:
         facts = [
             ("Population", self._population()),
@@ -87,10 +96,11 @@ class Card:
             ("Owner", self.use.site.owner or NOT_STATED),
             *self.use.release,
         ]
+        given = [MADE_ELSEWHERE] if self._is_given else []
         return [
             Facts(facts),
             Headlines(overview.model_headlines(self.evaluation)),
-            Notices([*self.use.alarms, *weaknesses(self.evaluation.audit)]),
+            Notices([*given, *self.use.alarms, *weaknesses(self.evaluation.audit)]),
         ]
 
     def _population(self) -> str:
@@ -103,7 +113,8 @@ class Card:
         data, words = self.evaluation.data, self.use.outcome_words
         return (
             f"{capitalized(words) or 'A poor outcome'}, as the site's column “{data.outcome}” "
-            f"records it for {count_of(data.outcome_months, 'month')} after each row."
+            f"records it. The analysis takes it to cover {count_of(data.outcome_months, 'month')} "
+            "after each row."
         )
 
     def _details(self) -> list[Block]:
@@ -111,6 +122,11 @@ class Card:
             "The site, with Asthma Portal, open-source software that follows Luo et al., JMIR "
             "Medical Informatics 2020. The owner is the contact."
         )
+        if self._is_given:
+            developer = (
+                f"Whoever made the scores in “{self.layout.columns.risk}”. Asthma Portal only "
+                "calibrates and explains them. The owner is the contact."
+            )
         output = (
             "A prediction: each patient's chance of the outcome, as a percentage and a rank. "
             f"{self.use.flagging} Rules give reasons for a risk and never change it. The "
@@ -149,10 +165,16 @@ class Card:
         )
         inputs = f"The table offers {count_of(data.features, 'feature')}."
         if top:
-            inputs += f" The model leans most on: {'; '.join(each.label for each in top)}."
+            leans = (
+                "The scores go most closely with" if self._is_given else "The model leans most on"
+            )
+            inputs += f" {leans}: {'; '.join(each.label for each in top)}."
+        rows = "The site's own, whose outcome is known."
+        if self._is_given:
+            rows += " They train only the calibration and the rules, and not the scores."
         transfer = self.evaluation.transfer
         facts = [
-            ("Rows", " ".join(["The site's own, whose outcome is known.", data.split, *sizes])),
+            ("Rows", " ".join([rows, data.split, *sizes])),
             ("Method", self.evaluation.model.description),
             ("Inputs", inputs),
             ("Protected inputs", self._protected()),
@@ -168,12 +190,14 @@ class Card:
 
     def _protected(self) -> str:
         columns, offered = self.layout.columns, self.evaluation.data.protected
+        if self._is_given:
+            return "Not known: the scores may use any input, even one that is protected here."
         if facts := self.evaluation.protected:
             said = protected.in_words(facts)
         elif offered:
             said = f"The model may learn from: {', '.join(offered)}."
         else:
-            said = "No feature was marked as protected, so the model may learn from any of them."
+            said = "No feature is marked as protected."
         others = [
             label(each.name, each.wording)
             for each in self.layout.features
@@ -210,10 +234,11 @@ class Card:
             "measured before it sees those rows, and then fitted again with them. An AUC is the "
             "chance that a patient with the outcome ranks above one without: 0.5 is a coin toss."
         )
+        evidence = _lines(*self.use.draws, self.use.site.evidence)
         facts = [
             ("Local validation", local),
             ("Subgroups", _lines(subgroups.verdict(audit), *weaknesses(audit))),
-            ("Effect on outcomes", self.use.site.evidence or "The site cites no evaluation."),
+            ("Effect on outcomes", evidence or "The site cites no evaluation."),
         ]
         by_subgroup = [subgroups.forest_plot(audit), subgroups.measures_table(audit)]
         measures = model.measures(evaluation.model.cutoff)
@@ -231,6 +256,11 @@ class Card:
             "The model never changes by itself. An admin runs a new analysis, and it reaches the "
             "worklist only when a clinician signs a release. An earlier release can be restored."
         )
+        if self._is_given:
+            process = (
+                "The scores' maker may change them at any time, and the next refresh brings the "
+                "change. Their calibration and rules change only when a clinician signs a release."
+            )
         schedule = self.use.site.schedule or NOT_STATED
         return [Facts([("Process", process), ("Reviews and corrections", schedule)])]
 

@@ -34,12 +34,12 @@ SOURCES = {
     "and predicted can agree only if that column lists just the visits that the model predicts. It "
     "shows one visit between two refreshes at most, and the seasons are not allowed for.",
     "": "The data has no dates of visits, so a list can be checked only when a later table brings "
-    "its period's outcomes. To follow lists from their first month, refresh from records, or "
-    "name a column with the last hospital visit.",
+    "its period's outcomes, once they are all due. To follow lists from their first month, "
+    "refresh from records, or name a column with the last hospital visit.",
 }
 NOTHING_YET = (
     "No list has been followed long enough yet. The first figures come with data that runs a "
-    "month past a list's date."
+    "month past a list's date, if the model predicts these visits over 12 months."
 )
 NO_SLIP = (
     "Nothing has slipped by more than chance and an ordinary year would explain. Years differ, and "

@@ -28,10 +28,12 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Membership, Program, Role, User
 from benchmarks import services
+from benchmarks.stand_in_ehr import StandInEhr, patient_view
 from care.actions.refreshes import start_refresh, start_undo
 from care.actions.tasks import add_note
-from care.models import Activity, Enrollment, Entry, Refresh, Worklist
-from cohorts.models import Cohort
+from care.models import Activity, DrawPlan, Enrollment, Entry, Refresh, Worklist
+from care.monitoring.history import findings_of
+from cohorts.models import Cohort, Patient
 from curation.models import Draft, Edit, Release
 from curation.workbench import Workbench
 from exchange.actions import make_token
@@ -385,6 +387,46 @@ def test_an_undo_that_a_refresh_overtakes_is_refused(
     first.refresh_from_db()
     assert (Worklist.objects.live(program).cohort, first.undone_at) == (newer, None)
     assert "Only the refresh that the worklist shows now" in Job.objects.get(pk=undo.pk).reason
+
+
+def test_one_draw_starts_and_nobody_is_drawn_twice_by_refreshes_and_an_undo(
+    both, in_workers, worklist, program, admins, next_year
+):
+    _, late = both(admins, "results/effect/plan/", approved_by="The board", visit_cost=900)
+    assert "A draw is already running" in late
+    draws = DrawPlan.objects.get(program=program).draws.values_list("patient", "group")
+    at_the_start = set(draws.all())
+    refreshes = [start_refresh(cohort=next_year(), by=admins[0]) for _ in range(2)]
+    assert in_workers(*running(*(each.job for each in refreshes))) == ("Done", "Done")
+    start_undo(refresh=refreshes[1], by=admins[0])
+    last = start_refresh(cohort=next_year(), by=admins[0])
+    undo = jobs(program, "care.undo_refresh")[0]
+    assert in_workers(*running(undo, last.job)) == ("Done", "Done")
+
+    live = Worklist.objects.live(program)
+    flagged = {*worklist.flagged_since(), *live.flagged_since()}
+    assert (live.refresh, set(dict(draws.all()))) == (last, flagged)
+    assert at_the_start < set(draws.all())
+    assert findings_of(program).lists[0].looks[0].everyone.known == 1_000
+
+
+def test_a_jwt_that_reaches_two_processes_at_once_gets_one_card(
+    race, portal, entry_at, program, admin
+):
+    ehr, url = StandInEhr(), f"{portal.addresses[0]}/cds-services/{program.slug}"
+    ehr.register(program, admin)
+    Patient.objects.set_fhir_ids(program, {entry_at(1).patient.record_number: "e1"})
+    headers = ehr.headers(url) | {"Host": url.split("/")[2]}
+
+    def call(address):
+        with requests.Session() as session:
+            session.trust_env = False
+            to = f"{address}/cds-services/{program.slug}"
+            return session.post(to, json=patient_view("e1"), headers=headers, timeout=60).json()
+
+    first, second = race(*(partial(call, address) for address in portal.addresses))
+    assert "Flagged" in first["cards"][0]["summary"]
+    assert "used before" in second["detail"]
 
 
 def test_a_refresh_that_an_undo_overtakes_follows_on_from_it(

@@ -60,6 +60,7 @@ def pages_open(user, analyses):
     patient = f"/stored/worklist/{decision.enrollment.patient.key}/"
     pages = [each.get_absolute_url() for each in (*analyses, *Cohort.objects.all())]
     pages += ["/stored/workbench/releases/1/", f"{patient}decisions/{decision.pk}/", patient]
+    pages += [f"/stored/results/{tab}" for tab in ("", "monitoring/", "effect/", "card/")]
     responses = {page: client.get(page) for page in pages}
     assert [page for page in pages if responses[page].status_code != 200] == []
     assert "A note." in responses[patient].text

@@ -48,6 +48,7 @@ def test_planning_refuses_what_cannot_work_and_stores_what_was_forecast(
     assert (plan.approved_by, plan.outcome) == ("The board", program.outcome_words)
     assert Draw.objects.filter(group="first").count() == 32
     assert (plan.is_yearly, plan.ends_on.month, plan.ends_on.day) == (True, 12, 31)
+    assert f"{plan} tests the program" in read("card")
     assert "only who had a visit in each calendar year" in read()
 
     stop = reverse("care:stop_draw", args=[program.slug])

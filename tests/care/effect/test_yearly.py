@@ -62,7 +62,8 @@ def test_a_year_counts_once_it_is_over_and_until_its_refresh_is_undone(
             outcome = frame["hospital_visit"].mask(own, id.isin(ids(visiting)).astype(int))
             return frame.assign(hospital_visit=outcome)[~(own & id.isin(ids(missing)))]
 
-        assert (done := refresh_with(next_year(change))).applied_at
+        done = refresh_with(next_year(change))
+        assert done.applied_at
         return done
 
     def found():

@@ -137,6 +137,17 @@ def test_a_tables_last_visits_are_followed_and_said_to_be_no_more(
     assert "Admissions" not in client_for(admin).get("/asthma/results/").text
 
 
+def test_a_tables_outcomes_count_only_once_their_year_is_over(
+    program, worklist, next_year, refresh_with
+):
+    so_far = next_year()
+    Cohort.objects.filter(pk=so_far.pk).update(created_at="2025-06-30T12:00Z")
+    refresh_with(so_far)
+    assert findings_of(program).lists[0].looks == {}
+    refresh_with(next_year())
+    assert findings_of(program).lists[0].looks[0].everyone.known == 1_000
+
+
 def test_results_between_dates_and_as_a_safe_file(worklist, entry_at, move, admin, client_for):
     move(entry_at(1), "claim", "enroll", interventions=["=HYPERLINK(1)"])
     client, today = client_for(admin), str(date.today())

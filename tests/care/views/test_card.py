@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
@@ -6,6 +8,7 @@ from care.actions.flagging import set_flagged_share
 from care.audit_events import CareEvent
 from curation.actions import edit_draft, publish
 from rules.knowledge import Knowledge
+from scoring.report.card import Card
 
 
 @pytest.fixture
@@ -37,6 +40,16 @@ def test_a_card_says_who_signed_whom_it_flags_and_what_the_site_has_not_stated(
         "Left out of the model: race.",
     ):
         assert words in file.text
+
+
+def test_the_card_claims_nothing_about_how_given_scores_were_made(analysis):
+    layout = analysis.cohort.layout
+    given = replace(layout, columns=replace(layout.columns, risk="vendor_score"))
+    own, theirs = (Card(analysis.evaluation(), each).as_document() for each in (layout, given))
+    for claim in ("never changes by itself", "The model leans most on", "The site, with Asthma"):
+        assert (claim in own, claim in theirs) == (True, False)
+    assert "Whoever made the scores in “vendor_score”" in theirs
+    assert "Changing such a value moves no risk" not in theirs
 
 
 def test_a_later_release_inherits_the_text_and_changing_it_leaves_the_earlier_card(

@@ -125,3 +125,8 @@ def test_a_change_is_told_once_and_for_whom_it_holds(change, wanted, words):
     assert [(each.subgroup, each.measure) for each in slips] == wanted
     assert all(words in str(each) for each in slips)
     assert all("table lists" in str(s) for s in slips_in(replace(findings, definition="listed")))
+
+
+def test_someone_whose_death_came_before_the_list_is_not_followed(follow):
+    whole = follow([(3, DIED, -4), (4, DIED, 4)]).looks[3].everyone
+    assert (whole.patients, whole.known) == (99, 99)
