@@ -398,7 +398,7 @@ def test_one_draw_starts_and_nobody_is_drawn_twice_by_refreshes_and_an_undo(
     at_the_start = set(draws.all())
     refreshes = [start_refresh(cohort=next_year(), by=admins[0]) for _ in range(2)]
     assert in_workers(*running(*(each.job for each in refreshes))) == ("Done", "Done")
-    start_undo(refresh=refreshes[1], by=admins[0])
+    start_undo(refresh=Worklist.objects.live(program).refresh, by=admins[0])
     last = start_refresh(cohort=next_year(), by=admins[0])
     undo = jobs(program, "care.undo_refresh")[0]
     assert in_workers(*running(undo, last.job)) == ("Done", "Done")
