@@ -117,7 +117,7 @@ def stop_draw(*, program: Program, plan_id: int, reason: str, by: User) -> None:
 
 def _keep_yearly_outcomes(plan: DrawPlan, live: Worklist) -> None:
     cohort, kept = live.require_cohort(), plan.yearly_outcomes()
-    told = outcomes_by_year(cohort.table(), timezone.localdate(cohort.created_at))
+    told = outcomes_by_year(cohort.table_without_features(), timezone.localdate(cohort.created_at))
     drawn = plan.draws.exclude(group=Draw.Group.OUTSIDE)
     lines = list(drawn.values_list("pk", "patient", "patient__record_number", "drawn_on"))
     if told.empty or not lines:
