@@ -1,7 +1,8 @@
 """Stored files say what they hold and in which version, so that later releases can open them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
@@ -54,9 +55,13 @@ class Format(Generic[Content]):
     def from_json(self, data: bytes) -> Content:
         return self._decode(data)[0]
 
-    def to_parquet(self, content: Content, table: pa.Table) -> bytes:
+    def to_parquet(self, content: Content, table: pa.Table, more: Iterable[pa.Table] = ()) -> bytes:
+        """`more` has further rows, for a table that is too large to hold whole."""
         sink = pa.BufferOutputStream()
-        pq.write_table(table.replace_schema_metadata({PARQUET_KEY: self.to_json(content)}), sink)
+        schema = table.schema.with_metadata({PARQUET_KEY: self.to_json(content)})
+        with pq.ParquetWriter(sink, schema) as writer:
+            for rows in chain([table], more):
+                writer.write_table(rows)
         return bytes(sink.getvalue())
 
     def from_parquet(self, data: bytes) -> tuple[Content, pa.Table]:

@@ -1,13 +1,14 @@
 """Where an extract meets its reader, and the condition whose cohort is built from it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from asthma_portal.errors import InputError
-from asthma_portal.progress import Progress, silent
+from asthma_portal.progress import Progress, silent, within
 from cohorts.claims import tables as claims
 from cohorts.claims.reader import read_claims
 from cohorts.extracts.members import Member, members_of
@@ -18,13 +19,16 @@ from cohorts.omop.reader import read_omop
 from cohorts.plain import tables as plain
 from cohorts.plain.reader import read_plain
 from cohorts.records.asthma import ASTHMA
-from cohorts.records.building.cohort import Built, build_cohort
+from cohorts.records.building.batches import Batches
+from cohorts.records.building.cohort import Built, finished
+from cohorts.records.building.survey import Survey, surveyed
 from cohorts.records.options import BuildOptions
 from cohorts.source_kinds import CLAIMS, FHIR, OMOP, PLAIN, SourceKind
 
 READERS = {FHIR: read_fhir, CLAIMS: read_claims, OMOP: read_omop, PLAIN: read_plain}
 LAYOUTS = {CLAIMS: claims.LAYOUT, OMOP: omop.LAYOUT, PLAIN: plain.LAYOUT}
 WHOLE = 1
+SURVEYED = 0.6  # The share of a build that is done by then.
 NO_RECORDS = (
     "No records were found. FHIR comes as .ndjson or .json files. Any other table is a file named "
     "after it: medical_claim.csv in claims, person.csv in OMOP, or patients.csv among plain files."
@@ -49,18 +53,36 @@ def build_from_extract(
     for_worklist: bool = False,
     known_ids: Collection[str] = (),
 ) -> Built:
-    """`build_cohort` for a folder, a zip, or the bytes of a zip, of this kind or of any."""
-    kind = kind or recognize(source)
-    built = build_cohort(
-        partial(READERS[kind], source),
-        ASTHMA,
+    """The cohort of a folder, a zip, or the bytes of a zip, built in this process."""
+    with surveyed_extract(
+        source,
         options,
-        progress,
-        with_records=with_records,
+        within(progress, 0, SURVEYED),
+        kind=kind,
         for_worklist=for_worklist,
         known_ids=known_ids,
-    )
-    return replace(built, report=replace(built.report, source=kind.name))
+    ) as (survey, batches):
+        rest = within(progress, SURVEYED, 1)
+        return finished(ASTHMA, survey, batches, rest, with_records=with_records)
+
+
+@contextmanager
+def surveyed_extract(
+    source: Path | bytes,
+    options: BuildOptions,
+    progress: Progress,
+    *,
+    kind: SourceKind | None,
+    for_worklist: bool,
+    known_ids: Collection[str],
+) -> Iterator[tuple[Survey, Batches]]:
+    """`surveyed` for a source of this kind, or of any."""
+    kind = kind or recognize(source)
+    reader = partial(READERS[kind], source)
+    with surveyed(
+        reader, ASTHMA, options, progress, for_worklist=for_worklist, known_ids=known_ids
+    ) as (survey, batches):
+        yield replace(survey, report=replace(survey.report, source=kind.name)), batches
 
 
 def recognize(source: Path | bytes | IO[bytes], asked: SourceKind | None = None) -> SourceKind:

@@ -48,7 +48,7 @@ def run(asked: SourceKind, args: Namespace) -> None:
             args.source, options, within(progress, 0, 0.9), kind=kind, with_records=False
         )
         progress("Writing the table", 0.9)
-        write_table(built.table, args.out)
+        write_table(built.narrow, args.out)
     print(*_lines(built.report), f"Wrote {args.out} and {columns_path(args.out)}.", sep="\n")
     if built.report.events:
         analyze = ["analyze", str(args.out), "--columns", str(columns_path(args.out))]

@@ -62,4 +62,4 @@ def options_like(cohorts: Iterable[Cohort], kind: SourceKind) -> BuildOptions:
 
 def pack_built(cohort: Cohort, built: "Built") -> bytes:
     cohort.report_json = REPORT.to_json(built.report).decode()
-    return pack(cohort, built.table)
+    return pack(cohort, built.narrow)

@@ -14,17 +14,25 @@ MEMORY = "2GB"
 @contextmanager
 def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     """The database, and a folder for unpacked files. Both are gone afterward."""
-    with scratch_folder() as folder:
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "memory_limit": MEMORY,
-            "temp_directory": f"{folder}/spill",
-        }
-        with duckdb.connect(config=config) as db:
-            db.execute("SET enable_progress_bar = false")
-            db.execute("SET TimeZone = 'UTC'")
-            yield db, folder
+    with (
+        scratch_folder() as folder,
+        _connected(memory_limit=MEMORY, temp_directory=f"{folder}/spill") as db,
+    ):
+        yield db, folder
+
+
+def memory_database() -> duckdb.DuckDBPyConnection:
+    """One for a batch, which takes one thread and writes no file."""
+    return _connected(threads=1, temp_directory="")
+
+
+def _connected(**settings: str | int) -> duckdb.DuckDBPyConnection:
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    db = duckdb.connect(config={**offline, **settings})
+    db.execute("SET enable_progress_bar = false")
+    db.execute("SET checkpoint_threshold = '1TB'")  # Or it stops to compress short-lived tables.
+    db.execute("SET TimeZone = 'UTC'")
+    return db
 
 
 def script(module_file: str, name: str) -> str:

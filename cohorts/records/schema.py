@@ -40,10 +40,6 @@ def filling_schema(db: DuckDBPyConnection) -> Iterator[None]:
         raise ValueError("The reader gave two codes one key.")
 
 
-def drop_source(db: DuckDBPyConnection) -> None:
-    db.execute("DROP SCHEMA source CASCADE; DROP SCHEMA raw CASCADE")
-
-
 def _show(db: DuckDBPyConnection, table: str, types: dict[str, str], given: set[str]) -> None:
     if unknown := given.difference(types):
         raise ValueError(f"The schema's {table} has no column {min(unknown)}.")

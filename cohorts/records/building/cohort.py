@@ -1,298 +1,133 @@
-"""A condition's cohort from any source's records: who has it each year, and what came next."""
+"""A condition's cohort from any source's records: a survey of everyone, then batches of patients.
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+`finished` computes the batches here. A job may hand them to other workers, and `concluded` their
+results. The cohort is the same however the patients are divided.
+"""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from duckdb import DuckDBPyConnection
+import pyarrow as pa
 
-from asthma_portal.errors import InputError
-from asthma_portal.progress import Progress, silent, within
-from cohorts.columns import Columns
-from cohorts.patient_table import UNKNOWN, Layout, PatientTable, Period
-from cohorts.records.building import computing, notices, people, recent
-from cohorts.records.building.doubts import doubts_about_outcomes
-from cohorts.records.building.feeds import Feeds
-from cohorts.records.building.leavers import about_leavers
-from cohorts.records.building.outcomes import outcome_history
-from cohorts.records.building.periods import YearSpan
-from cohorts.records.building.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
-from cohorts.records.building.recognition import naming_unknown_visits
-from cohorts.records.building.tagging import code_lists, tag_codes
-from cohorts.records.catalog.gaps import NO_RECORD, Gap, gaps_in
+from asthma_portal.progress import Progress
+from cohorts.patient_table import PatientTable
+from cohorts.records.building import notices
+from cohorts.records.building.batches import Batches, BatchResult, compute_batch
+from cohorts.records.building.survey import Gaps, Survey
+from cohorts.records.catalog.gaps import NO_RECORD, gaps_in
 from cohorts.records.condition import Condition
-from cohorts.records.database import scratch_database, script
-from cohorts.records.options import BuildOptions
-from cohorts.records.reading import Reader, ReadRequest, ReadResult, SourceTerms
-from cohorts.records.record_file import About, RecordWriter
+from cohorts.records.record_file import joined
 from cohorts.records.report import Omission, Report
-from cohorts.records.schema import drop_source, filling_schema
-from cohorts.tables.cells.problems import quoted
 
-ID, PERIOD = "patient_id", "year"
 SUBGROUPS = ("sex", "race", "ethnicity", "insurance")
-Gaps = dict[date, tuple[Gap, ...]]  # By index date.
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    """`records` is a `RecordFile`'s bytes. It has no rows unless they were asked for.
+    """`narrow` is the table with its counts as small integers, in a fifth of the memory.
 
+    `records` is a `RecordFile`'s bytes. It has no rows unless they were asked for.
     `happenings` are the bytes of `Happenings`, in a cohort for a worklist.
     """
 
-    table: PatientTable
+    narrow: PatientTable
     report: Report
     records: bytes
     happenings: bytes | None = None
 
+    @cached_property
+    def table(self) -> PatientTable:
+        return self.narrow.widened()
 
-def build_cohort(
-    reader: Reader,
+
+def finished(
     condition: Condition,
-    options: BuildOptions,
-    progress: Progress = silent,
+    survey: Survey,
+    batches: Batches,
+    progress: Progress,
     *,
     with_records: bool = True,
-    for_worklist: bool = False,
-    known_ids: Collection[str] = (),
 ) -> Built:
-    """Reads the source, chooses the patient-years, and computes their features.
+    """Computes the batches in this process, one on each core."""
+    threads = min(pa.cpu_count(), MOST_THREADS)
 
-    A worklist ranks every patient who has a row with no outcome. So `for_worklist`, like an index
-    date, leaves out such rows of anyone who is no longer a current patient. It also adds
-    details for the page's header, and what happened lately, even to `known_ids` who have no row.
-    """
-    with scratch_database() as (db, scratch):
-        read = _read(db, scratch, reader, condition, options, within(progress, 0, 0.35))
-        about_tables = tuple(notices.about_tables(db, read))
-        progress(f"Finding the patients with {condition.name}", 0.35)
-        db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
-        recognition = tag_codes(db, condition, options.mapping)
-        with naming_unknown_visits(recognition):
-            span, feeds, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
-            events = _count(db, "patient_years WHERE outcome")
-            doubts = doubts_about_outcomes(
-                db, condition, read.terms, events, options.accept_unclear
-            )
-        rows = db.sql("FROM patient_years ORDER BY row").df()
-        measures, details = people.area_measures(read, rows), people.details(db, read, rows)
-        said = (
-            *read.notices,
-            *span.notices(db, options),
-            *about_leavers(db),
-            *notices.about_outcomes(rows["outcome"]),
-            *doubts,
-            *about_gaps,
-            *about_tables,
-            *notices.about_records(db),
-            *(() if read.areas is None else notices.about_areas(measures)),
-        )
-        shown, happenings = details, None
-        if for_worklist:
-            shown = people.with_header_details(db, details)
-            lately = recent.happenings(db, condition, options, span.index_date, known_ids)
-            outcomes = outcome_history(db, span, feeds, options.outcome_diagnosis)
-            happenings = replace(lately, outcomes=outcomes).to_bytes()
-        _keep_only_records(db)
-        said += tuple(notices.about_codes(db, read.terms))
-        values, records = _features(
-            db, condition, rows, gaps, within(progress, 0.6, 1), with_records
-        )
-        values = pd.concat([people.demographics(rows), values, measures], axis="columns")
-        years = sorted(set(rows["year"]))
-        layout = _layout(condition, options, values, details, span, years, said)
-        table = PatientTable(layout, _keys(rows), values, shown)
-        report = _report(db, condition, table, read, span, gaps, options)
-        report = replace(report, recognition=recognition, principal_rule=read.principal_rule)
-        return Built(table, report, records, happenings)
+    def results(pool: ThreadPoolExecutor) -> Iterator[BatchResult]:
+        begun: deque[Future[BatchResult]] = deque()
+        for number, batch in enumerate(batches):
+            progress("Computing the features", number / len(batches))
+            begun.append(pool.submit(compute_batch, condition, batch, with_records=with_records))
+            if len(begun) > threads:
+                yield begun.popleft().result()
+        yield from (each.result() for each in begun)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return concluded(condition, survey, results(pool))
 
 
-def _read(
-    db: DuckDBPyConnection,
-    scratch: Path,
-    reader: Reader,
-    condition: Condition,
-    options: BuildOptions,
-    progress: Progress,
-) -> ReadResult:
-    progress("Reading the tables", 0)
-    features = (feature.name for feature in condition.features)
-    request = ReadRequest(
-        db=db,
-        scratch=scratch,
-        options=options,
-        progress=progress,
-        concepts=frozenset(concept for each in code_lists(condition) for concept in each.concepts),
-        reserved=frozenset([ID, PERIOD, condition.outcome, *features]),
+def concluded(condition: Condition, survey: Survey, results: Iterable[BatchResult]) -> Built:
+    """`results` are those of all the survey's batches, in order."""
+    parts: list[pa.Table] = []
+    tallies: Counter[str] = Counter()
+
+    def records() -> Iterator[bytes]:
+        for each in results:
+            parts.append(each.values)
+            tallies.update(each.tallies)
+            yield each.records
+
+    record_file = joined(records())
+    layout, computed = survey.table.layout, _by_year(parts)
+    values = pd.DataFrame(
+        {
+            name: survey.table.values[name]
+            if name in survey.table.values
+            else _series(computed[name])
+            for name in (feature.name for feature in layout.features)
+        },
+        copy=False,
     )
-    with filling_schema(db):
-        read = reader(request)
-    _refuse_repeated_persons(db, read.terms)
-    db.execute(script(__file__, "repairs"))
-    return read
+    subgroup = tuple(name for name in SUBGROUPS if name in values and values[name].notna().any())
+    said = (*layout.notices, *notices.about_codes(tallies, survey.terms))
+    layout = replace(layout, columns=replace(layout.columns, subgroup=subgroup), notices=said)
+    table = replace(survey.table, layout=layout, values=values)
+    omissions = _omissions(condition, table, survey.gaps)
+    report = replace(survey.report, omissions=omissions, notices=said)
+    return Built(table, report, record_file, survey.happenings or None)
 
 
-def _choose_rows(
-    db: DuckDBPyConnection, condition: Condition, terms: SourceTerms, options: BuildOptions
-) -> tuple[YearSpan, Feeds, Gaps, list[str]]:
-    db.execute("SET VARIABLE condition = ?", [condition.tag])
-    db.execute(script(__file__, "events"))
-    span = YearSpan.of(db, options, terms)
-    feeds = Feeds.of(db, terms)
-    hidden = span.create_periods(db, feeds)
-    db.execute("SET VARIABLE index_date = ?", [span.index_date])
-    db.execute("SET VARIABLE alive_on = ?", [options.index_date or date.max])
-    db.execute("SET VARIABLE known_on = ?", [options.index_date or span.latest_visit])
-    db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
-    db.execute(script(__file__, "patient_years"))
-    if not _count(db, "patient_years"):
-        raise _nobody(db, condition, span)
-    marks = db.sql(script(__file__, "marks")).df()
-    marks = marks[marks["year"] >= span.first_year]
-    if options.outcome_diagnosis == "principal" and (doubt := doubt_about(marks)):
-        raise PrincipalUnknown(doubt, condition, terms)
-    periods = db.sql("SELECT DISTINCT since, index_date FROM patient_years ORDER BY 1").fetchall()
-    gaps = {end: (*feeds.gaps(since, end), *_unmarked(marks, since, end)) for since, end in periods}
-    return span, feeds, gaps, list(notices.about_gaps(gaps, hidden))
-
-
-def _unmarked(marks: pd.DataFrame, since: date, end: date) -> Iterator[Gap]:
-    if doubt_about(marks[marks["year"] <= end.year]):
-        yield Gap("principal", since + timedelta(1), end, NO_PRINCIPAL, is_whole=True)
-
-
-def _keep_only_records(db: DuckDBPyConnection) -> None:
-    """Tables go as soon as they have been used, to leave their memory to the next step."""
-    db.execute(script(__file__, "names"))
-    db.execute("CREATE TABLE ids AS SELECT DISTINCT id FROM source.persons WHERE id IS NOT NULL")
-    drop_source(db)
-    for table in ("encounters", "episodes", "diagnoses", "readings"):
-        db.execute(f"DROP TABLE {table}")
-    db.execute(script(__file__, "records"))
-
-
-def _refuse_repeated_persons(db: DuckDBPyConnection, terms: SourceTerms) -> None:
-    repeated = db.sql(
-        "SELECT min(id) FROM (SELECT DISTINCT * FROM source.persons WHERE id IS NOT NULL) "
-        "GROUP BY person HAVING count() > 1 ORDER BY ALL LIMIT 1"
-    ).fetchall()
-    if repeated:
-        raise InputError(
-            f"The {terms.table('persons')} table has different rows for person "
-            f"{quoted(repeated[0][0])}."
+def _by_year(parts: list[pa.Table]) -> pa.Table:
+    """Each part is by year and ID, and has later IDs than the last, so nothing is sorted."""
+    pieces = [
+        (year, part.slice(start, rows))
+        for part in parts
+        for year, start, rows in zip(
+            *np.unique(part["year"], return_index=True, return_counts=True), strict=True
         )
+    ]
+    pieces.sort(key=lambda each: each[0])
+    return pa.concat_tables((piece for _, piece in pieces), promote_options="permissive")
 
 
-def _nobody(db: DuckDBPyConnection, condition: Condition, span: YearSpan) -> InputError:
-    if left := list(about_leavers(db)):
-        return InputError(" ".join([f"No patient with {condition.name} is still a member.", *left]))
-    dead = _count(db, "(SELECT DISTINCT person FROM candidates)")
-    return InputError(
-        f"No living person in the extract has {condition.a_diagnosis} from {span.first_year} to "
-        f"{span.index_date}: {condition.codes_in_words}."
-        + (f" {dead:,} with a diagnosis {'has' if dead == 1 else 'have'} died." if dead else "")
-        + (" The latest claims do not count yet (--run-out-days)." if span.received else "")
-    )
+def _series(column: pa.ChunkedArray) -> pd.Series:
+    if pa.types.is_integer(column.type):
+        return pd.Series(pd.arrays.ArrowExtensionArray(column))
+    values: pd.Series = column.to_pandas()
+    if pa.types.is_dictionary(column.type):
+        return values.cat.set_categories(sorted(values.cat.categories))
+    return values
 
 
-def _features(
-    db: DuckDBPyConnection,
-    condition: Condition,
-    rows: pd.DataFrame,
-    gaps: Gaps,
-    progress: Progress,
-    keep: bool,
-) -> tuple[pd.DataFrame, bytes]:
-    progress("Computing the features", 0)
-    writer = RecordWriter(About({each.codes.tag: each.unit for each in condition.readings}, gaps))
-    parts: list[Future[pd.DataFrame]] = []
-    with ThreadPoolExecutor(1) as thread:  # One batch is computed while the next is fetched.
-        for batch, records in computing.batches(db, len(rows)):
-            wait(parts)
-            parts.append(thread.submit(computing.compute, condition.catalog, records, len(batch)))
-            if keep:
-                writer.write(records, rows[batch.start : batch.stop])
-            progress("Computing the features", batch.stop / len(rows))
-    db.execute("DROP TABLE records")
-    values = pd.concat([part.result() for part in parts], ignore_index=True)
-    return computing.with_gaps(condition.catalog, values, rows["index_date"], gaps), writer.finish()
-
-
-def _keys(rows: pd.DataFrame) -> pd.DataFrame:
-    outcome = rows["outcome"].astype("Int8").fillna(UNKNOWN).to_numpy(np.int8)
-    period, _ = pd.factorize(rows["year"], sort=True)
-    return pd.DataFrame({"id": rows["id"].astype("str"), "period": period, "outcome": outcome})
-
-
-def _layout(
-    condition: Condition,
-    options: BuildOptions,
-    values: pd.DataFrame,
-    details: pd.DataFrame,
-    span: YearSpan,
-    years: list[int],
-    said: tuple[str, ...],
-) -> Layout:
-    areas = values.columns[len(condition.features) :]
-    features = (*condition.features, *map(people.area_feature, areas))
-    columns = Columns(
-        id=ID,
-        outcome=condition.outcome,
-        period=PERIOD,
-        age="age",
-        detail=tuple(details.columns),
-        protected=tuple(feature.name for feature in features if feature.protected),
-        subgroup=tuple(name for name in SUBGROUPS if name in values and values[name].notna().any()),
-        wording={feature.name: feature.wording for feature in features},
-        directions={each.name: each.direction for each in condition.catalog if each.direction},
-        population=condition.population,
-        last_period_is_current=True,
-        outcome_definition=condition.outcome_definition(options.outcome_diagnosis),
-    )
-    periods = tuple(Period(str(year), span.index_date_in(year)) for year in years)
-    return Layout(columns, features, periods, said)
-
-
-def _report(
-    db: DuckDBPyConnection,
-    condition: Condition,
-    table: PatientTable,
-    read: ReadResult,
-    span: YearSpan,
-    gaps: Gaps,
-    options: BuildOptions,
-) -> Report:
+def _omissions(condition: Condition, table: PatientTable, gaps: Gaps) -> tuple[Omission, ...]:
     omitted, last = defaultdict(list), max(gaps)
     for feature in table.layout.features:
-        if table.values[feature.name].isna().all():
+        if not table.values[feature.name].count():
             definition = condition.definitions.get(feature.name)
             found = gaps_in(definition, gaps[last], last) if definition else []
             omitted[found[0].reason if found else NO_RECORD].append(feature.wording.label)
-    return Report(
-        tables=read.tables,
-        absent=read.absent,
-        persons=_count(db, "ids"),
-        condition=condition.name,
-        with_condition=_count(db, "patients"),
-        patients=table.keys["id"].nunique(),
-        rows=len(table),
-        labelled=int(table.labelled.sum()),
-        events=int(table.outcome.sum()),
-        left_out_for_death=_count(db, "candidates") - len(table),
-        extract_end=span.extract_end,
-        index_date=span.index_date,
-        options=replace(options, mrn_system=read.mrn_system or options.mrn_system),
-        features=len(table.layout.features),
-        omissions=tuple(Omission(reason, tuple(labels)) for reason, labels in omitted.items()),
-        notices=table.layout.notices,
-    )
-
-
-def _count(db: DuckDBPyConnection, rows: str) -> int:
-    return int(db.sql(f"SELECT count() FROM {rows}").fetchall()[0][0])
+    return tuple(Omission(reason, tuple(labels)) for reason, labels in omitted.items())

@@ -1,7 +1,7 @@
 """What an admin should know of an extract before trusting its cohort."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 import pandas as pd
@@ -87,32 +87,23 @@ def about_gaps(gaps: dict[date, tuple[Gap, ...]], hidden: dict[int, Gap]) -> Ite
         yield f"In the rows of {', '.join(affected)}, some features are blank. {reason}"
 
 
-def about_codes(db: DuckDBPyConnection, terms: SourceTerms) -> Iterator[str]:
-    counts = db.sql(
-        "SELECT split_part(tags, ' ', 1), sum(n) FILTER (has(tags, 'unread')), sum(n) "
-        "FROM (SELECT kind, count() AS n FROM records WHERE in_year GROUP BY ALL) "
-        "JOIN kinds USING (kind) "
-        "GROUP BY ALL ORDER BY ALL"
-    )
+def about_codes(tallies: Mapping[str, int], terms: SourceTerms) -> Iterator[str]:
+    """`tallies` counts the cohort's records by their tags."""
+
+    def count(*tags: str) -> int:
+        return sum(n for each, n in tallies.items() if set(tags) <= set(each.split()))
+
     found = [
-        f"{unread:,} of the cohort's {records:,} {UNREAD[kind].format(coverage=terms.coverage)}."
-        for kind, unread, records in counts.fetchall()
-        if unread
+        f"{unread:,} of the cohort's {count(kind):,} {words.format(coverage=terms.coverage)}."
+        for kind, words in sorted(UNREAD.items())
+        if (unread := count(kind, "unread"))
     ]
     if found:
         yield (
             f"{' '.join(found)} Where such records are most of a patient's, what they could hide "
             f"is left blank. {terms.about_unread}"
         )
-    yield from _about_unnamed_drugs(db)
-
-
-def _about_unnamed_drugs(db: DuckDBPyConnection) -> Iterator[str]:
-    [(unnamed,)] = db.sql(
-        "SELECT count() FROM records SEMI JOIN (FROM kinds WHERE has(tags, 'unnamed')) "
-        "USING (kind) WHERE in_year"
-    ).fetchall()
-    if unnamed:
+    if unnamed := count("unnamed"):
         yield (
             f"Drug records with no name, and an unlisted NDC or RxNorm code: {unnamed:,}. "
             "They count toward no class, so map any that is a newer product. Where a patient has "

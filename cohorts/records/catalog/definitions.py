@@ -6,15 +6,30 @@ records shown for it cannot disagree.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from asthma_portal.arrays import BoolArray, FloatArray
+from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from cohorts.features import Direction, Feature, Kind, Wording
 
 DAYS_IN_YEAR = 365.25
 Values = FloatArray | pd.Categorical
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The records at some places. Only the columns that a measure asks for are gathered."""
+
+    records: pd.DataFrame
+    places: IntArray
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.records[column].to_numpy().take(self.places)
+
+    def tagged(self, tags: str) -> BoolArray:
+        return tagged(self.records, tags).take(self.places)
 
 
 @dataclass(frozen=True)
@@ -24,7 +39,7 @@ class Measure:
     Records have `row`, `days_ago`, `in_year`, `tags` and the `field`, by row and oldest first.
     """
 
-    compute: Callable[[pd.DataFrame, int], Values]
+    compute: Callable[[Chosen, int], Values]
     field: str = "days_ago"
     kind: Kind = Kind.NUMBER
 
@@ -57,39 +72,38 @@ class Definition:
         return chosen if self.ever else chosen & records["in_year"].to_numpy()
 
     def values(self, records: pd.DataFrame, rows: int) -> Values:
-        needed = records[["row", "tags", self.measure.field]]
-        return self.measure.compute(needed.take(np.flatnonzero(self.chosen(records))), rows)
+        return self.measure.compute(Chosen(records, np.flatnonzero(self.chosen(records))), rows)
 
 
 def tagged(records: pd.DataFrame, tags: str) -> BoolArray:
     """Asks each distinct set of tags once, and spreads the answers over the records."""
-    column, wanted = records["tags"].cat, set(tags.split())
+    column, wanted = cast(pd.Categorical, records["tags"].array), set(tags.split())
     fits = np.array([wanted.issubset(each.split()) for each in column.categories.tolist()], bool)
-    return fits.take(column.codes.to_numpy())
+    return fits.take(column.codes)
 
 
-def _count(records: pd.DataFrame, rows: int) -> FloatArray:
+def _count(records: Chosen, rows: int) -> FloatArray:
     return np.bincount(records["row"], minlength=rows).astype(float)
 
 
-def _summary(how: str, field: str, records: pd.DataFrame, rows: int) -> FloatArray:
-    values = np.full(rows, np.nan)
-    if len(records):
-        known = records.dropna(subset=field).groupby("row")[field].agg(how)
+def _summary(how: str, cells: np.ndarray, records: Chosen, rows: int) -> FloatArray:
+    values, is_known = np.full(rows, np.nan), ~np.isnan(cells)
+    if is_known.any():
+        known = pd.Series(cells[is_known]).groupby(records["row"][is_known], sort=False).agg(how)
         values[known.index] = known
     return values
 
 
 def summary(how: str, field: str = "value") -> Measure:
     """The min, max, mean or last of a field, to two decimals; missing where there is none."""
-    return Measure(lambda records, rows: _summary(how, field, records, rows).round(2), field)
+    return Measure(lambda found, rows: _summary(how, found[field], found, rows).round(2), field)
 
 
 def _tally(how: str, field: str) -> Measure:
     """0 without records, but missing where there are records and none has the field."""
 
-    def compute(records: pd.DataFrame, rows: int) -> FloatArray:
-        return np.where(_count(records, rows), _summary(how, field, records, rows).round(2), 0)
+    def compute(records: Chosen, rows: int) -> FloatArray:
+        return np.where(_count(records, rows), summary(how, field).compute(records, rows), 0)
 
     return Measure(compute, field)
 
@@ -105,9 +119,8 @@ def distinct(field: str) -> Measure:
 def share(tag: str) -> Measure:
     """The whole percent of the records that also have the tag; missing without records."""
 
-    def compute(records: pd.DataFrame, rows: int) -> FloatArray:
-        percent = records.assign(percent=100.0 * tagged(records, tag))
-        return _summary("mean", "percent", percent, rows).round()
+    def compute(records: Chosen, rows: int) -> FloatArray:
+        return _summary("mean", 100.0 * records.tagged(tag), records, rows).round()
 
     return Measure(compute)
 
@@ -115,11 +128,12 @@ def share(tag: str) -> Measure:
 def latest_of(categories: dict[str, str], otherwise: str | None = None) -> Measure:
     """The category for the tag that the latest record has."""
 
-    def compute(records: pd.DataFrame, rows: int) -> pd.Categorical:
-        last = records.drop_duplicates("row", keep="last")
+    def compute(records: Chosen, rows: int) -> pd.Categorical:
+        row = records["row"]
+        is_last = np.diff(row, append=rows) > 0
         values = np.full(rows, otherwise, object)
         for tag, category in categories.items():
-            values[last["row"][tagged(last, tag)]] = category
+            values[row[is_last & records.tagged(tag)]] = category
         return pd.Categorical(values)
 
     return Measure(compute, kind=Kind.CATEGORY)
@@ -129,5 +143,5 @@ COUNT = Measure(_count)
 ANY = Measure(lambda records, rows: np.minimum(_count(records, rows), 1))
 DAYS_SINCE_LAST = summary("min", "days_ago")
 YEARS_SINCE_FIRST = Measure(
-    lambda records, rows: _summary("max", "days_ago", records, rows) // DAYS_IN_YEAR
+    lambda records, rows: _summary("max", records["days_ago"], records, rows) // DAYS_IN_YEAR
 )

@@ -123,10 +123,12 @@ def test_no_lane_says_0_of_what_could_not_be_seen(lack, program, admin, tmp_path
     if lack == "names":
         ana.drug("2021-03-01", "00054")
     if "version 1" in lack:
-        about = record_file.About
-        monkeypatch.setattr(
-            "cohorts.records.building.cohort.About", lambda units, gaps: about(units)
+        write = record_file.records_part
+        monkeypatch.setattr(  # Its one part was the whole file.
+            "cohorts.records.building.batches.records_part",
+            lambda about, *rows: write(record_file.About(about.units), *rows),
         )
+        monkeypatch.setattr("cohorts.records.building.cohort.joined", b"".join)
     timeline, records = page(extract.write(tmp_path / "cdm"), program, admin, "saba_orders")
     lanes = {lane.partition("<")[0]: lane for lane in timeline.split('<th scope="row">')}
     assert '<td class="num">No data</td>' in lanes["Rescue inhalers"]

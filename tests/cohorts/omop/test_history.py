@@ -10,7 +10,7 @@ from cohorts.from_records.actions import import_extract
 from cohorts.from_records.history import features_with_records, history_of
 from cohorts.records import record_file
 from cohorts.records.asthma import ASTHMA
-from cohorts.records.building import computing
+from cohorts.records.building import batches
 from cohorts.records.catalog.definitions import COUNT
 from cohorts.records.history.lines import RecordLine
 from cohorts.records.options import BuildOptions
@@ -67,7 +67,7 @@ def test_the_timeline_places_each_record_and_stops_at_the_index_date(ana):
 
 def test_every_count_is_the_number_of_records_listed_for_it(stored, tmp_path, monkeypatch):
     """Small batches and row groups put patients on both sides of their edges."""
-    monkeypatch.setattr(computing, "ROWS_PER_BATCH", 25)
+    monkeypatch.setattr(batches, "PATIENTS_PER_BATCH", 15)
     monkeypatch.setattr(record_file, "ROWS_PER_GROUP", 50)
     write_extract(tmp_path / "cdm", 40, years=2, last_year=END.year)
     cohort = stored(tmp_path / "cdm")

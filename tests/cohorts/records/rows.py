@@ -5,8 +5,10 @@ from datetime import date
 
 import pyarrow as pa
 
+from asthma_portal.progress import silent
 from cohorts.records.asthma import ASTHMA
-from cohorts.records.building.cohort import build_cohort
+from cohorts.records.building.cohort import finished
+from cohorts.records.building.survey import surveyed
 from cohorts.records.options import BuildOptions
 from cohorts.records.reading import ReadResult
 
@@ -52,4 +54,5 @@ class Rows:
 
     def build(self, condition=ASTHMA, **options):
         options = BuildOptions(**{"extract_end": date(2021, 12, 31)} | options)
-        return build_cohort(self.read, condition, options)
+        with surveyed(self.read, condition, options, silent) as (survey, batches):
+            return finished(condition, survey, batches, silent)

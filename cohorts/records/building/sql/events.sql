@@ -1,42 +1,56 @@
 -- The schema's records as `visits` and `events`, each row with the meaning of its code.
 
-CREATE MACRO coded(name) AS TABLE FROM query_table(name) JOIN meanings USING (code);
-CREATE MACRO understood(name) AS TABLE
-    FROM coded(name) WHERE day IS NOT NULL AND person IN (SELECT person FROM source.persons);
-
 CREATE MACRO has(tags, tag) AS contains(tags || ' ', ' ' || tag || ' ');
-CREATE MACRO is_condition(tags) AS has(tags, getvariable('condition'));
+
+-- What is asked of every record is worked out once for each code.
+CREATE TABLE facts AS
+SELECT * REPLACE (meaning::INTEGER AS meaning, hash(identity) AS identity),
+    has(tags, 'ed') AS is_ed, has(tags, 'stay') AS is_stay,
+    has(tags, getvariable('condition')) AS of_condition
+FROM meanings;
+
+CREATE MACRO coded(name) AS TABLE FROM query_table(name) JOIN facts USING (code);
+CREATE MACRO dated(name) AS TABLE FROM coded(name) WHERE day IS NOT NULL;
+CREATE MACRO understood(name) AS TABLE
+    FROM dated(name) WHERE person IN (SELECT person FROM source.persons);
+
 CREATE MACRO positive(amount) AS CASE WHEN amount > 0 AND isfinite(amount) THEN amount END;
 
 -- The parts of visits that were spent in an ED or on a ward.
 CREATE TABLE hospital_details AS
-SELECT
-    person, visit, day, bool_or(has(tags, 'ed')) AS ed, bool_or(has(tags, 'stay')) AS stay
-FROM understood('source.encounter_parts') WHERE has(tags, 'ed') OR has(tags, 'stay')
+SELECT person, visit, day, bool_or(is_ed) AS ed, bool_or(is_stay) AS stay
+FROM understood('source.encounter_parts') WHERE is_ed OR is_stay
 GROUP BY ALL;
 
 -- A visit also has the setting of each part that began on its first day.
-CREATE VIEW visit_rows AS
+CREATE TABLE encounters AS
 SELECT
     person, coalesce(visit, hash(day, meaning)) AS visit, day,
     CASE WHEN ended >= day THEN ended END AS ended, meaning,
     provider, site, discharged, received,
-    has(tags, 'ed') OR parts.ed IS TRUE AS ed, has(tags, 'stay') OR parts.stay IS TRUE AS stay
+    is_ed OR parts.ed IS TRUE AS ed, is_stay OR parts.stay IS TRUE AS stay
 FROM understood('source.encounters') LEFT JOIN hospital_details AS parts USING (person, visit, day);
 
-CREATE TABLE encounters AS
-SELECT DISTINCT ON (person, visit) * FROM visit_rows ORDER BY day, NOT (ed OR stay), meaning;
+-- Of rows with one ID, the first counts. Few have a twin, so only those are sorted.
+CREATE TABLE repeats AS
+SELECT encounters.rowid AS repeat, person, visit, day, ed, stay
+FROM encounters
+SEMI JOIN (SELECT person, visit FROM encounters GROUP BY ALL HAVING count() > 1) USING (person, visit)
+QUALIFY row_number() OVER (
+    PARTITION BY person, visit
+    ORDER BY day, NOT (ed OR stay), meaning, ended DESC, provider, site, discharged, received
+) > 1;
+DELETE FROM encounters WHERE rowid IN (SELECT repeat FROM repeats);
 
 -- Hospital care that went under the ID of an earlier visit elsewhere, or of an earlier year's.
 CREATE TABLE hidden_care AS
 SELECT person, visit, care.day
 FROM (
     SELECT person, visit, day, true AS is_part FROM hospital_details
-    UNION ALL SELECT person, visit, day, false FROM visit_rows WHERE ed OR stay
+    UNION ALL SELECT person, visit, day, false FROM repeats WHERE ed OR stay
 ) AS care
 JOIN encounters USING (person, visit)
 WHERE NOT (ed OR stay) OR NOT is_part AND year(care.day) != year(encounters.day);
-DROP VIEW visit_rows;
 
 -- A stay continues the hospital visit that it begins in: the ED visit before it, or a transfer.
 -- So does a second record of the same day, and a stay from the day after a stay, as its next bill,
@@ -60,7 +74,7 @@ SELECT person, visit, day, reach,
     max(day) FILTER (NOT continues) OVER (PARTITION BY person ORDER BY day, stay, visit) AS began
 FROM compared;
 
-CREATE MACRO condition_in(name) AS TABLE FROM understood(name) WHERE is_condition(tags);
+CREATE MACRO condition_in(name) AS TABLE FROM understood(name) WHERE of_condition;
 
 -- `named` is the visit that a diagnosis names, itself or through a part of it. `visit` is that one
 -- if the person has it. The condition counts from whichever table holds it.
@@ -68,7 +82,7 @@ CREATE TABLE diagnoses AS
 SELECT found.*, encounters.visit
 FROM (
     SELECT
-        person, day, meaning, hash(identity) AS identity, is_condition(tags) AS of_condition,
+        person, day, meaning, identity, of_condition,
         coalesce(visit, whole) AS named,
         principal IS TRUE AS principal
     FROM understood('placed_diagnoses')
@@ -76,7 +90,7 @@ FROM (
         SELECT person, part, min(visit) AS whole FROM source.encounter_parts GROUP BY ALL
     ) USING (person, part)
     UNION ALL
-    SELECT person, day, meaning, hash(identity), true, visit, false
+    SELECT person, day, meaning, identity, true, visit, false
     FROM (
         FROM condition_in('source.observations')
         UNION ALL BY NAME FROM condition_in('source.measurements')
@@ -99,7 +113,7 @@ WHERE diagnoses.visit IS NULL AND diagnoses.person = under_way.person
 CREATE TABLE unplaced AS
 SELECT person, day
 FROM (FROM coded('placed_diagnoses') WHERE day IS NULL OR person IS NULL)
-WHERE is_condition(tags);
+WHERE of_condition;
 
 CREATE TABLE patients AS SELECT DISTINCT person FROM diagnoses WHERE of_condition;
 
@@ -114,7 +128,7 @@ LEFT JOIN (
     FROM diagnoses WHERE of_condition GROUP BY ALL
 ) USING (person, visit);
 
-CREATE MACRO of_patients(name) AS TABLE FROM understood(name) SEMI JOIN patients USING (person);
+CREATE MACRO of_patients(name) AS TABLE FROM dated(name) SEMI JOIN patients USING (person);
 
 -- `value` is in the reading's own unit. It is NULL if it cannot be, or is then out of range.
 CREATE TABLE readings AS
@@ -129,30 +143,12 @@ FROM (
 LEFT JOIN scales ON scales.title = found.title AND scales.unit = coalesce(found.unit, 0)
 WHERE lowest IS NOT NULL AND value IS NOT NULL;
 
-CREATE MACRO others_in(name) AS TABLE
-    SELECT person, day, meaning FROM of_patients(name)
-    WHERE lowest IS NULL AND NOT is_condition(tags);
-
 -- Many sites write 0 for an amount that they do not know, and no one is given 0 tablets.
-CREATE TABLE events AS
-SELECT DISTINCT person, day, meaning FROM diagnoses SEMI JOIN patients USING (person)
-UNION ALL BY NAME
-FROM others_in('source.observations')
-UNION ALL BY NAME
-FROM others_in('source.measurements')
-UNION ALL BY NAME
-FROM others_in('source.procedures')
-UNION ALL BY NAME
+CREATE VIEW orders AS
 SELECT
     person, day, meaning, positive(value) AS value, positive(supply) AS supply,
-    CASE WHEN refills >= 0 AND isfinite(refills) THEN refills END AS refills,
-    provider, NULL::DATE AS reversed
-FROM of_patients('source.medications') WHERE (value < 0 OR supply < 0) IS NOT TRUE
-UNION ALL BY NAME
-SELECT person, day, meaning, reading AS value FROM readings WHERE reading IS NOT NULL
-UNION ALL BY NAME
-SELECT person, day, meaning, coalesce(ended, DATE '9999-12-31') AS ended
-FROM of_patients('source.coverage');
+    CASE WHEN refills >= 0 AND isfinite(refills) THEN refills END AS refills, provider
+FROM dated('source.medications') WHERE (value < 0 OR supply < 0) IS NOT TRUE;
 
 -- A negative amount is a claim's reversal. From its day on, it takes back the latest fill of the
 -- same drug and amount in the 60 days before. Fills of one day are paired with reversals in turn.
@@ -160,14 +156,17 @@ CREATE TABLE reversals AS
 SELECT person, meaning, abs(coalesce(nullif(value, 0), supply)) AS amount, day AS reversed
 FROM coded('source.medications') WHERE value < 0 OR supply < 0;
 
-UPDATE events SET reversed = paired.reversed
+CREATE TABLE reversible AS
+SELECT *, NULL::DATE AS reversed FROM orders SEMI JOIN reversals USING (person, meaning);
+
+UPDATE reversible SET reversed = paired.reversed
 FROM (
     WITH fills AS (
-        SELECT events.rowid AS fill, person, meaning, coalesce(value, supply) AS amount, day,
+        SELECT rowid AS fill, person, meaning, coalesce(value, supply) AS amount, day,
             row_number() OVER (
-                PARTITION BY person, meaning, amount, day ORDER BY supply, refills, provider
+                PARTITION BY person, meaning, amount, day ORDER BY supply, refills, provider, value
             ) AS turn
-        FROM events SEMI JOIN reversals USING (person, meaning)
+        FROM reversible
     ), matched AS (
         SELECT reversals.*, day,
             row_number() OVER (
@@ -181,4 +180,26 @@ FROM (
     SELECT fill, reversed FROM matched JOIN fills USING (person, meaning, amount, day, turn)
     WHERE reversed - day <= 60
 ) AS paired
-WHERE events.rowid = fill;
+WHERE reversible.rowid = fill;
+
+CREATE MACRO others_in(name) AS TABLE
+    SELECT person, day, meaning FROM dated(name) WHERE lowest IS NULL AND NOT of_condition;
+
+-- These go straight to the batches, and are never held here.
+CREATE VIEW events AS
+SELECT DISTINCT person, day, meaning FROM diagnoses SEMI JOIN patients USING (person)
+UNION ALL BY NAME
+FROM others_in('source.observations')
+UNION ALL BY NAME
+FROM others_in('source.measurements')
+UNION ALL BY NAME
+FROM others_in('source.procedures')
+UNION ALL BY NAME
+FROM orders ANTI JOIN reversals USING (person, meaning)
+UNION ALL BY NAME
+FROM reversible
+UNION ALL BY NAME
+SELECT person, day, meaning, reading AS value FROM readings WHERE reading IS NOT NULL
+UNION ALL BY NAME
+SELECT person, day, meaning, coalesce(ended, DATE '9999-12-31') AS ended
+FROM dated('source.coverage');

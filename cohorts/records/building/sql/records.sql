@@ -1,58 +1,56 @@
--- What was known of each patient-year on its index date. Nothing later gets past this query.
+-- What was known of each of a batch's rows on its index date. Nothing later gets past this query.
 
--- A record's kind is its meaning and, for a visit, four facts as bits. Its words are joined last.
-CREATE MACRO kind_of(meaning, ed := false, stay := false, diagnosed := false, principal := false) AS (
-    16 * meaning + 8 * ed::INTEGER + 4 * stay::INTEGER + 2 * diagnosed::INTEGER + principal::INTEGER
-)::INTEGER;
+CREATE TABLE rows AS
+SELECT (row_number() OVER (ORDER BY row) - 1)::INTEGER AS row, patient, id, year, since, index_date
+FROM patient_years;
 
-CREATE TABLE kinds AS
-SELECT
-    kind_of(meaning, ed, stay, diagnosed, principal) AS kind,
-    concat_ws(
-        ' ',
-        CASE WHEN ed OR stay THEN 'visit hospital' ELSE tags END,
-        CASE WHEN ed THEN 'ed' END,
-        CASE WHEN stay THEN 'stay' END,
-        CASE WHEN diagnosed THEN getvariable('condition') END,
-        CASE WHEN principal THEN 'principal' END,
-        CASE WHEN diagnosed AND (ed OR stay) OR principal AND has(tags, 'outpatient') THEN 'major' END
-    ) AS tags,
-    title, dense_rank() OVER (ORDER BY identity) AS item
-FROM meanings,
-    unnest([false, true]) AS a (ed), unnest([false, true]) AS b (stay),
-    unnest([false, true]) AS c (diagnosed), unnest([false, true]) AS d (principal)
-WHERE tags LIKE 'visit %' OR NOT (ed OR stay OR diagnosed OR principal)
-ORDER BY kind;
+-- The 12 months that hold a day are its own year's, or the next year's if that is cut short.
+CREATE TABLE reached AS
+SELECT * EXCLUDE (id, year), unnest(range(year(since + 1), year + 1))::INTEGER AS its_year FROM rows;
 
-CREATE TABLE records AS
-WITH events_known AS NOT MATERIALIZED (
-    SELECT
-        row, day, kind_of(meaning) AS kind, value, refills, supply, provider, tags,
-        (index_date - least(coalesce(ended, day), index_date))::INTEGER AS days_ago,
-        coalesce(ended, day) > since AS in_year
-    FROM events JOIN meanings USING (meaning) JOIN patient_years USING (person)
-    WHERE day <= index_date AND (lasting OR coalesce(ended, day) > since)
-        AND (reversed IS NULL OR reversed > index_date)
-)
+CREATE MACRO packed(days_ago, meaning) AS (days_ago::BIGINT << 32) + 16 * meaning;
+
 SELECT
     row, began AS day, (index_date - began)::INTEGER AS days_ago, true AS in_year,
-    kind_of(
-        min(meaning), bool_or(ed), bool_or(stay), coalesce(min(diagnosed_on) <= index_date, false),
-        coalesce(min(principal_on) <= index_date, false)
-    ) AS kind,
+    (
+        16 * min(meaning) + 8 * bool_or(ed)::INTEGER + 4 * bool_or(stay)::INTEGER
+        + 2 * coalesce(min(diagnosed_on) <= index_date, false)::INTEGER
+        + coalesce(min(principal_on) <= index_date, false)::INTEGER
+    )::INTEGER AS kind,
     -- Of an episode's several, the first. Names break a tie, as keys differ from source to source.
-    arg_min(provider, (day, provider_name, provider)) AS provider,
-    arg_min(site, (NOT ed, day, site_name, site)) AS site,
+    (arg_min(provider, (day, provider_name, provider)) >> 11)::DOUBLE AS provider,
+    (arg_min(site, (NOT ed, day, site_name, site)) >> 11)::DOUBLE AS site,
     -- A stay that is still under way counts up to the index date.
     (max(least(ended, index_date)) FILTER (stay AND ended IS NOT NULL) - min(day) FILTER (stay))
         ::DOUBLE AS value
-FROM visits JOIN patient_years USING (person)
+FROM visits JOIN reached ON reached.patient = visits.patient AND its_year = year(began)
 LEFT JOIN provider_names AS providers (named_provider) ON named_provider = (provider >> 11)::DOUBLE
 LEFT JOIN site_names AS sites (named_site) ON named_site = (site >> 11)::DOUBLE
-WHERE began > since AND day <= index_date
-GROUP BY row, index_date, began, CASE WHEN NOT (ed OR stay) THEN visit END
+WHERE (ed OR stay) AND began > since AND day <= index_date
+GROUP BY row, index_date, began
 UNION ALL BY NAME
-SELECT * EXCLUDE (tags) FROM events_known WHERE in_year
+SELECT
+    row, day, (index_date - day)::INTEGER AS days_ago, true AS in_year,
+    (
+        16 * meaning + 2 * coalesce(diagnosed_on <= index_date, false)::INTEGER
+        + coalesce(principal_on <= index_date, false)::INTEGER
+    )::INTEGER AS kind,
+    (provider >> 11)::DOUBLE AS provider, (site >> 11)::DOUBLE AS site
+FROM visits JOIN reached ON reached.patient = visits.patient AND its_year = year(day)
+WHERE NOT (ed OR stay) AND day > since AND day <= index_date
+UNION ALL BY NAME
+SELECT
+    row, day, (index_date - day)::INTEGER AS days_ago, true AS in_year, (16 * meaning)::INTEGER AS kind,
+    value, refills, supply, (provider >> 11)::DOUBLE AS provider
+FROM events JOIN reached ON reached.patient = events.patient AND its_year = year(day)
+WHERE ended IS NULL AND day > since AND day <= index_date AND coalesce(reversed > index_date, true)
+UNION ALL BY NAME
+-- Coverage spans years.
+SELECT
+    row, day, (index_date - least(ended, index_date))::INTEGER AS days_ago, true AS in_year,
+    (16 * meaning)::INTEGER AS kind
+FROM events JOIN rows USING (patient)
+WHERE ended IS NOT NULL AND ended > since AND day <= index_date
 UNION ALL BY NAME
 -- Of a lasting condition's older records, the first and the last say all that features ask.
 -- Age and kind are packed in one number, of which the least and the greatest are quick to find.
@@ -60,11 +58,16 @@ SELECT
     row, false AS in_year, index_date - (packed >> 32)::INTEGER AS day,
     (packed >> 32)::INTEGER AS days_ago, (packed & 4294967295)::INTEGER AS kind
 FROM (
-    SELECT row, unnest(list_distinct([min(packed), max(packed)])) AS packed
-    FROM (SELECT *, (days_ago::BIGINT << 32) + kind AS packed FROM events_known WHERE NOT in_year)
-    GROUP BY row, hash(tags)
+    SELECT row, index_date,
+        unnest([min(packed), nullif(max(packed), min(packed))]) AS packed
+    FROM (
+        SELECT *, packed(index_date - coalesce(ended, day), meaning) AS packed
+        FROM events
+        JOIN (SELECT meaning, hash(tags) AS tags FROM meanings WHERE lasting) USING (meaning)
+        JOIN rows USING (patient)
+        WHERE coalesce(ended, day) <= since AND day <= index_date
+            AND coalesce(reversed > index_date, true)
+    )
+    GROUP BY row, index_date, tags
 )
-JOIN patient_years USING (row);
-
-DROP TABLE events;
-DROP TABLE visits;
+WHERE packed IS NOT NULL;
