@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 DEFAULT_MB = 1_000
 SECONDS_TO_SETTLE = 2
 SAMPLE = 50
+REFERENCES_HERE = 4  # The most that `bytes_held` itself has to an object.
 PART_OF_THE_PROGRAM = (type, ModuleType, FunctionType)
 
 
@@ -120,6 +121,8 @@ def bytes_held(roots: list[Any], seen: set[int]) -> float:
         if id(each) in seen or isinstance(each, PART_OF_THE_PROGRAM):
             continue
         seen.add(id(each))
+        # A part that many members share is not theirs to multiply.
+        stands_for = max(1, stands_for / max(1, sys.getrefcount(each) - REFERENCES_HERE))
         size, parts = _size_and_parts(each)
         total += size * stands_for
         sample = parts[:: len(parts) // SAMPLE | 1]

@@ -7,7 +7,8 @@ from django.db.models import Q
 from asthma_portal.jobs.models import Job
 from asthma_portal.pages.warming import Load, finds_loads
 from care.building.previewing import live_patients
-from care.models import Worklist
+from care.effect.findings import findings
+from care.models import DrawPlan, Worklist
 from care.worklist.columns import EntryColumns
 from care.worklist.explaining import explain_ranks
 from curation.models import Draft
@@ -35,10 +36,12 @@ def workbenches() -> Iterator[Load]:
 def _load(key: int, is_live: bool) -> None:
     for worklist in Worklist.objects.filter(pk=key):
         if is_live:
-            EntryColumns.of(worklist)
+            EntryColumns.of(worklist).among([0])  # The first look-up builds the index.
         list(explain_ranks(worklist, [1][: worklist.size]))
         if worklist.cohort:
             worklist.cohort.record_file()
+        if is_live and (plan := DrawPlan.objects.filter(program=worklist.program_id).first()):
+            findings(plan, worklist)
 
 
 def _load_workbench(key: int) -> None:

@@ -58,7 +58,13 @@ class EntryColumns:
         return _containing(self.search, word)
 
     def among(self, patients: Iterable[int]) -> BoolArray:
-        return self.patients.isin(np.fromiter(patients, int))
+        return self.spread(patients, True, False)
+
+    def spread(self, patients: Iterable[int], values: Any, otherwise: Any) -> Any:
+        """By row, these patients' values. Only they are looked up, as they are few."""
+        by_row = np.full(len(self.patients) + 1, otherwise)  # The last is for those with no row.
+        by_row[self.patients.get_indexer(pd.Index(np.fromiter(patients, int)))] = values
+        return by_row[:-1]
 
     def in_group(self, group: str) -> BoolArray:
         return _containing(self.groups, f"|{group}|")
@@ -104,9 +110,9 @@ class WorkColumns:
             (key, STATUS_CODES[status], owner if owner and key not in left else NO_OWNER, *added)
             for key, status, owner, *added in fields
         ]
-        # The last line is for those with no enrollment, whom the indexer gives -1.
+        # The last line is for those with no enrollment.
         table = np.array([*own, (0, STATUS_CODES[Status.TO_REVIEW], NO_OWNER, 0, 0)])
-        line = pd.Index(table[:-1, 0]).get_indexer(entries.patients)
+        line = entries.spread(table[:-1, 0], np.arange(len(own)), -1)
         self.started = line >= 0
         self.status, self.owner = (column[line] for column in table.T[1:3])
         self.referred, self.brought_back = (column[line] for column in table.T[3:].astype(bool))
@@ -151,5 +157,4 @@ class WorkColumns:
         return self._by_row({patient: day.toordinal() for patient, day in pairs})
 
     def _by_row(self, of_patient: dict[int, int]) -> IntArray:
-        line = pd.Index(list(of_patient), dtype=int).get_indexer(self._entries.patients)
-        return np.array([*of_patient.values(), NEVER])[line]
+        return self._entries.spread(of_patient, list(of_patient.values()), NEVER)

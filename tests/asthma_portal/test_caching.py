@@ -109,6 +109,7 @@ def test_threads_share_one_load_and_a_failure_is_not_kept():
         lambda: np.array([f"name {n}" for n in range(20_000)], object),
         lambda: pd.DataFrame({n: np.ones(9_000, "f4" if n % 2 else "f8") for n in range(140)}),
         lambda: pd.Series([f"name {n}" for n in range(50_000)], dtype="str"),
+        lambda: list(np.ones((2_000, 500))),
         lambda: pa.array(range(200_000)),
     ],
 )
