@@ -47,7 +47,7 @@ def record_rows() -> Iterator[Figure]:
 
 def _with_more(table: pa.Table, person: int) -> pa.Table:
     """Give one person copies of other people's rows, on any day of the year up to START."""
-    rng, count = np.random.default_rng(0), RECORDS
+    rng, count = np.random.default_rng(0), RECORDS // 3  # Some rows are left out as repeats.
     days = pa.array([START - timedelta(int(ago)) for ago in rng.integers(0, 365, count)])
     more, key = table.take(rng.integers(0, len(table), count)), table.column_names[0]
     changed = {

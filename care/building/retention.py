@@ -18,6 +18,7 @@ from care.models import Entry, Refresh, RiskBlock, Worklist
 from care.models.past_risks import risk_blocks_of
 from cohorts.actions import discard_cohort, uses_of
 from cohorts.models import Cohort
+from cohorts.patient_table import PatientTable
 from cohorts.tables.cells.names import Names
 from scoring.worklist.ranking import Ranking
 
@@ -105,7 +106,10 @@ def _only_risks(worklist: Worklist, *, with_subgroups: bool) -> bytes | None:
         frame[[name for name in frame if name in kept]]
         for frame in (table.values, table.details, table.bounds)
     )
-    slim = replace(table, values=values, details=details, bounds=bounds)
+    features = tuple(each for each in table.layout.features if each.name in kept)
+    wording = {name: words for name, words in columns.wording.items() if name in kept}
+    layout = replace(table.layout, features=features, columns=replace(columns, wording=wording))
+    slim = PatientTable(layout, table.keys, values, details, bounds)
     return replace(ranking, table=slim).to_bytes()
 
 

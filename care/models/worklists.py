@@ -23,7 +23,7 @@ from scoring.worklist.ranking import Ranking
 LONGEST_NAME = 255
 LONGEST_REASON = 500
 FRESH_FOR = timedelta(days=14)
-UNDOS_KEPT = 5
+UNDOS_KEPT = 3
 
 
 def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:
