@@ -52,7 +52,11 @@ class RecordsProgram:
         """Run the command on an extract of the records up to this day."""
         refresh.add_arguments(parser := ArgumentParser())
         own = "--omop", "--as-of", str(day), "--program", self.program.slug
-        with scratch_folder() as folder, redirect_stdout(said := io.StringIO()), redirect_stderr(said):
+        with (
+            scratch_folder() as folder,
+            redirect_stdout(said := io.StringIO()),
+            redirect_stderr(said),
+        ):
             refresh.run(parser.parse_args([str(self._extract(folder, day)), *own, *options]))
 
     def _extract(self, folder: Path, day: date) -> Path:
