@@ -60,10 +60,10 @@ class AdminSession:
 
 
 @contextmanager
-def worker(core: int | None = None) -> Iterator[None]:
-    """Held to one core, a worker stands in for a machine of its own."""
-    command = [sys.executable, "-m", "asthma_portal", "worker", "long"]
+def worker(core: int | None = None, queue: str = "long") -> Iterator[int]:
+    """Gives its process ID. Held to one core, a worker stands in for a machine of its own."""
+    command = [sys.executable, "-m", "asthma_portal", "worker", queue]
     with process(command, signal.SIGKILL) as started:
         if core is not None:
             os.sched_setaffinity(started.pid, {core})
-        yield
+        yield started.pid

@@ -44,6 +44,7 @@ def measure() -> Iterator[Figure]:
     with TemporaryDirectory() as folder:
         # A child's peak memory starts from its parent's, so the parent stays small until later.
         yield from _extracts(Path(folder))
+        yield from _source(Path(folder), "omop")
         yield from _source(Path(folder), "fhir")
         yield from _source(Path(folder), "claims")
         yield from _table(Path(folder))
@@ -67,10 +68,10 @@ def _built(extract: Path, persons: int) -> tuple[int, float, float, float]:
 
 
 def _source(folder: Path, kind: str, patients: int = PATIENTS) -> Iterator[Figure]:
-    """`kind` is fhir or claims. The whole command is timed, and of the copy only the copying."""
+    """The whole command is timed, and of the copy only the copying."""
     source, command = folder / kind, f"{kind}_cohort"
-    write = [sys.executable, "-c", WRITE.format(kind=kind), str(source), str(patients)]
-    subprocess.run(write, check=True)
+    write = GENERATE if kind == "omop" else WRITE.format(kind=kind)
+    subprocess.check_output([sys.executable, "-c", write, str(source), str(patients)])
     size = sum(each.stat().st_size for each in source.iterdir())
     copy = [sys.executable, "-c", COPY, str(source), str(folder / "copy.parquet")]
     plain = float(subprocess.check_output(copy))

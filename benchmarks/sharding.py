@@ -1,19 +1,60 @@
-"""One long search on one worker and on two. Each worker is held to a core, which takes Linux."""
+"""A large build and a long search, on one worker and on two. Each is held to a core, on Linux."""
 
 import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.admin_session import AdminSession, worker
 from benchmarks.figures import Figure
 from benchmarks.paper_table import paper_table
 
+PERSONS = 100_000
 SEARCH = {"max_items": 5, "min_commonality": 0.2, "min_confidence": 60}
 
 
 def measure() -> Iterator[Figure]:
     admin = AdminSession(paper_table())
+    yield from _building()
+    yield from _mining(admin)
+
+
+def _building(persons: int = PERSONS) -> Iterator[Figure]:
+    """The refresh's own worker shares the first core. A first round registers the patients."""
+    from asthma_portal.jobs.models import Job
+    from benchmarks.records_program import RecordsProgram, extract_of, wait_for_workers, zip_of
+
+    cores = sorted(os.sched_getaffinity(0))
+    with TemporaryDirectory() as folder:
+        program = RecordsProgram(Path(folder))
+        archive = zip_of(extract_of(Path(folder) / "extract", persons))
+        with worker(cores[0], "short"), worker(cores[0]):
+            wait_for_workers(2)
+            program.live_from(archive)
+            alone, *one = program.live_from(archive)
+            with worker(cores[1]):
+                wait_for_workers(3)
+                shared, *two = program.live_from(archive)
+    batches = sum(job.seconds or 0 for job in Job.objects.filter(kind="cohorts.batch"))
+    concluding, surveying = (
+        job.seconds or 0 for job in Job.objects.filter(kind="cohorts.omop")[:2]
+    )
+    yield Figure(f"{persons:,} persons, from a zip to a live list on one worker", sum(one), "s")
+    yield Figure("The same on two, in speed", sum(one) / sum(two), "times", at_least=1.6)
+    yield Figure("On two: the survey, which one does", surveying, "s")
+    yield Figure("On two: all the batches, which they share", batches, "s")
+    yield Figure("On two: the conclusion, which one does", concluding, "s")
+    yield Figure("On two: the refresh, which one does", two[1], "s")
+    differing = sum(
+        getattr(alone, name).sha256 != getattr(shared, name).sha256
+        for name in ("file", "records", "happenings_file")
+    )
+    yield Figure("The cohort's files that differ", differing, at_most=0)
+
+
+def _mining(admin: AdminSession) -> Iterator[Figure]:
     from asthma_portal.jobs.models import Job
     from scoring.actions.analyses import delete_analysis
 
