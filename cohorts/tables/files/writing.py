@@ -1,5 +1,6 @@
 """A patient table as a file that `load_table` reads back the same."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from cohorts.features import Kind
 from cohorts.patient_table import Layout, PatientTable
 
 ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
+ROWS_AT_ONCE = 25_000
 
 
 def columns_path(path: Path) -> Path:
@@ -58,12 +60,20 @@ def _write(cells: pa.Table, path: Path) -> None:
         pq.write_table(cells, path)
         return
     names = defused_column(pa.array(cells.column_names)).to_pylist()
-    cells = pa.table([defused_column(column) for column in cells.columns], names)
-    options = pyarrow.csv.WriteOptions(
-        delimiter="\t" if name.endswith((".tsv", ".tsv.gz")) else ","
-    )
-    with pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as file:
-        pyarrow.csv.write_csv(cells, file, options)
+    delimiter = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+
+    def text(start: int) -> pa.Buffer:
+        rows = pa.table(list(map(defused_column, cells.slice(start, ROWS_AT_ONCE).columns)), names)
+        options = pyarrow.csv.WriteOptions(include_header=start == 0, delimiter=delimiter)
+        pyarrow.csv.write_csv(rows, sink := pa.BufferOutputStream(), options)
+        return sink.getvalue()
+
+    with (
+        pa.output_stream(path, "gzip" if name.endswith(".gz") else None) as file,
+        ThreadPoolExecutor(pa.cpu_count()) as pool,
+    ):
+        for rows in pool.map(text, range(0, len(cells) or 1, ROWS_AT_ONCE)):
+            file.write(rows)
 
 
 def _choices(layout: Layout) -> Columns:
