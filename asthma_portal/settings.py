@@ -139,6 +139,7 @@ JOB_KINDS = {
     "cohorts.preview": ("Preview a table", "cohorts.uploads.jobs.preview_table", "short"),
     "cohorts.import": ("Import a table", "cohorts.uploads.jobs.import_table", "short"),
     "cohorts.omop": ("Build a cohort from records", "cohorts.from_records.jobs.build", "long"),
+    "cohorts.batch": ("Compute a batch of patients", "cohorts.from_records.jobs.compute", "long"),
     "scoring.analyze": ("Run an analysis", "scoring.jobs.analyses.analyze", "long"),
     "scoring.make_bundle": ("Make a site bundle", "scoring.jobs.bundles.make_bundle", "long"),
     "scoring.mine_shard": ("Mine a share of the rules", "scoring.jobs.analyses.mine_shard", "long"),

@@ -16,7 +16,7 @@ from asthma_portal.caching import cached
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.inserting import insert_columns
-from asthma_portal.jobs.models import Job
+from asthma_portal.jobs.models import BaseShard, Job
 from asthma_portal.programs.models import Program, User
 from cohorts.records.codes.mapping import LONGEST_CODE, MappedCode, Tally, changed_codes
 from cohorts.source_kinds import CLAIMS, KINDS, OMOP, SourceKind
@@ -169,6 +169,7 @@ class Upload(models.Model):
     """A file on its way to becoming a cohort. It holds patient data, so it is not kept for long.
 
     Only `job`, the latest, may act on it. The files and the preview go as soon as it is imported.
+    While workers share its build it has a `survey` and `shards`, and `job` is one still to finish.
     """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")
@@ -176,6 +177,7 @@ class Upload(models.Model):
     as_of = models.DateField(null=True)
     file = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     dictionary = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
+    survey = models.OneToOneField(StoredFile, models.PROTECT, null=True, related_name="+")
     preview_json = models.TextField(blank=True)
     options_json = models.TextField(blank=True, help_text="Only an extract of records has options.")
     source = models.CharField(max_length=20, blank=True, help_text="Its kind.")
@@ -219,6 +221,23 @@ class Upload(models.Model):
         from cohorts.records.options import OPTIONS
 
         return OPTIONS.from_json(self.options_json.encode())
+
+
+class Batch(BaseShard):
+    """Some of an extract's patients, with their records in `given`."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="shards")
+    given = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["upload", "number"], name="each_batch_once")]
+
+    def __str__(self) -> str:
+        return f"Batch {self.number + 1}"
+
+    def files(self) -> list[StoredFile]:
+        return [self.given, *super().files()]
 
 
 class CodeMappingManager(models.Manager["CodeMapping"]):

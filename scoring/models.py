@@ -10,7 +10,7 @@ from django.urls import reverse
 from asthma_portal.caching import cached
 from asthma_portal.files.models import StoredFile
 from asthma_portal.formats import Format, Upgrade
-from asthma_portal.jobs.models import Job
+from asthma_portal.jobs.models import BaseShard, Job
 from asthma_portal.programs.models import Program, User
 from cohorts.models import Cohort
 from rules.rule_set import RuleSet
@@ -147,13 +147,10 @@ class Output(models.Model):
         return self.part
 
 
-class Shard(models.Model):
+class Shard(BaseShard):
     """One worker's share of the mining. It is deleted once the shares are put together."""
 
     analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="shards")
-    number = models.PositiveSmallIntegerField(help_text="From 0.")
-    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
-    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["number"]

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program, User
 
 QUEUES = ("short", "long")
@@ -118,6 +119,20 @@ class Job(models.Model):
         return Job.objects.filter(models.Q(pk=first) | models.Q(origin=first))
 
 
+class BaseShard(models.Model):
+    """A part of some work that any worker may do. `file` is its result. See `shards.py`."""
+
+    number = models.PositiveSmallIntegerField(help_text="From 0.")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    def files(self) -> list[StoredFile]:
+        return [self.file] if self.file else []
+
+
 class Refusal(models.Model):
     """The InputError that failed a job. It may quote a cell, so it is kept apart, and not long."""
 
@@ -139,7 +154,10 @@ class Worker(models.Model):
         return self.name
 
 
+def live_workers() -> models.QuerySet[Worker]:
+    return Worker.objects.filter(lease_until__gt=timezone.now())
+
+
 def unserved_queues() -> list[str]:
-    alive = Worker.objects.filter(lease_until__gt=timezone.now())
-    served = set(alive.values_list("queue", flat=True))
+    served = set(live_workers().values_list("queue", flat=True))
     return [queue for queue in QUEUES if queue not in served]

@@ -51,6 +51,14 @@ class Run:
             raise Superseded
 
     @contextmanager
+    def holding(self) -> Iterator[None]:
+        """What the block writes is committed only while this attempt holds the job."""
+        with transaction.atomic():
+            if not self._update(lease_until=lease_end()):
+                raise Superseded
+            yield
+
+    @contextmanager
     def finishing(self) -> Iterator[None]:
         """What the block writes is committed together with the job's end, or not at all."""
         with transaction.atomic():

@@ -1,13 +1,14 @@
 """Storing a cohort that was built from an extract."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from asthma_portal.progress import Progress, silent
+from asthma_portal.progress import Progress, silent, within
 from cohorts.actions import pack, save_cohort
 from cohorts.mapping.actions import program_mapping
 from cohorts.models import Cohort, Patient
@@ -16,7 +17,9 @@ from cohorts.report_format import REPORT
 from cohorts.source_kinds import SourceKind
 
 if TYPE_CHECKING:
+    from cohorts.records.building.batches import Batches
     from cohorts.records.building.cohort import Built
+    from cohorts.records.building.survey import Survey
 
 
 def import_extract(
@@ -43,14 +46,34 @@ def build_for(
     progress: Progress,
     kind: SourceKind | None = None,
 ) -> "Built":
-    """Builds a cohort for a worklist, with what happened to anyone whom the program knows."""
-    from cohorts.sources import build_from_extract
+    """Builds a cohort for a worklist, in this process."""
+    from cohorts.records.asthma import ASTHMA
+    from cohorts.records.building.cohort import finished
+    from cohorts.sources import SURVEYED
+
+    with surveyed_for(program, source, options, within(progress, 0, SURVEYED), kind) as found:
+        return finished(ASTHMA, *found, within(progress, SURVEYED, 1))
+
+
+@contextmanager
+def surveyed_for(
+    program: Program,
+    source: Path,
+    options: BuildOptions,
+    progress: Progress,
+    kind: SourceKind | None,
+) -> Iterator[tuple["Survey", "Batches"]]:
+    """With the program's own codes, and what happened to anyone whom the program knows."""
+    from cohorts.sources import surveyed_extract
 
     known = list(Patient.objects.keys(program))
-    with program_mapping(program, options) as mapped:
-        return build_from_extract(
+    with (
+        program_mapping(program, options) as mapped,
+        surveyed_extract(
             source, mapped, progress, kind=kind, for_worklist=True, known_ids=known
-        )
+        ) as found,
+    ):
+        yield found
 
 
 def options_like(cohorts: Iterable[Cohort], kind: SourceKind) -> BuildOptions:

@@ -12,6 +12,7 @@ from asthma_portal import audit
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.actions import cancel, enqueue
 from asthma_portal.jobs.models import Job
+from asthma_portal.jobs.shards import drop_shards
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
 from cohorts.columns import Columns
@@ -92,6 +93,7 @@ def start_build(*, upload: Upload, options: BuildOptions, by: User) -> None:
     """Queues the build of an extract's cohort. A double click does nothing."""
     upload = _locked(upload, by)
     if upload.file and not upload.is_busy:
+        drop_batches(upload)
         upload.options_json, upload.refusal = OPTIONS.to_json(options).decode(), ""
         upload.job = enqueue("cohorts.omop", program=upload.program, by=by, subject_id=upload.pk)
         upload.save()
@@ -119,6 +121,28 @@ def discard_abandoned() -> None:
             _delete(upload)
 
 
+def drop_stopped_batches() -> None:
+    """Deletes the batches of builds that failed or were canceled. A retry starts from the zip."""
+    stopped = models.Q(job__status__in=Job.STOPPED) | models.Q(shards__job__status__in=Job.STOPPED)
+    uploads = Upload.objects.filter(stopped, shards__isnull=False)
+    for pk in set(uploads.values_list("pk", flat=True)):
+        with transaction.atomic():
+            upload = Upload.objects.select_for_update().filter(pk=pk).first()
+            if upload and uploads.filter(pk=pk).exists():
+                failed = upload.shards.filter(job__status=Job.Status.FAILED).first()
+                upload.job = failed.job if failed else upload.job
+                drop_batches(upload)
+
+
+@transaction.atomic
+def drop_batches(upload: Upload) -> None:
+    survey, upload.survey = upload.survey, None
+    upload.save()
+    drop_shards(upload)
+    if survey:
+        survey.discard()
+
+
 def save_preview(upload: Upload, preview: Preview) -> None:
     upload.preview_json = PREVIEW.to_json(preview).decode()
     upload.save()
@@ -128,7 +152,7 @@ def save_preview(upload: Upload, preview: Preview) -> None:
 def drop_files(upload: Upload) -> None:
     files = [file for file in (upload.file, upload.dictionary) if file]
     upload.file = upload.dictionary = None
-    upload.save()
+    drop_batches(upload)
     for file in files:
         file.discard()
 

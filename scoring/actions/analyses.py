@@ -8,6 +8,7 @@ from asthma_portal import audit
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import enqueue
 from asthma_portal.jobs.models import Job
+from asthma_portal.jobs.shards import drop_shards
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Role, User
 from cohorts.models import Cohort
@@ -93,13 +94,6 @@ def delete_analysis(*, analysis: Analysis, by: User) -> None:
         ) from None
     for file in files:
         file.discard()
-
-
-def drop_shards(analysis: Analysis) -> None:
-    for shard in analysis.shards.select_related("file"):
-        shard.delete()
-        if shard.file:
-            shard.file.discard()
 
 
 def queue_stages(analysis: Analysis, after: Job | None = None) -> None:

@@ -11,12 +11,11 @@ from django.utils import timezone
 
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
-from asthma_portal.jobs.actions import enqueue
-from asthma_portal.jobs.models import Job
 from asthma_portal.jobs.running import Run
+from asthma_portal.jobs.shards import drop_shards, queue_shard, store_result
 from asthma_portal.progress import within
 from cohorts.patient_table import PatientTable
-from scoring.actions.analyses import drop_shards, queue_stages
+from scoring.actions.analyses import queue_stages
 from scoring.analysis.fit import Fit, fit_model
 from scoring.analysis.rule_search import (
     MinedByGrade,
@@ -49,7 +48,8 @@ def analyze(run: Run) -> None:
     if stages.needs_shards(plan):
         with run.finishing():
             _store(analysis, stages.new)
-            _queue_shards(analysis, run.job)
+            for number in range(analysis.workers):
+                queue_shard(analysis.shards.create(number=number), "scoring.mine_shard", run.job)
         return
     evaluation = stages.conclusion(fit, plan, mining_rows, stages.mined(plan, mining_rows))
     with run.finishing():
@@ -69,11 +69,7 @@ def mine_shard(run: Run) -> None:
     mined = mine_rules(mining_rows, plan, run.progress, (shard.number, analysis.workers))
     data = mined_to_bytes(mined)
     with run.finishing():
-        # The lock makes shards that end together take turns, so that just one sees none left.
-        analysis = Analysis.objects.select_for_update(no_key=True).get(pk=analysis.pk)
-        shard.file = StoredFile.objects.store(analysis.program, "shard.parquet", data)
-        shard.save(update_fields=["file"])
-        if not analysis.shards.filter(file=None).exists():
+        if store_result(analysis, shard, data):
             queue_stages(analysis, after=run.job)
 
 
@@ -150,16 +146,3 @@ def _store(analysis: Analysis, files: Mapping[Part, bytes]) -> None:
     for part, data in files.items():
         file = StoredFile.objects.store(analysis.program, part.value, data)
         analysis.outputs.create(part=part, file=file)
-
-
-def _queue_shards(analysis: Analysis, after: Job) -> None:
-    for number in range(analysis.workers):
-        shard = analysis.shards.create(number=number)
-        shard.job = enqueue(
-            "scoring.mine_shard",
-            program=analysis.program,
-            by=analysis.by,
-            subject_id=shard.pk,
-            after=after,
-        )
-        shard.save(update_fields=["job"])

@@ -13,8 +13,8 @@ from cohorts.records.catalog.definitions import (
 )
 
 # One more record can fill a blank cell or empty one, so a blank counts as no record at all.
-MORE_IS_WORSE = Direction("up", blank=0)
-SOONER_IS_WORSE = Direction("down", blank=366)
+MORE_IS_WORSE = Direction("up", blank=0.0)
+SOONER_IS_WORSE = Direction("down", blank=366.0)
 
 
 def never_protective(*definitions: Definition) -> tuple[Definition, ...]:

@@ -107,7 +107,7 @@ def test_shards_in_any_order_give_the_same_files_as_one_worker(analysis, start, 
     assert shared(whole, sharded) == MODEL_PARTS
     assert checksums(sharded) == checksums(whole)
     assert not Shard.objects.exists()
-    assert not StoredFile.objects.filter(name="shard.parquet").exists()
+    assert not StoredFile.objects.filter(name="shard").exists()
 
 
 def test_canceling_one_share_stops_them_all_until_one_is_retried(analysis, start, admin, run_jobs):
