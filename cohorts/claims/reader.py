@@ -65,6 +65,7 @@ def read_claims(source: Path | bytes, request: ReadRequest) -> ReadResult:
         details=details,
         notices=tuple(notices),
         principal_rule=PRINCIPAL_RULE,
+        is_ranked=True,
     )
 
 

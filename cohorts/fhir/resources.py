@@ -335,7 +335,7 @@ READ: tuple[type[Resource], ...] = (
 TYPE_NAMES: dict[type, str] = {each: str(each.__struct_config__.tag) for each in READ}
 _DECODED: tuple[type[Resource], ...] = (*READ, FhirBundle, OperationOutcome)
 _DECODED_NAMES = {str(each.__struct_config__.tag).lower() for each in _DECODED}
-_decode = msgspec.json.Decoder(reduce(or_, _DECODED)).decode
+_decode = msgspec.json.Decoder(reduce(or_, _DECODED), strict=False).decode
 _decode_type = msgspec.json.Decoder(Unread).decode
 
 

@@ -53,6 +53,7 @@ class ReadResult:
     `details`, such as names and phone numbers, are text by person's `id`. `areas` are numbers by
     person's `location`, in columns named area_*. `notices` are passed on to the admin.
     `principal_rule` says what stood in for the principal diagnosis, if the source marks none.
+    `is_ranked` says that each bill has one first diagnosis, so a visit may rightly have several.
     `mrn_system` is the system of every person's `id`, if the source tells it.
     """
 
@@ -63,6 +64,7 @@ class ReadResult:
     areas: pd.DataFrame | None = None
     notices: tuple[str, ...] = ()
     principal_rule: str = ""
+    is_ranked: bool = False
     mrn_system: str | None = None
 
     def has(self, table: str) -> bool:

@@ -16,6 +16,28 @@ class Omission:
     features: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class SourceCounts:
+    """Calendar `years` with the condition, their `patients`, and everyone's hospital care."""
+
+    patients: int
+    years: int
+    ed_visits: int
+    stays: int
+    stays_from_ed: int
+
+    def facts(self, condition: str) -> list[tuple[str, str]]:
+        years = f"{count_of(self.years, 'calendar year')} of {count_of(self.patients, 'patient')}"
+        care = (
+            f"{count_of(self.ed_visits, 'ED visit')} with no stay, and "
+            f"{count_of(self.stays, 'stay')}, of which {self.stays_from_ed:,} began in the ED"
+        )
+        return [
+            (f"Years with {condition}", f"{years}, before any year of death"),
+            ("Hospital care for any cause", care),
+        ]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """`tables` has the rows of each table that was found, and `absent` the others.
@@ -42,6 +64,7 @@ class Report:
     notices: tuple[str, ...]
     recognition: tuple[Tally, ...] = ()
     principal_rule: str = ""
+    counts: SourceCounts | None = None
 
     @property
     def computed(self) -> int:
@@ -55,6 +78,7 @@ class Report:
         outcome = f"with {diagnosis} diagnosis of {self.condition}"
         return [
             ("Persons", f"{self.persons:,}, of whom {diagnosed} at some time"),
+            *(self.counts.facts(self.condition) if self.counts else ()),
             (
                 "Cohort",
                 f"{count_of(self.rows, 'patient-year')} of {count_of(self.patients, 'patient')}",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.cli import main
+from cohorts.columns import COLUMNS, Columns
 
 
 def test_bounds_and_answers_reach_the_worklist_as_they_were_meant(tmp_path, monkeypatch):
@@ -33,3 +34,21 @@ def test_bounds_and_answers_reach_the_worklist_as_they_were_meant(tmp_path, monk
     items = [item for line in lines for rule in line["rules"] for item in rule["items"]]
     assert {"feature": "smoker", "values": ["Checked"]} in items
     assert max(item.get("above") or 0 for item in items) == 60
+
+
+def test_a_cohort_from_records_ranks_only_its_last_year(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    visits = random.poisson(1, 600)
+    poor = (random.random(600) < 0.1 + 0.2 * visits).astype(int)
+    past = pd.DataFrame({"id": range(600), "year": 2020, "visits": visits, "y": poor})
+    unknown = pd.DataFrame({"id": [1, 2, 2], "year": [2021, 2021, 2022], "visits": 1})
+    pd.concat([past, unknown]).to_csv(tmp_path / "cohort.csv", index=False)
+    columns = Columns(id="id", outcome="y", period="year", last_period_is_current=True)
+    (tmp_path / "columns.json").write_bytes(COLUMNS.to_json(columns))
+    monkeypatch.chdir(tmp_path)
+    options = ["cohort.csv", "--columns", "columns.json", "--out", "."]
+    monkeypatch.setattr(sys, "argv", ["asthma-portal", "analyze", *options])
+    main()
+
+    lines = (tmp_path / "worklist.jsonl").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in lines] == ["2"]

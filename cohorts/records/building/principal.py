@@ -9,6 +9,13 @@ from cohorts.records.reading import SourceTerms
 ENOUGH_VISITS = 30
 NEARLY_ALL = 0.9
 NO_PRINCIPAL = "Principal diagnoses are not told from the others."
+# If the condition was diagnosed only at other visits than these, no outcome rests on the marks.
+MAYBE_IN_HOSPITAL = (
+    "diagnoses LEFT JOIN encounters USING (person, visit) "
+    "LEFT JOIN meanings ON meanings.meaning = encounters.meaning WHERE of_condition "
+    "AND (ed OR stay OR has(tags, 'unread') OR visit IS NULL AND named IS NOT NULL "
+    "OR (person, visit) IN (SELECT (person, visit) FROM hidden_care))"
+)
 
 
 class PrincipalUnknown(InputError):

@@ -23,7 +23,12 @@ from cohorts.records.building.feeds import Feeds
 from cohorts.records.building.leavers import about_leavers
 from cohorts.records.building.outcomes import outcome_history
 from cohorts.records.building.periods import YearSpan
-from cohorts.records.building.principal import NO_PRINCIPAL, PrincipalUnknown, doubt_about
+from cohorts.records.building.principal import (
+    MAYBE_IN_HOSPITAL,
+    NO_PRINCIPAL,
+    PrincipalUnknown,
+    doubt_about,
+)
 from cohorts.records.building.recognition import naming_unknown_visits
 from cohorts.records.building.tagging import code_lists, tag_codes
 from cohorts.records.catalog.gaps import Gap
@@ -33,7 +38,7 @@ from cohorts.records.options import BuildOptions
 from cohorts.records.packets import packed, unpacked
 from cohorts.records.reading import Reader, ReadRequest, ReadResult, SourceTerms
 from cohorts.records.record_file import About
-from cohorts.records.report import Report
+from cohorts.records.report import Report, SourceCounts
 from cohorts.records.schema import filling_schema
 from cohorts.tables.cells.problems import quoted
 
@@ -97,7 +102,7 @@ def surveyed(
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
         recognition = tag_codes(db, condition, options.mapping)
         with naming_unknown_visits(recognition):
-            span, feeds, gaps, about_gaps = _choose_rows(db, condition, read.terms, options)
+            span, feeds, gaps, about_gaps = _choose_rows(db, condition, read, options)
             events = _count(db, "patient_years WHERE outcome")
             doubts = doubts_about_outcomes(
                 db, condition, read.terms, events, options.accept_unclear
@@ -162,8 +167,9 @@ def _read(
 
 
 def _choose_rows(
-    db: DuckDBPyConnection, condition: Condition, terms: SourceTerms, options: BuildOptions
+    db: DuckDBPyConnection, condition: Condition, read: ReadResult, options: BuildOptions
 ) -> tuple[YearSpan, Feeds, Gaps, list[str]]:
+    terms = read.terms
     db.execute("SET VARIABLE condition = ?", [condition.tag])
     db.execute(script(__file__, "events"))
     span = YearSpan.of(db, options, terms)
@@ -175,10 +181,13 @@ def _choose_rows(
     db.execute("SET VARIABLE outcome_diagnosis = ?", [options.outcome_diagnosis])
     db.execute(script(__file__, "patient_years"))
     if not _count(db, "patient_years"):
-        raise _nobody(db, condition, span)
+        raise _nobody(db, condition, span, terms)
     marks = db.sql(script(__file__, "marks")).df()
     marks = marks[marks["year"] >= span.first_year]
-    if options.outcome_diagnosis == "principal" and (doubt := doubt_about(marks)):
+    if read.is_ranked:
+        marks = marks.assign(all_marked=0)
+    doubt = doubt_about(marks)
+    if doubt and options.outcome_diagnosis == "principal" and _count(db, MAYBE_IN_HOSPITAL):
         raise PrincipalUnknown(doubt, condition, terms)
     periods = db.sql("SELECT DISTINCT since, index_date FROM patient_years ORDER BY 1").fetchall()
     gaps = {end: (*feeds.gaps(since, end), *_unmarked(marks, since, end)) for since, end in periods}
@@ -202,7 +211,13 @@ def _refuse_repeated_persons(db: DuckDBPyConnection, terms: SourceTerms) -> None
         )
 
 
-def _nobody(db: DuckDBPyConnection, condition: Condition, span: YearSpan) -> InputError:
+def _nobody(
+    db: DuckDBPyConnection, condition: Condition, span: YearSpan, terms: SourceTerms
+) -> InputError:
+    if not _count(db, "diagnoses"):
+        return InputError(
+            f"No diagnosis in the extract has both a date and a known {terms.person_id}."
+        )
     if left := list(about_leavers(db)):
         return InputError(" ".join([f"No patient with {condition.name} is still a member.", *left]))
     dead = _count(db, "(SELECT DISTINCT person FROM candidates)")
@@ -261,6 +276,7 @@ def _report(
         persons=_count(db, "(SELECT DISTINCT id FROM source.persons WHERE id IS NOT NULL)"),
         condition=condition.name,
         with_condition=_count(db, "patients"),
+        counts=SourceCounts(*db.sql(script(__file__, "counts")).fetchall()[0]),
         patients=_count(db, "batched"),
         rows=len(table),
         labelled=int(table.labelled.sum()),

@@ -152,3 +152,19 @@ def test_a_member_is_followed_until_they_leave_or_claims_are_no_longer_complete(
     found = history.follow(["stays", "left", "died"], start)
     assert found.days.tolist() == [(date(2021, 11, 3) - start).days, 31, 20]
     assert (found.visit_day.tolist(), found.died.tolist()) == ([5], [False, False, True])
+
+
+def test_two_clinicians_first_diagnoses_on_one_day_raise_no_question():
+    export = late_export()
+    export.with_asthma("bo").clinician("2020-02-01", "11", SPRAIN).ed("2021-05-01", ATTACK)
+    cohort = export.build()
+    assert outcomes(cohort)["bo", 2020] == 1
+    assert values(cohort, "bo", 2021, "principal_asthma_ed_visits") == (1,)
+
+
+def test_the_report_counts_years_and_hospital_care_before_any_row_is_left_out(cohort):
+    facts = dict(cohort.report.facts)
+    assert facts["Years with asthma"].startswith("20 calendar years of 12 patients")
+    assert facts["Hospital care for any cause"] == (
+        "3 ED visits with no stay, and 1 stay, of which 0 began in the ED"
+    )

@@ -410,6 +410,18 @@ def test_an_export_that_marks_no_principal_diagnosis_stops_and_asks(tmp_path):
     assert built.table.values["saba_orders"].isna().all()
 
 
+def test_no_principal_diagnosis_is_needed_if_asthma_was_seen_only_in_clinics(tmp_path):
+    chart = Chart([], "1", asthma=None)
+    chart.condition(ASTHMA, encounter=to(chart.visit("2020-06-01", "AMB")))
+    chart.condition("S93.409A", encounter=to(chart.visit("2021-12-31", "EMER")))
+    write(tmp_path / "a.ndjson", *chart.export)
+    assert build_from_extract(tmp_path, BuildOptions()).table.keys["outcome"].tolist() == [0]
+    chart.condition(ASTHMA, encounter=to(chart.visit("2021-06-01", {"display": "Ward 9"})))
+    write(tmp_path / "a.ndjson", *chart.export)
+    with pytest.raises(InputError, match="No diagnosis in the extract is marked"):
+        build_from_extract(tmp_path, BuildOptions())
+
+
 def test_the_generator_writes_resources_that_an_r4_library_accepts(tmp_path):
     written = write_fhir(tmp_path, draw_records(5))
     lines = [line for path in tmp_path.glob("*.ndjson") for line in path.read_text().splitlines()]

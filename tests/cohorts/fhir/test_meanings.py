@@ -114,6 +114,7 @@ def principal():
         ("discharge over admission", 0, [(ASTHMA, 1, "AD"), (PNEUMONIA, 1, "DD")], []),
         ("billing over discharge", 0, [(ASTHMA, 1, "DD"), (PNEUMONIA, 1, "billing")], []),
         ("no use over complaint", 0, [(ASTHMA, 1, "CC"), (PNEUMONIA, 1, "")], []),
+        ("rank with a point", 1, [(ASTHMA, 1.0, "billing")], []),
         ("billed second", 0, [(PNEUMONIA, 1, "billing"), (ASTHMA, 2, "billing")], []),
         ("any rank 1", 1, [(ASTHMA, 1, "AD")], [PNEUMONIA]),
         ("rank over reason", 0, [(PNEUMONIA, 1, "CC")], [ASTHMA]),

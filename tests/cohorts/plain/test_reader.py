@@ -120,6 +120,7 @@ def test_the_dead_are_not_current_and_a_fhir_id_is_no_feature(build):
             {"medications": ("008,", "1,2023-01-01,,,,,,\n2,2023-01-01,,,,,,\n3,")},
             "partial: 3 of 5 people with records are not in patients",
         ),
+        ({"diagnoses": ("\n00", "\n")}, "No diagnosis in the extract has both a date and a known"),
         ({"visits": ("setting", "type")}, "visits.csv lacks columns that it needs: setting"),
         ({"patients": ("008,2012", "007,2012")}, 'different rows for person "007"'),
     ],

@@ -102,7 +102,7 @@ def test_memberships_bound_follow_up_and_who_is_current(spans, outcome, is_curre
     for day, ended in spans:
         rows.add("memberships", person="ana", day=day, ended=ended)
     found = outcomes(rows.build())
-    assert (found["ana", 2020], ("ana", 2021) in found) == (outcome, is_current)
+    assert (found.get(("ana", 2020)), ("ana", 2021) in found) == (outcome, is_current)
 
 
 def test_a_membership_that_ends_in_death_was_followed_to_its_end():
