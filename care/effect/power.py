@@ -51,6 +51,10 @@ class Forecast:
         spare = (self.places / len(self.risk) - self.share * self.uptake) / (1 - self.share)
         return min(max(spare, TAKEN_WHILE_WAITING), self.enrolled_if_offered)
 
+    @property
+    def has_room_for_all(self) -> bool:
+        return self.places >= self.uptake * len(self.risk)
+
     def patients(self, years: float) -> int:
         return round(len(self.risk) * (1 + self.newly_flagged * years))
 

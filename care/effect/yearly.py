@@ -35,7 +35,7 @@ def outcomes_by_year(table: PatientTable, taken_on: date) -> pd.Series:
         if each.end and _ends_a_year(each.end) and each.end.year + 1 < taken_on.year
     }
     known = table.keys[table.labelled & table.keys["period"].isin(list(years))]
-    return known.set_index(["id", known["period"].map(years)])["outcome"]
+    return known.assign(year=known["period"].map(years)).set_index(["id", "year"])["outcome"]
 
 
 def _ends_a_year(day: date) -> bool:

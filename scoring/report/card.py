@@ -154,7 +154,9 @@ class Card:
             ("Known limits", _lines(*LIMITS)),
             ("The site's cautions", self.use.site.cautions or NOT_STATED),
         ]
-        return [Facts(facts), Notices(overview.model_notices(self.evaluation))]
+        # Section 4 tells of protected inputs, and allows for scores that were made elsewhere.
+        notices = overview.model_notices(self.evaluation)
+        return [Facts(facts), Notices([n for n in notices if not n.startswith("Protected,")])]
 
     def _development(self) -> list[Block]:
         data, top = self.evaluation.data, self.evaluation.model.top_features[:FEATURES_NAMED]

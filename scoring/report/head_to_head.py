@@ -1,9 +1,12 @@
 """A new model beside the live one, in words and tables."""
 
+from scipy.special import ndtri
+
 from asthma_portal.plurals import count_of
 from scoring.monitoring.head_to_head import HeadToHead, Standard
 from scoring.report.blocks import Block, Figure, Notices, Paragraph, Table
 from scoring.report.numbers import auc_with_range, gain_with_range, share_of
+from scoring.stats.auc import Z_95, Estimate
 from scoring.subgroups.standings import LEAST_EVENTS
 
 NO_ROWS = (
@@ -26,7 +29,7 @@ def comparison(found: HeadToHead, live: str, new: str) -> list[Block]:
     worse = [
         f"{new} ranks {f'the subgroup “{name}”' if name else 'patients'} worse than {live}."
         for name, gain in found.gains
-        if gain.high < 0
+        if _is_worse(gain, len(subgroups) if name else 1)
     ]
     verdict = f"The difference between {new} and {live} in ranking patients is within chance."
     if overall.low > 0:
@@ -47,6 +50,12 @@ def comparison(found: HeadToHead, live: str, new: str) -> list[Block]:
             Table(["Group", "Change"], [[name, gain_with_range(gain)] for name, gain in gains]),
         ),
     ]
+
+
+def _is_worse(gain: Estimate, tests: int) -> bool:
+    """The subgroups share one 5% chance of a false difference (Bonferroni)."""
+    error = (gain.high - gain.value) / Z_95
+    return bool(gain.value < error * ndtri(0.025 / tests))
 
 
 def _cells(model: Standard) -> list[str]:

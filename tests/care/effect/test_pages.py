@@ -31,6 +31,7 @@ def test_planning_refuses_what_cannot_work_and_stores_what_was_forecast(
 ):
     assert "No effect is claimed" in read()
     assert "could not tell within 10 years" in read("plan_draw")
+    assert "nobody needs to wait" in read("plan_draw")
     assert "no dates of hospital visits" in read("plan_draw")
     for bad in ({"ends_on": "2020-01-01"}, {"uptake": "x"}, {"sixths_offered": 6}):
         assert "Turn on the draw" not in read("plan_draw", **bad)

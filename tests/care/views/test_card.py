@@ -49,7 +49,7 @@ def test_the_card_claims_nothing_about_how_given_scores_were_made(analysis):
     for claim in ("never changes by itself", "The model leans most on", "The site, with Asthma"):
         assert (claim in own, claim in theirs) == (True, False)
     assert "Whoever made the scores in “vendor_score”" in theirs
-    assert "Changing such a value moves no risk" not in theirs
+    assert "left out of the model" not in theirs.lower()
 
 
 def test_a_later_release_inherits_the_text_and_changing_it_leaves_the_earlier_card(

@@ -12,6 +12,7 @@ from scoring.monitoring.head_to_head import head_to_head
 from scoring.report.head_to_head import comparison
 from scoring.risk.split import split_rows
 from scoring.settings.analysis import ModelSettings
+from scoring.stats.auc import Estimate
 from tests.examples import COLUMNS, example_frame, example_table
 
 
@@ -57,6 +58,14 @@ def test_rows_that_tested_both_are_scored_by_trees_that_never_saw_them(copy):
     assert found.live.auc.value == auc(table, 2, "bmi")
     assert "New ranks patients better than Old." in words
     assert "within chance" in compared(table, table, "bmi", "bmi")[1]
+
+
+def test_one_subgroup_among_many_is_not_called_worse_for_what_chance_would_give():
+    found, _ = compared(example_table(), example_table(), "bmi", "bmi")
+    barely, clearly = Estimate(-0.025, -0.049, -0.001), Estimate(-0.05, -0.074, -0.026)
+    gains = (*found.gains, ("Barely", barely), ("Clearly", clearly))
+    words = str(comparison(replace(found, gains=gains), "Old", "New"))
+    assert ("“Barely” worse" in words, "“Clearly” worse" in words) == (False, True)
 
 
 def test_rows_that_trained_the_live_model_are_left_out():
