@@ -17,6 +17,7 @@ from benchmarks.load_users import Visitor
 from benchmarks.worklist_program import BusyProgram
 
 PATIENTS, EXPORTS, UPLOAD_MB = 190_000, 4, 1_999
+UPLOADS = {"table": "cohorts/uploads/new/", "extract": "cohorts/extracts/new/"}
 BOUNDARY = "b0undary"
 
 
@@ -35,10 +36,7 @@ def rows() -> Iterator[Figure]:
         watched = partial(_watched, bystander, services.web_processes(portal))
         name = f"{EXPORTS} Excel exports of {PATIENTS:,}"
         yield from watched(name, [partial(_export, each) for each in exporters])
-        for name, page in {
-            "table": "cohorts/uploads/new/",
-            "extract": "cohorts/extracts/new/",
-        }.items():
+        for name, page in UPLOADS.items():
             with TemporaryFile() as body:
                 _write_form(body)
                 yield from watched(f"A 2 GB {name}", [partial(_upload, admin, page, body)])

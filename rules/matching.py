@@ -11,6 +11,7 @@ import pandas as pd
 from pyroaring import BitMap, FrozenBitMap
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
+from asthma_portal.caching import cached
 from rules.reasons import Reason
 from rules.rule_set import RuleSet, bitmap
 
@@ -55,8 +56,7 @@ class Matches:
         self._bounds = pd.DataFrame() if bounds is None else bounds.reindex(values.index)
         self._membership = rule_set.binning.membership(values, self._bounds)
         self._features = list(rule_set.binning.items_of)
-        self._with_items = _Unions(rule_set.with_item)
-        self._with_features = _Unions(list(rule_set.with_feature.values()))
+        self._with_items, self._with_features = _unions_of(rule_set)
         self._fitting: dict[int, BitMap] = {}
         self._columns: dict[str, Any] = {}
 
@@ -177,3 +177,9 @@ class _Unions(dict[tuple[int, int], FrozenBitMap]):
         taken = (self._bitmaps[8 * nth + bit] for bit in range(8) if pattern >> bit & 1)
         self[key] = FrozenBitMap(BitMap().union(*taken))
         return self[key]
+
+
+@cached(2)
+def _unions_of(rule_set: RuleSet) -> tuple[_Unions, _Unions]:
+    """By item and by feature. All matches share them, so that one patient's page finds most."""
+    return _Unions(rule_set.with_item), _Unions(list(rule_set.with_feature.values()))
