@@ -5,18 +5,15 @@ WEB_THREADS reach the portal from the environment.
 """
 
 import gc
-import multiprocessing
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from statistics import median, quantiles
 from typing import TYPE_CHECKING
 
-from asthma_portal.process import installation
 from benchmarks import services
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import paper_table
@@ -34,21 +31,23 @@ MILLISECONDS, FIRST_MILLISECONDS = 250, 150
 
 
 def measure() -> Iterator[Figure]:
-    yield from _in_new_process("SQLite", {})
+    yield from sqlite()
+    yield from postgresql()
+
+
+def sqlite() -> Iterator[Figure]:
+    return _named("SQLite", services.in_new_installation(_measure))
+
+
+def postgresql() -> Iterator[Figure]:
     with services.postgresql() as database, services.redis(services.free_port()) as broker:
-        environment = {"DATABASE_URL": database, "CELERY_BROKER_URL": broker}
-        yield from _in_new_process("PostgreSQL", environment)
+        found = services.in_new_installation(
+            _measure, DATABASE_URL=database, CELERY_BROKER_URL=broker
+        )
+    return _named("PostgreSQL", found)
 
 
-def _in_new_process(name: str, environment: dict[str, str]) -> Iterator[Figure]:
-    environment["DATA_DIR"] = str(installation.data_dir() / name)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return _named(name, process.submit(_measure, environment).result())
-
-
-def _measure(environment: dict[str, str]) -> list[Figure]:
-    os.environ.update(environment)
-    installation.prepare()
+def _measure() -> list[Figure]:
     from benchmarks.load_users import lost_writes, staff_of
     from benchmarks.worklist_program import BusyProgram
     from cohorts.actions import store_cohort

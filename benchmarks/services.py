@@ -1,5 +1,6 @@
 """Throwaway portals, Redis and PostgreSQL servers on loopback, for benchmarks and tests alike."""
 
+import multiprocessing
 import os
 import re
 import shutil
@@ -9,12 +10,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, TypeVar
 
 import psycopg
+
+from asthma_portal.process import installation
 
 Found = TypeVar("Found")
 # Debian keeps PostgreSQL's server programs off the PATH.
@@ -81,6 +85,19 @@ def portal(port: int) -> Iterator[int]:
         assert started.stdout
         assert started.stdout.readline()
         yield started.pid
+
+
+def in_new_installation(work: Callable[[], Found], **environment: str) -> Found:
+    """Do the work in a new process, on an installation of its own."""
+    environment["DATA_DIR"] = mkdtemp(dir=installation.data_dir())
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+        return child.submit(_prepared, work, environment).result()
+
+
+def _prepared(work: Callable[[], Found], environment: dict[str, str]) -> Found:
+    os.environ.update(environment)
+    installation.prepare()
+    return work()
 
 
 def web_processes(pid: int) -> list[int]:

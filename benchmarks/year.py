@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from asthma_portal.process import installation
 from benchmarks.figures import Figure
+from benchmarks.services import in_new_installation
 
 
 def measure() -> Iterator[Figure]:
     # Growth weighs the whole installation, so it comes first.
-    for part in (growth, records, audit):
+    for part in (growth, records, audit, files):
         yield from part()
 
 
@@ -27,6 +28,16 @@ def records() -> Iterator[Figure]:
     from benchmarks.year_records import record_rows
 
     return record_rows()
+
+
+def files() -> Iterator[Figure]:
+    return iter(in_new_installation(_file_rows))
+
+
+def _file_rows() -> list[Figure]:
+    from benchmarks.year_files import file_rows
+
+    return list(file_rows())
 
 
 def audit() -> Iterator[Figure]:

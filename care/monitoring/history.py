@@ -1,9 +1,9 @@
 """What is known of a program's outcomes and lists. Undone refreshes have no part in it."""
 
-from functools import lru_cache
 
 from django.db.models import QuerySet
 
+from asthma_portal.caching import cached
 from asthma_portal.programs.models import Program
 from care.models import Monitoring, Worklist
 from cohorts.models import Cohort
@@ -56,7 +56,7 @@ def latest_findings(rows: QuerySet[Monitoring]) -> Findings:
     return _parsed(stored) if stored else Findings()
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _parsed(stored: str) -> Findings:
     return FINDINGS.from_json(stored.encode())
 

@@ -21,7 +21,7 @@ UPLOADS = {"table": "cohorts/uploads/new/", "extract": "cohorts/extracts/new/"}
 BOUNDARY = "b0undary"
 
 
-def rows() -> Iterator[Figure]:
+def file_rows() -> Iterator[Figure]:
     """It needs an empty installation."""
     program = BusyProgram(max(PATIENTS, 60_000))
     program.refresh(program.imported(program.export_of(PATIENTS)))
