@@ -4,13 +4,15 @@ import multiprocessing
 import os
 import sys
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rich.console import Console
 from rich.table import Table
 
-from asthma_portal.process.installation import isolate
+from asthma_portal.errors import InputError
+from asthma_portal.process.installation import checkout, isolate
 from benchmarks.figures import Figure
 
 
@@ -19,29 +21,38 @@ def available() -> list[str]:
     return [module.stem for module in modules if "\ndef measure(" in module.read_text()]
 
 
-def main(names: list[str]) -> None:
-    """A name such as `year.growth` runs one part of a benchmark that has them."""
-    if unknown := {name.partition(".")[0] for name in names} - set(available()):
-        sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(available())}.")
-    if failed := [name for name in names or available() if not _holds(name)]:
+def main(words: list[str]) -> None:
+    """A name such as `year.growth` runs one part. `accuracy` may have a table and its options."""
+    names = list(takewhile(lambda word: word.partition(".")[0] in available(), words))
+    if words[:1] == ["accuracy"] and names != words:
+        names = words[:1]
+    if (arguments := words[len(names) :]) and names != ["accuracy"]:
+        sys.exit(f"There is no benchmark {arguments[0]}. Choose from: {', '.join(available())}.")
+    if failed := [name for name in names or available() if not _holds(name, arguments)]:
         sys.exit(f"Fell short: {', '.join(failed)}")
 
 
-def _holds(name: str) -> bool:
+def _holds(name: str, arguments: list[str]) -> bool:
     with TemporaryDirectory(prefix="benchmark-") as folder:
         isolate(Path(folder))
         os.environ.pop("CELERY_BROKER_URL", None)
-        process = multiprocessing.get_context("fork").Process(target=_report, args=[name])
+        fork = multiprocessing.get_context("fork")
+        process = fork.Process(target=_report, args=[name, arguments])
         process.start()
         process.join()
     return process.exitcode == 0
 
 
-def _report(name: str) -> None:
+def _report(name: str, arguments: list[str]) -> None:
+    if not arguments:  # A table's path starts from where the user is.
+        os.chdir(checkout())
     module, _, part = name.partition(".")
     if (measure := getattr(import_module(f"benchmarks.{module}"), part or "measure", None)) is None:
         sys.exit(f"The benchmark {module} has no part {part}.")
-    figures: list[Figure] = list(measure())
+    try:
+        figures: list[Figure] = list(measure(*arguments))
+    except InputError as error:
+        sys.exit(f"Error: {error}")
     table = Table("Figure", "Measured", "Target", "", title=name, title_justify="left")
     for figure in figures:
         value = f"{figure.value:,.0f}" if abs(figure.value) >= 100 else f"{figure.value:.3g}"

@@ -10,16 +10,17 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from asthma_portal.process.installation import checkout, data_dir
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import COLUMNS, ROWS, paper_frame
+from benchmarks.plain_fit import plain_input, plain_model
 
 OPTIONS = ["--id", COLUMNS.id, "--outcome", COLUMNS.outcome, "--period", "year", "--age", "age"]
-SIZES = {"small": ROWS // 100, "tenth": ROWS // 10, "paper": ROWS, "tenfold": 10 * ROWS}
+SIZES = {"small": ROWS // 100, "tenth": ROWS // 10, "paper": ROWS}
+SIZES |= {"fivefold": 5 * ROWS, "tenfold": 10 * ROWS}
 
 
 def measure() -> Iterator[Figure]:
@@ -32,8 +33,10 @@ def measure() -> Iterator[Figure]:
     for size, rows in SIZES.items():
         taken[size], memory[size] = _analyze(tables[size])
         yield Figure(f"{rows:,} rows", taken[size], "s")
+    yield Figure("A plain fit, on all the rows (analyze's trees see a sample)", plain, "s")
     yield Figure("The paper's size, in plain fits", taken["paper"] / plain, "fits", at_most=3)
     yield Figure("Its peak memory", memory["paper"], "GB", at_most=3)
+    yield Figure("Five times the paper's rows: peak memory", memory["fivefold"], "GB", at_most=2.5)
     for name, figures in {"time": taken, "memory": memory}.items():
         growth = figures["tenfold"] / figures["paper"]
         yield Figure(f"Ten times the paper's rows, in {name}", growth, "times", at_most=12)
@@ -50,15 +53,10 @@ def _write_table(rows: int) -> Path:
 
 
 def _plain_fit() -> float:
-    """Seconds to fit 250 trees of depth 3 on a table that is already in memory."""
-    from xgboost import XGBClassifier
-
+    """Seconds, on a table that is already in memory."""
     frame = paper_frame().dropna(subset=COLUMNS.outcome).drop(columns=[COLUMNS.id, "year"])
     outcome = frame.pop(COLUMNS.outcome).astype(int)
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes("str"), pd.CategoricalDtype()))
-    shape = {"n_estimators": 250, "max_depth": 3, "subsample": 0.8, "colsample_bytree": 0.5}
-    model = XGBClassifier(learning_rate=0.05, enable_categorical=True, **shape)
-    return seconds(partial(model.fit, frame, outcome))
+    return seconds(partial(plain_model().fit, plain_input(frame), outcome))
 
 
 def _analyze(table: Path) -> tuple[float, float]:

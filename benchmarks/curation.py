@@ -1,4 +1,4 @@
-"""The workbench at the paper's size, and how much of a review outlives another year of data.
+"""The workbench at the paper's size, and how much of a review outlives new data.
 
 Pages are timed through Django's test client on SQLite: sign-in, audit and rendering, no network.
 """
@@ -6,11 +6,14 @@ Pages are timed through Django's test client on SQLite: sign-in, audit and rende
 import random
 from collections.abc import Iterator
 from datetime import date
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
 
 from asthma_portal.process import installation
 from benchmarks.figures import Figure
@@ -36,7 +39,7 @@ def measure() -> Iterator[Figure]:
 
     earlier, later = _paper_years()
     session = ClinicianSession("paper")
-    yield _carry_over(session, "paper-size table", earlier, later, MANY_RULES)
+    yield from _carry_over(session, "A year on, paper-size table", earlier, later, MANY_RULES, 90)
     bench = session.bench()
     yield Figure("Rules", len(bench.rule_set), at_least=200_000)
     yield Figure("Current patients", len(bench.analysis.ranking()), at_least=19_000)
@@ -49,7 +52,10 @@ def measure() -> Iterator[Figure]:
         target = None if name.startswith("whose") else 100
         yield Figure(f"{name.capitalize()}, p95 of {len(taken)}", p95, "ms", at_most=target)
 
-    yield _carry_over(ClinicianSession("omop"), "OMOP extract", *_omop_years(), Settings())
+    years = _omop_cohort(2024), _omop_cohort(2025)
+    yield from _carry_over(ClinicianSession("omop"), "A year on, OMOP", *years, Settings(), 90)
+    for number, (name, tables) in enumerate(_drifted(years[0]).items()):
+        yield from _carry_over(ClinicianSession(f"drift-{number}"), name, *tables, Settings())
 
 
 def _carry_over(
@@ -58,16 +64,20 @@ def _carry_over(
     earlier: PatientTable,
     later: PatientTable,
     settings: Settings,
-) -> Figure:
+    target: float | None = None,
+) -> Iterator[Figure]:
     """Every suggestion is accepted on the earlier table, and the draft moves to the later one."""
     session.move_to(earlier, Settings())
     reviewed = session.bench().feature_named
     for feature in reviewed.values():
         session.post("", feature.url, do="accept")
     session.move_to(later, settings)
-    marks = [mark for mark in session.bench().marks if mark.item.feature in reviewed]
-    share = 100 * sum(mark.allowed is not None for mark in marks) / len(marks)
-    return Figure(f"A year on, {name}: of {len(marks)} ranges, decided", share, "%", at_least=90)
+    marks = session.bench().marks
+    seen = [mark for mark in marks if mark.item.feature in reviewed]
+    decided = 100 * sum(mark.allowed is not None for mark in seen)
+    name = f"{name}: of reviewed features' {len(seen)} ranges, decided"
+    yield Figure(name, decided / len(seen), "%", at_least=target)
+    yield Figure(f"Of all {len(marks)}, with those of new top features", decided / len(marks), "%")
 
 
 def _work(session: "ClinicianSession", rng: random.Random) -> None:
@@ -104,13 +114,34 @@ def _paper_years() -> tuple[PatientTable, PatientTable]:
     return from_frame(earlier, COLUMNS), from_frame(frame, COLUMNS)
 
 
-def _omop_years() -> list[PatientTable]:
+def _drifted(omop: PatientTable) -> dict[str, tuple[PatientTable, PatientTable]]:
+    """Pairs of tables that have no patient in common."""
+    frame = paper_frame()
+    is_first = frame["patient_id"].factorize()[0] % 2 == 0
+    first, others = from_frame(frame[is_first], COLUMNS), frame[~is_first]
+    return {
+        "Other patients, OMOP": (omop, _omop_cohort(2025, seed=1)),
+        "Other patients, paper's table": (first, from_frame(others, COLUMNS)),
+        "The same, with shifted values": (first, from_frame(_shifted(others), COLUMNS)),
+    }
+
+
+def _shifted(frame: pd.DataFrame) -> pd.DataFrame:
+    """In turn, counts fall or rise by half, and measures by half a standard deviation."""
+    rng, moved = np.random.default_rng(0), {}
+    for sign, (name, counts) in zip(cycle((-1, 1)), frame.filter(like="_visits").items()):
+        moved[name] = counts + sign * rng.binomial(counts, 0.5)
+    for sign, (name, values) in zip(cycle((-1, 1)), frame.filter(like="measure_").items()):
+        moved[name] = (values + sign * values.std() / 2).round(1)
+    return pd.DataFrame(dict(frame.items()) | moved)
+
+
+def _omop_cohort(until: int, seed: int = 0) -> PatientTable:
     """A smaller and shorter table, where one more year moves the cut points much further."""
     from cohorts.records.options import BuildOptions
     from cohorts.sources import build_from_extract
     from cohorts.synthetic import write_extract
 
     with TemporaryDirectory() as folder:
-        write_extract(Path(folder), OMOP_PERSONS, last_year=2025)
-        ends = (BuildOptions(extract_end=date(year, 12, 31)) for year in (2024, 2025))
-        return [build_from_extract(Path(folder), options).table for options in ends]
+        write_extract(Path(folder), OMOP_PERSONS, seed, last_year=2025)
+        return build_from_extract(Path(folder), BuildOptions(extract_end=date(until, 12, 31))).table

@@ -4,7 +4,7 @@ import math
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from asthma_portal.process.installation import data_dir
 from benchmarks.figures import Figure, seconds
 from benchmarks.paper_table import paper_frame
 from rules.mining import miner
+from rules.mining.threads import core_count
 
 PEER = "pyfim==6.28"
 COMMONALITY, CONFIDENCE, MAX_ITEMS = 0.002, 0.3, 5
@@ -30,9 +31,14 @@ def measure() -> Iterator[Figure]:
     peers_rules, peers = _pyfim(frame, outcome)
     yield Figure(f"20 features: {rules:,} rules", own, "s")
     yield Figure("Rules more or fewer than pyfim's", abs(rules - peers_rules), at_most=0)
-    yield Figure("Speed against pyfim", peers / own, "times", at_least=80)
+    yield Figure("pyfim: one call, on one core", peers, "s")
+    name = f"Speed against it: best of three, on {core_count()} cores"
+    yield Figure(name, peers / own, "times", at_least=80)
     if os.uname().machine == "x86_64":
         yield Figure("The same without AVX-512", peers / _without_avx512(), "times", at_least=80)
+    if hasattr(os, "sched_setaffinity"):
+        alone = _on_one_core(partial(mine, frame, outcome))
+        yield Figure("Speed against it: one call, on one core", peers / alone, "times")
 
     frame, outcome = _items(features=50)
     rules = len(mine(frame, outcome))
@@ -74,6 +80,16 @@ def _pyfim(frame: pd.DataFrame, outcome: BoolArray) -> tuple[int, float]:
     )
     taken = seconds(lambda: found.extend(search(baskets)))
     return sum(hits >= CONFIDENCE * matched for *_, hits, matched in found), taken
+
+
+def _on_one_core(work: Callable[[], object]) -> float:
+    """Seconds. The miner starts its threads at each call, and they keep to this one's cores."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        return seconds(work)
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _without_avx512() -> float:
