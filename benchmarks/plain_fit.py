@@ -10,7 +10,9 @@ def plain_model() -> Any:
 
     shape = {"n_estimators": 250, "max_depth": 3, "subsample": 0.8, "colsample_bytree": 0.5}
     # One category at a time: sets of hundreds of codes fit noise, and would flatter the portal.
-    return XGBClassifier(learning_rate=0.05, enable_categorical=True, max_cat_to_onehot=10_000, **shape)
+    return XGBClassifier(
+        learning_rate=0.05, enable_categorical=True, max_cat_to_onehot=10_000, **shape
+    )
 
 
 def plain_input(features: pd.DataFrame) -> pd.DataFrame:

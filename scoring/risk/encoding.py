@@ -72,14 +72,17 @@ class Encoding:
             )
         wanted = slice(None) if rows is None else rows
         columns = np.empty((len(self.names), len(values) if rows is None else len(rows)), "f4")
-        for column, name in zip(columns, self.names, strict=True):
-            if name in self.vocabularies:
-                column[:] = self.vocabularies[name].encode(values[name].iloc[wanted])
-                continue
-            numbers = values[name].to_numpy()[wanted]
+        place = {name: at for at, name in enumerate(self.names)}
+        for name in place.keys() & self.vocabularies:
+            columns[place[name]] = self.vocabularies[name].encode(values[name].iloc[wanted])
+        numeric = [name for name in self.names if name not in self.vocabularies]
+        # pandas is slow to hand over each column, so those of a short table come together.
+        step = 1 + BATCH_ROWS // (1 + len(values))
+        for names in (numeric[at : at + step] for at in range(0, len(numeric), step)):
+            numbers = values[names].to_numpy()[wanted].T
             if numbers.dtype.kind == "f" and (vast := np.abs(numbers) > LARGEST).any():
                 numbers = np.where(vast, np.nan, numbers)
-            column[:] = numbers
+            columns[[place[name] for name in names]] = numbers
         return columns.T
 
     def unseen(self, values: pd.DataFrame) -> dict[str, int]:
