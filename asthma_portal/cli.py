@@ -40,6 +40,8 @@ INTERRUPTED = 130
 def main() -> None:
     # On a busy machine, XGBoost's idle threads would spin and slow a fit several times over.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # So would OpenBLAS's, whose number would also change a risk's last digits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         if name in ("-h", "--help"):
