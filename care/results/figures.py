@@ -2,20 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from statistics import median, quantiles
+from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce, TruncDate
+import pandas as pd
+from django.db.models import Case, Count, Exists, Min, OuterRef, Q, QuerySet, TextField, When
+from django.db.models.functions import Cast, Coalesce, TruncDate
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
 from care.models import Activity, Enrollment, PlanItem, Task, Worklist
 from care.workflow import CLOSED, Call, Status
 from care.worklist.columns import EntryColumns
-
-SECONDS_A_DAY = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,10 @@ class Dates:
     def __bool__(self) -> bool:
         return bool(self.start or self.end)
 
-    def __contains__(self, day: date) -> bool:
-        return (self.start or day) <= day <= (self.end or day)
+    def among(self, days: pd.Series) -> pd.Series:
+        return days.between(
+            pd.Timestamp(self.start or date.min), pd.Timestamp(self.end or date.max)
+        )
 
     def hold(self, day: str) -> Q:
         """Whether the field or annotation of this name is one of them."""
@@ -78,17 +78,26 @@ def funnel(live: Worklist, dates: Dates = ALWAYS) -> list[tuple[str, int]]:
 def waits(program: Program, dates: Dates = ALWAYS) -> list[Wait]:
     """Of the patients whose first such call was on one of these days."""
     calls = _uncorrected(program).filter(kind=Activity.Kind.CALL)
-    firsts: dict[str, dict[int, tuple[date, float]]] = {"First call": {}, "First reached": {}}
-    fields = ("enrollment", "enrollment__listed_at", "reason", "at", "dated")
-    for enrollment, listed_at, result, at, dated in calls.values_list(*fields):
-        late_by = timezone.localdate(at) - dated if dated else timedelta()
-        call = dated or timezone.localdate(at), _days(listed_at, at - late_by)
-        for name in firsts if result == Call.REACHED else ["First call"]:
-            firsts[name][enrollment] = min(call, firsts[name].get(enrollment, call))
-    within = {
-        name: [days for day, days in own.values() if day in dates] for name, own in firsts.items()
-    }
-    return [_wait(name, days) for name, days in within.items() if days]
+    firsts = {"First call": Min("at"), "First reached": Min("at", filter=Q(reason=Call.REACHED))}
+    # Times come as text, because Django would take longer to parse them than all the rest takes.
+    times = {"listed": Min("enrollment__listed_at"), **firsts}
+    texts = {f"time{n}": Cast(each, TextField()) for n, each in enumerate(times.values())}
+    backdated = Case(When(dated__isnull=False, then="pk"))  # Each of these is a row of its own.
+    rows = calls.values_list("enrollment", "dated", backdated).annotate(**texts)
+    found = pd.DataFrame(list(rows), columns=["enrollment", "dated", "line", *times])
+    listed, dated, waited = _times(found["listed"]), pd.to_datetime(found["dated"]), []
+    for name in firsts:
+        at = _times(found[name])
+        written = (
+            at.dt.tz_convert(timezone.get_current_timezone()).dt.tz_localize(None).dt.floor("D")
+        )
+        day = dated.fillna(written)
+        days = ((at - (written - day) - listed) / timedelta(days=1)).clip(lower=0)
+        own = found[["enrollment"]].assign(day=day, days=days).dropna()
+        own = own.sort_values(["day", "days"]).drop_duplicates("enrollment")
+        if len(within := own["days"][dates.among(own["day"])]):
+            waited.append(Wait(name, len(within), within.median(), float(within.quantile(0.9))))
+    return waited
 
 
 def caseloads(program: Program) -> list[dict[str, Any]]:
@@ -127,7 +136,7 @@ def interventions_used(program: Program, dates: Dates = ALWAYS) -> list[dict[str
 def closures(program: Program, dates: Dates = ALWAYS) -> list[tuple[str, str, int]]:
     """Why patients did not enroll, or left: status, reason and how often, commonest first."""
     lines = _uncorrected(program, dates).filter(status__in=CLOSED)
-    lines = lines.filter(enrollment__in=_in_play(program))
+    lines = lines.filter(_has_work("enrollment"), enrollment__listed_at__isnull=False)
     closed = Counter(
         (Status(status).label, "" if status in (Status.DIED, Status.UNREACHED) else why)
         for status, why in lines.values_list("status", "reason")
@@ -137,14 +146,22 @@ def closures(program: Program, dates: Dates = ALWAYS) -> list[tuple[str, str, in
 
 def _in_play(program: Program, dates: Dates = ALWAYS) -> QuerySet[Enrollment]:
     """The patients who were worked on. One of whom there is only a death on record was not."""
-    work = _uncorrected(program, dates).filter(enrollment=OuterRef("pk"))
+    return Enrollment.objects.started(program.pk).filter(_has_work("pk", dates))
+
+
+def _has_work(enrollment: str, dates: Dates = ALWAYS) -> Exists:
+    work = _standing(dates).filter(enrollment=OuterRef(enrollment))
     work = work.exclude(kind__in=(Activity.Kind.DEATH, Activity.Kind.CORRECTION))
-    work = work.exclude(kind=Activity.Kind.NOTE, by=None)
-    return Enrollment.objects.started(program.pk).filter(Exists(work))
+    return Exists(work.exclude(kind=Activity.Kind.NOTE, by=None))
 
 
 def _uncorrected(program: Program, dates: Dates = ALWAYS) -> QuerySet[Activity]:
-    lines = Activity.objects.filter(enrollment__program=program, correction__isnull=True).order_by()
+    return _standing(dates).filter(enrollment__program=program)
+
+
+def _standing(dates: Dates) -> QuerySet[Activity]:
+    corrected = Activity.objects.filter(corrects__gt=0).values("corrects")
+    lines = Activity.objects.exclude(pk__in=corrected).order_by()
     return lines.alias(on=Coalesce("dated", TruncDate("at"))).filter(dates.hold("on"))
 
 
@@ -157,13 +174,8 @@ def _listed(live: Worklist) -> int:
     return live.flagged + int(listed[live.flagged :].sum())
 
 
-def _days(start: datetime, end: datetime) -> float:
-    return max(0.0, (end - start).total_seconds() / SECONDS_A_DAY)
-
-
-def _wait(name: str, days: list[float]) -> Wait:
-    most = quantiles(days, n=10, method="inclusive")[-1] if len(days) > 1 else days[0]
-    return Wait(name, len(days), median(days), most)
+def _times(texts: pd.Series) -> pd.Series:
+    return pd.to_datetime(texts, utc=True, format="ISO8601")
 
 
 def _owner(row: dict[str, Any]) -> str:

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import Case, F, Min, Q, When
+from django.db.models import Case, F, IntegerField, Min, Q, When
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from asthma_portal.arrays import BoolArray, IntArray
@@ -103,9 +104,9 @@ class WorkColumns:
         left = set(Enrollment.objects.to_hand_over(self._program).values_list("patient", flat=True))
         self._left_tasks = Task.objects.to_hand_over(self._program).order_by()
         self.to_hand_over = left.union(self._left_tasks.values_list(PATIENT, flat=True))
-        fields = self._enrollments.values_list(
-            "patient", "status", "owner", "referred", "brought_back"
-        )
+        # As numbers, these skip a conversion that takes as long as the query.
+        ways_in = (Cast(name, IntegerField()) for name in ("referred", "brought_back"))
+        fields = self._enrollments.values_list("patient", "status", "owner", *ways_in)
         own = [
             (key, STATUS_CODES[status], owner if owner and key not in left else NO_OWNER, *added)
             for key, status, owner, *added in fields

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from django.db import models
-from django.db.models import Prefetch
+from django.db.models import Prefetch, prefetch_related_objects
 
 from asthma_portal.arrays import BoolArray, IntArray
 from asthma_portal.programs.models import User
@@ -235,8 +235,13 @@ def search_words(search: str) -> list[str]:
 
 def entries_by_key(keys: list[int]) -> list[Entry]:
     """These entries in this order, each with its patient's enrollment, tasks and `open_events`."""
-    tasks = Prefetch("patient__enrollment__tasks", Task.objects.select_related("owner"))
-    events = Prefetch("patient__events", Event.objects.open(), to_attr="open_events")
-    entries = Entry.objects.select_related("patient__enrollment__owner")
-    found = entries.prefetch_related(tasks, events).in_bulk(keys)
-    return [found[key] for key in keys if key in found]
+    found = Entry.objects.select_related("patient__enrollment__owner").in_bulk(keys)
+    entries = [found[key] for key in keys if key in found]
+    # Without the program, SQLite passes over the index of open events.
+    events = Event.objects.open().filter(program__in={each.patient.program_id for each in entries})
+    prefetch_related_objects(
+        entries,
+        Prefetch("patient__enrollment__tasks", Task.objects.select_related("owner")),
+        Prefetch("patient__events", events, to_attr="open_events"),
+    )
+    return entries
