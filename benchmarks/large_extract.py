@@ -21,8 +21,9 @@ def write_pieces(folder: Path, persons: int) -> None:
             for column in APART.keys() & table.column_names:
                 ids = pc.add(table[column], piece * APART[column])
                 table = table.set_column(table.column_names.index(column), column, ids)
+            options = pyarrow.csv.WriteOptions(include_header=not piece)
             with (folder / f"{name}.csv").open("ab") as file:
-                pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(not piece))
+                pyarrow.csv.write_csv(table, file, options)
 
 
 if __name__ == "__main__":
