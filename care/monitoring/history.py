@@ -1,6 +1,5 @@
 """What is known of a program's outcomes and lists. Undone refreshes have no part in it."""
 
-
 from django.db.models import QuerySet
 
 from asthma_portal.caching import cached
