@@ -4,22 +4,34 @@ Pages are timed through Django's test client on SQLite: sign-in, audit and rende
 """
 
 import random
+import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from statistics import quantiles
 from typing import TYPE_CHECKING
 
 from asthma_portal.process import installation
-from benchmarks.figures import Figure, seconds
+from benchmarks.figures import Figure, seconds, timings
 
 if TYPE_CHECKING:
     from benchmarks.worklist_program import BusyProgram
 
 PAPER_SIZE = 19_000
-MILLISECONDS = {PAPER_SIZE: 100, 10 * PAPER_SIZE: 200}
+SECONDS = {PAPER_SIZE: 10, 10 * PAPER_SIZE: 8}
+MILLISECONDS = 100
 REQUESTS = 60
 LIST = "/benchmark/worklist/"
+WRITER = """
+import sqlite3, sys, time
+database = sqlite3.connect(sys.argv[1], timeout=60)
+while not time.sleep(0.1):
+    start = time.perf_counter()
+    database.executescript("BEGIN IMMEDIATE; COMMIT")
+    print(time.perf_counter() - start, flush=True)
+"""
 
 Request = tuple[str, dict[str, object] | None]
 
@@ -28,24 +40,48 @@ def measure() -> Iterator[Figure]:
     installation.prepare()
     from benchmarks.worklist_program import BusyProgram
 
-    program = BusyProgram(max(MILLISECONDS))
+    program = BusyProgram(max(SECONDS))
     yield Figure("Rules in the release", len(program.release.explainer().allowed), at_least=200_000)
-    for patients, target in MILLISECONDS.items():
-        yield from _refreshing(program, patients)
+    for patients, target in SECONDS.items():
+        refresh = partial(_refresh, program, program.export_of(patients))
+        name = f"{patients:,} patients: refresh, from CSV to live"
+        yield Figure(name, seconds(refresh), "s", at_most=target)
         program.fill_the_places()
         for name, requests in _pages(program, patients).items():
             taken = _p95(program, requests)
-            yield Figure(f"{patients:,} patients: {name}, p95", taken, "ms", at_most=target)
-        taken = _p95(program, [("/benchmark/results/", None)] * 20)
-        limit = target if patients == PAPER_SIZE else None
-        yield Figure(f"{patients:,} patients: results, p95", taken, "ms", at_most=limit)
+            yield Figure(f"{patients:,} patients: {name}, p95", taken, "ms", at_most=MILLISECONDS)
+    yield from _later_weeks(refresh)
 
 
-def _refreshing(program: "BusyProgram", patients: int) -> Iterator[Figure]:
-    data = program.export_of(patients)
-    taken = seconds(lambda: program.refresh(program.imported(data)))
-    target = 10 if patients == PAPER_SIZE else None
-    yield Figure(f"{patients:,} patients: refresh, from CSV to live", taken, "s", at_most=target)
+def _refresh(program: "BusyProgram", data: bytes) -> None:
+    program.refresh(program.imported(data))
+
+
+def _later_weeks(refresh: Callable[[], None]) -> Iterator[Figure]:
+    """The same patients again, until a refresh also has a list as long to pack."""
+    from care.models.worklists import UNDOS_KEPT
+
+    with _writing_meanwhile() as waits:
+        refresh()
+    yield Figure("Meanwhile, the longest that another's write waits", 1000 * max(waits), "ms")
+    taken = timings(refresh, UNDOS_KEPT)
+    yield Figure("A later week's refresh", min(taken[:-1]), "s", at_most=SECONDS[max(SECONDS)])
+    yield Figure("The same, and then packing an old list", taken[-1], "s")
+
+
+@contextmanager
+def _writing_meanwhile() -> Iterator[list[float]]:
+    """Every page writes to the audit log. This times the same wait, from another process."""
+    from django.db import connection
+
+    command = [sys.executable, "-c", WRITER, str(connection.settings_dict["NAME"])]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
+        waits: list[float] = []
+        try:
+            yield waits
+        finally:
+            writer.terminate()
+        waits += map(float, writer.communicate()[0].split())
 
 
 def _pages(program: "BusyProgram", patients: int) -> dict[str, list[Request]]:
@@ -70,6 +106,7 @@ def _pages(program: "BusyProgram", patients: int) -> dict[str, list[Request]]:
         "search": [(LIST, {"search": words}) for words in many(searches)],
         "a patient": [(f"{LIST}{key}/", None) for key in keys],
         "their other rules": [(f"{LIST}{key}/rules/", None) for key in keys],
+        "results": [("/benchmark/results/", None)] * 20,
     }
 
 

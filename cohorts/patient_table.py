@@ -163,8 +163,8 @@ class PatientTable:
         numbers = pa.array(self.values[name]).cast(pa.string()).to_pandas()
         return self.bounds[name].astype("str").fillna(numbers)
 
-    def take(self, rows: IntArray | BoolArray) -> Self:
-        if len(rows) == len(self) and _is_every_row(rows):
+    def take(self, rows: IntArray | BoolArray | slice) -> Self:
+        if not isinstance(rows, slice) and len(rows) == len(self) and _is_every_row(rows):
             return self
         keys, values, details = (
             frame.iloc[rows].reset_index(drop=True)

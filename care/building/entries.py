@@ -103,18 +103,17 @@ def _from_details(
             found.append(list(map({v: of(label, v) for v in set(values)}.__getitem__, values)))
         return zip(*found, strict=True)
 
-    pairs = [
-        [pair for pair in zip(columns, values, strict=True) if pair[1]]
-        for _, *values in zip(ids, *columns.values(), strict=True)
-    ]
+    names, stored = [], []
+    for id, *values in zip(ids, *columns.values(), strict=True):
+        own = [pair for pair in zip(columns, values, strict=True) if pair[1]]
+        names.append((display_name(own) or id)[:LONGEST_NAME])
+        stored.append(msgspec.json.encode(own).decode())
     searched = by_row(lambda _, value: searchable(value))
     return {
         "groups": list(map("".join, by_row(lambda *pair: tokens.get(pair, "")))),
         "search": [searchable(id) + " ".join(own) for id, own in zip(ids, searched, strict=True)],
-        "name": [
-            (display_name(own) or id)[:LONGEST_NAME] for id, own in zip(ids, pairs, strict=True)
-        ],
-        "details": [msgspec.json.encode(own).decode() for own in pairs],
+        "name": names,
+        "details": stored,
     }
 
 

@@ -156,7 +156,8 @@ class Reader:
         assert isinstance(self.who, User), "Only a member exports a file."
         export = EXPORTS[what](self.program, self.who)
         data, patients = WRITERS[format](export), export.patients
-        self._audit(CareEvent.EXPORTED, listed=patients, what=what, format=format)
+        with transaction.atomic():
+            self._audit(CareEvent.EXPORTED, roster=patients, what=what, format=format)
         return data, len(patients)
 
     def every_risk(self, worklist: Worklist, *, format: str) -> Iterator[tuple[Entry, Explanation]]:

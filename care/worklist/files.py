@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any, Protocol
-from uuid import UUID
 
 import msgspec
 import pandas as pd
@@ -28,9 +27,9 @@ ACTIVITY = (
 
 
 class Export(Protocol):
-    """Lines about patients. `patients` has the key of each one who is in it."""
+    """Lines about patients. `patients` has the primary key of each one who is in it."""
 
-    patients: list[UUID]
+    patients: list[int]
 
     def lines(self) -> list[dict[str, Any]]: ...
 
@@ -59,7 +58,7 @@ class WorklistExport:
             WorklistLine(each["record_number"], 0, 0) for each in self._entries[live.size :]
         )
         self._lines = [*ranked, *unranked]
-        self.patients = [entry["key"] for entry in self._entries]
+        self.patients = [entry["patient"] for entry in self._entries]
 
     def lines(self) -> list[dict[str, Any]]:
         no_risk = {"rank": None, "risk": None}
@@ -100,7 +99,7 @@ class ActivityExport:
         history = Activity.objects.filter(enrollment__program=program).with_people()
         whole = history.select_related("enrollment__patient").prefetch_related("release")
         self._lines = list(whole.order_by("pk"))
-        self.patients = list(dict.fromkeys(line.enrollment.patient.key for line in self._lines))
+        self.patients = list(dict.fromkeys(line.enrollment.patient_id for line in self._lines))
 
     def lines(self) -> list[dict[str, Any]]:
         return [dict(zip(ACTIVITY, _of_activity(line), strict=True)) for line in self._lines]

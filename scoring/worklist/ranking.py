@@ -98,10 +98,9 @@ class Ranking:
 def rank(model: RiskModel, table: PatientTable) -> Ranking:
     """Every patient of the table, once each, by their last row."""
     patients = table.take(table.last_rows(np.ones(len(table), bool)))
-    batches = np.split(
-        np.arange(len(patients)), range(SCORED_AT_ONCE, len(patients), SCORED_AT_ONCE)
-    )
-    risk = np.concatenate([model.risk(patients.take(rows)) for rows in batches])
+    starts = range(0, len(patients) or 1, SCORED_AT_ONCE)
+    batches = (patients.take(slice(start, start + SCORED_AT_ONCE)) for start in starts)
+    risk = np.concatenate(list(map(model.risk, batches)))
     ranking = Ranking.of(patients, risk)
     notices = tuple(
         f"In “{name}”, {rows:,} of {len(patients):,} scored patients have a category that the "

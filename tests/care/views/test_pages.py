@@ -21,7 +21,7 @@ from rules.knowledge import Knowledge
 LIST = "/asthma/worklist/"
 HTMX = {"headers": {"HX-Request": "true"}}
 FORMULA = '=HYPERLINK("x")<script>alert(1)</script>'
-QUERIES = {"list": 26, "patient": 21, "results": 17}
+QUERIES = {"list": 23, "patient": 21, "results": 17}
 
 
 def address(entry, rest=""):

@@ -5,10 +5,11 @@ import json
 from datetime import timedelta
 
 import pytest
+from pyroaring import BitMap
 from django.utils import timezone
 from python_calamine import CalamineWorkbook
 
-from asthma_portal.audit.models import AuditEvent, Listing
+from asthma_portal.audit.models import AuditEvent, Listing, Roster, RosterLine
 from asthma_portal.cli import parser_for
 from asthma_portal.errors import InputError
 from asthma_portal.spreadsheets import to_excel
@@ -68,7 +69,8 @@ def test_a_line_is_that_of_analyze_and_the_work(checked, entry_at, move, export)
     urgent = [n for n, line in enumerate(lines) if "Very high BMI" in str(line["checks"])]
     assert [n for n, own in enumerate(work) if own["status"]] == sorted({*range(100), *urgent})
     logged = AuditEvent.objects.get(event="care.exported")
-    assert (logged.by.username, Listing.objects.filter(event=logged).count()) == ("admin", 1000)
+    shown = BitMap.deserialize(RosterLine.objects.get(event=logged).roster.patients)
+    assert (logged.by.username, len(shown), Listing.objects.count()) == ("admin", 1000, 0)
 
     for name, plan in (("list.csv", f"'{FORMULA}"), ("list.xlsx", FORMULA)):
         row = export("worklist", name)[1]
@@ -109,7 +111,8 @@ def test_activity_has_every_line_and_marks_the_corrected(entry_at, move, manager
     assert (note["corrected"], correction["corrects"]) == (True, note["line"])
     rows = export("activity", "activity.csv")
     assert (rows[2]["note"], rows[4]["contacts"]) == (f"'{FORMULA}", "do_not_contact: yes")
-    assert Listing.objects.filter(patient=entry.patient.key).count() == 2
+    theirs = Roster.objects.having(entry.worklist.program, entry.patient_id)
+    assert RosterLine.objects.filter(roster__in=theirs).count() == 2
 
 
 def test_mistakes_are_named_and_leave_no_file(admin, export, tmp_path):
