@@ -31,7 +31,7 @@ def caveats(entry: Entry, earlier_period: str) -> list[Caveat]:
         known = "This is a test row, not a current patient. Its outcome is already known."
         found.append(Caveat(TEST_ROW, "Test row, not a current risk", known))
     if worklist.is_stale:
-        missed = f"This data is stale. Visits and deaths since {worklist.as_of} are not shown."
+        missed = f"This data is stale. Visits and deaths since {worklist.as_of} may be missing."
         found.append(Caveat(STALE, f"Stale data, as of {worklist.as_of}", missed))
     if earlier_period:
         old = f"This patient's latest values are from {earlier_period}."

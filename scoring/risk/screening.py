@@ -17,6 +17,10 @@ WITHHELD = (
     "Protected, and so left out of the model: {}. An admin can let a column in with a reason, on "
     "the analysis's page or with --let-in."
 )
+GIVEN = (
+    "Protected, and so in no reason unless a clinician allows it: {}. The risks were made "
+    "elsewhere, and may depend on these columns."
+)
 LET_IN = "Protected, but let into the model by choice: {}. The reason given: “{}”"
 
 
@@ -46,7 +50,8 @@ def screen(table: PatientTable, split: Split, settings: ModelSettings) -> Screen
     signs = {name: sign for name, sign in signs.items() if name not in barred}
     left_out = {name: sign for name, sign in signs.items() if name not in keep}
     notices = [_leak(name, sign, kept=name in keep) for name, sign in signs.items()]
-    protection = [WITHHELD.format(listed(withheld, most=50))] if withheld else []
+    said = GIVEN if table.layout.columns.risk else WITHHELD
+    protection = [said.format(listed(withheld, most=50))] if withheld else []
     protection += [LET_IN.format(listed(let_in, most=50), settings.let_in_reason)] if let_in else []
     barred.update(left_out)
     features = [feature for feature in table.layout.features if feature.name not in barred]

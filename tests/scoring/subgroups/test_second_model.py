@@ -107,6 +107,13 @@ def test_scores_made_elsewhere_take_no_second_model():
         fit_model(table, CHOSEN, silent)
 
 
+def test_scores_made_elsewhere_are_not_said_to_leave_protected_columns_out():
+    columns = replace(COLUMNS, risk="measure_0", protected=("language",))
+    fit = fit_model(from_frame(site_frame(300, seed=0), columns), ModelSettings(), silent)
+    [notice] = [each for each in fit.facts.notices if each.startswith("Protected")]
+    assert notice.endswith("made elsewhere, and may depend on these columns.")
+
+
 @pytest.mark.parametrize(
     ("gain", "overall", "trials", "adopted"),
     [
