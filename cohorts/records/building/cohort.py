@@ -97,7 +97,7 @@ def concluded(condition: Condition, survey: Survey, results: Iterable[BatchResul
     layout = replace(layout, columns=replace(layout.columns, subgroup=subgroup), notices=said)
     table = replace(survey.table, layout=layout, values=values)
     omissions = _omissions(condition, table, survey.gaps)
-    report = replace(survey.report, omissions=omissions, notices=said)
+    report = replace(survey.report, features=len(values.columns), omissions=omissions, notices=said)
     return Built(table, report, record_file, survey.happenings or None)
 
 

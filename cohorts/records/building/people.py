@@ -37,22 +37,34 @@ def area_feature(name: str) -> Feature:
     return Feature(name, Kind.NUMBER, AREA_WORDING.get(name, Wording(label)))
 
 
-def details(db: DuckDBPyConnection, read: ReadResult, rows: pd.DataFrame) -> pd.DataFrame:
-    """The source's details, and the FHIR ID if it is known and not among them."""
+def fhir_ids(db: DuckDBPyConnection) -> pd.Series:
+    """By ID, where the source gives one."""
+    found = db.sql("SELECT id, min(fhir_id) FROM source.persons WHERE fhir_id != '' GROUP BY id")
+    ids: pd.Series = found.to_arrow_table().to_pandas().set_index("id").iloc[:, 0]
+    return ids
+
+
+def details(read: ReadResult, rows: pd.DataFrame, known: pd.Series) -> pd.DataFrame:
+    """The source's details, and the FHIR ID if it is `known` and not among them."""
     given = pd.DataFrame() if read.details is None else read.details
-    found = given.reindex(rows["id"])
-    ids = db.sql("SELECT id, min(fhir_id) FROM source.persons WHERE fhir_id != '' GROUP BY id")
-    if not any(map(is_fhir_id, given.columns)) and (known := dict(ids.fetchall())):
-        found[FHIR_ID] = found.index.map(known).astype("str")
-    return found.fillna("").reset_index(drop=True)
+    person, ids = pd.factorize(rows["id"])
+    found = given.reindex(ids)
+    if len(known) and not any(map(is_fhir_id, given.columns)):
+        found[FHIR_ID] = known.reindex(ids).astype("str")
+    return found.fillna("").reset_index(drop=True).take(person).reset_index(drop=True)
 
 
-def with_header_details(db: DuckDBPyConnection, given: pd.DataFrame) -> pd.DataFrame:
-    """Add the birth date and usual clinician, if the records tell and the site's details do not."""
-    found = db.sql(script(__file__, "header")).df().dropna(axis="columns", how="all")
+def header_details(db: DuckDBPyConnection) -> pd.DataFrame:
+    """Each row's birth date and usual clinician, if the records tell anyone's."""
+    found: pd.DataFrame = db.sql(script(__file__, "header")).to_arrow_table().to_pandas()
+    return found.dropna(axis="columns", how="all")
+
+
+def with_header(given: pd.DataFrame, header: pd.DataFrame) -> pd.DataFrame:
+    """Adds those of the header's details that the site's own do not have."""
     names = [
         name
-        for name in SITE_NAMES
-        if name in found and not any(named_like(str(own), SITE_NAMES[name]) for own in given)
+        for name in header.columns
+        if not any(named_like(str(own), SITE_NAMES[name]) for own in given)
     ]
-    return pd.concat([given, found[names].astype("str").fillna("")], axis="columns")
+    return given.assign(**{name: header[name].astype("str").fillna("") for name in names})

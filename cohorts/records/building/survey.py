@@ -109,8 +109,13 @@ def surveyed(
             )
         units = {each.codes.tag: each.unit for each in condition.readings}
         batches = Batches.of(db, scratch / "batches", About(units, gaps))
-        rows = db.sql(ROWS).to_arrow_table().to_pandas()
-        measures, details = people.area_measures(read, rows), people.details(db, read, rows)
+        header, happenings = pd.DataFrame(), b""
+        if for_worklist:
+            lately = recent.happenings(db, condition, options, span.index_date, known_ids)
+            outcomes = outcome_history(db, span, feeds, options.outcome_diagnosis)
+            happenings = replace(lately, outcomes=outcomes).to_bytes()
+            header = people.header_details(db)
+        rows, fhir_ids = db.sql(ROWS).to_arrow_table().to_pandas(), people.fhir_ids(db)
         said = (
             *read.notices,
             *span.notices(db, options),
@@ -120,24 +125,18 @@ def surveyed(
             *about_gaps,
             *about_tables,
             *notices.about_records(db),
-            *(() if read.areas is None else notices.about_areas(measures)),
         )
+        report = replace(_report(db, condition, rows, read, span, options), recognition=recognition)
+        db.close()  # Its memory goes to the table, and then to the batches.
+        details = people.details(read, rows, fhir_ids)
+        measures = people.area_measures(read, rows)
+        said += () if read.areas is None else tuple(notices.about_areas(measures))
         years = sorted(rows["year"].unique().tolist())
         layout = _layout(condition, options, measures, details, span, years, said)
-        happenings = b""
-        if for_worklist:
-            details = people.with_header_details(db, details)
-            lately = recent.happenings(db, condition, options, span.index_date, known_ids)
-            outcomes = outcome_history(db, span, feeds, options.outcome_diagnosis)
-            happenings = replace(lately, outcomes=outcomes).to_bytes()
         values = pd.concat([people.demographics(rows), measures], axis="columns")
-        table = PatientTable(layout, _keys(rows), values, details)
-        report = replace(
-            _report(db, condition, table, read, span, options), recognition=recognition
-        )
+        table = PatientTable(layout, _keys(rows), values, people.with_header(details, header))
         survey = Survey(table, report, read.terms, gaps, happenings)
-        db.close()  # Its memory goes to the batches.
-        del read, rows
+        del read, rows, fhir_ids
         yield survey, batches
 
 
@@ -265,7 +264,7 @@ def _layout(
 def _report(
     db: DuckDBPyConnection,
     condition: Condition,
-    table: PatientTable,
+    rows: pd.DataFrame,
     read: ReadResult,
     span: YearSpan,
     options: BuildOptions,
@@ -278,17 +277,17 @@ def _report(
         with_condition=_count(db, "patients"),
         counts=SourceCounts(*db.sql(script(__file__, "counts")).fetchall()[0]),
         patients=_count(db, "batched"),
-        rows=len(table),
-        labelled=int(table.labelled.sum()),
-        events=int(table.outcome.sum()),
-        left_out_for_death=_count(db, "candidates") - len(table),
+        rows=len(rows),
+        labelled=int(rows["outcome"].count()),
+        events=_count(db, "patient_years WHERE outcome"),
+        left_out_for_death=_count(db, "candidates") - len(rows),
         extract_end=span.extract_end,
         index_date=span.index_date,
         options=replace(options, mrn_system=read.mrn_system or options.mrn_system),
-        features=len(table.layout.features),
+        features=0,
         omissions=(),
         principal_rule=read.principal_rule,
-        notices=table.layout.notices,
+        notices=(),
     )
 
 
