@@ -69,7 +69,7 @@ def find(
     rule_set = bench.rule_set
     found = _with_status(bench, status)
     for phrase in set(re.split(r";|,(?!\d)", text)):
-        found = found & _with_phrase(bench, _words(phrase))
+        found = found & _with_phrase(bench, _words.__wrapped__(phrase))  # Typed, so not kept.
     if feature:
         found = found & rule_set.with_any(rule_set.binning.items_of[feature])
     if grade:

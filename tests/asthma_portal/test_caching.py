@@ -1,5 +1,6 @@
 """The cache keeps what fits, weighs values truly, and works each one out once."""
 
+import re
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from pyroaring import BitMap
 
 from asthma_portal import caching
 from asthma_portal.caching import bytes_held, cached
+from asthma_portal.process.installation import checkout
 from asthma_portal.programs.models import User
 from benchmarks.services import wait_for
 
@@ -121,6 +123,13 @@ def test_the_weight_is_near_what_was_allocated(make):
     allocated = tracemalloc.get_traced_memory()[0] + pa.total_allocated_bytes() - before
     tracemalloc.stop()
     assert bytes_held([value], set()) == pytest.approx(allocated, rel=0.3)
+
+
+def test_only_many_small_values_are_cached_by_count_alone():
+    """A cache of a few values is one of large values, which belong under `cached`."""
+    sources = (path for path in checkout().glob("[a-z]*/**/*.py") if "tests" not in path.parts)
+    few = re.compile(r"@lru_cache\((maxsize=)?(\d\d?|[A-Z_]+)\)")
+    assert [path.name for path in sources if few.search(path.read_text())] == []
 
 
 def test_a_bitmap_weighs_its_bits():

@@ -43,6 +43,7 @@ def test_a_setting_is_taken_as_typed(tmp_path):
         ("REQUIRE_TOTP", "ture", "REQUIRE_TOTP must be true or false"),
         ("IDLE_MINUTES", "0", "IDLE_MINUTES must be a number above 0"),
         ("JOB_LEASE_SECONDS", "a minute", "JOB_LEASE_SECONDS must be a number above 0"),
+        ("WEB_PROCESSES", "1.5", "WEB_PROCESSES must be a whole number above 0"),
         ("TIME_ZONE", "Mountain", "TIME_ZONE must be a time zone"),
         ("PORTAL_URL", "portal.test", "PORTAL_URL must be an address"),
         ("DATABASE_URL", "portal", "DATABASE_URL must be of the form"),
