@@ -17,7 +17,7 @@ from cohorts.columns import Columns
 from cohorts.features import Feature, Kind
 
 UNKNOWN = -1
-ROWS_PER_STRETCH = 400_000
+ROWS_PER_STRETCH = 100_000
 FHIR_ID_FORM = r"[\w.-]{1,200}"  # R4 stops at 64 characters, but Epic does not.
 HEADER_DETAILS = BIRTH_DATE, USUAL_CLINICIAN = "birth_date", "usual_clinician"
 """Details that a cohort from records has in the portal alone, and so among no choice of columns."""
@@ -213,9 +213,10 @@ class PatientTable:
         return cls(layout, keys, values, details, bounds)
 
     def to_bytes(self) -> bytes:
-        """Written in stretches, so that a narrow table is never widened all at once."""
-        starts = range(0, len(self) or 1, ROWS_PER_STRETCH)
-        stretches = (np.arange(at, min(at + ROWS_PER_STRETCH, len(self))) for at in starts)
+        """A narrow table is written in stretches, so that it is never widened all at once."""
+        if not any(kind.kind == "i" for kind in self.values.dtypes):
+            return COHORT.to_parquet(self.layout, self.to_arrow())
+        stretches = np.array_split(np.arange(len(self)), 1 + len(self) // ROWS_PER_STRETCH)
         tables = (self.take(rows).to_arrow() for rows in stretches)
         return COHORT.to_parquet(self.layout, next(tables), tables)
 
