@@ -5,8 +5,8 @@ import json
 from datetime import timedelta
 
 import pytest
-from pyroaring import BitMap
 from django.utils import timezone
+from pyroaring import BitMap
 from python_calamine import CalamineWorkbook
 
 from asthma_portal.audit.models import AuditEvent, Listing, Roster, RosterLine
