@@ -16,7 +16,7 @@ from care.models import Activity, Event
 from care.models.past_risks import risk_history
 from care.monitoring.history import findings_of
 
-PERSONS, WEEKS = 10_100, 52
+PERSONS, WEEKS = 10_350, 52
 PATIENTS = 8_271
 DATABASE_MB, FILES_MB = 163 / 3, 185 / 3
 
