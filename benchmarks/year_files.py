@@ -33,6 +33,10 @@ def file_rows() -> Iterator[Figure]:
     with services.portal(port) as portal:
         for each in (bystander, *exporters):
             each.open("worklist/")
+        # Growth from patients that are opened for the first time is not the work's.
+        bystander.patients = bystander.patients[:20]
+        for patient in bystander.patients:
+            bystander.open(f"worklist/{patient}/")
         watched = partial(_watched, bystander, services.web_processes(portal))
         name = f"{EXPORTS} Excel exports of {PATIENTS:,}"
         yield from watched(name, [partial(_export, each) for each in exporters])
