@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,6 +47,18 @@ def to_excel(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
                 raise InputError("An Excel sheet cannot hold this many rows or columns. Use CSV.")
         sheet.autofit(400)
     return file.getvalue()
+
+
+class FileFormat(NamedTuple):
+    write: Callable[[Sequence[str], Iterable[Sequence[Cell]]], bytes]
+    content_type: str
+
+
+EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+FORMATS = {
+    "csv": FileFormat(to_csv, "text/csv; charset=utf-8"),
+    "xlsx": FileFormat(to_excel, EXCEL),
+}
 
 
 def defused_column(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -10,11 +10,10 @@ from asthma_portal.jobs.actions import enqueue
 from asthma_portal.jobs.running import Run
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import User
-from asthma_portal.spreadsheets import Cell
+from asthma_portal.spreadsheets import FORMATS, Cell
 from care.actions.recording import CARE_TEAM
 from care.models import ExportFile, Worklist
 from care.patients.reading import Reader
-from care.worklist.export import FORMATS, file_name, is_whole
 from care.worklist.listing import WorklistSearch
 
 GONE = "Nothing was exported, because that list has been replaced."
@@ -37,7 +36,7 @@ def start_export(
 def write_export(run: Run) -> None:
     """The handler of the job."""
     program, by, own = run.job.program, run.job.by, ExportFile.objects.filter(job=run.job)
-    if (export := own.first()) is None or not is_whole(export.worklist):
+    if (export := own.first()) is None or not export.worklist.is_whole():
         raise InputError(GONE)
     run.progress("Reading the patients", 0)
     listing = WorklistSearch(export.worklist, by)
@@ -49,7 +48,7 @@ def write_export(run: Run) -> None:
             yield row
 
     data = FORMATS[export.format].write(table.header, reported())
-    name = file_name(export.worklist, export.view, export.format)
+    name = export.worklist.export_name(export.view, export.format)
     with run.finishing():
         own.update(file=StoredFile.objects.store(program, name, data), keys=[])
 

@@ -115,6 +115,13 @@ class Worklist(models.Model):
             return False
         return self.cohort is None or late.days > self.cohort.run_out_days
 
+    def is_whole(self) -> bool:
+        """Whether every line is still there. Those of past worklists are cleared away."""
+        return self.entries.intact().exclude(rank=None).count() == self.size
+
+    def export_name(self, view: str, format: str) -> str:
+        return f"{self.program.slug}-{view}-{self.dated}.{format}"
+
     def require_cohort(self) -> Cohort:
         if self.cohort is None:
             raise InputError(f"The cohort behind the worklist of {self.as_of} has been deleted.")

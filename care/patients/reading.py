@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 from uuid import UUID
 
 import pandas as pd
@@ -12,6 +12,7 @@ from django.db.models import Model, OuterRef, QuerySet, Subquery
 
 from asthma_portal import audit
 from asthma_portal.audit.models import AuditEvent
+from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
 from care.models import Activity, Entry, Worklist
@@ -150,6 +151,12 @@ class Reader:
         table = export_rows(listing, keys)
         self._audit_list(CareEvent.EXPORTED, table.patients, view=view, format=format)
         return table
+
+    def download(self, export: StoredFile, *, rows: int) -> BinaryIO:
+        """Open a file that a job wrote. The job's own line in the log names its patients."""
+        path = export.path()
+        self._audit(CareEvent.DOWNLOADED, rows=rows)
+        return path.open("rb")
 
     def file(self, what: str, format: str) -> tuple[bytes, int]:
         """Read the whole "worklist" or all "activity" as a file, and count its patients."""

@@ -6,17 +6,15 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from asthma_portal import audit
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
+from asthma_portal.spreadsheets import FORMATS
 from care.actions.exports import GONE, start_export
-from care.audit_events import CareEvent
 from care.forms import managers_of, sent_key
 from care.models import ExportFile, Worklist
 from care.models.exports import EXPORT_HOURS
 from care.patients.reading import Reader
 from care.views.worklist import live_or_404
-from care.worklist.export import FORMATS, file_name, is_whole
 from care.worklist.listing import WorklistSearch
 from care.worklist.query_form import QueryForm
 
@@ -41,7 +39,7 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
         return redirect(ordered)
     table = Reader(program, request.user).export(listing, keys, view=view, format=format)
     write, content_type = FORMATS[format]
-    saved_as = content_disposition_header(True, file_name(shown, view, format))
+    saved_as = content_disposition_header(True, shown.export_name(view, format))
     headers = {"Content-Disposition": saved_as}
     return HttpResponse(write(table.header, table.rows), content_type, headers=headers)
 
@@ -56,9 +54,7 @@ def export_file(request: ProgramRequest, program: Program, pk: int) -> HttpRespo
         return render(request, "care/export.html", context, status=200 if found else 404)
     if found.file is None:
         raise Http404
-    file = found.file.path().open("rb")
-    details = {"rows": found.rows, "format": found.format}
-    audit.record(CareEvent.DOWNLOADED, by=request.user, program=program, **details)
+    file = Reader(program, request.user).download(found.file, rows=found.rows)
     kind = FORMATS[found.format].content_type
     return FileResponse(file, content_type=kind, as_attachment=True, filename=found.file.name)
 
@@ -70,4 +66,4 @@ def _on_screen(request: ProgramRequest, live: Worklist) -> Worklist | None:
         return live
     past = Worklist.objects.filter(program=request.program, pk=key, went_live_at__isnull=False)
     shown = past.first()
-    return shown if shown and is_whole(shown) else None
+    return shown if shown and shown.is_whole() else None

@@ -1,13 +1,13 @@
 """The list on screen as the rows of a spreadsheet."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import F
 
-from asthma_portal.spreadsheets import Cell, to_csv, to_excel
-from care.models import Entry, Task, Worklist
+from asthma_portal.spreadsheets import Cell
+from care.models import Entry, Task
 from care.worklist.listing import WorklistSearch
 from care.worklist.program_work import ProgramWork
 
@@ -20,31 +20,10 @@ DRAW = "Draw"
 KEYS_PER_QUERY = 10_000
 
 
-class FileFormat(NamedTuple):
-    write: Callable[[Sequence[str], Iterable[Sequence[Cell]]], bytes]
-    content_type: str
-
-
-EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-FORMATS = {
-    "csv": FileFormat(to_csv, "text/csv; charset=utf-8"),
-    "xlsx": FileFormat(to_excel, EXCEL),
-}
-
-
 class ExportRows(NamedTuple):
     header: list[str]
     rows: list[list[Cell]]
     patients: dict[int, UUID]
-
-
-def file_name(worklist: Worklist, view: str, format: str) -> str:
-    return f"{worklist.program.slug}-{view}-{worklist.dated}.{format}"
-
-
-def is_whole(worklist: Worklist) -> bool:
-    """Whether every line is still there. Those of past worklists are cleared away."""
-    return worklist.entries.intact().exclude(rank=None).count() == worklist.size
 
 
 def export_rows(listing: WorklistSearch, keys: list[int]) -> ExportRows:
