@@ -24,7 +24,7 @@ from scoring.worklist.explanations import first_reasons
 from scoring.worklist.flagging import Flagging
 from scoring.worklist.ranking import Ranking
 
-WRITTEN_AT_ONCE = 10_000
+WRITTEN_AT_ONCE = 2_500
 EXPLAINED_AT_ONCE = 2_500
 EXPLAINING_THREADS = 2
 MOST_VALUES_IN_A_GROUP = 50

@@ -96,7 +96,7 @@ def waits(program: Program, dates: Dates = ALWAYS) -> list[Wait]:
         own = found[["enrollment"]].assign(day=day, days=days).dropna()
         own = own.sort_values(["day", "days"]).drop_duplicates("enrollment")
         if len(within := own["days"][dates.among(own["day"])]):
-            waited.append(Wait(name, len(within), within.median(), float(within.quantile(0.9))))
+            waited.append(Wait(name, len(within), *within.quantile([0.5, 0.9]).tolist()))
     return waited
 
 
