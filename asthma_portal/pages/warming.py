@@ -21,7 +21,7 @@ Load = tuple[Callable[..., object], *tuple[Hashable, ...]]
 Finder = Callable[[], Iterable[Load]]
 
 FINDERS: list[Finder] = []
-SECONDS_BETWEEN_LOOKS = 0.5
+SECONDS_BETWEEN_LOOKS = 0.2
 logger = logging.getLogger(__name__)
 _starting = threading.Lock()
 
