@@ -26,7 +26,7 @@ PART_OF_THE_PROGRAM = (type, ModuleType, FunctionType)
 
 
 @dataclass(frozen=True)
-class Call:
+class CacheKey:
     """A key. It keeps its hash, because a model's instance loses its own when it is deleted."""
 
     function: Callable[..., Any]
@@ -38,7 +38,7 @@ class Call:
 
 
 most_bytes = DEFAULT_MB * 1e6
-_entries: OrderedDict[Call, Future[Any]] = OrderedDict()  # The last is the most recently used.
+_entries: OrderedDict[CacheKey, Future[Any]] = OrderedDict()  # The last is the most recently used.
 _lock = threading.Lock()
 _trim_is_due = threading.Lock()
 
@@ -52,7 +52,7 @@ def cached(most: int) -> Callable[[Callable[Arguments, Value]], Callable[Argumen
     def decorate(function: Callable[..., Value]) -> Callable[..., Value]:
         @wraps(function)
         def remembering(*arguments: Hashable) -> Value:
-            key, mine = Call(function, arguments, hash((function, arguments))), Future[Value]()
+            key, mine = CacheKey(function, arguments, hash((function, arguments))), Future[Value]()
             with _lock:
                 found: Future[Value] = _entries.setdefault(key, mine)
                 _entries.move_to_end(key)
@@ -70,7 +70,7 @@ def clear() -> None:
         _entries.clear()
 
 
-def _fill(key: Call, entry: Future[Any], most: int) -> None:
+def _fill(key: CacheKey, entry: Future[Any], most: int) -> None:
     with _lock:
         for oldest in [each for each in _entries if each.function is key.function][:-most]:
             del _entries[oldest]
@@ -85,7 +85,7 @@ def _fill(key: Call, entry: Future[Any], most: int) -> None:
         timer.start()
 
 
-def _drop(key: Call) -> None:
+def _drop(key: CacheKey) -> None:
     with _lock:
         _entries.pop(key, None)
 

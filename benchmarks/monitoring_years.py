@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from cohorts.outcome_history import ED, SPANS, WATCHED, OutcomeHistory
-from scoring.monitoring.findings import Findings, Follower, ListFindings, Outreach
+from scoring.monitoring.findings import Follower, ListFindings, MonitoringFindings, Outreach
 from scoring.monitoring.lists import FollowedList, ListFacts
 from scoring.monitoring.seasons import YEAR, months_after
 
@@ -77,14 +77,14 @@ class SimulatedProgram:
         happens = (day <= enrolls[who]) | (rng.random(len(who)) > PREVENTED)
         self.who, self.day = who[happens], day[happens]
 
-    def months(self) -> Iterator[Findings]:
+    def months(self) -> Iterator[MonitoringFindings]:
         """The findings at each monthly refresh of the second year, with every horizon in play."""
         lists = [ListFindings(n, months_after(START, n), 1, 1) for n in range(24)]
         for month in range(13, 25):
             history = self.history(months_after(START, month))
             for n in (month - 12, month - 6, month - 3, month - 1):
                 lists[n] = Follower(lists[n], self.listed, self.outreach).through(history)
-            yield Findings(history.definition, history.until, tuple(lists))
+            yield MonitoringFindings(history.definition, history.until, tuple(lists))
 
     def history(self, until: date) -> OutcomeHistory:
         last = np.minimum(self.leaves, (until - START).days)

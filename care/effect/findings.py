@@ -42,7 +42,7 @@ class DrawnGroup:
 
 
 @dataclass(frozen=True)
-class Findings:
+class EffectFindings:
     """`until` is the last day of the records, and `definition` their meaning of a visit."""
 
     plan: DrawPlan
@@ -80,7 +80,7 @@ class Findings:
         return [(name, each, each and _times(each, cost)) for name, each in measures.items()]
 
 
-def findings(plan: DrawPlan, live: Worklist) -> Findings:
+def findings(plan: DrawPlan, live: Worklist) -> EffectFindings:
     """Compare everyone in the group that they were drawn into, whatever became of them."""
     drawn, until, definition = _followed(plan, live.pk, live.went_live_at)
     enrolled_on = _days_to_enroll(plan, drawn)
@@ -100,7 +100,7 @@ def findings(plan: DrawPlan, live: Worklist) -> Findings:
     ]
     kept_out = plan.draws.filter(group=Draw.Group.OUTSIDE).values_list("cause").order_by("cause")
     outside = {Draw.Cause(cause).label: count for cause, count in kept_out.annotate(Count("pk"))}
-    return Findings(plan, until, definition, groups, outside, visits_avoided(patients))
+    return EffectFindings(plan, until, definition, groups, outside, visits_avoided(patients))
 
 
 @cached(4)

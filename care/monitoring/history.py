@@ -7,7 +7,7 @@ from asthma_portal.programs.models import Program
 from care.models import Monitoring, Worklist
 from cohorts.models import Cohort
 from cohorts.outcome_history import Definition, OutcomeHistory
-from scoring.monitoring.findings import FINDINGS, Findings
+from scoring.monitoring.findings import FINDINGS, MonitoringFindings
 
 
 def outcome_history(program: Program) -> OutcomeHistory:
@@ -15,7 +15,7 @@ def outcome_history(program: Program) -> OutcomeHistory:
     return _history(standing(program))
 
 
-def findings_of(program: Program) -> Findings:
+def findings_of(program: Program) -> MonitoringFindings:
     """How each followed list has fared, as of the live worklist."""
     return latest_findings(standing(program))
 
@@ -50,13 +50,13 @@ def standing_as_of(worklist: Worklist | None) -> QuerySet[Monitoring]:
     return standing(worklist.program).filter(worklist__lte=worklist.pk)
 
 
-def latest_findings(rows: QuerySet[Monitoring]) -> Findings:
+def latest_findings(rows: QuerySet[Monitoring]) -> MonitoringFindings:
     stored = rows.exclude(findings_json="").values_list("findings_json", flat=True).last()
-    return _parsed(stored) if stored else Findings()
+    return _parsed(stored) if stored else MonitoringFindings()
 
 
 @cached(2)
-def _parsed(stored: str) -> Findings:
+def _parsed(stored: str) -> MonitoringFindings:
     return FINDINGS.from_json(stored.encode())
 
 

@@ -18,9 +18,9 @@ from cohorts.outcome_history import OutcomeHistory
 from cohorts.patient_table import Period
 from scoring.monitoring.findings import (
     FINDINGS,
-    Findings,
     Follower,
     ListFindings,
+    MonitoringFindings,
     Outreach,
     outcomes_in,
 )
@@ -60,7 +60,7 @@ def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
         found |= dict(_against_the_table(worklist, after, found, outreach))
 
     lists = sorted(found.values(), key=lambda each: (each.dated, each.worklist))
-    findings, own_row = Findings(history.definition, history.until, tuple(lists)), new[-1]
+    findings, own_row = MonitoringFindings(history.definition, history.until, tuple(lists)), new[-1]
     own_row.outcomes = StoredFile.objects.store(worklist.program, "outcomes", history.to_bytes())
     own_row.findings_json = FINDINGS.to_json(findings).decode()
     own_row.slips = list(map(str, slips_in(findings.of_analysis(worklist.release.analysis_id))))

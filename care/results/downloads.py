@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from asthma_portal.spreadsheets import Cell, to_csv
-from scoring.monitoring.findings import Findings
+from scoring.monitoring.findings import MonitoringFindings
 from scoring.monitoring.looks import GroupFigures
 from scoring.stats.auc import Estimate
 
@@ -15,7 +15,7 @@ def results_file(shown: dict[str, Any], span: list[str]) -> bytes:
     return to_csv(header, ([*span, *row] for row in _results(shown)))
 
 
-def monitoring_file(findings: Findings) -> bytes:
+def monitoring_file(findings: MonitoringFindings) -> bytes:
     """Every followed list's figures, one a line. 0 months is a table's own outcome."""
     header = ["list", "release", "months", "group", "measure", "value", "low", "high"]
     return to_csv(header, _monitoring(findings))
@@ -49,7 +49,7 @@ def _results(shown: dict[str, Any]) -> Iterator[list[Cell]]:
         yield from lines("closures", ": ".join(filter(None, (status, reason))), times=count)
 
 
-def _monitoring(findings: Findings) -> Iterator[list[Cell]]:
+def _monitoring(findings: MonitoringFindings) -> Iterator[list[Cell]]:
     for own in findings.lists:
         named: list[Cell] = [own.dated.isoformat(), own.release]
         for group, reach in own.reach.items():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from scoring.monitoring.findings import Findings
+from scoring.monitoring.findings import MonitoringFindings
 
 DAYS_A_YEAR = 365.25
 
@@ -32,7 +32,9 @@ class Rates:
         return 100 * self.stays / self.years
 
 
-def hospital_rates(findings: Findings, start: date | None, end: date | None) -> list[Rates]:
+def hospital_rates(
+    findings: MonitoringFindings, start: date | None, end: date | None
+) -> list[Rates]:
     """Only groups that were followed on some of these days."""
     found: dict[str, Rates] = {}
     for own in findings.lists:

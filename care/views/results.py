@@ -13,7 +13,7 @@ from care.models import Enrollment, Monitoring, Worklist
 from care.monitoring.history import findings_of
 from care.results import downloads, figures
 from care.results.rates import hospital_rates
-from scoring.monitoring.findings import EVERYONE, Findings, ListFindings
+from scoring.monitoring.findings import EVERYONE, ListFindings, MonitoringFindings
 from scoring.report import monitoring as report
 from scoring.report.blocks import Section
 from scoring.report.html import as_fragment
@@ -40,7 +40,7 @@ class LookForm(forms.Form):
     group = forms.ChoiceField(label="Group to show over time")
     listed = forms.ChoiceField(label="List to show by group")
 
-    def __init__(self, request: HttpRequest, findings: Findings) -> None:
+    def __init__(self, request: HttpRequest, findings: MonitoringFindings) -> None:
         super().__init__()
         self.asked, lists = request.GET, findings.lists[::-1]
         horizons = {look.months: report.horizon_of(look) for _, look in findings.latest_looks()}

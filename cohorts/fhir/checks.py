@@ -8,7 +8,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.plurals import count_of
 from cohorts.fhir.days import Days
 from cohorts.fhir.encounters import RULES
-from cohorts.fhir.exports import ExportFile, PartialExport
+from cohorts.fhir.exports import PartialExport, ResourceFile
 from cohorts.records.database import script
 from cohorts.tables.cells.problems import listed, quoted
 
@@ -23,7 +23,7 @@ def require_types(counts: dict[str, int]) -> None:
         )
 
 
-def refuse_shared_ids(db: DuckDBPyConnection, files: list[ExportFile]) -> None:
+def refuse_shared_ids(db: DuckDBPyConnection, files: list[ResourceFile]) -> None:
     """Either would give one person's records to another."""
     clashes = {
         "have the same resource ID for different patients. Give each resource an ID of its own.": (

@@ -69,7 +69,7 @@ class Sidecar(Element, frozen=True):
 
 
 @dataclass(frozen=True)
-class ExportFile:
+class ResourceFile:
     """`export` orders the exports in one folder. A later one has `replaced` these types here."""
 
     member: Member
@@ -77,7 +77,7 @@ class ExportFile:
     replaced: frozenset[str]
 
 
-def current_files(members: list[Member]) -> list[ExportFile]:
+def current_files(members: list[Member]) -> list[ResourceFile]:
     """The files that no later export replaces. A file that has links to it is listed once."""
     _check_names(members)
     notes = {each.name.parent: _notes(each) for each in members if each.name.name == ".metadata"}
@@ -88,7 +88,7 @@ def current_files(members: list[Member]) -> list[ExportFile]:
             raise PartialExport(f"smart-fetch did not finish {_named(folder)}.", "Run it again.")
     by_age = sorted(filter(may_be_fhir, members), key=lambda each: _age(each.name))
     return [
-        ExportFile(each, _export_of(each.name), replaced.get(each.name.parent, frozenset()))
+        ResourceFile(each, _export_of(each.name), replaced.get(each.name.parent, frozenset()))
         for each in {each.path or each.name: each for each in by_age}.values()
         if obsolete.isdisjoint(each.name.parents)
     ]

@@ -8,7 +8,7 @@ import msgspec
 
 from asthma_portal.progress import Progress
 from cohorts.extracts.members import unpacked_limit
-from cohorts.fhir.exports import DELETIONS, ERRORS, ExportFile, Inventory, PartialExport
+from cohorts.fhir.exports import DELETIONS, ERRORS, Inventory, PartialExport, ResourceFile
 from cohorts.fhir.files import Malformed, documents, is_document, refusal
 from cohorts.fhir.flattening import Flattener
 from cohorts.fhir.references import key_in
@@ -34,7 +34,7 @@ class Loader:
         self._searches: dict[str, bool] = {}  # By type, whether a last page was seen.
         self._entries: list[int] = []  # The place within a Bundle, and within each one inside it.
 
-    def load(self, files: list[ExportFile]) -> None:
+    def load(self, files: list[ResourceFile]) -> None:
         sizes = [each.member.size * (GZIP_RATIO if each.member.gzipped else 1) for each in files]
         limit, whole = unpacked_limit("fhir_cohort"), sum(sizes)
         limit.check(sum(each.member.size for each in files if not each.member.path) / MB)

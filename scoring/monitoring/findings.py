@@ -12,7 +12,7 @@ from asthma_portal.formats import Format
 from cohorts.outcome_history import NEVER, Definition, FollowUp, OutcomeHistory, places_of
 from cohorts.patient_table import UNKNOWN, PatientTable
 from scoring.monitoring.lists import FollowedList
-from scoring.monitoring.looks import MONTHS, OWN_OUTCOME, Course, Look
+from scoring.monitoring.looks import MONTHS, OWN_OUTCOME, Look, PatientsAtRisk
 from scoring.monitoring.seasons import YEAR, Seasons, months_after, yearly_hazard
 from scoring.stats.shares import Share
 from scoring.worklist.ranking import Ranking
@@ -69,14 +69,14 @@ class ListFindings:
 
 
 @dataclass(frozen=True)
-class Findings:
+class MonitoringFindings:
     """`lists` are in order of date. `until` is the last day of dated outcomes."""
 
     definition: Definition = ""
     until: date | None = None
     lists: tuple[ListFindings, ...] = ()
 
-    def of_analysis(self, analysis: int) -> "Findings":
+    def of_analysis(self, analysis: int) -> "MonitoringFindings":
         return replace(self, lists=tuple(each for each in self.lists if each.analysis == analysis))
 
     def latest_looks(self) -> list[tuple[ListFindings, Look]]:
@@ -85,7 +85,7 @@ class Findings:
         return [latest[months] for months in (*MONTHS, OWN_OUTCOME) if months in latest]
 
 
-FINDINGS = Format("monitoring findings", Findings)
+FINDINGS = Format("monitoring findings", MonitoringFindings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,9 @@ class Follower:
             until = np.minimum(np.minimum(first, days), horizon)
             if np.mean(np.minimum(days, horizon) == horizon) >= LEAST_KNOWN:
                 visited = first == until
-                course = Course(self.listed, horizon, until, visited, lambda at: hazard * share[at])
+                course = PatientsAtRisk(
+                    self.listed, horizon, until, visited, lambda at: hazard * share[at]
+                )
                 looks[months] = course.look(months, self._enrolled_on, seasons.error(horizon))
             else:
                 looks.pop(months, None)
@@ -140,7 +142,9 @@ class Follower:
         known = (outcome != UNKNOWN).astype(int)
         if known.sum() < (earlier.everyone.known if earlier else 1):
             return self.found
-        course = Course(self.listed, 1, known, outcome == 1, lambda at: self.listed.risk * at)
+        course = PatientsAtRisk(
+            self.listed, 1, known, outcome == 1, lambda at: self.listed.risk * at
+        )
         look = course.look(OWN_OUTCOME, np.where(self._enrolled_on < YEAR, 0, NEVER), 0.0)
         looks = self.found.looks | {OWN_OUTCOME: look}
         return replace(self.found, reach=self._reach(), looks=looks)

@@ -56,7 +56,7 @@ class Look:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class PatientsAtRisk:
     """A list's patients, each up to their first visit, the end of follow-up or the horizon.
 
     `expecting` gives the visits to expect of each patient in so many days.
@@ -76,7 +76,7 @@ class Course:
         """`enrolled_on` is the day of each enrollment. A visit on that day came before it."""
         days = np.clip(enrolled_on, 0, self.days)
         visited = self.visited & (days == self.days)
-        before = Course(self.listed, self.horizon, days, visited, self.expecting)
+        before = PatientsAtRisk(self.listed, self.horizon, days, visited, self.expecting)
         after, all_rows = days < self.days, np.arange(len(days))
         everyone = self.figures(all_rows)
         return Look(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from scipy.special import ndtr
 
 from asthma_portal.plurals import count_of
-from scoring.monitoring.findings import Findings, ListFindings
+from scoring.monitoring.findings import ListFindings, MonitoringFindings
 from scoring.monitoring.looks import OWN_OUTCOME, GroupFigures, Look
 from scoring.stats.auc import Z_95
 from scoring.stats.survival import count_p
@@ -49,7 +49,7 @@ class Slip:
         return f"{self.finding} {self.advice}"
 
 
-def slips_in(findings: Findings) -> list[Slip]:
+def slips_in(findings: MonitoringFindings) -> list[Slip]:
     """Judge each horizon's latest look. A subgroup's measure is told once, by its clearest look."""
     found = (
         slip

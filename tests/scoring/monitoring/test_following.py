@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.monitoring_years import START, SUBGROUP, Change, SimulatedProgram
 from care.results.rates import hospital_rates
 from cohorts.outcome_history import ADMISSION, DIED, ED, WATCHED
-from scoring.monitoring.findings import Findings, Follower, ListFindings, Outreach
+from scoring.monitoring.findings import Follower, ListFindings, MonitoringFindings, Outreach
 from scoring.monitoring.lists import FollowedList
 from scoring.monitoring.seasons import Seasons, months_after, yearly_hazard
 from scoring.monitoring.slips import slips_in
@@ -59,7 +59,7 @@ def test_a_quarter_worked_out_by_hand(follow):
 
     def rates(start, end):
         days = (each and ZERO + timedelta(each) for each in (start, end))
-        rows = hospital_rates(Findings(lists=(found,)), *days)
+        rows = hospital_rates(MonitoringFindings(lists=(found,)), *days)
         return [(each.days, each.ed_visits, each.stays) for each in rows]
 
     assert rates(None, None) == [(9_850, 4, 1), (850, 2, 1), (150, 1, 1)]
@@ -81,7 +81,11 @@ def simulated(change):
     program = SimulatedProgram(30_000, 0, change)
     history, dated = program.history(months_after(START, 24)), months_after(START, 18)
     follower = Follower(ListFindings(1, dated, 1, 1), program.listed, Outreach([], {}))
-    return program, history, Findings("principal", history.until, (follower.through(history),))
+    return (
+        program,
+        history,
+        MonitoringFindings("principal", history.until, (follower.through(history),)),
+    )
 
 
 def test_a_quarter_gets_the_share_of_first_visits_that_it_had_in_earlier_years():
