@@ -5,7 +5,7 @@ from datetime import date
 
 from markupsafe import Markup
 
-from scoring.monitoring.findings import EVERYONE, Findings, ListFindings, Reach
+from scoring.monitoring.findings import EVERYONE, ListFindings, MonitoringFindings, Reach
 from scoring.monitoring.looks import OWN_OUTCOME, GroupFigures, Look
 from scoring.monitoring.slips import months_of, slips_in, span_of
 from scoring.report import charts
@@ -53,11 +53,11 @@ ENROLLED_APART = (
 )
 
 
-def source_of(findings: Findings) -> str:
+def source_of(findings: MonitoringFindings) -> str:
     return SOURCES[findings.definition].format(until=findings.until and day_of(findings.until))
 
 
-def summary(findings: Findings) -> list[Block]:
+def summary(findings: MonitoringFindings) -> list[Block]:
     """What the outcomes are, whether anything has slipped, and each horizon's latest look."""
     blocks: list[Block] = [Paragraph(source_of(findings))]
     if not (latest := findings.latest_looks()):
@@ -72,12 +72,14 @@ def summary(findings: Findings) -> list[Block]:
     return [verdict, *blocks, Figure("The newest list at each length", ENROLLED_APART, table)]
 
 
-def for_card(findings: Findings) -> list[Block]:
+def for_card(findings: MonitoringFindings) -> list[Block]:
     """The summary, and the longest look by group."""
     return [*summary(findings), *(by_group(*each) for each in findings.latest_looks()[-1:])]
 
 
-def sections(findings: Findings, chosen: ListFindings, months: int, group: str) -> list[Section]:
+def sections(
+    findings: MonitoringFindings, chosen: ListFindings, months: int, group: str
+) -> list[Section]:
     """One group over time, and one list by group. `group` is a subgroup, or EVERYONE."""
     look = chosen.looks.get(months)
     of_the_list = [by_group(chosen, look)] if look else []
@@ -117,7 +119,7 @@ def day_of(day: date) -> str:
     return f"{day:%b %-d, %Y}"
 
 
-def _over_time(findings: Findings, months: int, group: str) -> Iterator[Figure]:
+def _over_time(findings: MonitoringFindings, months: int, group: str) -> Iterator[Figure]:
     looks = [(own, own.looks[months]) for own in findings.lists if months in own.looks]
     rows = [
         (own, figures)
@@ -155,7 +157,7 @@ def _reach(own: ListFindings) -> Figure:
     return Figure("Flagged, reached and enrolled", sentence, Table(["Group", *SHARES], rows))
 
 
-def _reach_over_time(findings: Findings, group: str) -> Figure:
+def _reach_over_time(findings: MonitoringFindings, group: str) -> Figure:
     lists = [own for own in findings.lists if group in own.reach][-LISTS_SHOWN:]
     table = Table(
         ["List of", *SHARES], [[_named(own), *_shares(own.reach[group])] for own in lists]

@@ -55,7 +55,7 @@ def test_the_audit_log_says_who_saw_a_patient(entry_at, manager, clinician, admi
         log = client_for(admin).post(
             "/asthma/audit/", {"patient": entry.patient.record_number}, follow=True
         )
-        return [(line.by.username, line.label) for line in log.context["page"]][::-1]
+        return [(line.by.username, line.label) for line, _ in log.context["lines"]][::-1]
 
     client_for(manager).get(LIST)
     client_for(clinician).get(address(entry_at(1)))
