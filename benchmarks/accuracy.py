@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from asthma_portal.process.installation import checkout, data_dir
 from benchmarks.figures import Figure
-from benchmarks.paper_table import paper_table
+from benchmarks.inputs.paper_table import paper_table
 from benchmarks.plain_fit import plain_input, plain_model
 from cohorts.columns import COLUMNS, Columns
 from cohorts.commands import column_options

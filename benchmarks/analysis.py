@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from asthma_portal.process.installation import checkout, data_dir
 from benchmarks.figures import Figure, seconds
-from benchmarks.paper_table import COLUMNS, ROWS, paper_frame
+from benchmarks.inputs.paper_table import COLUMNS, ROWS, paper_frame
 from benchmarks.plain_fit import plain_input, plain_model
 
 OPTIONS = ["--id", COLUMNS.id, "--outcome", COLUMNS.outcome, "--period", "year", "--age", "age"]

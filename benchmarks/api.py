@@ -10,13 +10,13 @@ from statistics import quantiles
 from typing import TYPE_CHECKING, Any
 
 from asthma_portal.process import installation
+from benchmarks.drivers.stand_in_ehr import StandInEhr, patient_view
 from benchmarks.figures import Figure, seconds
-from benchmarks.stand_in_ehr import StandInEhr, patient_view
 
 if TYPE_CHECKING:
     from django.test import Client
 
-    from benchmarks.worklist_program import BusyProgram
+    from benchmarks.drivers.worklist_program import BusyProgram
 
 PATIENTS = 190_000
 REQUESTS = 200
@@ -25,7 +25,7 @@ SERVICE = "/cds-services/benchmark"
 
 def measure() -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.worklist_program import BusyProgram
+    from benchmarks.drivers.worklist_program import BusyProgram
 
     program = BusyProgram(PATIENTS)
     program.refresh(program.imported(program.export_of(PATIENTS)))

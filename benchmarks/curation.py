@@ -17,14 +17,14 @@ import pandas as pd
 
 from asthma_portal.process import installation
 from benchmarks.figures import Figure
-from benchmarks.paper_table import COLUMNS, paper_frame
+from benchmarks.inputs.paper_table import COLUMNS, paper_frame
 from cohorts.patient_table import PatientTable
 from cohorts.tables import from_frame
 from rules.thresholds import Overrides
 from scoring.settings.analysis import Settings
 
 if TYPE_CHECKING:
-    from benchmarks.curation_session import ClinicianSession
+    from benchmarks.drivers.curation_session import ClinicianSession
 
 MANY_RULES = Settings(
     thresholds=Overrides(max_items=4, min_commonality=0.002, min_confidence=0.25, tau=0)
@@ -35,7 +35,7 @@ OMOP_PERSONS = 12_000
 
 def measure() -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.curation_session import ClinicianSession
+    from benchmarks.drivers.curation_session import ClinicianSession
 
     earlier, later = _paper_years()
     session = ClinicianSession("paper")

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from asthma_portal.process import installation
 from benchmarks.figures import Figure, seconds
-from benchmarks.paper_table import COLUMNS, paper_frame
+from benchmarks.inputs.paper_table import COLUMNS, paper_frame
 from cohorts.tables import load_table
 
 PERSONS = 200_000

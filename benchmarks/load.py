@@ -14,15 +14,15 @@ from functools import partial
 from statistics import median, quantiles
 from typing import TYPE_CHECKING
 
-from benchmarks import services
+from benchmarks.drivers import services
 from benchmarks.figures import Figure, seconds
-from benchmarks.paper_table import paper_table
+from benchmarks.inputs.paper_table import paper_table
 
 if TYPE_CHECKING:
     from asthma_portal.jobs.models import Job
     from asthma_portal.programs.models import User
-    from benchmarks.load_users import Visitor
-    from benchmarks.worklist_program import BusyProgram
+    from benchmarks.drivers.load_users import Visitor
+    from benchmarks.drivers.worklist_program import BusyProgram
     from cohorts.models import Cohort
 
 PATIENTS = 19_000
@@ -48,8 +48,8 @@ def postgresql() -> Iterator[Figure]:
 
 
 def _measure() -> list[Figure]:
-    from benchmarks.load_users import lost_writes, staff_of
-    from benchmarks.worklist_program import BusyProgram
+    from benchmarks.drivers.load_users import lost_writes, staff_of
+    from benchmarks.drivers.worklist_program import BusyProgram
     from cohorts.actions import store_cohort
 
     program = BusyProgram(60_000)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from asthma_portal.process import installation
-from benchmarks.admin_session import worker
+from benchmarks.drivers.admin_session import worker
 from benchmarks.figures import Figure
 
 PERSONS = 1_000_000
@@ -19,7 +19,12 @@ GIGABYTES = 4
 
 def measure(persons: int = PERSONS) -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.records_program import RecordsProgram, extract_of, wait_for_workers, zip_of
+    from benchmarks.drivers.records_program import (
+        RecordsProgram,
+        extract_of,
+        wait_for_workers,
+        zip_of,
+    )
 
     with TemporaryDirectory() as folder:
         program = RecordsProgram(Path(folder))

@@ -13,7 +13,7 @@ import pandas as pd
 from asthma_portal.arrays import BoolArray
 from asthma_portal.process.installation import data_dir
 from benchmarks.figures import Figure, seconds
-from benchmarks.paper_table import paper_frame
+from benchmarks.inputs.paper_table import paper_frame
 from rules.mining import miner
 from rules.mining.threads import core_count
 

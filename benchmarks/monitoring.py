@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.figures import Figure
-from benchmarks.monitoring_years import SUBGROUP, Change, SimulatedProgram
+from benchmarks.inputs.monitoring_years import SUBGROUP, Change, SimulatedProgram
 from scoring.monitoring.slips import slips_in
 
 PATIENTS = 8_000

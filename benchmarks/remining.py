@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from statistics import median
 
-from benchmarks.admin_session import AdminSession, worker
+from benchmarks.drivers.admin_session import AdminSession, worker
 from benchmarks.figures import Figure, seconds, timings
-from benchmarks.paper_table import paper_table
+from benchmarks.inputs.paper_table import paper_table
 
 
 def measure() -> Iterator[Figure]:

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.admin_session import AdminSession, worker
+from benchmarks.drivers.admin_session import AdminSession, worker
 from benchmarks.figures import Figure
-from benchmarks.paper_table import paper_table
+from benchmarks.inputs.paper_table import paper_table
 
 PERSONS = 100_000
 SEARCH = {"max_items": 5, "min_commonality": 0.2, "min_confidence": 60}
@@ -24,7 +24,12 @@ def measure() -> Iterator[Figure]:
 def _building(persons: int = PERSONS) -> Iterator[Figure]:
     """The refresh's own worker shares the first core. A first round registers the patients."""
     from asthma_portal.jobs.models import Job
-    from benchmarks.records_program import RecordsProgram, extract_of, wait_for_workers, zip_of
+    from benchmarks.drivers.records_program import (
+        RecordsProgram,
+        extract_of,
+        wait_for_workers,
+        zip_of,
+    )
 
     cores = sorted(os.sched_getaffinity(0))
     with TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ import numpy as np
 
 from asthma_portal.progress import silent
 from benchmarks.figures import Figure
-from benchmarks.known_causes import auc_of, site_table
+from benchmarks.inputs.known_causes import auc_of, site_table
 from scoring.risk.plain_model import TrainingData
 from scoring.risk.split import split_rows
 from scoring.settings.analysis import Method, ModelSettings

@@ -6,7 +6,7 @@ import numpy as np
 
 from asthma_portal.progress import silent
 from benchmarks.figures import Figure
-from benchmarks.known_causes import SUBGROUP, auc_of, site_table
+from benchmarks.inputs.known_causes import SUBGROUP, auc_of, site_table
 from scoring.analysis.fit import fit_model
 from scoring.risk.dual_model import DualModel
 from scoring.settings.analysis import ModelSettings, Targeting

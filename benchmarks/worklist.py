@@ -17,7 +17,7 @@ from asthma_portal.process import installation
 from benchmarks.figures import Figure, seconds, timings
 
 if TYPE_CHECKING:
-    from benchmarks.worklist_program import BusyProgram
+    from benchmarks.drivers.worklist_program import BusyProgram
 
 PAPER_SIZE = 19_000
 SECONDS = {PAPER_SIZE: 10, 10 * PAPER_SIZE: 8}
@@ -38,7 +38,7 @@ Request = tuple[str, dict[str, object] | None]
 
 def measure() -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.worklist_program import BusyProgram
+    from benchmarks.drivers.worklist_program import BusyProgram
 
     program = BusyProgram(max(SECONDS))
     yield Figure("Rules in the release", len(program.release.explainer().allowed), at_least=200_000)

@@ -6,8 +6,8 @@ Each part also runs alone, as in `./run benchmark year.growth`.
 from collections.abc import Iterator
 
 from asthma_portal.process import installation
+from benchmarks.drivers.services import in_new_installation
 from benchmarks.figures import Figure
-from benchmarks.services import in_new_installation
 
 
 def measure() -> Iterator[Figure]:
@@ -18,14 +18,14 @@ def measure() -> Iterator[Figure]:
 
 def growth() -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.year_growth import growth_rows
+    from benchmarks.year_rows.growth import growth_rows
 
     return growth_rows()
 
 
 def records() -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.year_records import record_rows
+    from benchmarks.year_rows.records import record_rows
 
     return record_rows()
 
@@ -35,13 +35,13 @@ def files() -> Iterator[Figure]:
 
 
 def _file_rows() -> list[Figure]:
-    from benchmarks.year_files import file_rows
+    from benchmarks.year_rows.files import file_rows
 
     return list(file_rows())
 
 
 def audit() -> Iterator[Figure]:
     installation.prepare()
-    from benchmarks.year_audit import audit_rows
+    from benchmarks.year_rows.audit import audit_rows
 
     return audit_rows()

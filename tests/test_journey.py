@@ -5,7 +5,7 @@ from urllib.request import urlopen
 
 from playwright.sync_api import expect
 
-from benchmarks.services import free_port
+from benchmarks.drivers.services import free_port
 from tests import journey
 from tests.fixtures.installations import Installation, next_address
 from tests.fixtures.programs import PASSWORD

@@ -16,7 +16,7 @@ from asthma_portal import caching
 from asthma_portal.caching import bytes_held, cached
 from asthma_portal.process.installation import checkout
 from asthma_portal.programs.models import User
-from benchmarks.services import wait_for
+from benchmarks.drivers.services import wait_for
 
 MB = 10**6
 

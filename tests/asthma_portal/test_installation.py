@@ -12,8 +12,8 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from benchmarks import services
-from benchmarks.services import wait_for
+from benchmarks.drivers import services
+from benchmarks.drivers.services import wait_for
 from scoring.commands.analyze import FILES
 from tests.examples import example_frame
 from tests.fixtures.installations import Installation, next_address

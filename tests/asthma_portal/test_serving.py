@@ -12,8 +12,8 @@ from wsgiref.util import setup_testing_defaults
 
 import pytest
 
-from benchmarks import services
-from benchmarks.services import children, wait_for
+from benchmarks.drivers import services
+from benchmarks.drivers.services import children, wait_for
 from tests.fixtures.installations import Installation, next_address
 
 

@@ -27,8 +27,8 @@ from asthma_portal.audit.models import AuditEvent
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Membership, Program, Role, User
-from benchmarks import services
-from benchmarks.stand_in_ehr import StandInEhr, patient_view
+from benchmarks.drivers import services
+from benchmarks.drivers.stand_in_ehr import StandInEhr, patient_view
 from care.actions.refreshes import start_refresh, start_undo
 from care.actions.tasks import add_note
 from care.models import Activity, DrawPlan, Enrollment, Entry, Refresh, Worklist

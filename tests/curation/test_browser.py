@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.services import wait_for
+from benchmarks.drivers.services import wait_for
 from cohorts.actions import store_cohort
 from cohorts.columns import Columns
 from cohorts.tables import from_frame

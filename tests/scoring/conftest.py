@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.known_causes import site_table
+from benchmarks.inputs.known_causes import site_table
 from scoring.sharing.export import BundleOrder, make_bundle
 
 

@@ -16,7 +16,7 @@ from asthma_portal.process import installation
 def fill(scratch):
     from asthma_portal.jobs.running import run_waiting_jobs
     from asthma_portal.programs.models import Program, Role, User
-    from benchmarks.known_causes import COLUMNS, SUBGROUP, site_frame
+    from benchmarks.inputs.known_causes import COLUMNS, SUBGROUP, site_frame
     from care.actions.enrollments import decide
     from care.models import Worklist
     from care.workflow import MOVES

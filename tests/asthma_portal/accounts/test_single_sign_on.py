@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from asthma_portal.administration import actions
 from asthma_portal.programs.models import Role, User
-from benchmarks.services import free_port
+from benchmarks.drivers.services import free_port
 from tests.fixtures.identity_provider import (
     LOGIN,
     authorize,

@@ -21,7 +21,7 @@ from asthma_portal.jobs.actions import cancel, retry
 from asthma_portal.jobs.models import Job, Refusal, Worker
 from asthma_portal.jobs.running import run_job
 from asthma_portal.programs.models import Role
-from benchmarks.services import free_port, process, redis, wait_for
+from benchmarks.drivers.services import free_port, process, redis, wait_for
 from care.models import Worklist
 from cohorts.features import Wording
 from cohorts.models import Upload

@@ -14,7 +14,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from asthma_portal.files.models import StoredFile
 from asthma_portal.process import scratch
 from asthma_portal.process.installation import checkout
-from benchmarks.services import process, wait_for
+from benchmarks.drivers.services import process, wait_for
 from tests.fixtures.installations import Installation
 
 PACKAGES = ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care", "exchange")

@@ -4,7 +4,7 @@ import json
 from datetime import date, timedelta
 from pathlib import Path
 
-from benchmarks.known_causes import site_frame
+from benchmarks.inputs.known_causes import site_frame
 from tests.fixtures.installations import Installation
 
 

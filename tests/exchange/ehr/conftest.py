@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from benchmarks.stand_in_ehr import StandInEhr, patient_view
+from benchmarks.drivers.stand_in_ehr import StandInEhr, patient_view
 from care.models import EhrSettings, Worklist
 from cohorts.models import Patient
 from exchange.actions import make_token

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.pages.templatetags.portal import percent
 from asthma_portal.programs.models import Membership, Program, User
-from benchmarks.stand_in_ehr import patient_view
+from benchmarks.drivers.stand_in_ehr import patient_view
 from care.models import Draw, EhrSettings, Entry
 from care.models.draws import Turn
 from care.worklist.explaining import explain_ranks

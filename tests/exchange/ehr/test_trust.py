@@ -16,7 +16,7 @@ from jwt.utils import base64url_encode
 
 from asthma_portal.errors import InputError
 from asthma_portal.programs.models import Program, Role
-from benchmarks.stand_in_ehr import StandInEhr, patient_view
+from benchmarks.drivers.stand_in_ehr import StandInEhr, patient_view
 from exchange.actions import set_interface
 from exchange.cds.actions import forget_old_calls
 from exchange.cds.keys import read_key_set

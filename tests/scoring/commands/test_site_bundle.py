@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from asthma_portal import cli
-from benchmarks.known_causes import site_frame
+from benchmarks.inputs.known_causes import site_frame
 from scoring.commands.setting_options import METHODS
 from scoring.settings.analysis import Method
 from scoring.sharing.bundle import BUNDLE, read_bundle

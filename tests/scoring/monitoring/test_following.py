@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.monitoring_years import START, SUBGROUP, Change, SimulatedProgram
+from benchmarks.inputs.monitoring_years import START, SUBGROUP, Change, SimulatedProgram
 from care.results.rates import hospital_rates
 from cohorts.outcome_history import ADMISSION, DIED, ED, WATCHED
 from scoring.monitoring.findings import Follower, ListFindings, MonitoringFindings, Outreach

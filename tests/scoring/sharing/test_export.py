@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
-from benchmarks.known_causes import COLUMNS, auc_of, site_frame, site_table
+from benchmarks.inputs.known_causes import COLUMNS, auc_of, site_frame, site_table
 from cohorts.features import Wording
 from cohorts.tables import from_frame
 from scoring.risk.forest import LEAF

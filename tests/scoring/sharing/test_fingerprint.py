@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from benchmarks.known_causes import COLUMNS, site_frame
+from benchmarks.inputs.known_causes import COLUMNS, site_frame
 from cohorts.tables import from_frame
 from scoring.sharing.export import BundleOrder, make_bundle
 from scoring.sharing.fingerprint import shares_patients

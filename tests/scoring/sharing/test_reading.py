@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from asthma_portal.errors import InputError
-from benchmarks.known_causes import site_table
+from benchmarks.inputs.known_causes import site_table
 from scoring.report.bundle import contents
 from scoring.risk.borrowed_model import SourceModel
 from scoring.sharing.bundle import BUNDLE, read_bundle

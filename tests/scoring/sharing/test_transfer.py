@@ -6,7 +6,7 @@ from scipy.special import logit
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
-from benchmarks.known_causes import COLUMNS, SUBGROUP, auc_of, site_frame, site_table
+from benchmarks.inputs.known_causes import COLUMNS, SUBGROUP, auc_of, site_frame, site_table
 from cohorts.features import Wording
 from cohorts.tables import from_frame
 from scoring.analysis.fit import fit_model

@@ -7,7 +7,7 @@ import pytest
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
-from benchmarks.known_causes import COLUMNS, SUBGROUP, site_frame
+from benchmarks.inputs.known_causes import COLUMNS, SUBGROUP, site_frame
 from cohorts.commands.column_options import load_to_learn
 from cohorts.tables import from_frame
 from scoring.analysis.fit import fit_model

@@ -5,7 +5,7 @@ import pytest
 
 from asthma_portal.errors import InputError
 from asthma_portal.progress import silent
-from benchmarks.known_causes import COLUMNS, SUBGROUP, site_frame, site_table
+from benchmarks.inputs.known_causes import COLUMNS, SUBGROUP, site_frame, site_table
 from cohorts.tables import from_frame
 from scoring.analysis.fit import Fit, fit_model
 from scoring.risk.storage import model_from_bytes, model_to_bytes

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from asthma_portal.audit.models import AuditEvent
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program, Role
-from benchmarks.known_causes import site_table
+from benchmarks.inputs.known_causes import site_table
 from cohorts.actions import store_cohort
 from scoring.actions.bundles import add_source, order_bundle
 from scoring.models import Analysis, OwnBundle, SourceBundle

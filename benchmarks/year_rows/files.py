@@ -11,10 +11,10 @@ from statistics import quantiles
 from tempfile import TemporaryFile
 
 from asthma_portal.programs.models import Role
-from benchmarks import services
+from benchmarks.drivers import services
+from benchmarks.drivers.load_users import Visitor
+from benchmarks.drivers.worklist_program import BusyProgram
 from benchmarks.figures import Figure, seconds
-from benchmarks.load_users import Visitor
-from benchmarks.worklist_program import BusyProgram
 
 PATIENTS, EXPORTS, UPLOAD_MB = 190_000, 4, 1_999
 UPLOADS = {"table": "cohorts/uploads/new/", "extract": "cohorts/extracts/new/"}

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from asthma_portal.process import installation
-from benchmarks.services import process
+from benchmarks.drivers.services import process
 from cohorts.patient_table import PatientTable
 
 if TYPE_CHECKING:

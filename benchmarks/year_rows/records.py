@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.test import Client
 
+from benchmarks.drivers.year_program import START, RecordsProgram
 from benchmarks.figures import Figure, seconds
-from benchmarks.year_program import START, RecordsProgram
 from cohorts.from_records.history import features_with_records, history_of
 
 PERSONS, RECORDS = 3_000, 50_000

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from asthma_portal.jobs.foreground import run_until_done
 from asthma_portal.programs.models import Program, Role, User
-from benchmarks.paper_table import COLUMNS, paper_frame
+from benchmarks.inputs.paper_table import COLUMNS, paper_frame
 from care.models import Activity, Cover, Enrollment, Event, Task, Worklist
 from care.scheduled_refresh import refresh_now
 from care.workflow import CLOSED, Call, Status

@@ -10,9 +10,9 @@ from django.test import Client
 from asthma_portal import caching
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, Role, User
-from benchmarks.admin_session import PATIENCE_SECONDS, worker
+from benchmarks.drivers.admin_session import PATIENCE_SECONDS, worker
+from benchmarks.drivers.services import wait_for
 from benchmarks.figures import seconds
-from benchmarks.services import wait_for
 from cohorts.actions import store_cohort
 from cohorts.patient_table import PatientTable
 from curation.actions import edit_draft, move_draft

@@ -8,8 +8,8 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
+from benchmarks.drivers.year_program import START, RecordsProgram
 from benchmarks.figures import Figure, seconds
-from benchmarks.year_program import START, RecordsProgram
 from care.demo.draw import add_draw
 from care.demo.past import enroll_some
 from care.models import Activity, Event

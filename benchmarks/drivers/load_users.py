@@ -13,7 +13,7 @@ import requests
 from django.test import Client
 
 from asthma_portal.programs.models import Role, User
-from benchmarks.worklist_program import BusyProgram
+from benchmarks.drivers.worklist_program import BusyProgram
 from care.models import Activity
 from curation.models import Draft
 

@@ -11,7 +11,7 @@ from django.core.files import File
 from asthma_portal.jobs.foreground import run_until_done
 from asthma_portal.jobs.models import Job, live_workers
 from asthma_portal.programs.models import Program, Role, User
-from benchmarks.services import wait_for
+from benchmarks.drivers.services import wait_for
 from care.actions.refreshes import accept_refresh, start_refresh
 from care.models import Worklist
 from cohorts.from_records.actions import import_extract
@@ -30,7 +30,7 @@ PATIENCE_SECONDS = 3600
 
 def extract_of(folder: Path, persons: int) -> Path:
     """Written by another process, so that this one stays small."""
-    write = [sys.executable, "-m", "benchmarks.large_extract", str(folder), str(persons)]
+    write = [sys.executable, "-m", "benchmarks.inputs.large_extract", str(folder), str(persons)]
     subprocess.run(write, check=True)
     return folder
 

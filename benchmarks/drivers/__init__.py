@@ -1,0 +1,1 @@
+"""Services, programs and users that benchmarks and tests drive the portal with."""

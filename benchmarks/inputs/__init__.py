@@ -1,0 +1,1 @@
+"""Generated tables, extracts and years for the benchmarks."""
