@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+import coverage
 import pytest
 
-# Two test processes and their workers share the cores, and test tables are small.
+# Several test processes and their workers share the cores, and test tables are small.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Tests start many processes, which should not each compile the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -20,3 +21,18 @@ pytest_plugins = [
 def pytest_collection_modifyitems(items):
     """Files that start whole installations are the slowest, so they go first and end in time."""
     items.sort(key=lambda item: not hasattr(item.module, "Installation"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Coverage doubles the time of a test and its children, so it skips those marked `untraced`."""
+    tracer = coverage.Coverage.current()
+    if tracer is None or not item.get_closest_marker("untraced"):
+        return (yield)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+        tracer.stop()
+        try:
+            return (yield)
+        finally:
+            tracer.start()

@@ -3,6 +3,7 @@
 import json
 from urllib.request import urlopen
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.drivers.services import free_port
@@ -10,6 +11,7 @@ from tests import journey
 from tests.fixtures.installations import Installation, next_address
 from tests.fixtures.programs import PASSWORD
 
+pytestmark = pytest.mark.untraced
 MEMBERS = f"""
 from asthma_portal.programs.models import Role
 program = Program.objects.create(name="Asthma care", slug="asthma")

@@ -12,7 +12,8 @@ from asthma_portal.process.installation import checkout
 from asthma_portal.process.scratch import scratch_folder
 
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"]]
-IN_PARALLEL = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder"]
+# A third process keeps two cores busy while the others wait for servers and browsers.
+IN_PARALLEL = ["--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder"]
 SKIPPED_FOR_A_PROGRAM = re.compile(r'<skipped [^>]*message="(\S+) is not installed"')
 
 

@@ -19,6 +19,7 @@ from tests.examples import example_frame
 from tests.fixtures.installations import Installation, next_address
 from tests.needs import need
 
+pytestmark = pytest.mark.untraced
 ROOT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]

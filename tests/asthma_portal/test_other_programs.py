@@ -17,6 +17,7 @@ from curation.actions import edit_draft, publish
 from rules.knowledge.starter import with_starters_attached
 from tests.asthma_portal.test_access import ROLES, routes
 
+pytestmark = pytest.mark.untraced
 FIRST_ID, NO_SUCH_ID = 7_000_000, 7_999_999
 AN_ID = r"\b7\d{6}\b"
 WRITE = re.compile(r'(?:INSERT(?: OR IGNORE)? INTO|UPDATE|DELETE FROM) "(?!django_session)(\w+)')

@@ -41,6 +41,7 @@ from scoring.models import Analysis
 from tests.fixtures.installations import Installation, next_address
 from tests.needs import need
 
+pytestmark = pytest.mark.untraced
 CSRF = "t" * 32
 HIDDEN = r'<input type="hidden" name="(\w+)" value="([^"]*)"'
 WAITING = "SELECT count(DISTINCT pid) FROM pg_locks WHERE NOT granted"

@@ -38,6 +38,7 @@ from cohorts.tables import from_frame
 from tests.care import plain_program as plain
 from tests.examples import COLUMNS, example_frame
 
+pytestmark = pytest.mark.untraced
 PATIENTS = 100
 # The first patient's number, the seed of the values, and whether the ED's feed has failed.
 DELIVERIES = [(0, 1, False), (10, 2, False), (5, 3, False), (60, 1, False), (0, 2, True)]

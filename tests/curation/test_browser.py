@@ -15,6 +15,7 @@ from scoring.actions.analyses import start_analysis
 from scoring.settings.analysis import Settings
 from tests.curation.desk import ROOT, bench_of
 
+pytestmark = pytest.mark.untraced
 SMOKING = "Offer help to stop smoking"
 
 

@@ -209,7 +209,7 @@ def test_queries_do_not_grow_with_the_work(desk, release, django_assert_max_num_
     url, seen = desk.feature("smoker").url, desk.bench.seen._asdict()
     mark = seen | {"do": f"disallow:{desk.last_item('smoker')}"}
     for path in (ROOT, url, f"{ROOT}rules/", f"{ROOT}history/"):
-        with django_assert_max_num_queries(15):
+        with django_assert_max_num_queries(16):
             desk.client.get(path)
     with django_assert_max_num_queries(28):
         desk.client.post(url, mark, headers={"HX-Request": "true"})

@@ -123,6 +123,7 @@ def test_a_provider_that_is_down_is_named_as_the_cause(settings, db):
         assert (response.status_code, "did not answer" in response.text) == (503, True)
 
 
+@pytest.mark.untraced
 def test_a_server_with_the_documented_settings_signs_a_member_in(provider, open_page, tmp_path):
     port = free_port()
     address = f"http://127.0.0.1:{port}"

@@ -73,7 +73,7 @@ def test_one_admin_corrects_a_name_while_another_adds_a_role(admin, clinician, c
     client.post(address, form | {"roles": ["clinician", "admin"]})
     assert str(User.objects.named("clinician")) == "Dr. Example"
     assert clinician.roles_in(program) == {Role.CLINICIAN, Role.ADMIN}
-    assert AuditEvent.objects.filter(program=program, details__now="Dr. Example").exists()
+    assert AuditEvent.objects.of_members(program).filter(details__now="Dr. Example").exists()
 
 
 def test_adding_a_member_again_does_not_replace_their_roles(admin, clinician, client_for, program):

@@ -32,6 +32,7 @@ def contents(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+@pytest.mark.untraced
 def test_a_full_installation_moves_to_postgresql_is_used_and_moves_back(
     full_program, postgresql_url, settings, tmp_path
 ):
@@ -60,6 +61,7 @@ def differences(*backups):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.untraced
 def test_a_restore_takes_over_an_installation_that_was_only_started(database, tmp_path, request):
     url = request.getfixturevalue("postgresql_url") if database == "postgresql" else ""
     portal = Installation(tmp_path, DATABASE_URL=url)
@@ -73,6 +75,7 @@ def test_a_restore_takes_over_an_installation_that_was_only_started(database, tm
         portal.evaluate(DELETE_THE_LOG)
 
 
+@pytest.mark.untraced
 def test_an_upgrade_takes_the_causes_out_of_old_job_messages(tmp_path):
     portal = Installation(tmp_path)
     portal.run("restore", checkout() / "tests/stored/0.1.0.zip")

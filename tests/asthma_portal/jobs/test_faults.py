@@ -35,7 +35,7 @@ from tests.asthma_portal.jobs.faulty_worker import STORING
 from tests.fixtures.installations import Installation
 from tests.needs import need
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.untraced]
 STAGES = [
     "Reading the cohort",
     "Fitting the model",

@@ -69,6 +69,7 @@ print(client.cookies["sessionid"].value)
 """
 
 
+@pytest.mark.untraced
 def test_duplicates_at_two_servers_on_postgresql_make_one_program(tmp_path, postgresql_url):
     portal = Installation(tmp_path, DATABASE_URL=postgresql_url)
     with ExitStack() as running:

@@ -110,7 +110,7 @@ def test_an_admin_sees_what_would_change_accepts_it_and_undoes_it(
     page.get_by_role("button", name="Accept and put live").click()
     expect(card).to_have_count(0)
     run_jobs()
-    expect(page.get_by_role("note")).to_contain_text("accepted it: “The ED has closed.”")
+    expect(page.get_by_role("note").first).to_contain_text("accepted it: “The ED has closed.”")
     assert live(program).refresh == held
 
     page.on("dialog", lambda dialog: dialog.accept())

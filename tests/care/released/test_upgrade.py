@@ -4,8 +4,12 @@ import json
 from datetime import date, timedelta
 from pathlib import Path
 
+import pytest
+
 from benchmarks.inputs.known_causes import site_frame
 from tests.fixtures.installations import Installation
+
+pytestmark = pytest.mark.untraced
 
 
 def test_enrollments_and_next_steps_come_through_whole(tmp_path):

@@ -12,6 +12,7 @@ from asthma_portal.files.models import DamagedFile
 from care.models import Activity, Worklist
 from tests.care.building.test_events import record
 
+pytestmark = pytest.mark.untraced
 REFERRALS = f"/api/v1/patients/{uuid4()}/referrals"
 SCHEMATHESIS = """
 [[operations]]
