@@ -1,5 +1,6 @@
 """Every module in tests/fixtures/ is a plugin, so its fixtures reach all tests."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Tests start many processes, which should not each compile the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Each collection would walk all that earlier tests have loaded.
+gc.set_threshold(50_000, 20, 20)
 
 pytest_plugins = [
     f"tests.fixtures.{module.stem}"

@@ -1,5 +1,6 @@
 """Where an installation keeps its data, and how a process gets ready to use it."""
 
+import gc
 import os
 import re
 import secrets
@@ -108,6 +109,7 @@ def prepare() -> None:
     """Load Django, and create the database or bring it up to date."""
     from django.core.management import call_command
 
+    gc.set_threshold(20_000)  # Or a quarter of the time of migrating goes to collecting.
     set_up()
     call_command("migrate", verbosity=0, skip_checks=True)
     call_command("createcachetable", verbosity=0)
