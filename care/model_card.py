@@ -3,7 +3,7 @@
 from dataclasses import fields
 from datetime import datetime
 
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
 from care.models import CardText, DrawPlan, Worklist
 from care.monitoring.history import findings_of
@@ -57,4 +57,4 @@ def _flagging(release: Release) -> str:
 
 
 def _day(moment: datetime) -> str:
-    return dateformat.format(timezone.localtime(moment), "M j, Y")
+    return monitoring.day_of(timezone.localdate(moment))
