@@ -2,6 +2,8 @@
 
 import time
 
+from django.db import connection
+
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.actions import cancel
 from asthma_portal.jobs.models import Job
@@ -28,6 +30,7 @@ def run_until_done(job: Job | None, progress: Progress = silent) -> None:
     """
     if job is None:
         return
+    in_transaction = connection.in_atomic_block
     try:
         while job.is_active:
             if job.status == Job.Status.RUNNING:
@@ -36,6 +39,9 @@ def run_until_done(job: Job | None, progress: Progress = silent) -> None:
             run_job(job.pk, progress, attended=job.attended)
             job.refresh_from_db()
     except BaseException:
+        if not in_transaction:  # An interruption can leave one open, which would never commit.
+            connection.close()
+            connection.connect()
         cancel(job=job, by=job.by)
         raise
     if job.is_stopped:

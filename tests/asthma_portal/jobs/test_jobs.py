@@ -2,11 +2,12 @@
 
 import errno
 import logging
+import sys
 from unittest.mock import Mock
 
 import pytest
 from django.core.exceptions import PermissionDenied
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
@@ -126,6 +127,21 @@ def test_an_interrupted_command_cancels_the_job_that_it_runs(job):
     with pytest.raises(KeyboardInterrupt):
         run_until_done(job)
     assert (ran(job).status, results()) == (Job.Status.CANCELED, 0)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("event", "step"), [("return", "__enter__"), ("call", "__exit__")])
+def test_an_interruption_at_the_edge_of_a_transaction_still_cancels_the_job(job, event, step):
+    def interrupt(frame, seen, _):
+        if (seen, frame.f_code.co_qualname) == (event, f"Atomic.{step}"):
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt)  # Raising unsets it.
+    with pytest.raises(KeyboardInterrupt):
+        run_until_done(job)
+    connection.close()  # As the command's exit does.
+    connection.connect()
+    assert Job.objects.get().status == Job.Status.CANCELED
 
 
 def test_no_worker_takes_up_the_job_of_a_killed_command_until_it_is_retried(job):
