@@ -1,4 +1,4 @@
-"""Every command, option, import and source file that the manual shows exists."""
+"""Every command, option, import, link and source file that the manual shows exists."""
 
 import ast
 import re
@@ -48,6 +48,17 @@ def options(*names):
     return {option for text in helps for option in re.findall(r"(?:^  |, )(--[\w-]+)", text, re.M)}
 
 
+def links(page):
+    """The file and the anchor of each link or image that stays within the project."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text()))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_manual_is_understood():
     assert ["serve", "--port", "8000"] in commands(checkout() / "docs/deployment.md")
     assert "from rules.mining import mine" in imports(checkout() / "docs/mining.md")
@@ -89,3 +100,15 @@ def test_each_name_and_file_of_the_source_exists(page):
             resolve_name(span)
         elif re.fullmatch(rf"{PACKAGE}/[\w/.]*", span):
             assert (checkout() / span).exists(), span
+
+
+@pytest.mark.parametrize("page", [*PAGES, checkout() / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file), file.name
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {file for file, _ in links(readme)}
