@@ -1,9 +1,12 @@
 """`python -m tests.stored.making VERSION.zip` backs up a small installation that holds everything.
 
 Run it for a release that changes a format or a table. Never replace a released version's backup.
+Beside the backup's own members, the zip has the answers that it gave when it was made.
 """
 
+import json
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -12,8 +15,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from asthma_portal.process import installation
 
+MAY_BE_EMPTY = (
+    *("account.", "mfa.", "socialaccount.", "programs.user_"),  # Those of libraries.
+    *("cohorts.batch", "scoring.shard"),  # Only while a job runs.
+)
+
 
 def fill(scratch):
+    from asthma_portal.errors import InputError
     from asthma_portal.jobs.running import run_waiting_jobs
     from asthma_portal.programs.models import Program, Role, User
     from benchmarks.inputs.known_causes import COLUMNS, SUBGROUP, site_frame
@@ -22,6 +31,8 @@ def fill(scratch):
     from care.workflow import MOVES
     from cohorts.actions import store_cohort
     from cohorts.from_records.actions import import_extract
+    from cohorts.mapping.actions import program_mapping
+    from cohorts.records.codes.mapping import RefusedWithUnknownVisits
     from cohorts.records.options import BuildOptions
     from cohorts.source_kinds import OMOP
     from cohorts.synthetic import write_extract
@@ -72,11 +83,23 @@ def fill(scratch):
     )
 
     write_extract(scratch / "extract", 30)
-    import_extract(source=scratch / "extract", options=BuildOptions(), name="Extract", **who)
+    built = import_extract(
+        source=scratch / "extract", options=BuildOptions(), name="Extract", **who
+    )
     upload_table(data=site_frame(30, 0).to_csv(index=False).encode(), name="Waiting", **who)
     refused = upload_table(data=b"No extract", name="Refused", kind=OMOP, **who)
-    start_build(upload=refused, options=BuildOptions(), by=who["by"])
+    start_build(upload=refused, options=BuildOptions(), by=by)
     run_waiting_jobs()
+    with suppress(InputError), program_mapping(program, BuildOptions()):
+        tallies = built.report.recognition
+        raise RefusedWithUnknownVisits(InputError("No outcome."), tallies[0], tallies)
+    return by
+
+
+def empty_tables(backup):
+    tables = [each for each in backup.infolist() if each.filename.startswith("tables/")]
+    labels = [Path(each.filename).stem for each in tables if not each.file_size]
+    return [label for label in labels if not label.startswith(MAY_BE_EMPTY)]
 
 
 if __name__ == "__main__":
@@ -84,9 +107,14 @@ if __name__ == "__main__":
         installation.isolate(Path(folder))
         installation.prepare()
         from asthma_portal.backup import back_up
+        from tests.stored.caseload import answers, fill_caseload
 
-        fill(Path(folder))
+        fill_caseload(user := fill(Path(folder)))
         back_up(backup := BytesIO())
-    with ZipFile(backup) as loose, ZipFile(sys.argv[1], "x", ZIP_DEFLATED) as tight:
-        for name in loose.namelist():
-            tight.writestr(name, loose.read(name))
+        given = answers(user)
+    with ZipFile(backup) as loose:
+        assert not empty_tables(loose), f"Give these a row: {empty_tables(loose)}"
+        with ZipFile(sys.argv[1], "x", ZIP_DEFLATED) as tight:
+            for name in loose.namelist():
+                tight.writestr(name, loose.read(name))
+            tight.writestr("answers.json", json.dumps(given))

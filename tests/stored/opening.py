@@ -2,8 +2,8 @@
 
 import json
 from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
+from functools import partial
+from zipfile import ZipFile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,36 +12,44 @@ from django.apps import apps
 from django.test import Client
 
 from asthma_portal.files.models import StoredFile
-from asthma_portal.formats import PARQUET_KEY, Format
+from asthma_portal.formats import PARQUET_KEY
 from asthma_portal.jobs.running import run_waiting_jobs
 from asthma_portal.programs.models import User
-from care.models import Activity
+from care.models import Activity, Enrollment
 from cohorts.models import Cohort
+from cohorts.records.packets import unpacked
 from rules.thresholds import Overrides
 from scoring.actions.analyses import start_analysis
 from scoring.models import Analysis
+from tests.stored import caseload
+from tests.stored.shaping import every_format
+
+RESULTS = [f"results/{tab}" for tab in ("", "monitoring/", "effect/", "card/")]
 
 
-def open_everything():
-    user = User.objects.get()
-    analyses = list(Analysis.objects.all())
+def open_everything(backup):
+    user = User.objects.get(username="everyone")
+    with ZipFile(backup) as archive:
+        if "answers.json" in archive.namelist():  # The first release stored no caseload.
+            caseload_is_the_same(user, json.loads(archive.read("answers.json")))
+    analyses = list(Analysis.objects.filter(program__slug="stored"))
     for analysis in analyses:
         scores_and_remines(analysis, user)
     pages_open(user, analyses)
+    records_open(Cohort.objects.get(name="Extract"))
     formats = every_format()
     found = {reads_whole(envelope, formats) for envelope in envelopes()}
     models = {type(analysis.risk_model()).__name__ for analysis in analyses}
     print(json.dumps({"not found": sorted(formats.keys() - found), "models": sorted(models)}))
 
 
-def every_format():
-    root, formats = Path(__file__).parents[2], {}
-    for package in ("asthma_portal", "cohorts", "rules", "scoring", "curation", "care", "exchange"):
-        for file in (root / package).rglob("*.py"):
-            if "= Format(" in file.read_text():
-                module = import_module(".".join(file.relative_to(root).with_suffix("").parts))
-                formats |= {f.name: f for f in vars(module).values() if type(f) is Format}
-    return formats
+def caseload_is_the_same(user, then):
+    now = caseload.answers(user)
+    assert [name for name in then if not holds(now[name], then[name], within=1e-5)] == []
+    enrolled = Enrollment.objects.get(status="enrolled").patient
+    pages = ["worklist/", f"worklist/{enrolled.key}/", "audit/", *RESULTS]
+    with caseload.on(caseload.LAST_DAY):
+        opened(user, [f"/caseload/{page}" for page in pages])
 
 
 def scores_and_remines(analysis, user):
@@ -53,22 +61,35 @@ def scores_and_remines(analysis, user):
     assert again.files()["model.json"] == analysis.files()["model.json"]
 
 
+def records_open(cohort):
+    table = cohort.table()
+    period = table.layout.periods[table.period[0]].label
+    assert len(cohort.record_file().of(table.ids[0], period))
+
+
 def pages_open(user, analyses):
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(user)
-    decision = Activity.objects.get(kind=Activity.Kind.DECISION)
+    decision = Activity.objects.get(kind=Activity.Kind.DECISION, enrollment__program__slug="stored")
     patient = f"/stored/worklist/{decision.enrollment.patient.key}/"
     pages = [each.get_absolute_url() for each in (*analyses, *Cohort.objects.all())]
     pages += ["/stored/workbench/releases/1/", f"{patient}decisions/{decision.pk}/", patient]
-    pages += [f"/stored/results/{tab}" for tab in ("", "monitoring/", "effect/", "card/")]
+    pages += [f"/stored/{page}" for page in RESULTS]
+    assert "A note." in opened(user, pages)[patient].text
+
+
+def opened(user, pages):
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(user)
     responses = {page: client.get(page) for page in pages}
     assert [page for page in pages if responses[page].status_code != 200] == []
-    assert "A note." in responses[patient].text
+    return responses
 
 
 def envelopes():
     """Each value with a format, from stored files and from the cells of every table."""
     values = [file.read() for file in StoredFile.objects.all()]
+    values += [
+        part for each in values if each.startswith(b"PK") for part in unpacked(each).values()
+    ]
     for model in apps.get_models():
         values += [cell for row in model._base_manager.values_list() for cell in row]
     for value in values:
@@ -88,10 +109,13 @@ def reads_whole(envelope, formats):
     return own.name
 
 
-def holds(now, then):
-    """A later release may add fields, but must keep all that was there."""
+def holds(now, then, within=0):
+    """A later release may add fields, but must keep all that was there.
+
+    What is worked out anew may differ `within` a margin from one machine to the next.
+    """
     if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
+        return all(key in now and holds(now[key], value, within) for key, value in then.items())
     if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
+        return len(now) == len(then) and all(map(partial(holds, within=within), now, then))
+    return now == (pytest.approx(then, abs=within) if isinstance(then, float) else then)
