@@ -5,6 +5,7 @@ a moment after any is added, and away from the request that added it.
 """
 
 import gc
+import resource
 import sys
 import threading
 from collections import OrderedDict
@@ -100,6 +101,8 @@ def trim() -> None:
 
     Each function's latest stays, or every page would load a value that is larger than the cache.
     """
+    if 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < most_bytes:
+        return  # The whole process has never held that much, and weighing holds up pages.
     with _lock:
         entries = list(_entries.items())
     room, seen, functions = most_bytes, set[int](), set[object]()

@@ -38,17 +38,18 @@ def serve(
     from asthma_portal.jobs.broker import declare_queues
     from asthma_portal.jobs.models import QUEUES
 
-    with _listen(host, port) as listener, ExitStack() as running:
+    with ExitStack() as running:
+        listeners = [*map(running.enter_context, _listen(host, port, settings.WEB_PROCESSES))]
         declare_queues()
         import_module("asthma_portal.wsgi")  # Once, for all that are forked from here.
-        webs = [WebProcess(listener) for _ in range(settings.WEB_PROCESSES)]
+        webs = [*map(WebProcess, listeners)]
         children: list[WorkerProcess | WebProcess] = [*map(WorkerProcess, QUEUES * workers), *webs]
         for child in children:
             child.start()
             running.callback(child.stop)
         for web in webs:
             web.wait_until_ready()
-        local = f"http://{host}:{listener.getsockname()[1]}/"
+        local = f"http://{host}:{listeners[0].getsockname()[1]}/"
         ready(settings.PORTAL_URL.geturl() if settings.SECURE_SSL_REDIRECT else local)
         sys.stdout.flush()
         while True:
@@ -59,7 +60,11 @@ def serve(
                     child.start()
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int, count: int) -> list[socket.socket]:
+    """A listener for each web process.
+
+    Linux deals connections evenly among separate sockets. On a shared one, the first to wake takes most.
+    """
     from django.conf import settings
 
     if host != LOOPBACK and not settings.SECURE_SSL_REDIRECT:
@@ -71,7 +76,11 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"There is no port {port}. Pick one up to 65535.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host.strip("[*]"), port), family=family)
+        with socket.create_server((host.strip("[*]"), port), family=family) as sole:
+            if sys.platform != "linux":
+                return [sole.dup() for _ in range(count)]
+            address = sole.getsockname()  # So no other portal has this port.
+        return [socket.create_server(address, family=family, reuse_port=True) for _ in range(count)]
     except (OSError, TypeError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from None
 
@@ -98,7 +107,7 @@ class WorkerProcess:
 
 
 class WebProcess:
-    """One of the servers that accept from the listener. It ends if this process dies."""
+    """A server that accepts from its listener. It ends if this process dies."""
 
     def __init__(self, listener: socket.socket) -> None:
         self.listener = listener
