@@ -63,7 +63,7 @@ def serve(
 def _listen(host: str, port: int, count: int) -> list[socket.socket]:
     """A listener for each web process.
 
-    Linux deals connections evenly among separate sockets. On a shared one, the first to wake takes most.
+    Linux deals connections evenly among separate sockets. From a shared one, one takes most.
     """
     from django.conf import settings
 

@@ -193,8 +193,10 @@ class FeedbackForm(forms.Form):
     verdict = forms.ChoiceField(choices={"wrong": "Wrong", "unhelpful": "Not helpful"})
 
 
-def managers_of(program: Program) -> list[User]:
-    return list(program.members(Role.CARE_MANAGER))
+def managers_of(program: Program) -> dict[int, str]:
+    """The care managers' names, by primary key."""
+    managers = program.members(Role.CARE_MANAGER).only("username", "first_name", "last_name")
+    return {each.pk: str(each) for each in managers}
 
 
 def sent_key(data: QueryDict, name: str) -> int:

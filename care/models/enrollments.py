@@ -87,6 +87,13 @@ class Enrollment(models.Model):
         return list(self.tasks.all()) if self.pk else []
 
     @property
+    def next_steps(self) -> tuple[list["Task"], int]:
+        """The tasks that are due or else the soonest one, and how many more there are."""
+        tasks = self.steps
+        shown = [task for task in tasks if task.due <= timezone.localdate()] or tasks[:1]
+        return shown, len(tasks) - len(shown)
+
+    @property
     def fingerprint(self) -> str:
         """A hash of the status, owner, tasks and phone. A page sends back the one it showed."""
         tasks = [(task.pk, task.name, task.due, task.owner_id) for task in self.steps]

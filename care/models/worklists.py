@@ -14,7 +14,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
-from care.models.enrollments import Enrollment, Task
+from care.models.enrollments import Enrollment
 from care.models.names import is_part_of_name
 from cohorts.models import Cohort, Content, Patient
 from curation.models import Release
@@ -159,13 +159,22 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
     def in_full(self) -> "EntryQuerySet":
         """The entries, joined to all that a patient's page needs."""
-        related = ("program", "release__analysis", "ranking_file", "cohort")
+        related = ("release__analysis", "ranking_file", "cohort")
         whole = self.select_related("patient", *(f"worklist__{name}" for name in related))
         return whole.defer("worklist__cohort__ranges", "worklist__observed")
 
     def live(self, program: Program, key: UUID) -> "Entry | None":
-        own = self.filter(worklist__program=program, worklist__is_live=True, patient__key=key)
-        return own.in_full().first()
+        return self.filter(worklist__is_live=True).of_patient(program, key)
+
+    def of_patient(self, program: Program, key: UUID) -> "Entry | None":
+        """A patient's entry in full, where only one worklist is in question.
+
+        Joining the program, or ordering, would each double PostgreSQL's time to plan this.
+        """
+        for entry in self.filter(worklist__program=program, patient__key=key).in_full():
+            entry.worklist.program = program
+            return entry
+        return None
 
 
 class Entry(models.Model):
@@ -204,13 +213,6 @@ class Entry(models.Model):
     def reason_parts(self) -> tuple[str, str]:
         """The first reason's heaviest condition, and its others."""
         return self.first_reason.partition(" · ")[::2]
-
-    @property
-    def next_steps(self) -> tuple[list[Task], int]:
-        """The tasks that are due or else the soonest one, and how many more there are."""
-        tasks = self.enrollment.steps
-        shown = [task for task in tasks if task.due <= timezone.localdate()] or tasks[:1]
-        return shown, len(tasks) - len(shown)
 
     @property
     def other_details(self) -> list[tuple[str, str]]:

@@ -64,13 +64,10 @@ def any_in(texts: set[str], others: set[str]) -> bool:
 
 
 @register.filter
-def dots(chance: float) -> list[Point]:
-    """A hundred people, column by column; `of` says whether each has the outcome."""
-    down = 100 // DOTS_ACROSS
-    return [
-        Point(DOT_PITCH * (n // down), DOT_PITCH * (n % down), n < round(100 * chance))
-        for n in range(100)
-    ]
+def dots(chance: float) -> str:
+    """So many of a hundred people, column by column, as an SVG path of lines with no length."""
+    places = (divmod(n, 100 // DOTS_ACROSS) for n in range(round(100 * chance)))
+    return "".join(f"M{DOT_PITCH * across} {DOT_PITCH * down}h0" for across, down in places)
 
 
 @register.filter

@@ -32,7 +32,7 @@ class BulkResult:
     problem: str = ""
 
 
-def choices(program: Program, managers: list[User]) -> dict[str, dict[str, str]]:
+def choices(program: Program, managers: dict[int, str]) -> dict[str, dict[str, str]]:
     """Every action with its reason or owner, in the groups of one drop-down list."""
     plain = {f"{move.name}:": move.label for move in TRANSITIONS if not move.reasons}
     reasoned = {
@@ -42,7 +42,7 @@ def choices(program: Program, managers: list[User]) -> dict[str, dict[str, str]]
         for move in TRANSITIONS
         if move.reasons
     }
-    assignments = {f"assign:{user.pk}": f"Assign to {user}" for user in managers}
+    assignments = {f"assign:{key}": f"Assign to {name}" for key, name in managers.items()}
     return {"Move": plain, "Events": {"seen:": "Mark as seen"}, "Assign": assignments, **reasoned}
 
 

@@ -119,7 +119,7 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
     enrollments_in_full = Enrollment.objects.select_related("owner", "program").prefetch_related(
         Prefetch("tasks", its_tasks)
     )
-    found = enrollments_in_full.filter(patient=entry.patient).first()
+    found = next(iter(enrollments_in_full.filter(patient=entry.patient)), None)
     enrollment = found or Enrollment()
     history = list(found.activities.with_people()) if found else []
     plan = list(found.plan.all()) if found else []
@@ -247,5 +247,5 @@ def _save_and_show(
 
 def _on_screen(request: ProgramRequest, key: UUID) -> Entry | None:
     """The entry that the page was drawn from. A refresh may have replaced it since."""
-    own = Entry.objects.intact().filter(worklist__program=request.program, patient__key=key)
-    return own.in_full().filter(pk=care_forms.sent_key(request.POST, "entry")).first()
+    sent = Entry.objects.intact().filter(pk=care_forms.sent_key(request.POST, "entry"))
+    return sent.of_patient(request.program, key)

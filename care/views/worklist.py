@@ -85,7 +85,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     if (seen := {"query": form.chosen(), "order": order}) != last_query(request):
         request.session[_session_key(request)] = seen
     entries = Reader(request.program, request.user).entries(order[before : before + PER_PAGE])
-    counts = listing.counts()
+    counts, covered = listing.counts(), listing.owners - {request.user.pk}
     context = {
         "worklist": live,
         "form": form,
@@ -93,7 +93,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "page": page,
         "entries": entries,
         "rows": list(zip(entries, listing.standings([each.pk for each in entries]), strict=True)),
-        "covering": [each for each in managers if each.pk in listing.owners - {request.user.pk}],
+        "covering": [name for key, name in managers.items() if key in covered],
         "attention": counts[View.ATTENTION],
         "happened": [] if query.is_of_events else _open_events(request.program),
         "views": [(view, counts[view]) for view in View if listing.plan or view != View.WAITING],

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 
-from asthma_portal.programs.models import User
 from care.workflow import Status
 from care.worklist.listing import EXCLUDED, NOBODY, SORTS, Query, View, WorklistSearch
 
@@ -20,12 +19,13 @@ class QueryForm(forms.Form):
     sort = forms.ChoiceField(choices=[(way + name,) * 2 for name in SORTS for way in ("", "-")])
     page = forms.IntegerField(min_value=1)
 
-    def __init__(self, data: Any, listing: WorklistSearch, managers: list[User]) -> None:
+    def __init__(self, data: Any, listing: WorklistSearch, managers: dict[int, str]) -> None:
         super().__init__(data)
+        self.labels: dict[str, dict[str, str]] = {}
         self.groups, self.facets = listing.worklist.groups, listing.entries.facets.filters
         excluded = [(EXCLUDED, "Excluded")] if listing.entries.excluded.any() else []
         self._add("status", "Status", [*Status.choices, *excluded])
-        self._add("owner", "Owner", [(NOBODY, "No owner"), *((u.pk, str(u)) for u in managers)])
+        self._add("owner", "Owner", [(NOBODY, "No owner"), *managers.items()])
         for name, choices in self.facets.items():
             self._add(name, name.capitalize(), [(value, value) for value in choices])
         for number, (label, values) in enumerate(self.groups):
@@ -37,9 +37,8 @@ class QueryForm(forms.Form):
 
     def filters(self) -> list[dict[str, Any]]:
         return [
-            {"field": self[name], "choices": field.widget.choices, "value": self.chosen().get(name)}
-            for name, field in self.fields.items()
-            if name not in self.base_fields
+            {"field": self[name], "labels": labels, "value": self.chosen().get(name)}
+            for name, labels in self.labels.items()
         ]
 
     def query(self) -> Query:
@@ -54,4 +53,5 @@ class QueryForm(forms.Form):
 
     def _add(self, name: str, label: str, choices: list[Any]) -> None:
         anything = f"Any {name}" if name in ("status", "owner", "age", "payer") else f"{label}: any"
-        self.fields[name] = forms.ChoiceField(label=label, choices=[("", anything), *choices])
+        self.labels[name] = {"": anything} | {str(value): words for value, words in choices}
+        self.fields[name] = forms.ChoiceField(label=label, choices=self.labels[name].items)
