@@ -1,10 +1,10 @@
 """A call as plain text, for pasting into the patient's chart."""
 
 from collections.abc import Sequence
-from datetime import date
 
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
+from asthma_portal.days import day_of
 from care.models import Activity, Enrollment, Entry, PlanItem
 
 
@@ -20,18 +20,14 @@ def chart_note(
     minutes = f" ({call.minutes} min)" if call.minutes else ""
     planned = [f"{item}{' (done)' if item.done_at else ''}" for item in plan]
     lines = [
-        f"Care management call, {_day(call.day)}",
+        f"Care management call, {day_of(call.day)}",
         f"Patient: {'' if entry.name == number else f'{entry.name}, '}ID {number}",
         f"Called by: {call.by}",
         f"Result: {call.reason}{minutes}",
         *(f"{each.reason} total: {each.score}" for each in scores if each.day == call.day),
         call.note and f"Note: {call.note}",
-        f"Status on {_day(timezone.localdate())}: {enrollment}",
+        f"Status on {day_of(timezone.localdate())}: {enrollment}",
         planned and f"Care plan: {'; '.join(planned)}",
         enrollment.steps and f"Next: {'; '.join(map(str, enrollment.steps))}",
     ]
     return "\n".join(str(line) for line in lines if line)
-
-
-def _day(day: date) -> str:
-    return dateformat.format(day, "M j, Y")

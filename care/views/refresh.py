@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from asthma_portal.days import day_of
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.models import Job
 from asthma_portal.plurals import count_of
@@ -25,7 +26,7 @@ class RefreshCohortField(forms.ModelChoiceField[Cohort]):
     def label_from_instance(self, cohort: Cohort) -> str:
         count = cohort.current_patients
         patients = "" if count is None else f", {count_of(count, 'current patient')}"
-        return f"{cohort.name} (as of {cohort.as_of:%b %-d, %Y}{patients})"
+        return f"{cohort.name} (as of {day_of(cohort.as_of)}{patients})"
 
 
 class RefreshForm(forms.Form):
