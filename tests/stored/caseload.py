@@ -2,8 +2,7 @@
 
 import json
 from dataclasses import asdict, replace
-from datetime import date, datetime, timedelta
-from unittest.mock import patch
+from datetime import date, timedelta
 
 import pandas as pd
 from django.test import Client
@@ -47,23 +46,12 @@ from rules.knowledge import Check, with_suggestions
 from scoring.actions.analyses import start_analysis
 from scoring.settings.analysis import ModelSettings, Settings
 from scoring.worklist.flagging import Exclusion
+from tests.clock import on
 from tests.examples import COLUMNS, example_frame
 
 ROWS = 1_200
 LAST_DAY = date(2026, 6, 22)
 SECRET = f"portal_{'0' * 64}"
-
-
-def on(day):
-    """Django's clock runs on from noon of that day."""
-    shift = timezone.make_aware(datetime(day.year, day.month, day.day, 12)) - timezone.now()
-
-    class Shifted(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(tz) + shift
-
-    return patch.object(timezone, "datetime", Shifted)
 
 
 def fill_caseload(by):

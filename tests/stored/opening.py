@@ -21,6 +21,7 @@ from cohorts.records.packets import unpacked
 from rules.thresholds import Overrides
 from scoring.actions.analyses import start_analysis
 from scoring.models import Analysis
+from tests.clock import on
 from tests.stored import caseload
 from tests.stored.shaping import every_format
 
@@ -48,7 +49,7 @@ def caseload_is_the_same(user, then):
     assert [name for name in then if not holds(now[name], then[name], within=1e-5)] == []
     enrolled = Enrollment.objects.get(status="enrolled").patient
     pages = ["worklist/", f"worklist/{enrolled.key}/", "audit/", *RESULTS]
-    with caseload.on(caseload.LAST_DAY):
+    with on(caseload.LAST_DAY):
         opened(user, [f"/caseload/{page}" for page in pages])
 
 

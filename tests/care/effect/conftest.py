@@ -1,35 +1,40 @@
+from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
+import numpy as np
 import pandas as pd
 import pytest
 from django.utils import timezone
 
+from care.actions import draws
 from care.actions.draws import start_draw
 from care.effect import eligibility
+from care.effect.lots import draw_lots
 from care.models import DrawPlan, Entry
 from cohorts.actions import pack, save_cohort
 from cohorts.models import Cohort
 from cohorts.outcome_history import OutcomeHistory
 from cohorts.tables import from_frame
+from tests.clock import on
 from tests.examples import COLUMNS, example_frame
 
 LONG_AGO = date(2020, 1, 1)
 
 
+@pytest.fixture(autouse=True)
+def same_lots(monkeypatch):
+    """The portal seeds its lots from the operating system, so a verdict could vary by run."""
+    rng = np.random.default_rng(0)
+    monkeypatch.setattr(draws, "draw_lots", lambda risks, share, _: draw_lots(risks, share, rng))
+
+
 @pytest.fixture
-def wait(monkeypatch):
+def wait():
     """wait(7) moves Django's clock on by a week. It starts in the past: name this fixture first."""
-
-    class Shifted(datetime):
-        days = -400
-
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(tz) + timedelta(cls.days)
-
-    monkeypatch.setattr(timezone, "datetime", Shifted)
-    return lambda days: setattr(Shifted, "days", Shifted.days + days)
+    with ExitStack() as clocks:
+        clocks.enter_context(on(date(2025, 11, 28)))
+        yield lambda days: clocks.enter_context(on(timezone.localdate() + timedelta(days)))
 
 
 @pytest.fixture
