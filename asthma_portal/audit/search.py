@@ -20,8 +20,15 @@ from django.utils.timezone import make_aware
 from asthma_portal.audit.models import CLIENT_KINDS, AuditEvent, Listing, Roster, RosterLine
 from asthma_portal.programs.models import Program, User
 
-# The events named "programs.…", as a range, since LIKE uses no index.
-ADMINISTRATION = Q(event__range=("programs", "programt"))
+# The events that are about a member, and the details that give the username.
+ABOUT_A_MEMBER = {
+    "programs.account_created": ("member",),
+    "programs.roles_set": ("member",),
+    "programs.renamed": ("member",),
+    "programs.sign_in_reset": ("member",),
+    "care.cover_arranged": ("away", "covered_by"),
+    "care.cover_ended": ("away", "covered_by"),
+}
 
 
 def patient_ids(program: Program, keys: Iterable[UUID | None]) -> dict[UUID, str]:
@@ -63,9 +70,13 @@ class AuditSearchForm(forms.Form):
         """The lines by a user of this name, those about them, and those by a client of the name."""
         if not (name := self.cleaned_data["member"]):
             return [Q()]
-        by_client = Q(by=None) & reduce(or_, (Q(**{f"details__{k}": name}) for k in CLIENT_KINDS))
+        by_client = Q(by=None) & _naming(name, CLIENT_KINDS)
         if user := User.objects.named(name):
-            return [Q(by=user), Q(ADMINISTRATION, details__member=user.username), by_client]
+            about = (
+                Q(event=event) & _naming(user.username, details)
+                for event, details in ABOUT_A_MEMBER.items()
+            )
+            return [Q(by=user), *about, by_client]
         if not AuditEvent.objects.filter(by_client, program=self.program).exists():
             raise forms.ValidationError("No one has this username, and no system has used it.")
         return [by_client]
@@ -100,11 +111,16 @@ class AuditSearchForm(forms.Form):
             wanted &= Q(pk__in=seen.union(listed, packed))
         if asked["since"]:
             wanted &= Q(at__gte=_moment(asked["since"], time.min))
+        ends = [_moment(asked["until"], time.max)] if asked["until"] else []
         if before:
-            wanted &= Q(at__lte=before.at) & ~Q(at=before.at, pk__gte=before.pk)
-        elif asked["until"]:
-            wanted &= Q(at__lte=_moment(asked["until"], time.max))
-        return wanted
+            ends.append(before.at)
+            wanted &= ~Q(at=before.at, pk__gte=before.pk)
+        # Given both ends, SQLite might start reading its index at the later.
+        return wanted & Q(at__lte=min(ends)) if ends else wanted
+
+
+def _naming(name: str, details: Iterable[str]) -> Q:
+    return reduce(or_, (Q(**{f"details__{each}": name}) for each in details))
 
 
 def _mentioning(events: QuerySet[AuditEvent], words: str) -> QuerySet[AuditEvent]:

@@ -39,7 +39,7 @@ def log(request: ProgramRequest, program: Program) -> HttpResponse:
     events = search.latest(LINES_PER_PAGE + 1, before)
     ids = patient_ids(program, [event.patient for event in events])
     lines = [(event, event.patient and ids.get(event.patient)) for event in events[:LINES_PER_PAGE]]
-    if (patient := search.cleaned_data.get("patient")) and not before:
+    if patient := search.cleaned_data.get("patient"):
         audit.record(AuditLogEvent.SEARCHED, by=request.user, program=program, patient=patient)
     older = events[-2].pk if len(events) > LINES_PER_PAGE else None
     context = {"search": search, "lines": lines, "before": before, "older": older}

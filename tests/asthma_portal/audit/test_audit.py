@@ -10,6 +10,7 @@ from asthma_portal import audit
 from asthma_portal.administration import actions
 from asthma_portal.audit.models import AuditEvent, MemberLine
 from asthma_portal.programs.models import Program, Role
+from care.actions.covers import arrange_cover, end_cover
 from care.models import Activity
 from cohorts.models import Patient
 from curation.models import Release
@@ -96,6 +97,31 @@ def test_only_sign_ins_during_a_membership_show(program, admin, member, upgraded
 def test_a_reset_on_the_server_is_found_by_the_members_name(clinician, search):
     actions.reset_sign_in_from_server(user=clinician)
     assert search(member="clinician") == [(None, "Reset a member's sign-in")]
+
+
+def test_every_line_that_names_a_member_is_found(program, admin, manager, search):
+    who, today = {"program": program, "by": admin}, timezone.localdate()
+    user, _ = actions.add_member(username="ana", name="", roles=[Role.CARE_MANAGER], **who)
+    actions.rename_member(user=user, name="Test Ana", **who)
+    days = {"program": program, "first_day": today, "last_day": today, "by": manager}
+    arrange_cover(away=user, covered_by=manager, **days)
+    cover = arrange_cover(away=manager, covered_by=user, **days)
+    end_cover(program=program, cover_id=cover.pk, by=manager)
+    naming = [line.label for line in AuditEvent.objects.all() if "ana" in line.details.values()]
+    assert len(naming) == 6
+    assert [label for _, label in search(member="Ana")] == naming
+
+
+def test_an_older_page_keeps_to_the_search_and_is_audited(program, admin, client_for):
+    key, now = Patient.objects.create(program=program, record_number="7").key, timezone.now()
+    old, _, last = (
+        AuditEvent.objects.create(program=program, patient=key, at=now - timedelta(days))
+        for days in (9, 3, 0)
+    )
+    client, until = client_for(admin), timezone.localdate() - timedelta(6)
+    address = client.post("/asthma/audit/", {"patient": "7", "until": until}).url
+    assert client.get(f"{address}&before={last.pk}").context["lines"] == [(old, "7")]
+    assert AuditEvent.objects.first().event == "audit.searched"
 
 
 def test_the_log_shows_only_numbers_that_another_page_shows(program, admin, client_for):
