@@ -29,6 +29,7 @@ from asthma_portal.formats import Format
 Migration = tuple[str, str]
 REMADE = ("auth.", "contenttypes.", "sessions.", "jobs.worker", "pages.submission")
 ROWS_AT_ONCE = 5_000
+ATTEMPTS = 5
 ESCAPED_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")  # JSON escapes backslashes too.
 
 
@@ -42,13 +43,26 @@ MANIFEST = Format("backup", Manifest)
 
 
 def back_up(file: IO[bytes]) -> list[DamagedFile]:
-    """Save one moment's state while the portal runs. Returns the files that had to be left out."""
+    """Save one moment's state while the portal runs. Returns the files that had to be left out.
+
+    A refresh deletes the files that it replaces. If one goes before its turn, this starts again.
+    """
+    for _ in range(ATTEMPTS):
+        file.seek(0)
+        file.truncate()
+        lacking = _save_everything(file)
+        if all(StoredFile.objects.filter(pk=key).exists() for key in lacking):
+            return list(lacking.values())
+    raise InputError("Jobs kept replacing files during the backup. Try again when they have ended.")
+
+
+def _save_everything(file: IO[bytes]) -> dict[int, DamagedFile]:
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
         applied = sorted(MigrationExecutor(connection).loader.applied_migrations)
         models = _models(applied)
         columns = {label: _save_table(archive, model) for label, model in models.items()}
         archive.writestr("manifest.json", MANIFEST.to_json(Manifest(applied, columns)))
-        return list(_save_files(archive))
+        return dict(_save_files(archive))
 
 
 def restore(archive: ZipFile) -> int:
@@ -100,12 +114,14 @@ def _save_table(archive: ZipFile, model: type[Model]) -> list[str]:
     return columns
 
 
-def _save_files(archive: ZipFile) -> Iterator[DamagedFile]:
+def _save_files(archive: ZipFile) -> Iterator[tuple[int, DamagedFile]]:
     for stored in StoredFile.objects.iterator():
         try:
             archive.write(stored.path(), f"files/{stored.key}", ZIP_STORED)
         except DamagedFile as damage:
-            yield damage
+            yield stored.pk, damage
+        except FileNotFoundError:
+            yield stored.pk, stored.damaged("is missing")
 
 
 def _clear_untouched() -> None:

@@ -71,13 +71,13 @@ class StoredFile(models.Model):
         try:
             return default_storage.open(self.key)
         except FileNotFoundError:
-            raise self._damaged("is missing") from None
+            raise self.damaged("is missing") from None
 
     def _require(self, sha256: str) -> None:
         if sha256 != self.sha256:
-            raise self._damaged("is damaged")
+            raise self.damaged("is damaged")
 
-    def _damaged(self, how: str) -> DamagedFile:
+    def damaged(self, how: str) -> DamagedFile:
         return DamagedFile(
             f"The stored file {self.name} {how}. Restore files/{self.key} from a backup."
         )

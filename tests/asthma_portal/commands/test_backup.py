@@ -1,8 +1,13 @@
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.files.storage import default_storage
+from django.db import connection
 
+from asthma_portal import backup as saving
+from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
 from asthma_portal.process.installation import checkout
 from asthma_portal.programs.models import User
@@ -132,6 +137,33 @@ def test_neither_command_overwrites_and_a_damaged_backup_changes_nothing(
     with pytest.raises(RuntimeError, match="is damaged"):
         Installation(tmp_path / "new").run("restore", backup)
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("moment", ["before its check", "after its check"])
+def test_a_file_that_is_replaced_during_a_backup_is_not_lost(
+    program, tmp_path, monkeypatch, moment
+):
+    old, lost = (StoredFile.objects.store(program, name, b"Old") for name in ("ledger", "lost"))
+    default_storage.delete(lost.key)
+    checked = StoredFile.path
+
+    def refresh():
+        StoredFile.objects.store(program, "ledger", b"New")
+        old.discard()
+        connection.close()
+
+    def path(stored):
+        found = checked(stored) if moment == "after its check" else None
+        if stored == old:
+            with ThreadPoolExecutor(1) as elsewhere:
+                elsewhere.submit(refresh).result()
+        return found or checked(stored)
+
+    monkeypatch.setattr(StoredFile, "path", path)
+    with (tmp_path / "backup.zip").open("wb") as file:
+        assert ["file lost is missing" in str(each) for each in saving.back_up(file)] == [True]
+    saved = contents(tmp_path / "backup.zip")
+    assert [data for name, data in saved.items() if name.startswith("files/")] == [b"New"]
 
 
 def test_a_backup_from_a_later_release_is_refused(tmp_path):
