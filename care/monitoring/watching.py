@@ -1,6 +1,6 @@
 """The part of each worklist's job that follows the earlier lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -32,38 +32,17 @@ from scoring.monitoring.slips import slips_in
 def monitor(worklist: Worklist, after: Worklist | None) -> list[Monitoring]:
     """The rows to save as a worklist goes live, its own last. It carries on from `after`."""
     history, rows = known.history_with(worklist, after), known.standing_as_of(after)
-    earlier, outreach = known.latest_findings(rows), _outreach(worklist.program)
-    followed = list(rows.exclude(patients=None).select_related("patients", "worklist__release"))
     # A list from before there was monitoring has no row, and is followed too.
     unseen = _past(after).exclude(pk__in=rows.values("worklist"))
     new = [Monitoring(worklist=each) for each in (*unseen, worklist)]
-    followed += _begin_following(new, {_month(row.worklist) for row in followed})
-    followed.sort(key=lambda row: (row.worklist.dated, row.worklist.pk))
+    followed = _followed(rows, new)
 
-    if history.definition != earlier.definition:
-        unsettled = (replace(each, seen_until=date.min) for each in earlier.lists)
-        earlier = replace(earlier, lists=tuple(unsettled))
+    earlier, outreach = _under(history, known.latest_findings(rows)), _outreach(worklist.program)
     found = {each.worklist: each for each in earlier.lists}
-    judged = earlier.of_analysis(worklist.release.analysis_id).latest_looks()
-    # Other lists wait for the month's first refresh, which keeps the weekly ones quick.
-    pressing = {own.worklist for own, _ in judged} | {row.pk for row in followed[-2:]}
-    next_dates = [*(row.worklist.dated for row in followed[1:]), None]
-    for row, next_date in zip(followed, next_dates, strict=False):
-        own = found.get(row.pk) or _blank(row.worklist)
-        is_open = history.until or not own.reach or (worklist.dated - own.dated).days <= YEAR
-        is_due = new[-1].patients or row.pk in pressing or own.has_a_new_look(history.until)
-        if row.patients and is_open and (is_due or not own.reach) and not own.is_settled(12):
-            follower = Follower(own, FollowedList.from_bytes(row.patients.read()), outreach)
-            usable = history if _predicts(row.worklist, history) else OutcomeHistory()
-            found[row.pk] = follower.through(usable, next_date)
+    found |= dict(_followed_further(worklist, followed, earlier, history, outreach))
     if after and after.cohort != worklist.cohort and history.definition in ("", "listed"):
         found |= dict(_against_the_table(worklist, after, found, outreach))
-
-    lists = sorted(found.values(), key=lambda each: (each.dated, each.worklist))
-    findings, own_row = MonitoringFindings(history.definition, history.until, tuple(lists)), new[-1]
-    own_row.outcomes = StoredFile.objects.store(worklist.program, "outcomes", history.to_bytes())
-    own_row.findings_json = FINDINGS.to_json(findings).decode()
-    own_row.slips = list(map(str, slips_in(findings.of_analysis(worklist.release.analysis_id))))
+    _keep(new[-1], history, found.values())
     return new
 
 
@@ -95,14 +74,63 @@ def _month(worklist: Worklist) -> tuple[int, int, int]:
     return worklist.release.analysis_id, worklist.dated.year, worklist.dated.month
 
 
-def _begin_following(rows: list[Monitoring], taken: set[tuple[int, int, int]]) -> list[Monitoring]:
-    """Weekly lists share their patients, so only an analysis's first in a month is followed."""
-    for row in rows:
+def _followed(rows: QuerySet[Monitoring], new: list[Monitoring]) -> list[Monitoring]:
+    """The rows that are followed, oldest first, with those of the `new` that now begin to be.
+
+    Weekly lists share their patients, so only an analysis's first in a month is followed.
+    """
+    followed = list(rows.exclude(patients=None).select_related("patients", "worklist__release"))
+    taken = {_month(row.worklist) for row in followed}
+    for row in new:
         if _month(row.worklist) not in taken and _is_a_forecast(row.worklist):
             taken.add(_month(row.worklist))
             patients = FollowedList.of(row.worklist.ranking()).to_bytes()
             row.patients = StoredFile.objects.store(row.worklist.program, "followed", patients)
-    return [row for row in rows if row.patients]
+            followed.append(row)
+    return sorted(followed, key=lambda row: (row.worklist.dated, row.worklist.pk))
+
+
+def _under(history: OutcomeHistory, earlier: MonitoringFindings) -> MonitoringFindings:
+    """The earlier findings. Under another definition of the outcome, none is settled."""
+    if history.definition == earlier.definition:
+        return earlier
+    unsettled = (replace(each, seen_until=date.min) for each in earlier.lists)
+    return replace(earlier, lists=tuple(unsettled))
+
+
+def _followed_further(
+    worklist: Worklist,
+    followed: list[Monitoring],
+    earlier: MonitoringFindings,
+    history: OutcomeHistory,
+    outreach: Outreach,
+) -> Iterator[tuple[int, ListFindings]]:
+    """New findings of the lists that are due for them.
+
+    Most wait for the month's first refresh, which keeps the weekly ones quick.
+    """
+    found = {each.worklist: each for each in earlier.lists}
+    judged = earlier.of_analysis(worklist.release.analysis_id).latest_looks()
+    pressing = {own.worklist for own, _ in judged} | {row.pk for row in followed[-2:]}
+    begins_a_month = any(row.pk == worklist.pk for row in followed)
+    next_dates = [*(row.worklist.dated for row in followed[1:]), None]
+    for row, next_date in zip(followed, next_dates, strict=False):
+        own = found.get(row.pk) or _blank(row.worklist)
+        is_open = history.until or not own.reach or (worklist.dated - own.dated).days <= YEAR
+        is_due = begins_a_month or row.pk in pressing or own.has_a_new_look(history.until)
+        if row.patients and is_open and (is_due or not own.reach) and not own.is_settled(12):
+            follower = Follower(own, FollowedList.from_bytes(row.patients.read()), outreach)
+            usable = history if _predicts(row.worklist, history) else OutcomeHistory()
+            yield row.pk, follower.through(usable, next_date)
+
+
+def _keep(row: Monitoring, history: OutcomeHistory, found: Iterable[ListFindings]) -> None:
+    """Give a new worklist's row all that is known as it goes live."""
+    lists = sorted(found, key=lambda each: (each.dated, each.worklist))
+    findings = MonitoringFindings(history.definition, history.until, tuple(lists))
+    row.outcomes = StoredFile.objects.store(row.worklist.program, "outcomes", history.to_bytes())
+    row.findings_json = FINDINGS.to_json(findings).decode()
+    row.slips = list(map(str, slips_in(findings.of_analysis(row.worklist.release.analysis_id))))
 
 
 def _is_a_forecast(worklist: Worklist) -> bool:
