@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
-from scoring.report.blocks import Block, Figure, Headlines, Notices, Paragraph, Section
+from scoring.report.blocks import Block, Facts, Figure, Headlines, Notices, Paragraph, Section
 
 WIDTH = 100
 
@@ -23,6 +24,11 @@ def _parts(block: Block) -> Iterator[str]:
         yield "\n".join(_row(block.table.header, row) for row in block.table.rows)
     elif isinstance(block, Notices):
         yield from map(_wrapped, block.texts)
+    elif isinstance(block, Facts):
+        for name, text in block.pairs:
+            yield from map(_wrapped, f"{name}: {text}".splitlines())
+    else:
+        assert_never(block)
 
 
 def _row(header: Sequence[str], row: Sequence[str]) -> str:
