@@ -94,7 +94,10 @@ def _create_names(db: DuckDBPyConnection, flattener: Flattener) -> None:
 def _about_unread(db: DuckDBPyConnection, found: dict[str, int], loader: Loader) -> Iterator[str]:
     [(merged,)] = db.sql("SELECT count() FROM merges").fetchall()
     if merged:
-        yield f"Patients merged into another, who now has their records: {merged:,}."
+        yield (
+            f"Patients merged into another, who now has their records: {merged:,}. Work in the "
+            "portal, such as an enrollment or “Do not contact”, stays under the old ID."
+        )
     if gone := found.get("withdrawn", 0) + found.get("deleted", 0):
         yield f"Resources left out as deleted, cancelled, refuted, planned or in error: {gone:,}."
     if loader.unread:

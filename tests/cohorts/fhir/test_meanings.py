@@ -377,7 +377,7 @@ def test_the_report_says_what_stood_in_and_what_was_left_out(cohort):
     assert "another diagnosis of rank 1, in 2; the admitting" in cohort.report.principal_rule
     assert "only an admitting one, in 5; " in cohort.report.principal_rule
     said = " ".join(cohort.report.notices)
-    assert "who now has their records: 3." in said
+    assert "who now has their records: 3. Work in the portal" in said
     assert "no recordedDate and no encounter: 3." in said
     assert "taken at its end: 2." in said
     assert cohort.report.options.mrn_system == "urn:mrn"
