@@ -55,6 +55,10 @@ class Timeline:
     lanes: list[Lane]
     absences: list[str]
 
+    @property
+    def is_thinned(self) -> bool:
+        return any(mark.more for lane in self.lanes for mark in lane.marks)
+
 
 def timeline_of(
     records: pd.DataFrame,

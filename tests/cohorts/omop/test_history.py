@@ -113,3 +113,5 @@ def test_a_crowded_lane_has_a_mark_a_week_and_still_counts_every_record(stored, 
     assert sorted(mark.at for mark in lane.marks) == [mark.at for mark in lane.marks]
     html = render_to_string("cohorts/records/_timeline.html", {"history": history})
     assert f"and {lane.marks[0].more} more within a week" in html
+    assert "one mark stands for a week" in html
+    assert f"The latest of {history.year.count} records of the year" in html
