@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from asthma_portal.days import day_of
 from care.models import CardText, DrawPlan, Worklist
 from care.monitoring.history import findings_of
 from curation.models import Release
@@ -31,7 +32,7 @@ def card_of(release: Release) -> Card:
         site=SiteText(**{each.name: getattr(text, each.name, "") for each in fields(SiteText)}),
         draws=[
             f"{plan} tests the program, with its answer planned for "
-            f"{monitoring.day_of(plan.ends_on)}. Results has it, under Effect."
+            f"{day_of(plan.ends_on)}. Results has it, under Effect."
             for plan in DrawPlan.objects.filter(program=release.program_id)
         ],
         alarms=[str(each) for each in slips_in(findings)],
@@ -57,4 +58,4 @@ def _flagging(release: Release) -> str:
 
 
 def _day(moment: datetime) -> str:
-    return monitoring.day_of(timezone.localdate(moment))
+    return day_of(timezone.localdate(moment))

@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from django.db import models
 from django.db.models import Q
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
+from asthma_portal.days import day_of
 from asthma_portal.programs.models import Program, User
 from care.models.enrollments import Enrollment
 from care.models.worklists import Refresh
@@ -68,7 +69,7 @@ class DrawPlan(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"The draw of {dateformat.format(self.started_on, 'M j, Y')}"
+        return f"The draw of {day_of(self.started_on)}"
 
     @property
     def is_running(self) -> bool:

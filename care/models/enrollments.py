@@ -6,8 +6,9 @@ from hashlib import sha256
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
+from asthma_portal.days import day_of
 from asthma_portal.programs.models import Membership, Program, Role, User
 from care.models.contacts import LABELS, Contacts, dialed, first_contacts
 from care.workflow import OPEN, Status
@@ -216,7 +217,7 @@ class Activity(models.Model):
         parts = (
             reason != str(self) and reason,
             self.minutes and f"{self.minutes} min",
-            self.dated and f"on {dateformat.format(self.dated, 'M j, Y')}",
+            self.dated and f"on {day_of(self.dated)}",
         )
         return ", ".join(str(part) for part in parts if part)
 
@@ -255,7 +256,7 @@ class Task(models.Model):
         ordering = ["due", "line_id"]
 
     def __str__(self) -> str:
-        return f"{self.name} on {dateformat.format(self.due, 'M j, Y')}"
+        return f"{self.name} on {day_of(self.due)}"
 
     @property
     def is_overdue(self) -> bool:

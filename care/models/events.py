@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from django.db import models
 from django.db.models import F, Q
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
+from asthma_portal.days import day_of
 from asthma_portal.files.models import StoredFile
 from asthma_portal.plurals import count_of
 from asthma_portal.programs.models import Program, User
@@ -85,7 +86,7 @@ class Event(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.what} on {dateformat.format(self.day, 'M j, Y')}"
+        return f"{self.what} on {day_of(self.day)}"
 
     def to_json(self) -> dict[str, str]:
         return {"kind": self.kind, "date": self.day.isoformat(), "what": self.what}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from asthma_portal.arrays import BoolArray, IntArray
+from asthma_portal.days import day_of
 from asthma_portal.formats import Format
 from cohorts.outcome_history import NEVER, Definition, FollowUp, OutcomeHistory, places_of
 from cohorts.patient_table import UNKNOWN, PatientTable
@@ -58,7 +59,7 @@ class ListFindings:
     seen_until: date = date.min
 
     def __str__(self) -> str:
-        return f"{self.dated:%b %-d, %Y}, release {self.release}"
+        return f"{day_of(self.dated)}, release {self.release}"
 
     def has_a_new_look(self, until: date | None) -> bool:
         ends = (months_after(self.dated, months) for months in MONTHS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scipy.special import ndtr
 
+from asthma_portal.days import day_of
 from asthma_portal.plurals import count_of
 from scoring.monitoring.findings import ListFindings, MonitoringFindings
 from scoring.monitoring.looks import OWN_OUTCOME, GroupFigures, Look
@@ -62,7 +63,7 @@ def slips_in(findings: MonitoringFindings) -> list[Slip]:
 
 def span_of(own: ListFindings, look: Look) -> str:
     when = "In the period" if look.months == OWN_OUTCOME else f"In the {months_of(look)}"
-    return f"{when} after the list of {own.dated:%b %-d, %Y}"
+    return f"{when} after the list of {day_of(own.dated)}"
 
 
 def months_of(look: Look) -> str:

@@ -1,10 +1,10 @@
 """Monitoring in words, tables and charts, for its own page and for the model card."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 
 from markupsafe import Markup
 
+from asthma_portal.days import day_of
 from scoring.monitoring.findings import EVERYONE, ListFindings, MonitoringFindings, Reach
 from scoring.monitoring.looks import OWN_OUTCOME, GroupFigures, Look
 from scoring.monitoring.slips import months_of, slips_in, span_of
@@ -113,10 +113,6 @@ def horizon_of(look: Look) -> str:
     if look.months == OWN_OUTCOME:
         return "The table's own outcome"
     return "1 month" if look.months == 1 else months_of(look)
-
-
-def day_of(day: date) -> str:
-    return f"{day:%b %-d, %Y}"
 
 
 def _over_time(findings: MonitoringFindings, months: int, group: str) -> Iterator[Figure]:
