@@ -8,6 +8,7 @@ An answer may hold a secret that is shown once, so it is kept under a key that o
 
 import time
 from base64 import urlsafe_b64encode
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -16,7 +17,7 @@ from cryptography.fernet import Fernet
 from django.conf import settings
 from django.contrib.messages.storage.session import SessionStorage
 from django.contrib.sessions.backends.db import SessionStore
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -108,19 +109,18 @@ def forget_old_submissions() -> None:
     Submission.objects.filter(expires_at__lt=timezone.now()).delete()
 
 
-@transaction.atomic
 def _claim(fingerprint: str) -> Submission | None:
     """Take the post for this request, or else return the earlier one, now marked as awaited."""
-    forget_old_submissions()
-    submission, is_first = Submission.objects.get_or_create(
-        pk=fingerprint, defaults={"expires_at": timezone.now() + LONGEST_ANSWERING}
-    )
-    if is_first:
-        sender = fingerprint.partition(":")[0]
-        Submission.objects.filter(pk__startswith=sender, answer__isnull=False).delete()
-        return None
-    Submission.objects.filter(pk=fingerprint, awaited=False).update(awaited=True)
-    return submission
+    own, sender = Submission.objects.filter(pk=fingerprint), fingerprint.partition(":")[0]
+    while True:
+        with suppress(IntegrityError), transaction.atomic():
+            own.create(pk=fingerprint, expires_at=timezone.now() + LONGEST_ANSWERING)
+            Submission.objects.filter(pk__startswith=sender, answer__isnull=False).delete()
+            return None
+        forget_old_submissions()
+        own.filter(awaited=False).update(awaited=True)
+        if earlier := own.first():
+            return earlier
 
 
 def _finish(fingerprint: str, cipher: Fernet, request: HttpRequest, response: HttpResponse) -> None:

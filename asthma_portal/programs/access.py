@@ -50,9 +50,11 @@ def roles_for(route: str) -> frozenset[Role]:
     return frozenset(resolve(reverse(route, args=["any"])).func.__dict__["roles"])
 
 
-def require_role(user: User, role: Role | Collection[Role], program: Program) -> None:
-    """Refuse a user who does not hold the role, or one of several."""
-    _require_any(user.roles_in(program), [role] if isinstance(role, Role) else role)
+def require_role(user: User, role: Role | Collection[Role], program: Program) -> frozenset[Role]:
+    """Refuse a user who does not hold the role, or one of several. Returns all that they hold."""
+    held = user.roles_in(program)
+    _require_any(held, [role] if isinstance(role, Role) else role)
+    return held
 
 
 def _require_any(held: frozenset[Role], needed: Collection[Role]) -> None:

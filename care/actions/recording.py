@@ -38,12 +38,9 @@ def lock_enrollment(
     A client has no role: whoever calls for one has admitted it to the program.
     """
     program = lock_patient(entry)
-    if isinstance(by, User):
-        require_role(by, role, program)
+    held = require_role(by, role, program) if isinstance(by, User) else frozenset()
     enrollment, is_new = enrollment_of(entry.patient, program, entry.flagged_since)
-    if isinstance(by, User) and (
-        role == Role.CARE_MANAGER or Role.CARE_MANAGER in by.roles_in(program)
-    ):
+    if Role.CARE_MANAGER in held:
         enrollment.shown_by = entry.worklist_id
     if is_new and (live := Worklist.objects.live(program)) and live != entry.worklist:
         program.working_on("unranked entries")

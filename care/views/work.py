@@ -116,11 +116,12 @@ def work_context(request: ProgramRequest, reading: PatientReading) -> dict[str, 
     """What the header and the status, care plan and history cards show."""
     entry, explanation = reading.entry, reading.explanation
     its_tasks = Task.objects.select_related("owner", "line__by").defer("line__shown")
-    enrollments_in_full = Enrollment.objects.select_related("owner", "program").prefetch_related(
+    enrollments_in_full = Enrollment.objects.select_related("owner").prefetch_related(
         Prefetch("tasks", its_tasks)
     )
     found = next(iter(enrollments_in_full.filter(patient=entry.patient)), None)
     enrollment = found or Enrollment()
+    enrollment.program = request.program
     history = list(found.activities.with_people()) if found else []
     plan = list(found.plan.all()) if found else []
     contacts = enrollment.contacts_given(entry.details)
