@@ -7,20 +7,19 @@ time it is ready, it starts again from what is true then, so a late build never 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any
 
 from django.utils import timezone
 
 from asthma_portal.errors import InputError
-from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.running import Run
 from asthma_portal.programs.models import Program
 from asthma_portal.progress import within
 from care.actions.draws import draw_newly_flagged
 from care.actions.events import raise_events, take_back_events
-from care.actions.refreshes import release_to_refresh
+from care.actions.refreshes import accept_faults, release_to_refresh
 from care.building import sources
-from care.building.entries import finding_reasons, groups_of, write_entries
+from care.building.entries import groups_of, write_worklist
 from care.building.live import put_live
 from care.building.news import find_news
 from care.building.reports import refresh_report
@@ -94,7 +93,7 @@ def refresh(run: Run) -> None:
         run.progress("Checking for drift", 0.2)
         report = refresh_report(start.release, source, start.live)
         if not request.accepts(report["faults"]):
-            _hold_back(request, report)
+            _hold_back_or_accept(request, report)
         worklist = _write(run, start.release, source, start.live)
         run.progress("Looking for events", 0.9)
         news = find_news(worklist, source.ranking, start.live)
@@ -137,10 +136,15 @@ def _until_live(run: Run, attempt: Callable[[StartingPoint], None]) -> None:
     pack_old_lists(run.job.program)
 
 
-def _hold_back(request: Refresh, report: dict[str, Any]) -> NoReturn:
-    """Store the report and fail the job. An earlier acceptance lapses, as the faults are new."""
+def _hold_back_or_accept(request: Refresh, report: dict[str, Any]) -> None:
+    """Store the report, and fail the job unless the request came with a reason to go on.
+
+    An earlier acceptance lapses, as the faults are new.
+    """
     Refresh.objects.filter(pk=request.pk).update(report=report, accepted_by=None, reason="")
-    raise InputError(HELD_BACK)
+    if request.accepted_by_id or not request.reason:
+        raise InputError(HELD_BACK)
+    accept_faults(refresh=request, reason=request.reason, by=request.by)
 
 
 def _cohort_to_score(request: Refresh, live: Worklist | None) -> Cohort:
@@ -174,13 +178,7 @@ def _write(
         groups=groups_of(ranking.table),
     )
     flagged_since = after.flagged_since() if after else {}
-    with finding_reasons(release, ranking) as reasons:
-        if not source.is_stored:
-            worklist.ranking_file = StoredFile.objects.store(
-                program, "worklist", ranking.to_bytes()
-            )
-        worklist.save()
-        write_entries(worklist, ranking, reasons, flagged_since, within(run.progress, 0.3, 0.9))
+    write_worklist(worklist, source, flagged_since, within(run.progress, 0.3, 0.9))
     return worklist
 
 

@@ -1,6 +1,6 @@
 """A whole refresh in one process, from file to live worklist, as a scheduler runs it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -13,7 +13,7 @@ from asthma_portal.errors import InputError
 from asthma_portal.jobs.foreground import keep_from_workers, run_until_done
 from asthma_portal.programs.models import Program, Role, User
 from asthma_portal.progress import Progress, silent
-from care.actions.refreshes import accept_refresh, release_to_refresh, start_refresh
+from care.actions.refreshes import release_to_refresh, start_refresh
 from care.jobs import HELD_BACK
 from care.models import Refresh, Worklist
 from cohorts.actions import import_like
@@ -146,28 +146,17 @@ def refresh_now(
 
     Raises unless the new worklist is live. `accept` is a reason to go on despite any faults.
     """
-    refresh = _run_here(
-        lambda: start_refresh(cohort=cohort, by=by, owns_cohort=owns_cohort), progress
-    )
-    if refresh.is_held and accept is not None:
-        refresh = _run_here(lambda: accept_refresh(refresh=refresh, reason=accept, by=by), progress)
-    if refresh.is_held:
-        faults = [f"  {fault}" for fault in refresh.faults]
-        raise InputError("\n".join([HELD_BACK, *faults, _changes(refresh, "would have"), ADVICE]))
-    return refresh
-
-
-def _run_here(start: Callable[[], Refresh], progress: Progress) -> Refresh:
-    """Runs the refresh here until it is live or held back. No worker can take it over."""
     with transaction.atomic():
-        refresh = start()
+        refresh = start_refresh(cohort=cohort, by=by, owns_cohort=owns_cohort, accept=accept)
         assert refresh.job is not None
         keep_from_workers(refresh.job)
     try:
         run_until_done(refresh.job, progress)
     except InputError:
-        if not Refresh.objects.get(pk=refresh.pk).is_held:
+        if not (held := Refresh.objects.get(pk=refresh.pk)).is_held:
             raise
+        lines = [HELD_BACK, *(f"  {fault}" for fault in held.faults)]
+        raise InputError("\n".join([*lines, _changes(held, "would have"), ADVICE])) from None
     return Refresh.objects.get(pk=refresh.pk)
 
 

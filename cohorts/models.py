@@ -1,13 +1,13 @@
 """Cohorts, their patients, and the uploads that they are made from."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import starmap
 from typing import TYPE_CHECKING
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 from django.db import connection, models
 from django.urls import reverse
@@ -18,6 +18,7 @@ from asthma_portal.files.models import StoredFile
 from asthma_portal.inserting import insert_columns
 from asthma_portal.jobs.models import BaseShard, Job
 from asthma_portal.programs.models import Program, User
+from asthma_portal.selecting import select_columns
 from cohorts.records.codes.mapping import LONGEST_CODE, MappedCode, Tally, changed_codes
 from cohorts.source_kinds import CLAIMS, KINDS, OMOP, SourceKind
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from cohorts.tables.previewing.preview import Preview
 
 TABLES_CACHED = 2
-PATIENTS_PER_BATCH = 20_000
+FEW_PATIENTS, PATIENTS_PER_BATCH = 20_000, 100_000
 UPLOAD_HOURS = 24
 
 
@@ -287,29 +288,34 @@ class RefusedTally(models.Model):
         return TALLY.from_json(self.tally_json.encode())
 
 
-def _random_keys(count: int) -> list[str]:
-    """As `uuid4` makes them, but with one call to the system for all."""
-    drawn = secrets.token_bytes(16 * count)
-    return [UUID(bytes=drawn[at : at + 16], version=4).hex for at in range(0, len(drawn), 16)]
+def _with_random_keys(ids: list[str]) -> list[tuple[str, str]]:
+    """Each ID with a key as `uuid4` makes them.
+
+    Many are grouped by how their keys begin, so that each statement rewrites few index pages.
+    """
+    drawn = bytearray(secrets.token_bytes(16 * len(ids)))
+    drawn[6::16] = bytes(byte & 0x0F | 0x40 for byte in drawn[6::16])
+    drawn[8::16] = bytes(byte & 0x3F | 0x80 for byte in drawn[8::16])
+    pairs = list(zip(ids, drawn.hex(" ", 16).split(), strict=True))
+    return sorted(pairs, key=lambda pair: pair[1][0]) if len(ids) > FEW_PATIENTS else pairs
 
 
 class PatientManager(models.Manager["Patient"]):
-    def register(self, program: Program, ids: Iterable[str]) -> dict[str, int]:
+    def register(self, program: Program, ids: Sequence[str]) -> list[int]:
         """The primary key for each ID. Those who are new to the program are added."""
-        wanted = set(ids)
         known = self.keys(program)
-        if new := sorted(wanted.difference(known)):
+        if new := sorted(set(ids).difference(known)):
             for start in range(0, len(new), PATIENTS_PER_BATCH):
-                batch = new[start : start + PATIENTS_PER_BATCH]
+                batch = _with_random_keys(new[start : start + PATIENTS_PER_BATCH])
                 columns: dict[str, Sequence[object]] = {
                     "program_id": [program.pk] * len(batch),
-                    "key": _random_keys(len(batch)),
-                    "record_number": batch,
+                    "record_number": [id for id, _ in batch],
+                    "key": [key for _, key in batch],
                     "fhir_id": [""] * len(batch),
                 }
                 insert_columns(Patient, columns, skip_known=True)
             known = self.keys(program)
-        return {record_number: known[record_number] for record_number in wanted}
+        return [known[id] for id in ids]
 
     def set_fhir_ids(self, program: Program, ids: Mapping[str, str]) -> None:
         """Gives known patients these FHIR IDs, by record number. An earlier holder loses it."""
@@ -329,7 +335,8 @@ class PatientManager(models.Manager["Patient"]):
         return self.exclude(fhir_id="").filter(fhir_id=fhir_id)
 
     def keys(self, program: Program) -> dict[str, int]:
-        return dict(self.filter(program=program).values_list("record_number", "pk"))
+        ids, keys = select_columns(self.filter(program=program), "record_number", "pk")
+        return dict(zip(ids, keys, strict=True))
 
 
 class Patient(models.Model):

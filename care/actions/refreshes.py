@@ -22,10 +22,13 @@ def release_to_refresh(program: Program) -> Release:
 
 
 @transaction.atomic
-def start_refresh(*, cohort: Cohort, by: User, owns_cohort: bool = False) -> Refresh:
+def start_refresh(
+    *, cohort: Cohort, by: User, owns_cohort: bool = False, accept: str | None = None
+) -> Refresh:
     """Queue the scoring of a cohort with the published release.
 
-    A refresh that `owns_cohort` deletes it, once it is too old to go back to.
+    A refresh that `owns_cohort` deletes it, once it is too old to go back to. `accept` is a
+    reason to go on despite whatever faults are found.
     """
     program = cohort.program.locked(pause_work=False)
     require_role(by, Role.ADMIN, program)
@@ -34,6 +37,7 @@ def start_refresh(*, cohort: Cohort, by: User, owns_cohort: bool = False) -> Ref
     refresh = Refresh.objects.create(
         program=program, cohort=cohort, cohort_name=cohort.name, owns_cohort=owns_cohort, by=by
     )
+    refresh.reason = "" if accept is None else checked_reason(accept)
     refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
     refresh.save()
     audit.record(CareEvent.REFRESH_STARTED, by=by, program=program, subject=refresh)
@@ -43,13 +47,21 @@ def start_refresh(*, cohort: Cohort, by: User, owns_cohort: bool = False) -> Ref
 @transaction.atomic
 def accept_refresh(*, refresh: Refresh, reason: str, by: User) -> Refresh:
     """Put held-back data live in spite of the faults in its report."""
+    refresh = accept_faults(refresh=refresh, reason=reason, by=by)
+    refresh.job = enqueue("care.refresh", program=refresh.program, by=by, subject_id=refresh.pk)
+    refresh.save()
+    return refresh
+
+
+@transaction.atomic
+def accept_faults(*, refresh: Refresh, reason: str, by: User) -> Refresh:
+    """Record who accepts the faults in a refresh's report, and why."""
     program = refresh.program.locked(pause_work=False)
     require_role(by, Role.ADMIN, program)
     refresh = Refresh.objects.get(pk=refresh.pk)
     if not refresh.is_held:
         raise InputError("This refresh is not being held back. A colleague may have accepted it.")
     refresh.accepted_by, refresh.reason = by, checked_reason(reason)
-    refresh.job = enqueue("care.refresh", program=program, by=by, subject_id=refresh.pk)
     refresh.save()
     faults = len(refresh.faults)
     audit.record(CareEvent.REFRESH_ACCEPTED, by=by, program=program, subject=refresh, faults=faults)

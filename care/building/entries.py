@@ -1,34 +1,33 @@
 """A ranking as lines of the worklist, written in batches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
-from functools import partial
-from itertools import chain
+from functools import cache
 
 import msgspec
+import numpy as np
 import pandas as pd
 from django.db import connection
 from django.utils import timezone
 
+from asthma_portal.arrays import IntArray
+from asthma_portal.files.models import StoredFile
 from asthma_portal.inserting import insert_columns
 from asthma_portal.progress import Progress
+from care.building.sources import RankedCohort
 from care.models import Entry, Worklist
 from care.models.names import detail_labels, display_name, searchable
-from care.models.worklists import LONGEST_NAME
+from care.models.worklists import LONGEST_NAME, REASONS_STORED
 from cohorts.models import Patient
 from cohorts.patient_table import PatientTable
-from curation.models import Release
 from scoring.worklist.explanations import first_reasons
 from scoring.worklist.flagging import Flagging
 from scoring.worklist.ranking import Ranking
 
 WRITTEN_AT_ONCE = 2_500
-EXPLAINED_AT_ONCE = 2_500
-EXPLAINING_THREADS = 2
+RANKS_IN_A_BAND = 40_000
 MOST_VALUES_IN_A_GROUP = 50
-NO_RULE = "No rule fits."
 
 Groups = list[tuple[str, list[str]]]
 
@@ -44,50 +43,63 @@ def groups_of(table: PatientTable) -> Groups:
     ]
 
 
-@contextmanager
-def finding_reasons(release: Release, ranking: Ranking) -> Iterator[Iterator[str]]:
-    """The first reasons of the flagged, in order. They are worked out while the block runs."""
-    find = partial(first_reasons, ranking, release.analysis.risk_model(), release.explainer())
-    threads = ThreadPoolExecutor(EXPLAINING_THREADS)
-    try:
-        found = threads.map(find, _batches(range(ranking.flagged), EXPLAINED_AT_ONCE))
-        yield (reason or NO_RULE for reason in chain.from_iterable(found))
-    finally:
-        threads.shutdown(cancel_futures=True)
+def write_worklist(
+    worklist: Worklist, source: RankedCohort, flagged_since: dict[int, datetime], progress: Progress
+) -> None:
+    """Save a worklist, its ranking and its entries. `flagged_since` carries over, by patient."""
+    program, release, ranking = worklist.program, worklist.release, source.ranking
+    top, model = range(min(ranking.flagged, REASONS_STORED)), release.analysis.risk_model()
+    with ThreadPoolExecutor(1) as aside:
+        file = None if source.is_stored else aside.submit(ranking.to_bytes)
+        reasons = aside.submit(first_reasons, ranking, model, release.explainer(), top)
+        patients = np.array(Patient.objects.register(program, ranking.table.ids), int)
+        if file:
+            worklist.ranking_file = StoredFile.objects.store(program, "worklist", file.result())
+        worklist.save()
+        _write_entries(worklist, ranking, patients, reasons, flagged_since, progress)
 
 
-def write_entries(
+def _write_entries(
     worklist: Worklist,
     ranking: Ranking,
-    reasons: Iterator[str],
+    patients: IntArray,
+    reasons: Future[list[str]],
     flagged_since: dict[int, datetime],
     progress: Progress,
 ) -> None:
-    """Write an entry for each patient. `flagged_since` carries over when each was flagged."""
-    ids, details, now = ranking.table.ids, _details(ranking.table), timezone.now()
-    patients = Patient.objects.register(worklist.program, ids)
-    exclusions = Flagging.from_json(worklist.flagging).exclusion_names(ranking.table)
-    as_stored = connection.ops.adapt_datetimefield_value
-    # The flagged come last, by when their reasons are ready.
-    parts = range(ranking.flagged, len(ranking)), range(ranking.flagged)
-    batches = [rows for part in parts for rows in _batches(part, WRITTEN_AT_ONCE)]
+    table, stored, now = ranking.table, min(ranking.flagged, REASONS_STORED), timezone.now()
+    ids, details = np.array(table.ids, object), _details(table)
+    exclusions = np.array(Flagging.from_json(worklist.flagging).exclusion_names(table), object)
+    as_stored = cache(connection.ops.adapt_datetimefield_value)
+    batches = _in_writing_order(patients)
     for done, rows in enumerate(batches):
         progress("Writing the worklist", done / len(batches))
-        own, is_flagged = slice(rows.start, rows.stop), rows.start < ranking.flagged
-        keys = [patients[id] for id in ids[own]]
+        keys = patients[rows].tolist()
         columns = {
             "worklist_id": [worklist.pk] * len(rows),
             "patient_id": keys,
-            "rank": range(rows.start + 1, rows.stop + 1),
-            "risk": ranking.risk[own].tolist(),
-            "exclusion": exclusions[own],
-            **_from_details(worklist, ids[own], details[own]),
+            "rank": (rows + 1).tolist(),
+            "risk": ranking.risk[rows].tolist(),
+            "exclusion": exclusions[rows].tolist(),
+            **_from_details(worklist, ids[rows].tolist(), details.iloc[rows]),
             "flagged_since": [
-                as_stored(flagged_since.get(key, now)) if is_flagged else None for key in keys
+                as_stored(flagged_since.get(key, now)) if is_flagged else None
+                for key, is_flagged in zip(keys, (rows < ranking.flagged).tolist(), strict=True)
             ],
-            "first_reason": [next(reasons) if is_flagged else "" for _ in rows],
+            "first_reason": [
+                reasons.result()[row] if row < stored else "" for row in rows.tolist()
+            ],
         }
         insert_columns(Entry, columns)
+
+
+def _in_writing_order(patients: IntArray) -> list[IntArray]:
+    """Batches of rows that are near in both rank and patient, so each rewrites few index pages.
+
+    The top of the list comes last, by when its reasons are ready.
+    """
+    order = np.lexsort((patients, -(np.arange(len(patients)) // RANKS_IN_A_BAND)))
+    return np.array_split(order, 1 + len(order) // WRITTEN_AT_ONCE)
 
 
 def _from_details(
@@ -115,10 +127,6 @@ def _from_details(
         "name": names,
         "details": stored,
     }
-
-
-def _batches(rows: range, size: int) -> list[range]:
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def _details(table: PatientTable) -> pd.DataFrame:

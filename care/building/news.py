@@ -109,12 +109,15 @@ class _NewsSearch:
     def deaths(self, changes: list[NewSighting]) -> list[Sighting]:
         """The death of anyone whom the portal shows as alive is news, however old it is."""
         changed = {each.now.facts for each in changes if each.now.kind == DEATH}
-        shown = self._ranked_before.union(self.statuses)
         return [
             each
             for each in self.found
             if each.kind == DEATH
-            and (each.patient in shown or (each.facts in changed and self.is_news(each)))
+            and (
+                each.patient in self.statuses
+                or each.patient in self._ranked_before
+                or (each.facts in changed and self.is_news(each))
+            )
         ]
 
     def redated_deaths(self) -> Iterator[NewSighting]:
@@ -160,11 +163,11 @@ class _NewsSearch:
 
     def of_listed_patients(self, news: list[NewSighting]) -> list[NewSighting]:
         """Leave out anyone whom only test rows or an undone refresh ever showed."""
-        listed = {*self.statuses, *map(self.keys.get, self.table.ids)}
-        others = {each.now.patient for each in news} - listed
+        others = {each.now.patient for each in news}.difference(self.statuses)
+        others = others and others.difference(map(self.keys.get, self.table.ids))
         past = Entry.objects.filter(worklist__in_history=True, worklist__from_test_rows=False)
-        listed.update(past.filter(patient__in=others).values_list("patient", flat=True))
-        return [each for each in news if each.now.patient in listed]
+        others.difference_update(past.filter(patient__in=others).values_list("patient", flat=True))
+        return [each for each in news if each.now.patient not in others]
 
     def _was_not_recorded(self, sighting: Sighting) -> bool:
         """Whether the data before, though it told of no events, has records that lack this one."""

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+import pandas as pd
+
 from care.building.losses import lost_dates, lost_details, lost_patients, lost_tables, other_source
 from care.building.remapping import about_mapping
 from care.building.sources import RankedCohort
 from care.models import Worklist
 from cohorts.models import Cohort
+from cohorts.outcome_history import places_of
 from curation.models import Release
 from scoring.drift.comparison import comparisons, date_of
 from scoring.drift.shifts import notable_shifts
@@ -29,16 +32,18 @@ def refresh_report(
     """
     ranking, reference = source.ranking, release.analysis.ranking()
     earlier = before.ranking() if before else None
-    (now, flagged), (then, flagged_then) = _patients(ranking), _patients(earlier)
+    now, then = _ids(ranking), _ids(earlier)
+    flagged, flagged_then = now[: ranking.flagged], then[: earlier.flagged if earlier else 0]
+    stayed = _in_both(now, then)
     days = (source.cohort.as_of - (date_of(reference.table) or release.analysis.cohort.as_of)).days
     shifts = notable_shifts(comparisons(reference.table, ranking.table, days))
     faults, notices = _about_source(release, source.cohort, before)
     return {
         "patients": len(now),
-        "new": len(now - then),
-        "gone": len(then - now),
+        "new": len(now) - stayed,
+        "gone": len(then) - stayed,
         "flagged": len(flagged),
-        "newly_flagged": len(flagged - flagged_then),
+        "newly_flagged": len(flagged) - _in_both(flagged, flagged_then),
         "mean_risk": float(ranking.risk.mean()),
         "earlier_risk": float(earlier.risk.mean()) if earlier else None,
         "reference_risk": float(reference.risk.mean()),
@@ -56,12 +61,12 @@ def refresh_report(
     }
 
 
-def _patients(ranking: Ranking | None) -> tuple[set[str], set[str]]:
-    """The IDs of all, and of the flagged."""
-    if ranking is None:
-        return set(), set()
-    ids = ranking.table.ids
-    return set(ids), set(ids[: ranking.flagged])
+def _ids(ranking: Ranking | None) -> pd.Index:
+    return pd.Index(ranking.table.keys["id"] if ranking else [], dtype="str")
+
+
+def _in_both(ids: pd.Index, others: pd.Index) -> int:
+    return int((places_of(ids, others) >= 0).sum())
 
 
 def _about_source(

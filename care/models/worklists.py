@@ -24,6 +24,7 @@ LONGEST_NAME = 255
 LONGEST_REASON = 500
 FRESH_FOR = timedelta(days=14)
 UNDOS_KEPT = 3
+REASONS_STORED = 2_000  # Few people read further, so the rest are worked out when they do.
 
 
 def protect_while_in_use(collector: Collector, field: Any, worklists: Any, using: str) -> None:

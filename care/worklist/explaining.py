@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from asthma_portal.caching import cached
-from care.models import Worklist
+from care.models import Entry, Worklist
 from scoring.models import Analysis
 from scoring.risk.model import RiskModel
-from scoring.worklist.explanations import Explanations, explain
+from scoring.worklist.explanations import Explanations, explain, first_reasons
 
 
 def explain_ranks(worklist: Worklist, ranks: Iterable[int]) -> Explanations:
@@ -15,6 +15,30 @@ def explain_ranks(worklist: Worklist, ranks: Iterable[int]) -> Explanations:
     release, rows = worklist.release, [rank - 1 for rank in ranks]
     model = _model(release.analysis, release.analysis.created_at)
     return explain(worklist.ranking(), model, release.explainer(), rows)
+
+
+def reasons_not_stored(
+    worklist: Worklist, lines: Iterable[tuple[int | None, str]]
+) -> dict[int, str]:
+    """By rank, the first reasons that the flagged among these lines lack.
+
+    A line is a rank and its stored reason. Only the top of a long list stores them.
+    """
+    ranks = [rank for rank, stored in lines if rank and rank <= worklist.flagged and not stored]
+    if not ranks or worklist.is_packed or not worklist.has_details:
+        return {}
+    release, rows = worklist.release, [rank - 1 for rank in ranks]
+    model = _model(release.analysis, release.analysis.created_at)
+    found = first_reasons(worklist.ranking(), model, release.explainer(), rows)
+    return dict(zip(ranks, found, strict=True))
+
+
+def complete_reasons(entries: Iterable[Entry]) -> None:
+    """Give these entries of one worklist the first reasons that they lack. Nothing is saved."""
+    if lacking := [each for each in entries if each.flagged_since and not each.first_reason]:
+        found = reasons_not_stored(lacking[0].worklist, ((each.rank, "") for each in lacking))
+        for each in lacking:
+            each.first_reason = found.get(each.rank or 0, "")
 
 
 @cached(3)

@@ -8,6 +8,7 @@ from django.db.models import F
 
 from asthma_portal.spreadsheets import Cell
 from care.models import Entry, Task
+from care.worklist.explaining import reasons_not_stored
 from care.worklist.listing import WorklistSearch
 from care.worklist.program_work import ProgramWork
 
@@ -34,6 +35,7 @@ def export_rows(listing: WorklistSearch, keys: list[int]) -> ExportRows:
     details = [work.details(line["patient"], line["details"]) for line in lines]
     labels = list(dict.fromkeys(label for own in details for label in own))
     as_of = f"{worklist.dated}{' (test rows)' if worklist.from_test_rows else ''}"
+    reasons = reasons_not_stored(worklist, ((line["rank"], line["first_reason"]) for line in lines))
     rows: list[list[Cell]] = []
     for line, own, standing in zip(lines, details, listing.standings(keys), strict=True):
         enrollment = work.enrollment(line["patient"])
@@ -44,7 +46,7 @@ def export_rows(listing: WorklistSearch, keys: list[int]) -> ExportRows:
                 *map(own.get, labels),
                 line["risk"] and round(line["risk"], 4),
                 "yes" if line["rank"] and line["rank"] <= worklist.flagged else "no",
-                line["first_reason"],
+                reasons.get(line["rank"], line["first_reason"]),
                 standing.label,
                 str(enrollment.owner or ""),
                 *_next(enrollment.steps),

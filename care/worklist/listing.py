@@ -16,6 +16,7 @@ from care.models.draws import Turn
 from care.models.names import folded
 from care.workflow import OPEN, Status
 from care.worklist.columns import NEVER, NO_OWNER, EntryColumns, WorkColumns
+from care.worklist.explaining import complete_reasons
 from cohorts.models import Patient
 from rules.knowledge import Check
 
@@ -244,4 +245,5 @@ def entries_by_key(keys: list[int]) -> list[Entry]:
         Prefetch("patient__enrollment__tasks", Task.objects.select_related("owner")),
         Prefetch("patient__events", events, to_attr="open_events"),
     )
+    complete_reasons(entries)
     return entries

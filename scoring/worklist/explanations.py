@@ -15,6 +15,8 @@ from scoring.risk.model import RiskModel
 from scoring.worklist.contributions import Contribution, main_contributions
 from scoring.worklist.ranking import Ranking
 
+NO_RULE = "No rule fits."
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -110,10 +112,10 @@ def explain(
 def first_reasons(
     ranking: Ranking, model: RiskModel, explainer: Explainer, rows: Sequence[int]
 ) -> list[str]:
-    """The first of the reasons that `explain` gives each row, in few words; blank if none fits."""
+    """The first of the reasons that `explain` gives each row, in few words."""
     matches = ranking.matches(explainer.rule_set, model, np.array(rows, int))
     picked = (explainer.pick_rules(matches, nth, most=1) for nth in range(len(rows)))
     return [
-        explainer.headline(rules[0], matches, nth) if rules else ""
+        explainer.headline(rules[0], matches, nth) if rules else NO_RULE
         for nth, rules in enumerate(picked)
     ]

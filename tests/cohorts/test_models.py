@@ -78,9 +78,20 @@ def test_patients_are_registered_once_in_each_program(program):
     first = Patient.objects.register(program, ["007", "7", "7"])
     again = Patient.objects.register(program, ["7", "8"])
     other = Patient.objects.register(Program.objects.create(name="COPD", slug="copd"), ["7"])
-    assert first["007"] != first["7"] == again["7"] != other["7"]
-    assert Patient.objects.get(pk=again["8"]).record_number == "8"
+    assert first[0] != first[1] == first[2] == again[0] != other[0]
+    assert Patient.objects.get(pk=again[1]).record_number == "8"
     assert len({patient.key for patient in Patient.objects.all()}) == 4
+
+
+def test_many_patients_each_get_their_own_random_key(program, monkeypatch):
+    monkeypatch.setattr("cohorts.models.FEW_PATIENTS", 10)
+    monkeypatch.setattr("cohorts.models.PATIENTS_PER_BATCH", 70)
+    ids = [f"{n:03}" for n in range(200)]
+    keys, found = Patient.objects.register(program, ids), Patient.objects.in_bulk()
+    assert [found[key].record_number for key in keys] == ids
+    assert {each.key.version for each in found.values()} == {4}
+    drawn = [found[key].key.hex[0] for key in keys[:70]]
+    assert drawn != sorted(drawn)
 
 
 def test_a_cohort_needs_a_patient_id(stored):

@@ -18,7 +18,7 @@ def test_entries_written_in_bulk_are_as_if_made_one_by_one(
         return frame.assign(name=names, patient_id=ids.mask(frame.index < 80, "n" + ids))
 
     monkeypatch.setattr(entries, "WRITTEN_AT_ONCE", 70)
-    monkeypatch.setattr(entries, "EXPLAINED_AT_ONCE", 30)
+    monkeypatch.setattr(entries, "RANKS_IN_A_BAND", 150)
     monkeypatch.setattr(ranking, "SCORED_AT_ONCE", 300)
     refresh_with(next_year(with_odd_names))
     live = Worklist.objects.live(worklist.program)
@@ -37,7 +37,7 @@ def test_entries_written_in_bulk_are_as_if_made_one_by_one(
         assert line.groups == "".join(tokens.get(pair, "") for pair in own)
         assert bool(line.flagged_since) == bool(line.first_reason) == (row < live.flagged)
     assert [each.first_reason for each in lines[: live.flagged]] == [
-        flagged.explainer.headline(rules[0], flagged.matches, nth) if rules else entries.NO_RULE
+        flagged.explainer.headline(rules[0], flagged.matches, nth) if rules else "No rule fits."
         for nth, rules in enumerate(flagged.rules)
     ]
     newcomer = Patient.objects.get(record_number="n00000")

@@ -27,7 +27,7 @@ def test_with_no_allowed_rule_there_is_no_reason():
     [explanation] = none
     assert (explanation.reasons, explanation.explained) == ([], False)
     assert len(none.other_rules(0)) == 0
-    assert first_reasons(none.ranking, none.model, none.explainer, [0]) == [""]
+    assert first_reasons(none.ranking, none.model, none.explainer, [0]) == ["No rule fits."]
 
 
 def test_first_reasons_alone_are_those_of_whole_explanations():
