@@ -17,9 +17,10 @@ def put_live(worklist: Worklist) -> None:
     fhir_ids = worklist.require_cohort().table_without_features().fhir_ids()
     worklist.program.pause_work()
     others = Worklist.objects.filter(program=worklist.program)
+    # An old cohort that is scored again keeps its old list, since that refresh may be undone.
+    replaced = Q(cohort=worklist.cohort) & (Q(is_live=True) | Q(refresh=worklist.refresh))
+    others.filter(replaced | Q(refresh__undone_at__isnull=False)).update(in_history=False)
     others.filter(is_live=True).update(is_live=False)
-    stale = Q(cohort=worklist.cohort) | Q(refresh__undone_at__isnull=False)
-    others.filter(stale).update(in_history=False)
     worklist.is_live = worklist.in_history = True
     worklist.went_live_at = timezone.now()
     worklist.save()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import isnan
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from care.models.worklists import Entry, Worklist
 
 PATIENTS_IN_A_BLOCK = 120  # Four blocks fill a page of SQLite.
 RISK = np.dtype("<f8")
-ABOUT = ("worklist__dated", "worklist", "worklist__release__number")
+ABOUT = ("worklist__dated", "worklist", "worklist__release__number", "worklist__cohort")
 
 
 class RiskBlock(models.Model):
@@ -48,10 +49,12 @@ def risk_history(patient: int) -> list[dict[str, Any]]:
     lines = Entry.objects.filter(patient=patient, worklist__in_history=True, rank__gt=0)
     # A packed list may still have their line too.
     found = {*lines.values_list(*ABOUT, "risk"), *_packed_risks(patient)}
-    return [
-        {"risk": risk, "as_of": dated, "release": release}
-        for dated, _, release, risk in sorted(found)
-    ]
+    # A cohort that was scored again counts once.
+    by_cohort = {
+        cohort or -worklist: {"risk": risk, "as_of": dated, "release": release}
+        for dated, worklist, release, cohort, risk in sorted(found, key=itemgetter(0, 1))
+    }
+    return list(by_cohort.values())
 
 
 def _packed_risks(patient: int) -> Iterator[tuple[Any, ...]]:

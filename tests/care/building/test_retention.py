@@ -12,7 +12,7 @@ from care.actions.cohorts import delete_cohort_everywhere
 from care.actions.refreshes import start_undo
 from care.building import retention
 from care.commands import refresh as command
-from care.models import Worklist
+from care.models import Entry, Worklist
 from care.models.past_risks import risk_history
 from cohorts.models import Cohort, Patient
 from scoring.models import Analysis
@@ -145,3 +145,19 @@ def test_deleting_a_packed_lists_cohort_takes_its_last_names_and_subgroups(
     table = now(old).ranking().table
     assert [*table.values, *table.details, *(each.name for each in old.entries.all())] == [""]
     assert len(risk_history(old.entries.get().patient_id)) == 2
+
+
+def test_an_old_cohort_that_is_chosen_by_mistake_and_undone_keeps_its_past(
+    worklist, week, admin, next_year, refresh_with, run_jobs
+):
+    old = refresh_with(next_year()).cohort
+    week(60, without_the_first)
+    week(61, without_the_first)
+    leaver = Patient.objects.get(record_number="00000").pk
+    before = risk_history(leaver)
+    mistake = refresh_with(old)
+    assert (len(before), risk_history(leaver)) == (2, before)
+    start_undo(refresh=mistake, by=admin)
+    run_jobs()
+    assert risk_history(leaver) == before
+    assert Entry.objects.filter(patient=leaver, worklist__in_history=True).get().name

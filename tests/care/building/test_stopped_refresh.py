@@ -21,7 +21,7 @@ from asthma_portal.process import installation
 installation.set_up()
 from care import jobs
 stop = int(sys.argv.pop(1))
-jobs.write_entries = lambda *_: os.kill(os.getpid(), stop)
+jobs.write_worklist = lambda *_: os.kill(os.getpid(), stop)
 cli.main()
 """
 
