@@ -19,9 +19,9 @@ import os, sys
 from asthma_portal import cli
 from asthma_portal.process import installation
 installation.set_up()
-from care import jobs
+from care.building import entries
 stop = int(sys.argv.pop(1))
-jobs.write_worklist = lambda *_: os.kill(os.getpid(), stop)
+entries._write_entries = lambda *_: os.kill(os.getpid(), stop)
 cli.main()
 """
 
