@@ -13,6 +13,7 @@ from care.actions.exports import GONE, start_export
 from care.forms import managers_of, sent_key
 from care.models import ExportFile, Worklist
 from care.models.exports import EXPORT_HOURS
+from care.models.worklists import REASONS_STORED
 from care.patients.reading import Reader
 from care.views.worklist import live_or_404
 from care.worklist.listing import WorklistSearch
@@ -34,7 +35,8 @@ def export(request: ProgramRequest, program: Program) -> HttpResponse:
     format = "xlsx" if request.POST.get("format") == "xlsx" else "csv"
     view = "search" if query.search else query.view
     keys = listing.keys(query)
-    if len(keys) > MOST_AT_ONCE:
+    # Picking the first reasons that are not stored would take seconds.
+    if len(keys) > (MOST_AT_ONCE if shown.flagged <= REASONS_STORED else REASONS_STORED):
         ordered = start_export(worklist=shown, keys=keys, view=view, format=format, by=request.user)
         return redirect(ordered)
     table = Reader(program, request.user).export(listing, keys, view=view, format=format)

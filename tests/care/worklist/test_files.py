@@ -35,7 +35,8 @@ def export(tmp_path):
         if name.endswith(".jsonl"):
             return list(map(json.loads, path.read_text().splitlines()))
         if name.endswith(".xlsx"):
-            header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+            sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+            header, *rows = sheet.to_python()
             return [dict(zip(header, row, strict=True)) for row in rows]
         return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
