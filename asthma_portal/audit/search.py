@@ -89,26 +89,27 @@ class AuditSearchForm(forms.Form):
         """
         if not self.is_valid():
             return []
-        scopes = (
-            AuditEvent.objects.filter(program=self.program),
-            AuditEvent.objects.of_members(self.program),
-        )
-        wanted = self._wanted(before)
+        period = self._period(before)
         found: set[tuple[datetime, int]] = set()
-        for scope, who in product(scopes, self.cleaned_data["member"]):
-            events = _mentioning(scope.filter(wanted, who), self.cleaned_data["words"])
+        for scope, who in product(self._scopes(), self.cleaned_data["member"]):
+            events = _mentioning(scope.filter(period, who), self.cleaned_data["words"])
             found.update(events.order_by("-at", "-pk").values_list("at", "pk")[:count])
         shown = AuditEvent.objects.filter(pk__in=[pk for _, pk in nlargest(count, found)])
         return list(shown.select_related("by").order_by("-at", "-pk"))
 
-    def _wanted(self, before: AuditEvent | None) -> Q:
+    def _scopes(self) -> list[QuerySet[AuditEvent]]:
+        """A patient is in one program. If that were named too, SQLite would read all its lines."""
+        events = AuditEvent.objects
+        if not (key := self.cleaned_data["patient"]):
+            return [events.filter(program=self.program), events.of_members(self.program)]
+        seen = events.filter(patient=key).order_by().values("pk")
+        listed = Listing.objects.filter(patient=key).values("event")
+        rosters = Roster.objects.having(self.program, _patients(self.program).get(key=key).pk)
+        packed = RosterLine.objects.filter(roster__in=rosters).values("event")
+        return [events.filter(pk__in=seen.union(listed, packed))]
+
+    def _period(self, before: AuditEvent | None) -> Q:
         asked, wanted = self.cleaned_data, Q()
-        if key := asked["patient"]:
-            seen = AuditEvent.objects.filter(patient=key).order_by().values("pk")
-            listed = Listing.objects.filter(patient=key).values("event")
-            rosters = Roster.objects.having(self.program, _patients(self.program).get(key=key).pk)
-            packed = RosterLine.objects.filter(roster__in=rosters).values("event")
-            wanted &= Q(pk__in=seen.union(listed, packed))
         if asked["since"]:
             wanted &= Q(at__gte=_moment(asked["since"], time.min))
         ends = [_moment(asked["until"], time.max)] if asked["until"] else []

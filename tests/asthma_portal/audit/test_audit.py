@@ -45,6 +45,15 @@ def test_who_saw_this_patient(program, clinician, manager, search):
     assert search(patient="nobody") == []
 
 
+def test_another_programs_patient_of_the_same_id_is_not_found(program, clinician, search):
+    other = Program.objects.create(name="B", slug="b")
+    _, theirs = (Patient.objects.create(program=p, record_number="7") for p in (program, other))
+    audit.record(Event.OPENED, by=clinician, program=other, patient=theirs.key)
+    audit.record(Event.LISTED, by=clinician, program=other, listed=[theirs.key])
+    audit.record(Event.LISTED, by=clinician, program=other, roster=[theirs.pk])
+    assert search(patient="7") == []
+
+
 def test_who_changed_this(program, clinician, manager, search):
     audit.record(
         Event.CHANGED, by=clinician, program=program, subject=Program(pk=1), item="Age ≥ 65"
