@@ -7,6 +7,7 @@ buffers the answer, so a slow or idle connection holds no thread.
 import gc
 import multiprocessing
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -23,6 +24,7 @@ from asthma_portal.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_STOP = 3
+MOST_SECONDS_BEFORE_ACCEPTING = 0.001
 UNSAFE_TO_FORK = {"duckdb", "numba", "xgboost"}  # Their threads would be missing in the child.
 
 
@@ -38,18 +40,17 @@ def serve(
     from asthma_portal.jobs.broker import declare_queues
     from asthma_portal.jobs.models import QUEUES
 
-    with ExitStack() as running:
-        listeners = [*map(running.enter_context, _listen(host, port, settings.WEB_PROCESSES))]
+    with _listen(host, port) as listener, ExitStack() as running:
         declare_queues()
         import_module("asthma_portal.wsgi")  # Once, for all that are forked from here.
-        webs = [*map(WebProcess, listeners)]
+        webs = [WebProcess(listener) for _ in range(settings.WEB_PROCESSES)]
         children: list[WorkerProcess | WebProcess] = [*map(WorkerProcess, QUEUES * workers), *webs]
         for child in children:
             child.start()
             running.callback(child.stop)
         for web in webs:
             web.wait_until_ready()
-        local = f"http://{host}:{listeners[0].getsockname()[1]}/"
+        local = f"http://{host}:{listener.getsockname()[1]}/"
         ready(settings.PORTAL_URL.geturl() if settings.SECURE_SSL_REDIRECT else local)
         sys.stdout.flush()
         while True:
@@ -60,11 +61,7 @@ def serve(
                     child.start()
 
 
-def _listen(host: str, port: int, count: int) -> list[socket.socket]:
-    """A listener for each web process.
-
-    Linux deals connections evenly among separate sockets. From a shared one, one takes most.
-    """
+def _listen(host: str, port: int) -> socket.socket:
     from django.conf import settings
 
     if host != LOOPBACK and not settings.SECURE_SSL_REDIRECT:
@@ -76,11 +73,7 @@ def _listen(host: str, port: int, count: int) -> list[socket.socket]:
         raise InputError(f"There is no port {port}. Pick one up to 65535.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        with socket.create_server((host.strip("[*]"), port), family=family) as sole:
-            if sys.platform != "linux":
-                return [sole.dup() for _ in range(count)]
-            address = sole.getsockname()  # So no other portal has this port.
-        return [socket.create_server(address, family=family, reuse_port=True) for _ in range(count)]
+        return socket.create_server((host.strip("[*]"), port), family=family)
     except (OSError, TypeError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from None
 
@@ -107,7 +100,7 @@ class WorkerProcess:
 
 
 class WebProcess:
-    """A server that accepts from its listener. It ends if this process dies."""
+    """One of the servers that accept from the listener. It ends if this process dies."""
 
     def __init__(self, listener: socket.socket) -> None:
         self.listener = listener
@@ -140,6 +133,14 @@ class WebProcess:
         self.process.join()
 
 
+class SharedListener(socket.socket):
+    """Gives idle processes an even chance of each connection. The first to wake would take most."""
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        time.sleep(random.uniform(0, MOST_SECONDS_BEFORE_ACCEPTING))
+        return super().accept()
+
+
 def _serve_pages(listener: socket.socket, announce: Connection) -> None:
     """Be a web process. It takes no connection until its caches are warm."""
     for meant_for_the_parent in (signal.SIGINT, signal.SIGHUP):
@@ -159,7 +160,7 @@ def _serve_pages(listener: socket.socket, announce: Connection) -> None:
     sys.setswitchinterval(0.001)  # After each query, a thread may wait this long for a busy one.
     server = waitress.create_server(
         wsgi.application,
-        sockets=[listener],
+        sockets=[SharedListener(fileno=listener.detach())],
         threads=settings.WEB_THREADS,
         connection_limit=900,
         max_request_body_size=wsgi.LARGEST_REQUEST,
