@@ -1,6 +1,6 @@
 import pytest
 
-from asthma_portal.pages.templatetags.portal import duration, percent
+from asthma_portal.pages.templatetags.portal import duration, options, percent
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,10 @@ def test_percent(share, places, shown):
 )
 def test_duration(seconds, shown):
     assert duration(seconds) == shown
+
+
+def test_options_stay_text_and_one_is_chosen():
+    assert options({'"><b>': "A & <b>", 2: "Two"}, 2) == (
+        '<option value="&quot;&gt;&lt;b&gt;">A &amp; &lt;b&gt;</option>'
+        '<option value="2" selected>Two</option>'
+    )

@@ -20,8 +20,11 @@ def test_a_former_managers_calls_are_everyones_until_they_are_handed_over(
     move(closed_but_due, "rule_out")
     add_task(entry=closed_but_due, by=manager, name="Tell the clinic", due=in_days(0))
     assert listed(colleague, view="due") == []
+    page = f"{LIST}{called.patient.key}/"
+    assert "no longer a care manager" not in client_for(colleague).get(page).text
 
     set_roles(program=program, user=manager, roles=[Role.CLINICIAN], by=admin)
+    assert "no longer a care manager" in client_for(colleague).get(page).text
     theirs = [entry.patient.record_number for entry in (called, closed_but_due, taken)]
     assert listed(colleague, view="due", owner="nobody") == theirs
     for user, path in ((colleague, LIST), (admin, "/asthma/results/")):
