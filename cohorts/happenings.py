@@ -40,21 +40,24 @@ class KindsCovered:
 
     kinds: tuple[str, ...]
     outcomes: Definition = ""
+    survivors: dict[str, str] = field(default_factory=dict)
 
 
-HAPPENINGS = Format("happenings", KindsCovered, (Upgrade(),))
+HAPPENINGS = Format("happenings", KindsCovered, (Upgrade(), Upgrade()))
 
 
 @dataclass(frozen=True, eq=False)
 class Happenings:
     """`rows` follow SCHEMA. `source` stands for the record's own ID, or is 0 if it has none.
 
-    Records also give `outcomes`, which are stored as further rows with no `what`.
+    Records also give `outcomes`, which are stored as further rows with no `what`. `survivors`
+    has the ID of the patient into whom each FHIR ID has been merged.
     """
 
     kinds: tuple[str, ...]
     rows: pa.Table
     outcomes: OutcomeHistory = field(default_factory=OutcomeHistory)
+    survivors: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of_table(cls, table: PatientTable) -> Self:
@@ -70,11 +73,13 @@ class Happenings:
 
     def to_bytes(self) -> bytes:
         rows = pa.concat_tables([self.rows, self.outcomes.rows], promote_options="default")
-        return HAPPENINGS.to_parquet(KindsCovered(self.kinds, self.outcomes.definition), rows)
+        coverage = KindsCovered(self.kinds, self.outcomes.definition, self.survivors)
+        return HAPPENINGS.to_parquet(coverage, rows)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         coverage, rows = HAPPENINGS.from_parquet(data)
         told = pc.field("what").is_valid()
         outcomes = rows.filter(~told).select(SPANS.names).replace_schema_metadata()
-        return cls(coverage.kinds, rows.filter(told), OutcomeHistory(coverage.outcomes, outcomes))
+        history = OutcomeHistory(coverage.outcomes, outcomes)
+        return cls(coverage.kinds, rows.filter(told), history, coverage.survivors)

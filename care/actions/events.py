@@ -10,7 +10,14 @@ from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.access import require_role
 from asthma_portal.programs.models import Program, Role, User
-from care.actions.from_data import ask_for_call, bring_back, redate_death, report_death, take_back
+from care.actions.from_data import (
+    ask_for_call,
+    bring_back,
+    carry_over_do_not_contact,
+    redate_death,
+    report_death,
+    take_back,
+)
 from care.actions.recording import lock_patient
 from care.audit_events import CareEvent
 from care.building.ledger import NewSighting
@@ -26,6 +33,7 @@ from cohorts.models import Patient
 def raise_events(*, worklist: Worklist, news: News) -> Counter[str]:
     """Raise the events of a worklist that has just gone live, and count them by kind."""
     program, counts = worklist.program.locked(), Counter[str]()
+    carry_over_do_not_contact(program=program, survivors=news.survivors)
     patients = Patient.objects.in_bulk({each.now.patient for each in news.changes})
     for change in news.changes:
         patient = patients[change.now.patient]

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from asthma_portal.programs.models import Program
 from care.actions.recording import enrollment_of, record, strike_out
 from care.models import Activity, Enrollment, Entry
 from care.workflow import COME_BACK, DAYS_TO_CALL, HOSPITAL_CALL, REVIEW_VISIT, Status
@@ -70,6 +71,19 @@ def redate_death(*, patient: Patient, died_on: date) -> Activity | None:
         return None
     note = "The data now gives this as the date of death."
     return record(_enrollment(patient), Kind.NOTE, None, about=death, dated=died_on, note=note)
+
+
+@transaction.atomic
+def carry_over_do_not_contact(*, program: Program, survivors: dict[str, int]) -> None:
+    """Mark the survivor of each merge with a marked patient. It is done once, and never undone."""
+    marked = Enrollment.objects.filter(program=program.locked(), contacts__do_not_contact=True)
+    for fhir_id, id in marked.values_list("patient__fhir_id", "patient__record_number"):
+        if fhir_id not in survivors:
+            continue
+        enrollment = _enrollment(Patient.objects.get(pk=survivors[fhir_id]))
+        note = f"Carried over from ID {id}, which was merged into this patient."
+        if not enrollment.activities.filter(by=None, note=note).exists():
+            record(enrollment, Kind.CONTACTS, None, contacts={"do_not_contact": True}, note=note)
 
 
 @transaction.atomic

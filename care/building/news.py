@@ -33,10 +33,14 @@ DAYS_UNTIL_A_CHECK_IS_NEW_AGAIN = 90
 
 @dataclass(frozen=True)
 class News:
-    """The changes to raise as events, deaths first, and the ledger once they are."""
+    """The changes to raise as events, deaths first, and the ledger once they are.
+
+    `survivors` has the key of the patient into whom each FHIR ID has been merged.
+    """
 
     changes: list[NewSighting]
     ledger: bytes
+    survivors: dict[str, int]
 
 
 def ledger_of(program: Program) -> Ledger:
@@ -56,9 +60,8 @@ def find_news(worklist: Worklist, ranking: Ranking, live: Worklist | None) -> Ne
         *(NewSighting(each) for each, is_news in checks if is_news),
     ]
     seen = [*(each.now for each in changes), *(each for each, _ in checks)]
-    return News(
-        search.of_listed_patients(news), search.ledger.extended(search.watch, seen).to_bytes()
-    )
+    ledger = search.ledger.extended(search.watch, seen).to_bytes()
+    return News(search.of_listed_patients(news), ledger, search.survivors)
 
 
 class _NewsSearch:
@@ -72,6 +75,8 @@ class _NewsSearch:
         enrollments = Enrollment.objects.filter(program=worklist.program)
         self.statuses = dict(enrollments.values_list("patient", "status"))
         happenings = worklist.require_cohort().happenings()
+        merged = happenings.survivors.items()
+        self.survivors = {old: self.keys[id] for old, id in merged if id in self.keys}
         self.all = [
             Sighting(key, kind, what, day, until, source, for_condition, day, worklist.pk)
             for id, kind, what, day, until, source, for_condition in zip(

@@ -96,7 +96,7 @@ def _about_unread(db: DuckDBPyConnection, found: dict[str, int], loader: Loader)
     if merged:
         yield (
             f"Patients merged into another, who now has their records: {merged:,}. Work in the "
-            "portal, such as an enrollment or “Do not contact”, stays under the old ID."
+            "portal, such as an enrollment, stays under the old ID."
         )
     if gone := found.get("withdrawn", 0) + found.get("deleted", 0):
         yield f"Resources left out as deleted, cancelled, refuted, planned or in error: {gone:,}."

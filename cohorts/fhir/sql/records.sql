@@ -16,6 +16,9 @@ SELECT
     texts['sex'] AS sex, texts['race'] AS race, texts['ethnicity'] AS ethnicity
 FROM people;
 
+CREATE VIEW merged_records AS
+SELECT survivor AS person, texts['fhir_id'] AS fhir_id FROM merges JOIN fhir_patients ON key = old;
+
 CREATE TABLE deaths AS
 SELECT person, day
 FROM (

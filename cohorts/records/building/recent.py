@@ -23,6 +23,10 @@ from cohorts.records.options import BuildOptions
 COURSES = pa.schema(
     {"kind": pa.string(), "what": pa.string(), "needs": pa.list_(pa.string()), "gap": pa.int32()}
 )
+SURVIVORS = (
+    "SELECT old.fhir_id, id FROM source.merged_records AS old JOIN source.persons USING (person) "
+    "WHERE old.fhir_id IS NOT NULL AND id IS NOT NULL ORDER BY ALL"
+)
 
 
 def happenings(
@@ -49,4 +53,4 @@ def happenings(
     rows = db.sql(script(__file__, "happenings"), params=limits).to_arrow_table().cast(SCHEMA)
     has_orders = db.sql("FROM source.medications LIMIT 1").fetchall()
     kinds = (ED_VISIT, STAY, DEATH, *(each.kind for each in condition.courses if has_orders))
-    return Happenings(kinds, rows)
+    return Happenings(kinds, rows, survivors=dict(db.sql(SURVIVORS).fetchall()))

@@ -16,6 +16,9 @@ CREATE TABLE persons (
     sex TEXT, race TEXT, ethnicity TEXT, location TEXT, provider UBIGINT
 );
 
+-- The FHIR ID of an earlier record that has been merged into this person.
+CREATE TABLE merged_records (person UBIGINT, fhir_id TEXT);
+
 -- A death with no day is put at the last encounter.
 CREATE TABLE deaths (person UBIGINT, day DATE);
 
