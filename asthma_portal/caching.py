@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import wraps
 from types import FunctionType, ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -64,6 +64,23 @@ def cached(most: int) -> Callable[[Callable[Arguments, Value]], Callable[Argumen
         return remembering
 
     return decorate
+
+
+class cached_property(Generic[Value]):  # noqa: N801 - It stands in for that of functools.
+    """For objects of which each thread has its own.
+
+    In Python 3.11, functools has one lock for all of a class's objects, so a page would wait for
+    the same property of another page, or of a load in the background.
+    """
+
+    def __init__(self, function: Callable[[Any], Value]) -> None:
+        self._function = function
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        if instance is None:
+            return cast(Value, self)
+        value = vars(instance)[self._function.__name__] = self._function(instance)
+        return value
 
 
 def clear() -> None:

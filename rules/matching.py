@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from operator import sub
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from pyroaring import BitMap, FrozenBitMap
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
-from asthma_portal.caching import cached
+from asthma_portal.caching import cached, cached_property
 from rules.reasons import Reason
 from rules.rule_set import RuleSet, bitmap
 

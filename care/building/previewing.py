@@ -2,9 +2,8 @@
 
 from datetime import datetime
 
-from django.utils import dateformat
-
 from asthma_portal.caching import cached
+from asthma_portal.days import day_of
 from asthma_portal.errors import InputError
 from care.building.sources import for_publication
 from care.models import Worklist
@@ -31,4 +30,4 @@ def _under_another(analysis: Analysis, live: Worklist, since: datetime | None) -
         source = source.flagged_by(Flagging.from_json(live.flagging))
     except InputError:
         return scored_by(analysis)
-    return LivePatients(analysis, source.ranking, dateformat.format(source.cohort.as_of, "M j, Y"))
+    return LivePatients(analysis, source.ranking, day_of(source.cohort.as_of))

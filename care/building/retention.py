@@ -22,7 +22,7 @@ from cohorts.patient_table import PatientTable
 from cohorts.tables.cells.names import Names
 from scoring.worklist.ranking import Ranking
 
-DELETED_AT_ONCE = 10_000
+DELETED_AT_ONCE = 2_000
 
 
 def delete_unneeded(program: Program) -> None:

@@ -10,17 +10,23 @@ from django.utils import timezone
 
 from asthma_portal.days import day_of
 from asthma_portal.programs.models import Membership, Program, Role, User
+from asthma_portal.selecting import select_columns
 from care.models.contacts import LABELS, Contacts, dialed, first_contacts
 from care.workflow import OPEN, Status
 from cohorts.models import Patient
 from curation.models import Release
 
 
-def _of_former_managers(program_id: int) -> Q:
+def manager_keys(program_id: int) -> "models.QuerySet[Membership, int]":
+    """The primary keys of those who are the program's care managers now."""
     managers = Membership.objects.filter(
         program=program_id, role=Role.CARE_MANAGER, user__is_active=True
     )
-    return Q(owner__isnull=False) & ~Q(owner__in=managers.values("user"))
+    return managers.values_list("user", flat=True)
+
+
+def _of_former_managers(program_id: int) -> Q:
+    return Q(owner__isnull=False) & ~Q(owner__in=manager_keys(program_id))
 
 
 class EnrollmentManager(models.Manager["Enrollment"]):
@@ -37,7 +43,7 @@ class EnrollmentManager(models.Manager["Enrollment"]):
     def mentioning(self, program_id: int, word: str) -> list[int]:
         """The patients whose standing notes or corrected contacts have this folded word."""
         found = self.filter(program=program_id, search__contains=word)
-        return list(found.values_list("patient", flat=True))
+        return select_columns(found, "patient")[0]
 
 
 class Enrollment(models.Model):
@@ -195,6 +201,13 @@ class Activity(models.Model):
     class Meta:
         ordering = ["-id"]
         verbose_name_plural = "activities"
+        indexes = [
+            # Results counts every line from this alone, without reading notes and decision records.
+            models.Index(
+                fields=["enrollment", "kind", "status", "reason", "dated", "at", "by"],
+                name="activities_counted",
+            )
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=~Q(kind="decision") | Q(shown__isnull=False, release__isnull=False),

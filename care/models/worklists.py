@@ -7,9 +7,10 @@ from uuid import UUID
 from django.db import models
 from django.db.models import Q
 from django.db.models.deletion import Collector
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
 from asthma_portal.caching import cached
+from asthma_portal.days import day_of
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.jobs.models import Job
@@ -103,7 +104,7 @@ class Worklist(models.Model):
 
     @property
     def as_of(self) -> str:
-        return dateformat.format(self.dated, "M j, Y")
+        return day_of(self.dated)
 
     @property
     def is_stale(self) -> bool:

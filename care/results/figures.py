@@ -2,15 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from django.db.models import Case, Count, Exists, Min, OuterRef, Q, QuerySet, TextField, When
-from django.db.models.functions import Cast, Coalesce, TruncDate
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db.models import BooleanField, Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
+from asthma_portal.selecting import select_columns
 from care.models import Activity, Enrollment, PlanItem, Task, Worklist
 from care.workflow import CLOSED, Call, Status
 from care.worklist.columns import EntryColumns
@@ -45,9 +48,18 @@ class Dates:
         )
 
     def hold(self, day: str) -> Q:
-        """Whether the field or annotation of this name is one of them."""
+        """Whether the field of this name is one of them."""
         ends = {f"{day}__gte": self.start, f"{day}__lte": self.end}
         return Q(**{lookup: end for lookup, end in ends.items() if end})
+
+    def hold_time(self, moment: str) -> Q:
+        """As `hold`, for a field that has a time. SQLite would call Python for each one's date."""
+        zone, ends = timezone.get_current_timezone(), {}
+        if self.start and self.start > date.min:
+            ends[f"{moment}__gte"] = datetime.combine(self.start, time(), zone)
+        if self.end and self.end < date.max:
+            ends[f"{moment}__lt"] = datetime.combine(self.end + timedelta(1), time(), zone)
+        return Q(**ends)
 
 
 ALWAYS = Dates()
@@ -78,24 +90,20 @@ def funnel(live: Worklist, dates: Dates = ALWAYS) -> list[tuple[str, int]]:
 def waits(program: Program, dates: Dates = ALWAYS) -> list[Wait]:
     """Of the patients whose first such call was on one of these days."""
     calls = _uncorrected(program).filter(kind=Activity.Kind.CALL)
-    firsts = {"First call": Min("at"), "First reached": Min("at", filter=Q(reason=Call.REACHED))}
-    # Times come as text, because Django would take longer to parse them than all the rest takes.
-    times = {"listed": Min("enrollment__listed_at"), **firsts}
-    texts = {f"time{n}": Cast(each, TextField()) for n, each in enumerate(times.values())}
-    backdated = Case(When(dated__isnull=False, then="pk"))  # Each of these is a row of its own.
-    rows = calls.values_list("enrollment", "dated", backdated).annotate(**texts)
-    found = pd.DataFrame(list(rows), columns=["enrollment", "dated", "line", *times])
-    listed, dated, waited = _times(found["listed"]), pd.to_datetime(found["dated"]), []
-    for name in firsts:
-        at = _times(found[name])
-        written = (
-            at.dt.tz_convert(timezone.get_current_timezone()).dt.tz_localize(None).dt.floor("D")
-        )
-        day = dated.fillna(written)
-        days = ((at - (written - day) - listed) / timedelta(days=1)).clip(lower=0)
-        own = found[["enrollment"]].assign(day=day, days=days).dropna()
-        own = own.sort_values(["day", "days"]).drop_duplicates("enrollment")
-        if len(within := own["days"][dates.among(own["day"])]):
+    is_reached = ExpressionWrapper(Q(reason=Call.REACHED), BooleanField())
+    keys, at, dated, reached = select_columns(calls, "enrollment", "at", "dated", is_reached)
+    started, since = select_columns(Enrollment.objects.started(program.pk), "pk", "listed_at")
+    enrollment, times = np.array(keys, int), _times(at)
+    listed = _times(since).set_axis(np.array(started, int)).reindex(enrollment).to_numpy()
+    local = times.dt.tz_localize("UTC").dt.tz_convert(timezone.get_current_timezone())
+    written = local.dt.tz_localize(None).dt.floor("D")
+    day = _times(dated).fillna(written)
+    days = ((times - (written - day) - listed) / timedelta(days=1)).clip(lower=0)
+    found = pd.DataFrame({"day": day, "days": days}).set_axis(enrollment)
+    waited = []
+    for name, own in {"First call": found, "First reached": found[np.array(reached, bool)]}.items():
+        first = own.dropna().groupby(level=0).min()
+        if len(within := first["days"][dates.among(first["day"])]):
             waited.append(Wait(name, len(within), *within.quantile([0.5, 0.9]).tolist()))
     return waited
 
@@ -128,14 +136,14 @@ def interventions_used(program: Program, dates: Dates = ALWAYS) -> list[dict[str
     items = PlanItem.objects.filter(enrollment__program=program).values("intervention")
     counted = items.annotate(
         planned=Count("pk", filter=Q(Exists(added)) if dates else None),
-        done=Count("done_at", filter=dates.hold("done_at__date") or None),
+        done=Count("done_at", filter=dates.hold_time("done_at") or None),
     ).exclude(planned=0, done=0)
     return [dict(row) for row in counted.order_by("-planned", "intervention")]
 
 
 def closures(program: Program, dates: Dates = ALWAYS) -> list[tuple[str, str, int]]:
     """Why patients did not enroll, or left: status, reason and how often, commonest first."""
-    lines = _uncorrected(program, dates).filter(status__in=CLOSED)
+    lines = _uncorrected(program, dates).exclude(status="").filter(status__in=CLOSED)
     lines = lines.filter(_has_work("enrollment"), enrollment__listed_at__isnull=False)
     closed = Counter(
         (Status(status).label, "" if status in (Status.DIED, Status.UNREACHED) else why)
@@ -162,20 +170,22 @@ def _uncorrected(program: Program, dates: Dates = ALWAYS) -> QuerySet[Activity]:
 def _standing(dates: Dates) -> QuerySet[Activity]:
     corrected = Activity.objects.filter(corrects__gt=0).values("corrects")
     lines = Activity.objects.exclude(pk__in=corrected).order_by()
-    return lines.alias(on=Coalesce("dated", TruncDate("at"))).filter(dates.hold("on"))
+    return lines.filter(
+        dates.hold("dated") | Q(dates.hold_time("at"), dated=None) if dates else Q()
+    )
 
 
 def _listed(live: Worklist) -> int:
     """How many patients are flagged or meet an urgent check now, or have been worked on."""
     entries = EntryColumns.of(live)
-    listed = entries.urgent | entries.among(
-        _in_play(live.program).values_list("patient", flat=True)
-    )
+    listed = entries.urgent | entries.among(*select_columns(_in_play(live.program), "patient"))
     return live.flagged + int(listed[live.flagged :].sum())
 
 
-def _times(texts: pd.Series) -> pd.Series:
-    return pd.to_datetime(texts, utc=True, format="ISO8601")
+def _times(texts: list[str | None]) -> pd.Series:
+    """Days, or times in UTC, as either database writes them."""
+    plain = pc.replace_substring(pa.array(texts, pa.string()), "+00:00", "")
+    return pd.Series(plain.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
 
 
 def _owner(row: dict[str, Any]) -> str:

@@ -1,7 +1,6 @@
 """Which lines of the worklist someone asked for, and in what order."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from django.db import models
 from django.db.models import Prefetch, prefetch_related_objects
 
 from asthma_portal.arrays import BoolArray, IntArray
+from asthma_portal.caching import cached_property
 from asthma_portal.programs.models import User
 from care.models import Cover, DrawPlan, Entry, Event, Task, Worklist
 from care.models.draws import Turn
@@ -181,7 +181,7 @@ class WorklistSearch:
         return {
             View.ATTENTION: work.with_events(),
             View.FLAGGED: self._offered & ~work.having(Status.DIED),
-            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact() & ~self._waiting,
+            View.NEW: self._showing(Status.TO_REVIEW) & ~work.do_not_contact & ~self._waiting,
             View.WAITING: self._offered & self._waiting,
             View.MINE: mine | work.with_tasks_of(owners),
             View.DUE: work.due_for(owners),
