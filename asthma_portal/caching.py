@@ -66,7 +66,7 @@ def cached(most: int) -> Callable[[Callable[Arguments, Value]], Callable[Argumen
     return decorate
 
 
-class cached_property(Generic[Value]):  # noqa: N801 - It stands in for that of functools.
+class cached_property(Generic[Value]):
     """For objects of which each thread has its own.
 
     In Python 3.11, functools has one lock for all of a class's objects, so a page would wait for

@@ -9,7 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import BooleanField, Count, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
+from django.db.models import (
+    BooleanField,
+    Count,
+    Exists,
+    Expression,
+    ExpressionWrapper,
+    OuterRef,
+    Q,
+    QuerySet,
+)
 from django.utils import timezone
 
 from asthma_portal.programs.models import Program, User
@@ -65,47 +74,67 @@ class Dates:
 ALWAYS = Dates()
 
 
-def funnel(live: Worklist, dates: Dates = ALWAYS) -> list[tuple[str, int]]:
-    """How many patients got as far as each stage on these days. A corrected line does not count."""
-    reached = Q(kind=Activity.Kind.CALL, reason=Call.REACHED) | Q(status=Status.ENROLLED)
-    stages = {
-        "Reviewed": Q(kind=Activity.Kind.DECISION),
-        "Contact started": Q(status=Status.CONTACTING) | Q(kind=Activity.Kind.CALL),
-        "Reached": reached,
-        "Enrolled": Q(status=Status.ENROLLED),
-    }
-    counts = _uncorrected(live.program, dates).aggregate(
-        **{
-            f"n{n}": Count("enrollment", filter=q, distinct=True)
-            for n, q in enumerate(stages.values())
+class WorkDone:
+    """A program's calls and moves, read once to be counted. A corrected line does not count.
+
+    Each frame is indexed by enrollment.
+    """
+
+    def __init__(self, program: Program, dates: Dates = ALWAYS) -> None:
+        self._program, self._dates, lines = program, dates, _uncorrected(program)
+        keys, self._patients, since = select_columns(
+            _in_play(program), "pk", "patient", "listed_at"
+        )
+        self._listed_at = _times(since).set_axis(np.array(keys, int))
+        calls = lines.filter(kind=Activity.Kind.CALL)
+        self._calls = _when(calls, reached=_is(reason=Call.REACHED))
+        moves = lines.filter(~Q(status="") | Q(kind=Activity.Kind.DECISION))
+        found = _when(
+            moves, status="status", why="reason", decided=_is(kind=Activity.Kind.DECISION)
+        )
+        self._moves = found[dates.among(found["day"])]
+
+    def funnel(self, live: Worklist) -> list[tuple[str, int]]:
+        """How many patients got as far as each stage on these days."""
+        moves, calls = self._moves, self._calls[self._dates.among(self._calls["day"])]
+        enrolled = moves.index[moves["status"] == Status.ENROLLED]
+        stages = {
+            "Reviewed": moves.index[moves["decided"] == 1],
+            "Contact started": calls.index.append(
+                moves.index[moves["status"] == Status.CONTACTING]
+            ),
+            "Reached": calls.index[calls["reached"] == 1].append(enrolled),
+            "Enrolled": enrolled,
         }
-    )
-    if dates:
-        first = "Worked on", _in_play(live.program, dates).count()
-    else:
-        first = "Flagged, referred or picked", _listed(live)
-    return [first, *zip(stages, counts.values(), strict=True)]
+        if self._dates:
+            first = "Worked on", _in_play(self._program, self._dates).count()
+        else:
+            entries = EntryColumns.of(live)
+            added = (entries.urgent | entries.among(self._patients))[live.flagged :]
+            first = "Flagged, referred or picked", live.flagged + int(added.sum())
+        return [first, *((name, own.nunique()) for name, own in stages.items())]
 
+    def waits(self) -> list[Wait]:
+        """Of the patients whose first such call was on one of these days."""
+        calls, waited = self._calls[["day", "at"]], []
+        reached = calls[self._calls["reached"] == 1]
+        for name, own in {"First call": calls, "First reached": reached}.items():
+            first = own.groupby(level=0).min()
+            since = self._listed_at.reindex(first.index)
+            days = pd.to_timedelta(first["at"] - since) / timedelta(days=1)
+            if len(within := days[self._dates.among(first["day"])].dropna().clip(lower=0)):
+                waited.append(Wait(name, len(within), *within.quantile([0.5, 0.9]).tolist()))
+        return waited
 
-def waits(program: Program, dates: Dates = ALWAYS) -> list[Wait]:
-    """Of the patients whose first such call was on one of these days."""
-    calls = _uncorrected(program).filter(kind=Activity.Kind.CALL)
-    is_reached = ExpressionWrapper(Q(reason=Call.REACHED), BooleanField())
-    keys, at, dated, reached = select_columns(calls, "enrollment", "at", "dated", is_reached)
-    started, since = select_columns(Enrollment.objects.started(program.pk), "pk", "listed_at")
-    enrollment, times = np.array(keys, int), _times(at)
-    listed = _times(since).set_axis(np.array(started, int)).reindex(enrollment).to_numpy()
-    local = times.dt.tz_localize("UTC").dt.tz_convert(timezone.get_current_timezone())
-    written = local.dt.tz_localize(None).dt.floor("D")
-    day = _times(dated).fillna(written)
-    days = ((times - (written - day) - listed) / timedelta(days=1)).clip(lower=0)
-    found = pd.DataFrame({"day": day, "days": days}).set_axis(enrollment)
-    waited = []
-    for name, own in {"First call": found, "First reached": found[np.array(reached, bool)]}.items():
-        first = own.dropna().groupby(level=0).min()
-        if len(within := first["days"][dates.among(first["day"])]):
-            waited.append(Wait(name, len(within), *within.quantile([0.5, 0.9]).tolist()))
-    return waited
+    def closures(self) -> list[tuple[str, str, int]]:
+        """Why patients did not enroll, or left: status, reason and how often, commonest first."""
+        moves = self._moves
+        lines = moves[moves["status"].isin(CLOSED) & moves.index.isin(self._listed_at.index)]
+        closed = Counter(
+            (Status(status).label, "" if status in (Status.DIED, Status.UNREACHED) else why)
+            for status, why in zip(lines["status"].tolist(), lines["why"].tolist(), strict=True)
+        )
+        return [(status, why, n) for (status, why), n in closed.most_common()]
 
 
 def caseloads(program: Program) -> list[dict[str, Any]]:
@@ -141,26 +170,12 @@ def interventions_used(program: Program, dates: Dates = ALWAYS) -> list[dict[str
     return [dict(row) for row in counted.order_by("-planned", "intervention")]
 
 
-def closures(program: Program, dates: Dates = ALWAYS) -> list[tuple[str, str, int]]:
-    """Why patients did not enroll, or left: status, reason and how often, commonest first."""
-    lines = _uncorrected(program, dates).exclude(status="").filter(status__in=CLOSED)
-    lines = lines.filter(_has_work("enrollment"), enrollment__listed_at__isnull=False)
-    closed = Counter(
-        (Status(status).label, "" if status in (Status.DIED, Status.UNREACHED) else why)
-        for status, why in lines.values_list("status", "reason")
-    )
-    return [(status, why, n) for (status, why), n in closed.most_common()]
-
-
 def _in_play(program: Program, dates: Dates = ALWAYS) -> QuerySet[Enrollment]:
     """The patients who were worked on. One of whom there is only a death on record was not."""
-    return Enrollment.objects.started(program.pk).filter(_has_work("pk", dates))
-
-
-def _has_work(enrollment: str, dates: Dates = ALWAYS) -> Exists:
-    work = _standing(dates).filter(enrollment=OuterRef(enrollment))
+    work = _standing(dates).filter(enrollment=OuterRef("pk"))
     work = work.exclude(kind__in=(Activity.Kind.DEATH, Activity.Kind.CORRECTION))
-    return Exists(work.exclude(kind=Activity.Kind.NOTE, by=None))
+    has_work = Exists(work.exclude(kind=Activity.Kind.NOTE, by=None))
+    return Enrollment.objects.started(program.pk).filter(has_work)
 
 
 def _uncorrected(program: Program, dates: Dates = ALWAYS) -> QuerySet[Activity]:
@@ -175,11 +190,19 @@ def _standing(dates: Dates) -> QuerySet[Activity]:
     )
 
 
-def _listed(live: Worklist) -> int:
-    """How many patients are flagged or meet an urgent check now, or have been worked on."""
-    entries = EntryColumns.of(live)
-    listed = entries.urgent | entries.among(*select_columns(_in_play(live.program), "patient"))
-    return live.flagged + int(listed[live.flagged :].sum())
+def _when(lines: QuerySet[Activity], **fields: str | Expression) -> pd.DataFrame:
+    """By enrollment, these fields and each line's `day`. A backdated line's `at` moves to it."""
+    keys, at, dated, *columns = select_columns(lines, "enrollment", "at", "dated", *fields.values())
+    times, zone = _times(at), timezone.get_current_timezone()
+    written = times.dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None).dt.floor("D")
+    day = _times(dated).fillna(written)
+    others = {name: np.array(own) for name, own in zip(fields, columns, strict=True)}
+    found = pd.DataFrame({"day": day, "at": times - (written - day), **others})
+    return found.set_axis(np.array(keys, int))
+
+
+def _is(**condition: str) -> Expression:
+    return ExpressionWrapper(Q(**condition), BooleanField())
 
 
 def _times(texts: list[str | None]) -> pd.Series:

@@ -114,12 +114,13 @@ def slips(request: HttpRequest) -> dict[str, object]:
 
 def _figures(live: Worklist, start: date | None, end: date | None) -> dict[str, Any]:
     program, dates, findings = live.program, figures.Dates(start, end), findings_of(live.program)
+    done = figures.WorkDone(program, dates)
     return {
-        "funnel": figures.funnel(live, dates),
-        "waits": figures.waits(program, dates),
+        "funnel": done.funnel(live),
+        "waits": done.waits(),
         "caseloads": figures.caseloads(program),
         "interventions": figures.interventions_used(program, dates),
-        "closures": figures.closures(program, dates),
+        "closures": done.closures(),
         "rates": hospital_rates(findings, start, end),
         "is_listed": findings.definition == "listed",
         "source": report.source_of(findings),

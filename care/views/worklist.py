@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -13,7 +12,7 @@ from asthma_portal.jobs.models import Job
 from asthma_portal.programs.access import ProgramRequest, for_roles
 from asthma_portal.programs.models import Program, Role
 from care.forms import managers_of, sent_key
-from care.models import Event, Worklist
+from care.models import Worklist
 from care.models.events import event_counts
 from care.patients.reading import Reader
 from care.views import bulk
@@ -95,7 +94,7 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         "rows": list(zip(entries, listing.standings([each.pk for each in entries]), strict=True)),
         "covering": [name for key, name in managers.items() if key in covered],
         "attention": counts[View.ATTENTION],
-        "happened": [] if query.is_of_events else _open_events(request.program),
+        "happened": [] if query.is_of_events else event_counts(listing.work.events_by_kind()),
         "views": [(view, counts[view]) for view in View if listing.plan or view != View.WAITING],
         "waiting": counts[View.WAITING],
         "enrolled": counts[View.ENROLLED],
@@ -115,12 +114,6 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
         return render(request, "care/_list_update.html", context | {"is_new": is_new})
     job = awaited_job(request.program, live)
     return render(request, "care/worklist.html", context | {"job": job})
-
-
-def _open_events(program: Program) -> list[str]:
-    """The open events in a few words each, such as "3 ED visits"."""
-    kinds = Event.objects.open().filter(program=program).order_by().values_list("kind")
-    return event_counts(dict(kinds.annotate(Count("pk"))))
 
 
 def awaited_job(program: Program, live: Worklist | None) -> Job | None:

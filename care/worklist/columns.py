@@ -59,8 +59,11 @@ class EntryColumns:
         """Whom an urgent check puts on the list."""
         return self.facets.urgent & ~self.excluded
 
-    def mentioning(self, word: str) -> BoolArray:
-        return _containing(self.search, word)
+    def mentioning(self, word: str, among: BoolArray) -> BoolArray:
+        """Only these rows are looked through."""
+        found = among.copy()
+        found[among] = _containing(self.search if among.all() else self.search.filter(among), word)
+        return found
 
     def among(self, patients: Iterable[int]) -> BoolArray:
         return self.spread(patients, True, False)

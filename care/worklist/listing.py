@@ -191,8 +191,10 @@ class WorklistSearch:
 
     def _filters(self, query: Query) -> list[BoolArray]:
         entries, work = self.entries, self.work
-        found = [entries.mentioning(w) | work.mentioning(w) for w in search_words(query.search)]
-        filters = found or [self._views[query.view]]
+        words, found = search_words(query.search), np.ones(len(self.rows), bool)
+        for word in words:
+            found &= entries.mentioning(word, found) | work.mentioning(word)
+        filters = [found if words else self._views[query.view]]
         filters += map(entries.in_group, query.groups)
         filters += (entries.facets.filters[name][value] for name, value in query.facets.items())
         if query.status:

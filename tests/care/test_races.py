@@ -21,6 +21,7 @@ import pytest
 import requests
 from django.conf import settings
 from django.db import connection, connections, transaction
+from django.utils import timezone
 from django.utils.html import strip_tags
 
 from asthma_portal.audit.models import AuditEvent
@@ -30,9 +31,11 @@ from asthma_portal.programs.models import Membership, Program, Role, User
 from benchmarks.drivers import services
 from benchmarks.drivers.stand_in_ehr import StandInEhr, patient_view
 from care.actions.refreshes import start_refresh, start_undo
-from care.actions.tasks import add_note
+from care.actions.tasks import add_note, record_call
 from care.models import Activity, DrawPlan, Enrollment, Entry, Refresh, Worklist
 from care.monitoring.history import findings_of
+from care.results.figures import Dates, WorkDone
+from care.workflow import Call
 from cohorts.models import Cohort, Patient
 from curation.models import Draft, Edit, Release
 from curation.workbench import Workbench
@@ -496,3 +499,20 @@ def test_two_workers_tidy_one_worklist_away(in_workers, worklist, program, next_
     assert list(Worklist.objects.filter(program=program)) == [worklist]
     assert Entry.objects.filter(worklist__program=program).count() == 1_000
     assert not StoredFile.objects.filter(pk=abandoned.ranking_file_id)
+
+
+def test_columns_read_from_postgresql_give_the_same_list_and_results(
+    worklist, entry_at, manager, move, listed
+):
+    entry, today = entry_at(7), timezone.localdate()
+    move(entry, "claim")
+    record_call(entry=entry, result=Call.REACHED, by=manager, note="Mold.", due=today)
+    move(entry_at(8), "rule_out")
+    own = [entry.patient.record_number]
+    assert listed(manager, view="due") == listed(manager, search="mold") == own
+    assert listed(manager, sort="-contact")[:1] == listed(manager, sort="due")[:1] == own
+    assert len(listed(manager, view="new")) == worklist.flagged - 2
+    done = WorkDone(worklist.program, Dates(today, today))
+    assert [count for _, count in done.funnel(worklist)] == [2, 2, 1, 1, 0]
+    assert [(wait.patients, round(wait.median)) for wait in done.waits()] == [(1, 0), (1, 0)]
+    assert done.closures() == [("Not suitable", "In another program", 1)]

@@ -318,7 +318,9 @@ class CareProgram(RuleBasedStateMachine):
 
     @invariant()
     def results_agree(self):
-        assert [count for _, count in figures.funnel(self.live)] == self.twin.funnel()
+        assert [
+            count for _, count in figures.WorkDone(self.live.program).funnel(self.live)
+        ] == self.twin.funnel()
         caseloads = {
             (row["owner"], name): count
             for row in figures.caseloads(self.program)
@@ -327,7 +329,7 @@ class CareProgram(RuleBasedStateMachine):
         }
         assert caseloads == self.twin.caseloads()
         closures = [(Status(to).label, why, n) for (to, why), n in self.twin.closures().items()]
-        assert sorted(figures.closures(self.program)) == sorted(closures)
+        assert sorted(figures.WorkDone(self.program).closures()) == sorted(closures)
         used = figures.interventions_used(self.program)
         by_name = {row["intervention"]: (row["planned"], row["done"]) for row in used}
         assert by_name == self.twin.interventions()

@@ -98,7 +98,7 @@ def test_a_death_stops_everything_and_can_be_corrected(
         assert found(patient=entry.patient, what=VISIT) is None
     assert report_death(patient=entry.patient, died_on=in_days(-1)) is None
     add_note(**own, note="Sent a card.")
-    assert figures.closures(program) == [("Died", "", 1)]
+    assert figures.WorkDone(program).closures() == [("Died", "", 1)]
 
     move(entry_at(2), "claim", "enroll")
     correct(entry=entry, activity_id=death.pk, by=colleague, note="That was her father.")
@@ -111,7 +111,10 @@ def test_a_report_that_a_member_corrected_does_not_count_again(worklist, entry_a
     take_back(line=report())
     assert state(entry).listed_at is None
     again = report()
-    assert (figures.funnel(worklist)[0][1], figures.closures(worklist.program)) == (100, [])
+    assert (
+        figures.WorkDone(worklist.program).funnel(worklist)[0][1],
+        figures.WorkDone(worklist.program).closures(),
+    ) == (100, [])
     correct(entry=entry, activity_id=again.pk, by=manager, note="Alive and well.")
     assert report() is None
     assert report(died_on=in_days(-1)).status == state(entry).status == "died"

@@ -175,7 +175,7 @@ def test_the_admins_reasons_are_offered_and_unreached_is_never_a_refusal(program
     move(entry_at(2), "claim", "decline", reason="Could not be reached")
     with pytest.raises(Refused, match="Choose a reason"):
         move(entry_at(3), "claim", "decline", reason="No time")
-    assert sorted(figures.closures(program)) == [
+    assert sorted(figures.WorkDone(program).closures()) == [
         ("Could not be reached", "", 1),
         ("Declined", "Too far", 1),
     ]

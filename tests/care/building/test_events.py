@@ -15,7 +15,7 @@ from care.actions.events import mark_seen
 from care.actions.refreshes import accept_refresh, start_undo
 from care.actions.tasks import add_note, record_call
 from care.models import Enrollment, Entry, Event, Worklist
-from care.results.figures import closures, funnel
+from care.results.figures import WorkDone
 from care.scheduled_refresh import summary
 from care.workflow import HOSPITAL_CALL, REVIEW_VISIT, Call, Status
 from cohorts.actions import pack, save_cohort
@@ -224,7 +224,7 @@ def test_a_date_of_death_follows_the_data(feed, entry_at, manager, client_for, p
     refresh = feed(record(ana, "death", -3))
     assert "New events: none." in summary(refresh)
     assert (banner(), shown()) == ("Jan 3", [("death", -3)])
-    assert closures(program) == []
+    assert WorkDone(program).closures() == []
     undo(refresh)
     assert (banner(), shown(), now(ana).rank) == ("Jan 5", [("death", -1)], None)
 
@@ -311,7 +311,10 @@ def test_an_urgent_check_is_news_when_newly_met_but_not_when_newly_written(
     run_jobs()
     assert shown() == []
     assert now(ana).flagged_since is None
-    assert funnel(now(ana).worklist)[0][1] == now(ana).worklist.flagged + 1
+    assert (
+        WorkDone(now(ana).worklist.program).funnel(now(ana).worklist)[0][1]
+        == now(ana).worklist.flagged + 1
+    )
     feed(change=high(ana, bo))
     assert [(e.patient, e.what) for e in Event.objects.all()] == [
         (bo.patient, "Urgent check: BMI True")

@@ -11,7 +11,7 @@ from care.actions.tasks import add_note
 from care.building.retention import pack_old_lists
 from care.models import Enrollment, Entry, Worklist
 from care.models.past_risks import risk_history
-from care.results.figures import closures
+from care.results.figures import WorkDone
 from cohorts.models import Cohort, Patient
 
 
@@ -28,7 +28,7 @@ def report():
     user, client = User.objects.get(), Client(SERVER_NAME="localhost")
     client.force_login(user)
     migrated = standing()
-    closed = sorted(closures(Enrollment.objects.first().program))
+    closed = sorted(WorkDone(Enrollment.objects.first().program).closures())
     entries = {each.rank: each for each in Entry.objects.in_full().filter(rank__in=migrated)}
     for entry in entries.values():
         assert client.get(f"/stored/worklist/{entry.patient.key}/").status_code == 200

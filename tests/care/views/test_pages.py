@@ -1,7 +1,7 @@
 import csv
 import io
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.db import connection
 from django.db.models import F
@@ -21,7 +21,7 @@ from rules.knowledge import Knowledge
 LIST = "/asthma/worklist/"
 HTMX = {"headers": {"HX-Request": "true"}}
 FORMULA = '=HYPERLINK("x")<script>alert(1)</script>'
-QUERIES = {"list": 23, "patient": 21, "results": 17}
+QUERIES = {"list": 19, "patient": 21, "results": 16}
 
 
 def address(entry, rest=""):
@@ -205,18 +205,44 @@ def test_results_of_four_patients_worked_out_by_hand(program, worklist, entry_at
         own = Activity.objects.filter(enrollment__patient=entry.patient)
         own.update(at=F("at") + timedelta(days))
 
-    assert [count for _, count in figures.funnel(worklist)] == [101, 4, 3, 1, 1]
-    waits = [(wait.patients, round(wait.median, 1)) for wait in figures.waits(program)]
+    assert [count for _, count in figures.WorkDone(worklist.program).funnel(worklist)] == [
+        101,
+        4,
+        3,
+        1,
+        1,
+    ]
+    waits = [(wait.patients, round(wait.median, 1)) for wait in figures.WorkDone(program).waits()]
     assert waits == [(2, 3.0), (1, 2.0)]
     [caseload] = figures.caseloads(program)
     assert (caseload["owner"], caseload["contacting"], caseload["enrolled"]) == ("manager", 1, 1)
     assert figures.interventions_used(program) == [
         {"intervention": "Home visit", "planned": 1, "done": 0}
     ]
-    assert sorted(figures.closures(program)) == [
+    assert sorted(figures.WorkDone(program).closures()) == [
         ("Could not be reached", "", 1),
         ("Not suitable", "In another program", 1),
     ]
+
+
+def test_results_go_by_the_local_day_on_which_a_call_was_made(
+    program, worklist, entry_at, manager, move, settings
+):
+    settings.TIME_ZONE = "America/Denver"
+    for rank, dated in ((1, None), (2, date(2025, 3, 1))):
+        move(entry_at(rank), "claim")
+        call = record_call(entry=entry_at(rank), result=Call.REACHED, by=manager)
+        Activity.objects.filter(pk=call.pk).update(at="2025-03-04 05:00Z", dated=dated)
+    Enrollment.objects.update(listed_at="2025-02-28 05:00Z")
+
+    def between(first, last):
+        done = figures.WorkDone(program, figures.Dates(date(2025, 3, first), date(2025, 3, last)))
+        counts = dict(done.funnel(worklist))
+        return counts["Worked on"], counts["Reached"], [wait.median for wait in done.waits()]
+
+    assert between(1, 2) == (1, 1, [2, 2])
+    assert between(3, 3) == (1, 1, [4, 4])
+    assert between(4, 5) == (0, 0, [])
 
 
 def test_corrected_lines_count_neither_under_new_nor_in_results(
@@ -227,7 +253,9 @@ def test_corrected_lines_count_neither_under_new_nor_in_results(
             correct(entry=entry, activity_id=line.pk, by=manager, note="Wrong patient.")
 
     def counts():
-        return len(listed(manager, view="new")), [count for _, count in figures.funnel(worklist)]
+        return len(listed(manager, view="new")), [
+            count for _, count in figures.WorkDone(worklist.program).funnel(worklist)
+        ]
 
     noted, enrolled = entry_at(500), entry_at(501)
     note = add_note(entry=noted, by=manager, note="Called.")
