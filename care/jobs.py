@@ -55,13 +55,16 @@ class StartingPoint:
     def offered(
         self, source: sources.RankedCohort, back_to: Worklist | None = None
     ) -> sources.RankedCohort:
-        """Flag the living. Going `back_to` a worklist takes back deaths that nobody acted on."""
+        """Flag the living."""
+        return source.without(self.dead(back_to)).flagged_by(self.flagging)
+
+    def dead(self, back_to: Worklist | None = None) -> set[str]:
+        """Their IDs. Going `back_to` a worklist takes back deaths that nobody acted on."""
         dead = Enrollment.objects.filter(program=self.release.program_id, status=Status.DIED)
         if back_to:
             undone = Event.objects.unanswered_since(back_to).filter(effect__status=Status.DIED)
             dead = dead.exclude(patient__in=undone.values("patient"))
-        ids = set(dead.values_list("patient__record_number", flat=True))
-        return source.without(ids).flagged_by(self.flagging)
+        return set(dead.values_list("patient__record_number", flat=True))
 
 
 def build_worklist(run: Run) -> None:
@@ -88,8 +91,8 @@ def refresh(run: Run) -> None:
         request = Refresh.objects.get(pk=run.job.subject_id)
         if request.job_id != run.job.pk:
             raise InputError("An admin has accepted this data since, and a later job has it.")
-        source = sources.rank_cohort(start.release, _cohort_to_score(request, start.live), request)
-        source = start.offered(source)
+        cohort = _cohort_to_score(request, start.live)
+        source = start.offered(sources.rank_cohort(start.release, cohort, request, start.dead()))
         run.progress("Checking for drift", 0.2)
         report = refresh_report(start.release, source, start.live)
         if not request.accepts(report["faults"]):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -47,11 +48,13 @@ def pack(cohort: Cohort, table: "PatientTable", as_of: date | None = None) -> by
     cohort.name = cohort.name[:200]
     cohort.as_of = as_of or _date_of(table.layout)
     cohort.layout_json = COHORT.to_json(table.layout).decode()
-    cohort.rows, cohort.patients = len(table), table.keys["id"].nunique()
-    cohort.current_patients = len(table.last_rows(table.current()))
-    cohort.labelled, cohort.events = int(table.labelled.sum()), int(table.outcome.sum())
-    cohort.periods, cohort.ranges = counts_by_period(table), ranges(table)
-    return table.to_bytes()
+    with ThreadPoolExecutor(1) as aside:
+        file = aside.submit(table.to_bytes)
+        cohort.rows, cohort.patients = len(table), table.keys["id"].nunique()
+        cohort.current_patients = len(table.last_rows(table.current()))
+        cohort.labelled, cohort.events = int(table.labelled.sum()), int(table.outcome.sum())
+        cohort.periods, cohort.ranges = counts_by_period(table), ranges(table)
+    return file.result()
 
 
 @transaction.atomic

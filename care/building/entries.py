@@ -49,7 +49,7 @@ def write_worklist(
     """Save a worklist, its ranking and its entries. `flagged_since` carries over, by patient."""
     program, release, ranking = worklist.program, worklist.release, source.ranking
     top, model = range(min(ranking.flagged, REASONS_STORED)), release.analysis.risk_model()
-    with ThreadPoolExecutor(1) as aside:
+    with ThreadPoolExecutor(2) as aside:
         file = None if source.is_stored else aside.submit(ranking.to_bytes)
         reasons = aside.submit(first_reasons, ranking, model, release.explainer(), top)
         patients = np.array(Patient.objects.register(program, ranking.table.ids), int)

@@ -94,8 +94,10 @@ def same_patients(release: Release, worklist: Worklist) -> RankedCohort:
     return rank_cohort(release, worklist.require_cohort(), worklist.refresh)
 
 
-def rank_cohort(release: Release, cohort: Cohort, refresh: Refresh | None) -> RankedCohort:
-    """Rank a cohort's current rows with the release's model."""
+def rank_cohort(
+    release: Release, cohort: Cohort, refresh: Refresh | None, without: Collection[str] = ()
+) -> RankedCohort:
+    """Rank a cohort's current rows with the release's model, leaving these IDs out."""
     if cohort.report and not cohort.current:
         raise InputError(NOBODY_CURRENT)
     analysis = release.analysis
@@ -106,6 +108,7 @@ def rank_cohort(release: Release, cohort: Cohort, refresh: Refresh | None) -> Ra
         analysis.cohort.table(),
         table.take(table.current()),
         cohort.as_of,
+        without,
     )
     warning = ALL_KNOWN if table.labelled.all() else ""
     return RankedCohort(cohort, ranking, False, refresh, warning, faults.grave)

@@ -19,7 +19,7 @@ NAME_PARTS = re.compile(
 IGNORED = re.compile(r"[^\w\s]")
 # Other scripts stay as they are: "李" as "li" would find everyone who has a clinic.
 LATIN_LETTERS = re.compile(r"(?=\w)[\x80-\u02ff\u1e00-\u1eff]")
-SPACE_IN_A_NUMBER = re.compile(r"(?<=\d)\s+(?=\d)")
+SPACE_IN_A_NUMBER = re.compile(r"\s(?<=\d\s)\s*(?=\d)")  # Opening with \s is far quicker.
 
 
 def detail_labels(table: PatientTable) -> dict[str, str]:
@@ -61,6 +61,8 @@ def search_text(values: Iterable[str]) -> str:
 
 
 def searchable(value: str) -> str:
+    if value.isascii() and value.isalnum():  # As most IDs are.
+        return value.lower()
     return SPACE_IN_A_NUMBER.sub("", folded(value))
 
 

@@ -1,6 +1,6 @@
 """Whether new data is fit for a model to score."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
@@ -37,11 +37,12 @@ def checked_ranking(
     learned: PatientTable,
     new: PatientTable,
     dated: date | None = None,
+    without: Collection[str] = (),
 ) -> tuple[Ranking, Faults]:
     """Ranks `new`, with any absent feature blank. Its minor faults are among the notices."""
     patients = new.take(new.last_rows(np.ones(len(new), bool)))
     faults = find_faults(learned, importance, patients, dated)
-    ranking = rank(model, _with_features_of(learned, patients))
+    ranking = rank(model, _with_features_of(learned, patients), without)
     return replace(ranking, notices=(*faults.minor, *ranking.notices)), faults
 
 

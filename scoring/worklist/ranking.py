@@ -1,5 +1,6 @@
 """Patients in order of risk. Lists and measures all take their ranks from here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -47,8 +48,18 @@ class Ranking:
     excluded: int = 0
 
     @classmethod
-    def of(cls, table: PatientTable, risk: FloatArray, *, from_test_rows: bool = False) -> Self:
-        by_id = table.keys["id"].argsort(kind="stable").to_numpy()
+    def of(
+        cls,
+        table: PatientTable,
+        risk: FloatArray,
+        *,
+        from_test_rows: bool = False,
+        without: Collection[str] = (),
+    ) -> Self:
+        """Leaving some IDs out here spares a second copy of a large table."""
+        ids = table.keys["id"]
+        by_id = ids.argsort(kind="stable").to_numpy()
+        by_id = by_id[~ids.isin(without).to_numpy()[by_id]]
         order = by_id[np.argsort(-risk[by_id], kind="stable")]
         return cls(table.take(order), risk[order], from_test_rows)
 
@@ -95,13 +106,13 @@ class Ranking:
         return cls(table, risk, facts.from_test_rows, facts.notices, facts.places, facts.excluded)
 
 
-def rank(model: RiskModel, table: PatientTable) -> Ranking:
-    """Every patient of the table, once each, by their last row."""
+def rank(model: RiskModel, table: PatientTable, without: Collection[str] = ()) -> Ranking:
+    """Every patient of the table but those `without`, once each, by their last row."""
     patients = table.take(table.last_rows(np.ones(len(table), bool)))
     starts = range(0, len(patients) or 1, SCORED_AT_ONCE)
     batches = (patients.take(slice(start, start + SCORED_AT_ONCE)) for start in starts)
     risk = np.concatenate(list(map(model.risk, batches)))
-    ranking = Ranking.of(patients, risk)
+    ranking = Ranking.of(patients, risk, without=without)
     notices = tuple(
         f"In “{name}”, {rows:,} of {len(patients):,} scored patients have a category that the "
         "model has not seen. It counts as missing."
