@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cached_property
 from itertools import starmap
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -12,7 +11,7 @@ from uuid import uuid4
 from django.db import connection, models
 from django.urls import reverse
 
-from asthma_portal.caching import cached
+from asthma_portal.caching import cached, cached_property
 from asthma_portal.errors import InputError
 from asthma_portal.files.models import StoredFile
 from asthma_portal.inserting import insert_columns

@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
+from asthma_portal.caching import cached_property
 from cohorts.features import category_key
 from curation.workbench import FeatureItems, Workbench
 from rules.items import Counts

@@ -2,12 +2,11 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
 
-from asthma_portal.caching import cached
+from asthma_portal.caching import cached, cached_property
 from asthma_portal.jobs.models import Job
 from asthma_portal.programs.models import Program, User
 from rules.explainer import Explainer

@@ -1,10 +1,10 @@
 """A program's draft, applied to the analysis that it is being reviewed on."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from django.urls import reverse
 
+from asthma_portal.caching import cached_property
 from asthma_portal.programs.models import User
 from cohorts.patient_table import Layout
 from curation.actions import Seen

@@ -1,13 +1,12 @@
 """Analyses, their files, and site bundles."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from django.db import models
 from django.urls import reverse
 
-from asthma_portal.caching import cached
+from asthma_portal.caching import cached, cached_property
 from asthma_portal.files.models import StoredFile
 from asthma_portal.formats import Format, Upgrade
 from asthma_portal.jobs.models import BaseShard, Job

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, BinaryIO, TypeVar
 from uuid import UUID
 
@@ -12,6 +11,7 @@ from django.db.models import Model, OuterRef, QuerySet, Subquery
 
 from asthma_portal import audit
 from asthma_portal.audit.models import AuditEvent
+from asthma_portal.caching import cached_property
 from asthma_portal.files.models import StoredFile
 from asthma_portal.programs.models import Program, User
 from care.audit_events import CareEvent
