@@ -68,6 +68,8 @@ def defused_column(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedAr
     """
     if cells.type not in (pa.string(), pa.large_string()):
         return cells
+    if not pc.any(pc.match_substring_regex(cells, FORMULA_START.pattern)).as_py():
+        return cells
     defused = pc.replace_substring_regex(cells, FORMULA_START.pattern, r"'\0")
     return pc.if_else(pc.match_substring_regex(cells, SIGNED_DIGITS), cells, defused)
 

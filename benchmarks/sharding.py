@@ -48,6 +48,8 @@ def _building(persons: int = PERSONS) -> Iterator[Figure]:
     )
     yield Figure(f"{persons:,} persons, from a zip to a live list on one worker", sum(one), "s")
     yield Figure("The same on two, in speed", sum(one) / sum(two), "times", at_least=1.6)
+    yield Figure("The build alone, on one worker", one[0], "s")
+    yield Figure("The build alone on two, in speed", one[0] / two[0], "times")
     yield Figure("On two: the survey, which one does", surveying, "s")
     yield Figure("On two: all the batches, which they share", batches, "s")
     yield Figure("On two: the conclusion, which one does", concluding, "s")

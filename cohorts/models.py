@@ -169,7 +169,7 @@ class Upload(models.Model):
     """A file on its way to becoming a cohort. It holds patient data, so it is not kept for long.
 
     Only `job`, the latest, may act on it. The files and the preview go as soon as it is imported.
-    While workers share its build it has a `survey` and `shards`, and `job` is one still to finish.
+    While workers share its build it has `shards`, then a `survey`, and `job` is yet to finish.
     """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")

@@ -19,9 +19,8 @@ from cohorts.omop.reader import read_omop
 from cohorts.plain import tables as plain
 from cohorts.plain.reader import read_plain
 from cohorts.records.asthma import ASTHMA
-from cohorts.records.building.batches import Batches
 from cohorts.records.building.cohort import Built, finished
-from cohorts.records.building.survey import Survey, surveyed
+from cohorts.records.building.survey import Survey, Surveying, surveyed
 from cohorts.records.options import BuildOptions
 from cohorts.source_kinds import CLAIMS, FHIR, OMOP, PLAIN, SourceKind
 
@@ -63,7 +62,7 @@ def build_from_extract(
         known_ids=known_ids,
     ) as (survey, batches):
         rest = within(progress, SURVEYED, 1)
-        return finished(ASTHMA, survey, batches, rest, with_records=with_records)
+        return finished(ASTHMA, survey(), batches, rest, with_records=with_records)
 
 
 @contextmanager
@@ -75,14 +74,18 @@ def surveyed_extract(
     kind: SourceKind | None,
     for_worklist: bool,
     known_ids: Collection[str],
-) -> Iterator[tuple[Survey, Batches]]:
+) -> Iterator[Surveying]:
     """`surveyed` for a source of this kind, or of any."""
     kind = kind or recognize(source)
     reader = partial(READERS[kind], source)
     with surveyed(
         reader, ASTHMA, options, progress, for_worklist=for_worklist, known_ids=known_ids
     ) as (survey, batches):
-        yield replace(survey, report=replace(survey.report, source=kind.name)), batches
+        yield lambda: _of_kind(survey(), kind), batches
+
+
+def _of_kind(survey: Survey, kind: SourceKind) -> Survey:
+    return replace(survey, report=replace(survey.report, source=kind.name))
 
 
 def recognize(source: Path | bytes | IO[bytes], asked: SourceKind | None = None) -> SourceKind:

@@ -84,6 +84,7 @@ LAYOUT = ExtractLayout(
     tables=TABLES,
     required=("eligibility", "medical_claim"),
     command="claims_cohort",
+    keeps_order=True,
     side_tables=(AREAS, DETAILS),
     prefixes=("input_layer", "tuva"),
 )

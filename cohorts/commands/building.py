@@ -1,5 +1,7 @@
 """What omop_cohort, fhir_cohort and claims_cohort do, each for its kind of source."""
 
+import gc
+import os
 import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -28,6 +30,10 @@ def add_arguments(kind: SourceKind, parser: ArgumentParser) -> None:
 
 
 def run(asked: SourceKind, args: Namespace) -> None:
+    gc.set_threshold(100_000)  # The records are in arrays, so collections find next to nothing.
+    # Arrow would clear a page of 2 MB for each short-lived array.
+    os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")
+
     from cohorts.records.asthma import ASTHMA
     from cohorts.records.codes.mapping_file import read_mapping
     from cohorts.records.options import site_options

@@ -24,6 +24,9 @@ from cohorts.tables.files.dialects import TOP_BYTES, Dialect, Separated, decoded
 from cohorts.tables.files.opening import DAMAGED, PARQUET, is_text, read_file, read_sheet
 
 GAVE_UP = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
+# DuckDB's own buffer is 16 of its longest lines, and it fills one even to look at the first rows.
+LONGEST_LINE = 2_000_000
+BUFFER_BYTES = 2 * LONGEST_LINE
 
 
 class UnreadableCell(Exception):
@@ -134,7 +137,7 @@ def _read_csv(path: Path, cells: Separated, width: int, skip: int) -> str:
     return (
         f"read_csv({literal(str(path))}, auto_detect = false, header = false, skip = {skip}, "
         f"delim = {literal(cells.separator)}, quote = {quote}, escape = {quote}, "
-        f"columns = {{{columns}}})"
+        f"buffer_size = {BUFFER_BYTES}, max_line_size = {LONGEST_LINE}, columns = {{{columns}}})"
     )
 
 

@@ -37,6 +37,7 @@ class ExtractLayout:
 
     `command` is the one that reads such a folder. `side_tables` are found, but not loaded. A file's
     name may begin with one of `prefixes`. The `unquoted` tables use no quoting if they use tabs.
+    A reader that `keeps_order` goes by the order of a file's rows. Loading is slower for it.
     """
 
     tables: dict[str, dict[str, Field]]
@@ -45,6 +46,7 @@ class ExtractLayout:
     side_tables: tuple[str, ...] = ()
     prefixes: tuple[str, ...] = ()
     unquoted: tuple[str, ...] = ()
+    keeps_order: bool = False
 
     def table_of(self, name: PurePath) -> str | None:
         """The table that a file holds, by its own name or its folder's."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
@@ -14,6 +14,7 @@ from cohorts.extracts.cells import define_macros
 from cohorts.extracts.file_views import FileView, UnreadableCell, literal, open_view
 from cohorts.extracts.finding import File
 from cohorts.extracts.layout import ExtractLayout, Field, FieldType
+from cohorts.records.database import in_any_order
 from cohorts.tables.cells import dates, limits
 from cohorts.tables.cells.numbers import EITHER_WAY
 from cohorts.tables.cells.problems import Problem, TableError, quoted
@@ -21,7 +22,13 @@ from cohorts.tables.files.dialects import file_decimal
 
 SAMPLE = 1000
 PARTS_ASKED = 15
-SQL_TYPES = {FieldType.WHOLE: "BIGINT", FieldType.NUMBER: "DOUBLE", FieldType.DATE: "DATE"}
+SQL_TYPES = {
+    FieldType.KEY: "UBIGINT",
+    FieldType.WHOLE: "BIGINT",
+    FieldType.NUMBER: "DOUBLE",
+    FieldType.DATE: "DATE",
+}
+NUMBERS = (FieldType.WHOLE, FieldType.NUMBER)
 ROUNDED = "is not a whole ID, as a spreadsheet has rounded it. Export IDs as text."
 WHY_UNREADABLE = {
     FieldType.ID: ROUNDED,
@@ -55,7 +62,8 @@ def read_tables(
         db.execute(f"CREATE TABLE {table} AS SELECT {empty} LIMIT 0")
         for source in sources[table]:
             with _naming(source.file):
-                rows[table] = rows.get(table, 0) + _Typed(source, fields, order).load(table)
+                loaded = _Typed(source, fields, order).load(table, layout.keeps_order)
+                rows[table] = rows.get(table, 0) + loaded
         if "ended" in fields and any(_has_short_years(each, fields) for each in sources[table]):
             # An open end, such as 2099 or 9999, is written 31-DEC-99, and was taken for 1999.
             db.execute(
@@ -79,21 +87,30 @@ def _open(db: DuckDBPyConnection, layout: ExtractLayout, file: File, table: str)
 
 
 def _texts(source: FileView, types: dict[str, FieldType]) -> str:
-    """SQL for the columns' cells as text, without padding, and NULL where they are blank."""
+    """SQL for the columns' cells as text, without padding, and NULL where they are blank.
+
+    Most numbers are just as DuckDB would write an integer, and need no more care. `plain_NAME` has
+    those. Each step is a query of its own, as DuckDB would otherwise work it out at every use.
+    """
     texts = (f"{source.columns[name]} AS {name}" for name in types)
-    cells = (
-        name
-        if kind is FieldType.JOINED
-        else f"filled({name}, {'blank' if kind is FieldType.TEXT else 'no_number'}()) AS {name}"
-        for name, kind in types.items()
-    )
-    return f"(SELECT {', '.join(cells)} FROM (SELECT {', '.join(texts)} FROM {source.view}))"
+    casts, plain, cells = ["*"], list(types), []
+    for name, kind in types.items():
+        filled = f"filled({name}, {'blank' if kind is FieldType.TEXT else 'no_number'}())"
+        if kind in NUMBERS:
+            casts.append(f"try_cast({name} AS BIGINT) AS cast_{name}")
+            plain.append(f"if(cast_{name}::VARCHAR = {name}, cast_{name}, NULL) AS plain_{name}")
+            cells.append(f"plain_{name}, if(plain_{name} IS NULL, {filled}, {name}) AS {name}")
+        else:
+            cells.append(name if kind is FieldType.JOINED else f"{filled} AS {name}")
+    query = source.view
+    for columns in (texts, casts, plain, cells):
+        query = f"(SELECT {', '.join(columns)} FROM {query})"
+    return query
 
 
 def _finished(value: str, kind: FieldType) -> str:
     typed = f"({value})::{SQL_TYPES.get(kind, 'VARCHAR')}"
     return {
-        FieldType.KEY: f"nullif(hash({typed}), hash(NULL::VARCHAR))",
         FieldType.TEXT: f"coalesce({typed}, '')",
         FieldType.WHOLE: f"coalesce({typed}, 0)",
     }.get(kind, typed)
@@ -111,18 +128,19 @@ class _Typed:
         numbers = [column for column, kind in self._types.items() if kind is FieldType.NUMBER]
         self._mark = _decimal_mark(source, numbers) if numbers else None
 
-    def load(self, table: str) -> int:
+    def load(self, table: str, in_order: bool) -> int:
         fields = ", ".join(map(self._field, self._fields.values()))
         any_cell = f"coalesce({', '.join(self._types)}) IS NOT NULL"
         query = f"INSERT INTO {table} SELECT {fields} FROM {self._cells} AS cells WHERE {any_cell}"
         try:
-            return int(self._source.run(query)[0][0])
+            with nullcontext() if in_order else in_any_order(self._source.db):
+                return int(self._source.run(query)[0][0])
         except UnreadableCell as error:
             [column] = error.args
         row, cell = self._first_unreadable(column)
         if (dialect := self._source.unchecked) and dialect.header.may_not_be_data(cell):
             self._source.rewrite(dialect)
-            return self.load(table)
+            return self.load(table, in_order)
         why = _why_unreadable(cell, self._types[column], self._order)
         raise TableError(Problem(f"{quoted(cell)} {why}", column, row + self._source.first_row - 1))
 
@@ -134,22 +152,23 @@ class _Typed:
             cells = [each if each in self._types else "NULL" for each in field.columns.split()]
             joined = ", '|', ".join(cells)
             return f"CASE WHEN coalesce({', '.join(cells)}) IS NOT NULL THEN concat({joined}) END"
+        hashed = "hash" if field.type is FieldType.KEY else ""
         choices = [
-            f"WHEN cells.{column} IS NOT NULL THEN coalesce("
-            f"{self._read(column, field.type)}, error('{UnreadableCell.MARK} {column}'))"
+            f"WHEN cells.{column} IS NOT NULL THEN {hashed}(coalesce("
+            f"{self._read(column, field.type)}, error('{UnreadableCell.MARK} {column}')))"
             for column in self._columns(field)
         ]
         return _finished(f"CASE {' '.join(choices)} END" if choices else "NULL", field.type)
 
     def _read(self, column: str, kind: FieldType) -> str:
-        cell = f"cells.{column}"
+        cell, mark = f"cells.{column}", literal(self._mark or "")
         as_date = "as_birthday" if column.startswith("birth") else "as_date"
         return {
             FieldType.KEY: f"as_id({cell})",
             FieldType.ID: f"as_text(as_id({cell}))",
             FieldType.TEXT: f"as_text({cell})",
-            FieldType.WHOLE: f"as_whole({cell})",
-            FieldType.NUMBER: f"as_number({cell}, {literal(self._mark or '')})",
+            FieldType.WHOLE: f"coalesce(cells.plain_{column}, as_whole({cell}))",
+            FieldType.NUMBER: f"coalesce(cells.plain_{column}, as_number({cell}, {mark}))",
             FieldType.DATE: f"{as_date}({cell}, {literal(self._order or '')})",
         }[kind]
 
@@ -157,8 +176,8 @@ class _Typed:
         kinds = {each.type for each in self._fields.values() if column in self._columns(each)}
         unread = " OR ".join(f"{self._read(column, kind)} IS NULL" for kind in kinds)
         [(row, cell)] = self._source.run(
-            f"SELECT * FROM (SELECT row_number() OVER (), {column} FROM {self._cells}) AS cells "
-            f"WHERE CASE WHEN {column} IS NOT NULL THEN {unread} END LIMIT 1"
+            f"SELECT #1, {column} FROM (SELECT row_number() OVER (), * FROM {self._cells}) "
+            f"AS cells WHERE CASE WHEN {column} IS NOT NULL THEN {unread} END LIMIT 1"
         )
         return row, cell
 

@@ -44,7 +44,7 @@ def read_details(file: File, key: str, taken: Collection[str]) -> pd.DataFrame:
         names = [name for name in sheet.cells.column_names if _plain(name) != key]
         if clashes := [name for name in names if _plain(name) in taken]:
             raise InputError(f"The cohort has its own {quoted(clashes[0])}. Rename that column.")
-        cells = {name: sheet.column(name).cells().to_pylist() for name in names}
+        cells = {name: sheet.column(name).cells().to_pandas().array for name in names}
         return _by_key(pd.DataFrame(cells, index=keys, dtype="str"))
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from error

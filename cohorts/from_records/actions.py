@@ -17,9 +17,8 @@ from cohorts.report_format import REPORT
 from cohorts.source_kinds import SourceKind
 
 if TYPE_CHECKING:
-    from cohorts.records.building.batches import Batches
     from cohorts.records.building.cohort import Built
-    from cohorts.records.building.survey import Survey
+    from cohorts.records.building.survey import Surveying
 
 
 def import_extract(
@@ -52,7 +51,8 @@ def build_for(
     from cohorts.sources import SURVEYED
 
     with surveyed_for(program, source, options, within(progress, 0, SURVEYED), kind) as found:
-        return finished(ASTHMA, *found, within(progress, SURVEYED, 1))
+        survey, batches = found
+        return finished(ASTHMA, survey(), batches, within(progress, SURVEYED, 1))
 
 
 @contextmanager
@@ -62,7 +62,7 @@ def surveyed_for(
     options: BuildOptions,
     progress: Progress,
     kind: SourceKind | None,
-) -> Iterator[tuple["Survey", "Batches"]]:
+) -> Iterator["Surveying"]:
     """With the program's own codes, and what happened to anyone whom the program knows."""
     from cohorts.sources import surveyed_extract
 

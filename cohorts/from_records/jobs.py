@@ -1,10 +1,11 @@
 """The jobs that build the cohort of an uploaded extract.
 
 One job does it all, unless there are several batches of patients and several workers. Then that
-job ends after the survey and queues a job for each batch, and the last of those to finish queues
-the first job anew, which finds their results and concludes.
+job queues a job for each batch, and ends its survey while they run. The last of them all to finish
+queues the first job anew, which finds their results and concludes.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from django.db import transaction
@@ -55,17 +56,24 @@ def compute(run: Run) -> None:
         upload = Upload.objects.select_for_update().filter(pk=batch.upload_id).first()
         if upload is None or not own.exists():
             return
-        if store_result(upload, batch, result):
-            upload.job = enqueue(
-                "cohorts.omop",
-                program=upload.program,
-                by=run.job.by,
-                subject_id=upload.pk,
-                after=run.job,
-            )
-        else:
-            upload.job = upload.shards.filter(file=None)[0].job
-        upload.save(update_fields=["job"])
+        store_result(upload, batch, result)
+        if upload.survey:
+            _pass_on(run, upload)
+
+
+def _pass_on(run: Run, upload: Upload) -> None:
+    """Gives the locked upload to a batch that is still to finish, or else to its conclusion."""
+    if waiting := upload.shards.filter(file=None).first():
+        upload.job = waiting.job
+    else:
+        upload.job = enqueue(
+            "cohorts.omop",
+            program=upload.program,
+            by=run.job.by,
+            subject_id=upload.pk,
+            after=run.job,
+        )
+    upload.save(update_fields=["job", "survey"])
 
 
 def _built_or_shared(run: Run, upload: Upload, source: Path) -> Built | None:
@@ -74,14 +82,14 @@ def _built_or_shared(run: Run, upload: Upload, source: Path) -> Built | None:
         with surveyed_for(upload.program, source, upload.options, progress, upload.kind) as found:
             survey, batches = found
             if len(batches) == 1 or live_workers().filter(queue=run.job.spec.queue).count() < 2:
-                return finished(ASTHMA, survey, batches, within(run.progress, 0.5, 0.9))
+                return finished(ASTHMA, survey(), batches, within(run.progress, 0.5, 0.9))
             _share(run, survey, batches)
             return None
     except InputError as error:
         raise _refused(run, error) from error
 
 
-def _share(run: Run, survey: Survey, batches: Batches) -> None:
+def _share(run: Run, survey: Callable[[], Survey], batches: Batches) -> None:
     """Each batch is committed as it is stored, so that whatever a fault leaves can be found."""
     program = run.job.program
     run.progress("Sharing the patients among the workers", 0.5)
@@ -90,15 +98,13 @@ def _share(run: Run, survey: Survey, batches: Batches) -> None:
     for number, batch in enumerate(batches):
         with run.holding():
             shards = upload_of(run).shards
-            shards.create(number=number, given=StoredFile.objects.store(program, "batch", batch))
-    data = survey.to_bytes()
+            given = StoredFile.objects.store(program, "batch", batch)
+            queue_shard(shards.create(number=number, given=given), "cohorts.batch", run.job)
+    data = survey().to_bytes()
     with run.finishing():
         upload = upload_of(run)
-        for shard in upload.shards.all():
-            queue_shard(shard, "cohorts.batch", run.job)
         upload.survey = StoredFile.objects.store(program, "survey", data)
-        upload.job = upload.shards.all()[0].job
-        upload.save()
+        _pass_on(run, upload)
 
 
 def _store(run: Run, built: Built) -> None:

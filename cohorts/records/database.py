@@ -26,6 +26,16 @@ def memory_database() -> duckdb.DuckDBPyConnection:
     return _connected(threads=1, temp_directory="")
 
 
+@contextmanager
+def in_any_order(db: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """Only ORDER BY orders rows within the block, which spares DuckDB a copy of each new table."""
+    db.execute("SET preserve_insertion_order = false")
+    try:
+        yield
+    finally:
+        db.execute("RESET preserve_insertion_order")
+
+
 def _connected(**settings: str | int) -> duckdb.DuckDBPyConnection:
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     db = duckdb.connect(config={**offline, **settings})

@@ -122,8 +122,12 @@ def discard_abandoned() -> None:
 
 
 def drop_stopped_batches() -> None:
-    """Deletes the batches of builds that failed or were canceled. A retry starts from the zip."""
-    stopped = models.Q(job__status__in=Job.STOPPED) | models.Q(shards__job__status__in=Job.STOPPED)
+    """Deletes the batches of builds that failed or were canceled. A retry starts from the zip.
+
+    A survey that is under way keeps its batches, even if one has failed.
+    """
+    stopped = models.Q(job__status__in=Job.STOPPED)
+    stopped |= models.Q(shards__job__status__in=Job.STOPPED, survey__isnull=False)
     uploads = Upload.objects.filter(stopped, shards__isnull=False)
     for pk in set(uploads.values_list("pk", flat=True)):
         with transaction.atomic():

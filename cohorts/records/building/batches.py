@@ -30,6 +30,7 @@ DIVIDED = {
 SHARED = ("meanings", "kinds", "provider_names", "site_names")
 WORDS = {"kind": "kinds", "provider": "provider_names", "site": "site_names"}
 ABOUT = "about.json"
+QUICK_PARQUET = "FORMAT parquet, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 0"
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,19 @@ class Batches:
         """Divides the patients evenly. A table's schema is shared, as a batch may have no rows."""
         db.execute("SET VARIABLE patients_per_batch = ?", [PATIENTS_PER_BATCH])
         db.execute(script(__file__, "batches"))
+        db.execute("SET partitioned_write_flush_threshold = 100_000")  # Rows held by each thread.
         (folder / "shared").mkdir(parents=True)
         (folder / "shared" / ABOUT).write_bytes(RECORDS.to_json(about))
         for table in SHARED:
             db.table(table).write_parquet(str(folder / "shared" / f"{table}.parquet"))
         for table, columns in DIVIDED.items():
-            rows = db.sql(
-                f"SELECT batch, patient, {columns} FROM {table} JOIN batched USING (person)"
-            )
-            empty = rows.select("* EXCLUDE (batch)").limit(0)
+            rows = f"SELECT batch, patient, {columns} FROM {table} JOIN batched USING (person)"
+            empty = db.sql(rows).select("* EXCLUDE (batch)").limit(0)
             empty.write_parquet(str(folder / "shared" / f"{table}.parquet"))
-            rows.write_parquet(
-                str(folder / "divided"),
-                partition_by=["batch"],
-                filename_pattern=f"{table}.{{i}}",
-                overwrite=True,
+            db.execute(
+                f"COPY ({rows}) TO ? ({QUICK_PARQUET}, PARTITION_BY (batch), "
+                f"FILENAME_PATTERN '{table}.{{i}}', OVERWRITE_OR_IGNORE)",
+                [str(folder / "divided")],
             )
         return cls(folder, len(list((folder / "divided").iterdir())))
 
@@ -99,12 +98,19 @@ def compute_batch(condition: Condition, batch: bytes, *, with_records: bool = Tr
     """It takes one core."""
     files = unpacked(batch)
     about = RECORDS.from_json(files.pop(ABOUT))
-    rows, records = _records(_tables(files))
-    values = computing.compute(condition.catalog, records, rows["index_date"], about.gaps or {})
-    counts = pc.value_counts(records["tags"].filter(records["in_year"])).to_pylist()
+    tables = _tables(files)
+    rows, records = _records(tables)
+    order = computing.order_of(records)
+    measured = _with_words(records, "kind", tables["kinds"].drop_columns("title"))
+    gaps = about.gaps or {}
+    values = computing.compute(condition.catalog, measured, order, rows["index_date"], gaps)
+    counts = pc.value_counts(measured["tags"].filter(measured["in_year"])).to_pylist()
+    listed = records.take(order) if with_records else records.slice(0, 0)
+    for key, name in WORDS.items():
+        listed = _with_words(listed, key, tables[name])
     return BatchResult(
         values.append_column("year", rows["year"]),
-        records_part(about, records if with_records else records.slice(0, 0), rows),
+        records_part(about, listed, rows),
         {each["values"]: each["counts"] for each in counts},
     )
 
@@ -118,21 +124,21 @@ def _tables(files: dict[str, bytes]) -> dict[str, pa.Table]:
 
 
 def _records(tables: dict[str, pa.Table]) -> tuple[pa.Table, pa.Table]:
-    """The batch's rows, and their records.
-
-    Words are added here as dictionaries, which is far quicker than to sort them with the records.
-    """
+    """The batch's rows, and their records in no order."""
     with memory_database() as db:
         for name, table in tables.items():
             db.register(name, table)
         records = db.sql(script(__file__, "records")).to_arrow_table()
         rows = db.sql("SELECT year, id, index_date FROM rows ORDER BY row").to_arrow_table()
-    records = computing.in_order(records)
-    for key, name in WORDS.items():
-        words = tables[name].combine_chunks()
-        found = pc.index_in(records[key], words[key])
-        for name in words.drop_columns(key).column_names:
-            column = words[name]
-            column = column.dictionary_encode() if column.type == pa.string() else column
-            records = records.append_column(name, column.take(found))
-    return rows, records
+    return rows, records.combine_chunks()
+
+
+def _with_words(records: pa.Table, key: str, words: pa.Table) -> pa.Table:
+    """Text is added as dictionaries, which is far quicker than to copy it to each record."""
+    words = words.combine_chunks()
+    found = pc.index_in(records[key], words[key])
+    for name in words.drop_columns(key).column_names:
+        column = words[name]
+        column = column.dictionary_encode() if column.type == pa.string() else column
+        records = records.append_column(name, column.take(found))
+    return records

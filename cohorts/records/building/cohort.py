@@ -54,8 +54,8 @@ def finished(
     *,
     with_records: bool = True,
 ) -> Built:
-    """Computes the batches in this process, one on each core."""
-    threads = min(pa.cpu_count(), MOST_THREADS)
+    """Computes the batches in this process, with a thread to spare while one waits for Python."""
+    threads = min(pa.cpu_count() + 1, MOST_THREADS)
 
     def results(pool: ThreadPoolExecutor) -> Iterator[BatchResult]:
         begun: deque[Future[BatchResult]] = deque()

@@ -1,7 +1,5 @@
 """The catalog's values for the rows of one batch, from their records."""
 
-from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from functools import cache
 
@@ -11,42 +9,47 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asthma_portal.arrays import BoolArray, IntArray
-from cohorts.records.catalog.definitions import ANY, COUNT, Definition, Values, tagged
+from cohorts.records.catalog.definitions import ANY, COUNT, Chosen, Definition, Values, tagged
 from cohorts.records.catalog.gaps import Gap, gaps_in, holds_despite, mostly_unread
 
-MEASURED = ["row", "days_ago", "in_year", "tags"]
-FIELDS = ["value", "refills", "supply", "provider", "site", "item"]
-TIES = ["day", "kind", "value", "refills", "supply", "provider", "site"]
+CHOSEN_BY = ["row", "days_ago", "in_year", "tags"]
+ORDER = ["place", "day", "kind", "value", "refills", "supply", "provider", "site"]
 
 
-def in_order(records: pa.Table) -> pa.Table:
-    """By row, oldest first, and then by all else, so that no order is left to chance."""
-    [batch] = records.combine_chunks().to_batches() or [records]  # A table sorts far more slowly.
-    age = pc.subtract(pc.shift_left(batch["row"].cast(pa.int64()), 32), batch["days_ago"])
-    keys = batch.select(TIES).add_column(0, "age", age)
-    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
-    return pa.table(batch.take(order))
+def order_of(records: pa.Table) -> IntArray:
+    """By `place`, and the few that share one by all else, so that no order is left to chance."""
+    place = records["place"].to_numpy()
+    order = np.argsort(place)
+    place = place.take(order)
+    repeats = np.flatnonzero(place[1:] == place[:-1])
+    tied = np.union1d(repeats, repeats + 1)
+    keys = records.select(ORDER).take(order[tied])
+    order[tied] = order[tied][pc.sort_indices(keys, [(name, "ascending") for name in ORDER])]
+    return order
 
 
 def compute(
     catalog: tuple[Definition, ...],
     table: pa.Table,
+    order: IntArray,
     index_dates: pa.ChunkedArray,
     gaps: dict[date, tuple[Gap, ...]],
 ) -> pa.Table:
     """A column for each feature: text, or numbers in the smallest type that holds them."""
-    records = table.select(MEASURED + FIELDS).to_pandas(split_blocks=True, use_threads=False)
+    records = table.select(CHOSEN_BY).to_pandas(split_blocks=True, use_threads=False)
     rows, days = len(index_dates), index_dates.unique()
     periods = pc.index_in(index_dates, days).to_numpy()
-    of_kind = cache(lambda kind: records[tagged(records, kind)])
+    places = cache(lambda kind: order[tagged(records, kind)[order]])
+    of_kind = cache(lambda kind: records.take(places(kind)))
     unread = cache(lambda kind, tag: mostly_unread(of_kind(kind), kind, tag, rows))
     columns = {}
     for definition in catalog:
         kind, *tags = definition.of.split()
-        found = definition.values(own := of_kind(kind), rows)
+        chosen = Chosen(table, places(kind).compress(definition.chosen(of_kind(kind))))
+        found = definition.measure.compute(chosen, rows)
         if tags and isinstance(found, np.ndarray) and unread(kind, definition.hidden_by).any():
-            chosen = replace(definition, measure=COUNT).values(own, rows)
-            found[unread(kind, definition.hidden_by) & (np.asarray(chosen) == 0)] = np.nan
+            has_none = np.asarray(COUNT.compute(chosen, rows)) == 0
+            found[unread(kind, definition.hidden_by) & has_none] = np.nan
         lacking = [gaps_in(definition, gaps[day], day) for day in days.to_pylist()]
         columns[definition.name] = _compact(_with_gaps(definition, found, lacking, periods))
     return pa.table(columns)
@@ -66,11 +69,15 @@ def _with_gaps(
 def _compact(values: Values) -> pa.Array:
     if isinstance(values, pd.Categorical):
         return pa.array(values).cast(pa.string()).dictionary_encode()
-    numbers = pa.array(values, from_pandas=True)
-    for kind in (pa.int8(), pa.int16(), pa.int32()):
-        with suppress(pa.ArrowInvalid):
-            return numbers.cast(kind)
-    return numbers
+    is_blank = np.isnan(values)
+    blanks, numbers = (
+        (is_blank, np.where(is_blank, 0, values)) if is_blank.any() else (None, values)
+    )
+    for kind in (np.int8, np.int16, np.int32):
+        with np.errstate(invalid="ignore"):
+            if ((narrow := numbers.astype(kind)) == numbers).all():
+                return pa.array(narrow, mask=blanks)
+    return pa.array(numbers, mask=blanks)
 
 
 def _is_found(definition: Definition, values: Values) -> BoolArray:

@@ -21,15 +21,15 @@ SITE_NAMES = {
 def demographics(rows: pd.DataFrame) -> pd.DataFrame:
     values: dict[str, pd.Series] = {"age": rows["age"].astype(float)}
     for name, groups in GROUPS.items():
-        known = rows[name].map({group: group for group in groups})
-        values[name] = known.fillna(UNKNOWN).astype("category")
+        values[name] = rows[name].where(rows[name].isin(groups), UNKNOWN).astype("category")
     return pd.DataFrame(values)
 
 
 def area_measures(read: ReadResult, rows: pd.DataFrame) -> pd.DataFrame:
     if read.areas is None:
         return rows[[]]
-    return read.areas.reindex(rows["location"]).reset_index(drop=True)
+    place, places = pd.factorize(rows["location"], use_na_sentinel=False)
+    return read.areas.reindex(places).take(place).reset_index(drop=True)
 
 
 def area_feature(name: str) -> Feature:

@@ -1,6 +1,6 @@
 """All that is judged from everyone at once: who has the condition each year, and what came next."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -33,7 +33,7 @@ from cohorts.records.building.recognition import naming_unknown_visits
 from cohorts.records.building.tagging import code_lists, tag_codes
 from cohorts.records.catalog.gaps import Gap
 from cohorts.records.condition import Condition
-from cohorts.records.database import scratch_database, script
+from cohorts.records.database import in_any_order, scratch_database, script
 from cohorts.records.options import BuildOptions
 from cohorts.records.packets import packed, unpacked
 from cohorts.records.reading import Reader, ReadRequest, ReadResult, SourceTerms
@@ -47,7 +47,8 @@ Gaps = dict[date, tuple[Gap, ...]]  # By index date.
 
 
 ROWS = (
-    "SELECT id, year, outcome, age, sex, race, ethnicity, location FROM patient_years ORDER BY row"
+    "SELECT id, year, outcome::TINYINT AS outcome, age, sex, race, ethnicity, location "
+    "FROM patient_years ORDER BY row"
 )
 
 
@@ -79,6 +80,10 @@ class Survey:
         return cls(table, report, terms, gaps, files["happenings"])
 
 
+Surveying = tuple[Callable[[], Survey], Batches]
+"""A function that ends the survey, to call once, and the batches, which others can begin before."""
+
+
 @contextmanager
 def surveyed(
     reader: Reader,
@@ -88,7 +93,7 @@ def surveyed(
     *,
     for_worklist: bool = False,
     known_ids: Collection[str] = (),
-) -> Iterator[tuple[Survey, Batches]]:
+) -> Iterator[Surveying]:
     """Reads the source, chooses the patient-years, and divides their records among batches.
 
     A worklist ranks every patient who has a row with no outcome. So `for_worklist`, like an index
@@ -101,7 +106,7 @@ def surveyed(
         progress(f"Finding the patients with {condition.name}", 0.6)
         db.execute("SET VARIABLE only_current = ?", [for_worklist or bool(options.index_date)])
         recognition = tag_codes(db, condition, options.mapping)
-        with naming_unknown_visits(recognition):
+        with naming_unknown_visits(recognition), in_any_order(db):
             span, feeds, gaps, about_gaps = _choose_rows(db, condition, read, options)
             events = _count(db, "patient_years WHERE outcome")
             doubts = doubts_about_outcomes(
@@ -109,34 +114,38 @@ def surveyed(
             )
         units = {each.codes.tag: each.unit for each in condition.readings}
         batches = Batches.of(db, scratch / "batches", About(units, gaps))
-        header, happenings = pd.DataFrame(), b""
-        if for_worklist:
-            lately = recent.happenings(db, condition, options, span.index_date, known_ids)
-            outcomes = outcome_history(db, span, feeds, options.outcome_diagnosis)
-            happenings = replace(lately, outcomes=outcomes).to_bytes()
-            header = people.header_details(db)
-        rows, fhir_ids = db.sql(ROWS).to_arrow_table().to_pandas(), people.fhir_ids(db)
-        said = (
-            *read.notices,
-            *span.notices(db, options),
-            *about_leavers(db),
-            *notices.about_outcomes(rows["outcome"]),
-            *doubts,
-            *about_gaps,
-            *about_tables,
-            *notices.about_records(db),
-        )
-        report = replace(_report(db, condition, rows, read, span, options), recognition=recognition)
-        db.close()  # Its memory goes to the table, and then to the batches.
-        details = people.details(read, rows, fhir_ids)
-        measures = people.area_measures(read, rows)
-        said += () if read.areas is None else tuple(notices.about_areas(measures))
-        years = sorted(rows["year"].unique().tolist())
-        layout = _layout(condition, options, measures, details, span, years, said)
-        values = pd.concat([people.demographics(rows), measures], axis="columns")
-        table = PatientTable(layout, _keys(rows), values, people.with_header(details, header))
-        survey = Survey(table, report, read.terms, gaps, happenings)
-        del read, rows, fhir_ids
+
+        def survey() -> Survey:
+            header, happenings = pd.DataFrame(), b""
+            if for_worklist:
+                lately = recent.happenings(db, condition, options, span.index_date, known_ids)
+                outcomes = outcome_history(db, span, feeds, options.outcome_diagnosis)
+                happenings = replace(lately, outcomes=outcomes).to_bytes()
+                header = people.header_details(db)
+            rows, fhir_ids = db.sql(ROWS).to_arrow_table().to_pandas(), people.fhir_ids(db)
+            said = (
+                *read.notices,
+                *span.notices(db, options),
+                *about_leavers(db),
+                *notices.about_outcomes(rows["outcome"]),
+                *doubts,
+                *about_gaps,
+                *about_tables,
+                *notices.about_records(db),
+            )
+            report = replace(
+                _report(db, condition, rows, read, span, options), recognition=recognition
+            )
+            db.close()  # Its memory goes to the table, and then to the batches.
+            details = people.details(read, rows, fhir_ids)
+            measures = people.area_measures(read, rows)
+            said += () if read.areas is None else tuple(notices.about_areas(measures))
+            years = sorted(rows["year"].unique().tolist())
+            layout = _layout(condition, options, measures, details, span, years, said)
+            values = pd.concat([people.demographics(rows), measures], axis="columns")
+            table = PatientTable(layout, _keys(rows), values, people.with_header(details, header))
+            return Survey(table, report, read.terms, gaps, happenings)
+
         yield survey, batches
 
 
@@ -229,7 +238,7 @@ def _nobody(
 
 
 def _keys(rows: pd.DataFrame) -> pd.DataFrame:
-    outcome = rows["outcome"].astype("Int8").fillna(UNKNOWN).to_numpy(np.int8)
+    outcome = rows["outcome"].fillna(UNKNOWN).to_numpy(np.int8)
     period, _ = pd.factorize(rows["year"], sort=True)
     return pd.DataFrame({"id": rows["id"].astype("str"), "period": period, "outcome": outcome})
 

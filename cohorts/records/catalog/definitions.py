@@ -10,6 +10,7 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from asthma_portal.arrays import BoolArray, FloatArray, IntArray
 from cohorts.features import Direction, Feature, Kind, Wording
@@ -22,14 +23,15 @@ Values = FloatArray | pd.Categorical
 class Chosen:
     """The records at some places. Only the columns that a measure asks for are gathered."""
 
-    records: pd.DataFrame
+    records: pa.Table
     places: IntArray
 
     def __getitem__(self, column: str) -> np.ndarray:
-        return self.records[column].to_numpy().take(self.places)
+        cells: np.ndarray = self.records[column].take(self.places).to_numpy()
+        return cells
 
     def tagged(self, tags: str) -> BoolArray:
-        return tagged(self.records, tags).take(self.places)
+        return tagged(self.records.select(["tags"]).take(self.places).to_pandas(), tags)
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,6 @@ class Definition:
             return chosen & (records["days_ago"].to_numpy() < self.days)
         return chosen if self.ever else chosen & records["in_year"].to_numpy()
 
-    def values(self, records: pd.DataFrame, rows: int) -> Values:
-        return self.measure.compute(Chosen(records, np.flatnonzero(self.chosen(records))), rows)
-
 
 def tagged(records: pd.DataFrame, tags: str) -> BoolArray:
     """Asks each distinct set of tags once, and spreads the answers over the records."""
@@ -99,21 +98,25 @@ def summary(how: str, field: str = "value") -> Measure:
     return Measure(lambda found, rows: _summary(how, found[field], found, rows).round(2), field)
 
 
-def _tally(how: str, field: str) -> Measure:
+def total(field: str) -> Measure:
     """0 without records, but missing where there are records and none has the field."""
 
     def compute(records: Chosen, rows: int) -> FloatArray:
-        return np.where(_count(records, rows), summary(how, field).compute(records, rows), 0)
+        return np.where(_count(records, rows), summary("sum", field).compute(records, rows), 0)
 
     return Measure(compute, field)
 
 
-def total(field: str) -> Measure:
-    return _tally("sum", field)
-
-
 def distinct(field: str) -> Measure:
-    return _tally("nunique", field)
+    """How many different values the field has; 0 or missing as in `total`."""
+
+    def compute(records: Chosen, rows: int) -> FloatArray:
+        codes, _ = pd.factorize(records[field])
+        pairs = np.sort((records["row"].astype(np.int64) << 32 | codes)[codes >= 0])
+        found = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=rows)
+        return np.where((found == 0) & (_count(records, rows) > 0), np.nan, found)
+
+    return Measure(compute, field)
 
 
 def share(tag: str) -> Measure:

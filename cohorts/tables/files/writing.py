@@ -64,7 +64,9 @@ def _write(cells: pa.Table, path: Path) -> None:
 
     def text(start: int) -> pa.Buffer:
         rows = pa.table(list(map(defused_column, cells.slice(start, ROWS_AT_ONCE).columns)), names)
-        options = pyarrow.csv.WriteOptions(include_header=start == 0, delimiter=delimiter)
+        options = pyarrow.csv.WriteOptions(
+            include_header=start == 0, delimiter=delimiter, batch_size=8192
+        )
         pyarrow.csv.write_csv(rows, sink := pa.BufferOutputStream(), options)
         return sink.getvalue()
 

@@ -106,3 +106,37 @@ def test_a_discarded_upload_takes_its_batches_with_it(shared, admin):
     discard_upload(upload=Upload.objects.get(), by=admin)
     assert not stored()
     assert not Job.objects.filter(status__in=Job.ACTIVE).exists()
+
+
+@pytest.fixture
+def during_survey(start, monkeypatch):
+    """Runs a build's first job, and does something as another worker would before it ends."""
+
+    def run(work):
+        upload, to_bytes = start(), jobs.Survey.to_bytes
+        with monkeypatch.context() as patched:
+            patched.setattr(jobs.Survey, "to_bytes", lambda survey: (work(), to_bytes(survey))[1])
+            run_job(upload.job_id)
+
+    return run
+
+
+def test_a_survey_that_ends_after_its_batches_queues_the_conclusion(during_survey, run_jobs):
+    during_survey(lambda: [run_job(batch.job_id) for batch in Batch.objects.all()])
+    assert [job.kind for job in run_jobs()] == ["cohorts.omop"]
+    assert (Cohort.objects.get().patients, stored()) == (2, KEPT)
+
+
+def test_a_batch_that_fails_during_the_survey_stops_the_build(during_survey, admin, run_jobs):
+    def fail():
+        Job.objects.filter(pk=Batch.objects.last().job_id).update(status=Job.Status.FAILED)
+        drop_stopped_batches()
+
+    during_survey(fail)
+    run_jobs()
+    drop_stopped_batches()
+    job = Upload.objects.get().job
+    assert (job.status, stored()) == (Job.Status.FAILED, {"uploaded table"})
+    retry(job=job, by=admin)
+    run_jobs()
+    assert (Cohort.objects.get().patients, stored()) == (2, KEPT)

@@ -55,4 +55,4 @@ class Rows:
     def build(self, condition=ASTHMA, **options):
         options = BuildOptions(**{"extract_end": date(2021, 12, 31)} | options)
         with surveyed(self.read, condition, options, silent) as (survey, batches):
-            return finished(condition, survey, batches, silent)
+            return finished(condition, survey(), batches, silent)

@@ -90,13 +90,13 @@ SELECT
     CASE WHEN birth_year IS NOT NULL THEN greatest(
         0, candidates.year - birth_year - ((month(index_date), day(index_date)) < birthday)::INTEGER
     ) END AS age,
-    CASE WHEN followed THEN EXISTS (
-        FROM visits
-        WHERE visits.person = candidates.person AND (ed OR stay) AND year(began) = candidates.year + 1
-            AND CASE getvariable('outcome_diagnosis')
-                WHEN 'principal' THEN principal_on ELSE diagnosed_on END IS NOT NULL
-    ) END AS outcome
+    CASE WHEN followed THEN is_poor IS TRUE END AS outcome
 FROM candidates
+LEFT JOIN (
+    SELECT DISTINCT person, year(began) - 1 AS year, true AS is_poor FROM visits
+    WHERE (ed OR stay) AND CASE getvariable('outcome_diagnosis')
+        WHEN 'principal' THEN principal_on ELSE diagnosed_on END IS NOT NULL
+) USING (person, year)
 JOIN (
     SELECT DISTINCT *, (coalesce(birth_month, 7), coalesce(birth_day, 1)) AS birthday
     FROM source.persons

@@ -10,6 +10,7 @@ SELECT * EXCLUDE (id, year), unnest(range(year(since + 1), year + 1))::INTEGER A
 
 CREATE MACRO packed(days_ago, meaning) AS (days_ago::BIGINT << 32) + 16 * meaning;
 
+CREATE VIEW records AS
 SELECT
     row, began AS day, (index_date - began)::INTEGER AS days_ago, true AS in_year,
     (
@@ -48,7 +49,7 @@ UNION ALL BY NAME
 -- Coverage spans years.
 SELECT
     row, day, (index_date - least(ended, index_date))::INTEGER AS days_ago, true AS in_year,
-    (16 * meaning)::INTEGER AS kind
+    (16 * meaning)::INTEGER AS kind, sign(day - least(ended, index_date)) AS apart
 FROM events JOIN rows USING (patient)
 WHERE ended IS NOT NULL AND ended > since AND day <= index_date
 UNION ALL BY NAME
@@ -71,3 +72,9 @@ FROM (
     GROUP BY row, index_date, tags
 )
 WHERE packed IS NOT NULL;
+
+-- `place` orders them by row, oldest first, and then as far as it can by day and kind. One number
+-- sorts far more quickly than columns do. Only a span's day can be `apart` from its age.
+SELECT * EXCLUDE (apart), (row * 4194304::BIGINT - days_ago) * 1048576
+    + CASE apart WHEN -1 THEN -1 WHEN 1 THEN 1000000 ELSE least(kind, 1000000) END AS place
+FROM records;
