@@ -2,12 +2,15 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from cohorts import patient_table
 from cohorts.patient_table import PatientTable
-from cohorts.records.building import batches
+from cohorts.records.building import batches, computing
+from cohorts.records.catalog.definitions import Chosen, distinct
 from cohorts.records.options import BuildOptions
 from cohorts.records.record_file import RecordFile
 from cohorts.sources import build_from_extract
@@ -51,3 +54,25 @@ def test_a_table_that_is_stored_in_stretches_is_read_whole(population, tmp_path,
     stored = PatientTable.from_bytes(built.narrow.to_bytes())
     for part in ("keys", "values", "details"):
         pd.testing.assert_frame_equal(getattr(stored, part), getattr(built.table, part))
+
+
+def test_records_are_in_the_order_that_their_columns_give(population, tmp_path, monkeypatch):
+    def sorted_by_columns(records):
+        names = ["row", "days_ago", "day", "kind", "value", "refills", "supply", "provider", "site"]
+        frame = records.select(names).to_pandas()
+        return frame.assign(days_ago=-frame["days_ago"]).sort_values(names).index.to_numpy()
+
+    WRITERS["omop"](tmp_path, population)
+    options = BuildOptions(index_date=date(2021, 8, 15))
+    quick = build_from_extract(tmp_path, options)
+    monkeypatch.setattr(computing, "order_of", sorted_by_columns)
+    assert build_from_extract(tmp_path, options).records == quick.records
+
+
+def test_distinct_values_are_counted_as_a_set_would():
+    random = np.random.default_rng(0)
+    rows, sites = np.sort(random.integers(0, 50, 120)), random.choice([1, 2, 3, np.nan], 120)
+    records = Chosen(pa.table({"row": rows, "site": sites}), np.arange(120))
+    found = [sites[rows == row] for row in range(51)]
+    expected = [len(set(own[~np.isnan(own)])) or (np.nan if len(own) else 0) for own in found]
+    np.testing.assert_array_equal(distinct("site").compute(records, 51), expected)

@@ -104,6 +104,7 @@ def test_a_zip_may_hold_folders_other_files_and_empty_tables(tmp_path):
         ("person", f"{ROUND},1980", f"{ROUND},1980,extra", "row 5: The header has 2 cells"),
         ("person", f"{ROUND},1980", f"{LARGE},1990", f'different rows for person "{LARGE}"'),
         ("drug_exposure", ",1.5,", ",two,", 'quantity", row 2: "two" is not a number'),
+        ("drug_exposure", ",1.5,", ",1_0,", 'quantity", row 2: "1_0" is not a number'),
         ("visit_occurrence", "visit_concept_id", "kind", "lacks columns.*: visit_concept_id"),
     ],
 )
