@@ -23,7 +23,12 @@ from cohorts.tables.cells.sheet import NoRows
 from cohorts.tables.files.dialects import TOP_BYTES, Dialect, Separated, decoded
 from cohorts.tables.files.opening import DAMAGED, PARQUET, is_text, read_file, read_sheet
 
-GAVE_UP = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
+GAVE_UP = (
+    duckdb.InvalidInputException,
+    duckdb.IOException,
+    duckdb.ConversionException,
+    duckdb.NotImplementedException,
+)
 # DuckDB's own buffer is 16 of its longest lines, and it fills one even to look at the first rows.
 LONGEST_LINE = 2_000_000
 BUFFER_BYTES = 2 * LONGEST_LINE
