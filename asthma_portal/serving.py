@@ -157,7 +157,6 @@ def _serve_pages(listener: socket.socket, announce: Connection) -> None:
     keep_warm().wait()
     gc.freeze()  # Or each full collection would walk every module, with all pages waiting.
     gc.set_threshold(20_000)  # A page makes thousands of objects, and nearly all die with it.
-    sys.setswitchinterval(0.001)  # After each query, a thread may wait this long for a busy one.
     server = waitress.create_server(
         wsgi.application,
         sockets=[SharedListener(fileno=listener.detach())],
