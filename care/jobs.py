@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from asthma_portal.errors import InputError
 from asthma_portal.jobs.running import Run
+from asthma_portal.process.memory import release_freed_memory
 from asthma_portal.programs.models import Program
 from asthma_portal.progress import within
 from care.actions.draws import draw_newly_flagged
@@ -92,14 +93,18 @@ def refresh(run: Run) -> None:
         if request.job_id != run.job.pk:
             raise InputError("An admin has accepted this data since, and a later job has it.")
         cohort = _cohort_to_score(request, start.live)
+        release_freed_memory()  # Between steps, or a million patients pass 4 GB.
         source = start.offered(sources.rank_cohort(start.release, cohort, request, start.dead()))
+        release_freed_memory()
         run.progress("Checking for drift", 0.2)
         report = refresh_report(start.release, source, start.live)
         if not request.accepts(report["faults"]):
             _hold_back_or_accept(request, report)
         worklist = _write(run, start.release, source, start.live)
+        release_freed_memory()
         run.progress("Looking for events", 0.9)
         news = find_news(worklist, source.ranking, start.live)
+        release_freed_memory()
         run.progress("Following the earlier lists", 0.95)
         monitoring = monitor(worklist, start.live)
         report["notices"] += [f"The model has slipped. {each}" for each in monitoring[-1].slips]
