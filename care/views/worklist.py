@@ -77,7 +77,8 @@ def _list(request: ProgramRequest, live: Worklist, **extra: object) -> HttpRespo
     form = QueryForm(request.POST or last_query(request)["query"], listing, managers)
     query = form.query()
     keys = listing.keys(query)
-    page = Paginator(keys, PER_PAGE).get_page(query.page)
+    # A page's context lives on until a garbage collection, so it must not hold all the keys.
+    page = Paginator(range(len(keys)), PER_PAGE).get_page(query.page)
     before = PER_PAGE if page.has_previous() else 0
     start = (page.number - 1) * PER_PAGE - before
     order = keys[start : start + STEPS_REMEMBERED]

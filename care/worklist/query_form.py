@@ -30,10 +30,13 @@ class QueryForm(forms.Form):
             self._add(name, name.capitalize(), [(value, value) for value in choices])
         for number, (label, values) in enumerate(self.groups):
             self._add(f"group_{number}", label, [(value, value) for value in sorted(values)])
+        # An error's traceback would hold the view's arrays until the next garbage collection.
+        for field in self.fields.values():
+            field.required = False
 
     def chosen(self) -> dict[str, Any]:
         self.is_valid()
-        return self.cleaned_data
+        return {name: value for name, value in self.cleaned_data.items() if value}
 
     def filters(self) -> list[dict[str, Any]]:
         return [
@@ -42,7 +45,7 @@ class QueryForm(forms.Form):
         ]
 
     def query(self) -> Query:
-        chosen = dict(self.chosen())
+        chosen = self.chosen()
         groups = [
             f"{number}.{values.index(chosen.pop(f'group_{number}'))}"
             for number, (_, values) in enumerate(self.groups)
