@@ -1,10 +1,7 @@
 """The analyze command from start to exit, beside a plain XGBoost fit, at several sizes."""
 
 import multiprocessing
-import os
 import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -14,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from asthma_portal.process.installation import checkout, data_dir
-from benchmarks.figures import Figure, seconds
+from benchmarks.figures import Cost, Figure, cost_of, seconds
 from benchmarks.inputs.paper_table import COLUMNS, ROWS, paper_frame
 from benchmarks.plain_fit import plain_input, plain_model
 
@@ -31,7 +28,7 @@ def measure() -> Iterator[Figure]:
     _analyze(tables["tenth"])  # The kernels may not be compiled yet.
     taken, memory = {}, {}
     for size, rows in SIZES.items():
-        taken[size], memory[size] = _analyze(tables[size])
+        taken[size], _, memory[size] = _analyze(tables[size])
         yield Figure(f"{rows:,} rows", taken[size], "s")
     yield Figure("A plain fit, on all the rows (analyze's trees see a sample)", plain, "s")
     yield Figure("The paper's size, in plain fits", taken["paper"] / plain, "fits", at_most=3)
@@ -59,12 +56,5 @@ def _plain_fit() -> float:
     return seconds(partial(plain_model().fit, plain_input(frame), outcome))
 
 
-def _analyze(table: Path) -> tuple[float, float]:
-    """Seconds, and the peak memory in GB."""
-    start = time.perf_counter()
-    command = [checkout() / "run", "analyze", table, *OPTIONS, "--out", data_dir() / "out"]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"analyze failed on {table.name}.")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+def _analyze(table: Path) -> Cost:
+    return cost_of(checkout() / "run", "analyze", table, *OPTIONS, "--out", data_dir() / "out")

@@ -1,8 +1,12 @@
-"""What a benchmark reports, and the two ways it keeps time."""
+"""What a benchmark reports, and the ways it keeps time."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,20 @@ def timings(work: Callable[[], object], repeat: int) -> list[float]:
         work()
         taken.append(time.perf_counter() - start)
     return taken
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    peak_gb: float
+
+
+def cost_of(*command: object) -> Cost:
+    """Run a command from start to exit. It must succeed."""
+    words, start = list(map(str, command)), time.perf_counter()
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{' '.join(words)} failed.")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 1e9)

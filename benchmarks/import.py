@@ -1,10 +1,8 @@
 """Importing a table of the paper's size, and building large cohorts from OMOP, FHIR and claims."""
 
-import os
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from asthma_portal.process import installation
-from benchmarks.figures import Figure, seconds
+from benchmarks.figures import Cost, Figure, cost_of, seconds
 from benchmarks.inputs.paper_table import COLUMNS, paper_frame
 from cohorts.tables import load_table
 
@@ -85,17 +83,8 @@ def _source(folder: Path, kind: str, patients: int = PATIENTS) -> Iterator[Figur
     yield Figure(f"{command}, peak memory", peak, "GB", at_most=3)
 
 
-def _cohort(command: str, source: Path) -> tuple[float, float, float]:
-    """A command's seconds, processor seconds and gigabytes."""
-    words = [sys.executable, "-m", "asthma_portal", command, str(source), "--out", f"{source}.csv"]
-    start = time.perf_counter()
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    taken, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return taken, busy, usage.ru_maxrss * unit / 1e9
+def _cohort(command: str, source: Path) -> Cost:
+    return cost_of(sys.executable, "-m", "asthma_portal", command, source, "--out", f"{source}.csv")
 
 
 def _table(folder: Path) -> Iterator[Figure]:
