@@ -137,7 +137,7 @@ class Cohort(models.Model):
         return conformed(read(self.file.read()), trained.table())
 
     def table_without_features(self) -> "PatientTable":
-        """Every row's keys and details, which are a small part of the table."""
+        """Every row's keys and FHIR ID, which are a small part of the table."""
         from cohorts.patient_table import PatientTable
 
         return PatientTable.without_features_from_bytes(self.file.read())

@@ -227,7 +227,12 @@ class PatientTable:
     @classmethod
     def without_features_from_bytes(cls, data: bytes) -> Self:
         file = pq.ParquetFile(pa.BufferReader(data))
-        names = [name for name in file.schema_arrow.names if name.startswith(("keys/", "details/"))]
+        parts = (name.partition("/")[::2] for name in file.schema_arrow.names)
+        names = [
+            f"{part}/{name}"
+            for part, name in parts
+            if part == "keys" or (part == "details" and is_fhir_id(name))
+        ]
         return cls.from_arrow(*COHORT.from_arrow(file.read(names)))
 
     @classmethod

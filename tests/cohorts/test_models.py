@@ -106,5 +106,5 @@ def test_parts_of_a_stored_table_are_as_in_the_whole():
     assert last.to_bytes() == whole.take(whole.current()).to_bytes()
     bare = PatientTable.without_features_from_bytes(data)
     assert bare.keys.equals(whole.keys)
-    assert bare.details.equals(whole.details)
+    assert bare.details.columns.empty
     assert bare.values.columns.empty
