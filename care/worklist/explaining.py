@@ -1,7 +1,8 @@
 """The explanations of a worklist's patients. To show one, go through `care.patients.reading`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
+from typing import TypeVar
 
 from asthma_portal.caching import cached
 from care.models import Entry, Worklist
@@ -9,12 +10,12 @@ from scoring.models import Analysis
 from scoring.risk.model import RiskModel
 from scoring.worklist.explanations import Explanations, explain, first_reasons
 
+Found = TypeVar("Found")
+
 
 def explain_ranks(worklist: Worklist, ranks: Iterable[int]) -> Explanations:
     """Explain the patients at these ranks, under the worklist's release."""
-    release, rows = worklist.release, [rank - 1 for rank in ranks]
-    model = _model(release.analysis, release.analysis.created_at)
-    return explain(worklist.ranking(), model, release.explainer(), rows)
+    return _at_ranks(explain, worklist, ranks)
 
 
 def reasons_not_stored(
@@ -27,10 +28,7 @@ def reasons_not_stored(
     ranks = [rank for rank, stored in lines if rank and rank <= worklist.flagged and not stored]
     if not ranks or worklist.is_packed or not worklist.has_details:
         return {}
-    release, rows = worklist.release, [rank - 1 for rank in ranks]
-    model = _model(release.analysis, release.analysis.created_at)
-    found = first_reasons(worklist.ranking(), model, release.explainer(), rows)
-    return dict(zip(ranks, found, strict=True))
+    return dict(zip(ranks, _at_ranks(first_reasons, worklist, ranks), strict=True))
 
 
 def complete_reasons(entries: Iterable[Entry]) -> None:
@@ -39,6 +37,12 @@ def complete_reasons(entries: Iterable[Entry]) -> None:
         found = reasons_not_stored(lacking[0].worklist, ((each.rank, "") for each in lacking))
         for each in lacking:
             each.first_reason = found.get(each.rank or 0, "")
+
+
+def _at_ranks(find: Callable[..., Found], worklist: Worklist, ranks: Iterable[int]) -> Found:
+    release, rows = worklist.release, [rank - 1 for rank in ranks]
+    model = _model(release.analysis, release.analysis.created_at)
+    return find(worklist.ranking(), model, release.explainer(), rows)
 
 
 @cached(3)
