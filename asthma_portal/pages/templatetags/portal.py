@@ -38,7 +38,7 @@ def duration(seconds: float | None) -> str:
 
 @register.simple_tag
 def options(labels: Mapping[object, str], chosen: object = None) -> str:
-    """A select's options, from their labels by value. A loop takes ten times as long."""
+    """A select's options, from their labels by value. A loop takes several times as long."""
     return SafeString(
         "".join(
             f'<option value="{escape(str(value))}"{" selected" * (value == chosen)}>'
